@@ -1,0 +1,1 @@
+"""Studies: their stimuli, seats, subjects, answers and results."""

@@ -1,0 +1,1 @@
+"""From counted answers to percentages and figures. Pure."""

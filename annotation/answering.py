@@ -1,0 +1,46 @@
+"""A seated subject's way through the trials."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.utils import timezone
+
+from annotation.models import Judgement, Stimulus, Subject, Trial
+
+
+def start(subject: Subject) -> None:
+    now = timezone.now()
+    Subject.objects.filter(pk=subject.pk, started_at=None).update(started_at=now, active_at=now)
+
+
+def next_trial(subject: Subject) -> Trial:
+    return Trial.objects.get(seat=subject.seat_id, number=subject.answered + 1)
+
+
+def texts_of(trial: Trial) -> list[str]:
+    texts = dict(Stimulus.objects.filter(pk__in=trial.stimuli).values_list("pk", "text"))
+    return [texts[pk] for pk in trial.stimuli]
+
+
+@transaction.atomic
+def record_answer(
+    subject: Subject,
+    trial: Trial,
+    answers: Sequence[str],
+    response_ms: int | None = None,
+    browser_ms: int | None = None,
+) -> bool:
+    """Stores the answer and moves the subject on, in one commit. False if it wasn't this trial's turn."""
+    now = timezone.now()
+    due = Subject.objects.filter(pk=subject.pk, answered=trial.number - 1)
+    finished_at = now if trial.number == subject.seat.length else None
+    if not due.update(answered=trial.number, active_at=now, finished_at=finished_at):
+        return False
+    times = {"response_ms": response_ms, "browser_ms": browser_ms, "answered_at": now}
+    Judgement.objects.bulk_create(
+        Judgement(
+            subject=subject, trial=trial.number, position=position, stimulus_id=pk, answer=answer, **times
+        )
+        for position, (pk, answer) in enumerate(zip(trial.stimuli, answers, strict=True), 1)
+    )
+    return True

@@ -1,0 +1,136 @@
+"""Creating, changing, cloning and deleting studies. Only a draft changes."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+
+from django.db import IntegrityError, transaction
+
+from annotation.design.cells import Cell, check_size, grid_of
+from annotation.design.fields import MAX_TEXT
+from annotation.design.spec import StudySpec, parse_spec
+from annotation.models import Item, Study
+from annotation.stimuli import clear_stimuli, copy_stimuli, store_ready_made
+from modeling.corpora import find_corpus
+from worker.queueing import cancel
+from workspace.errors import InputError
+from workspace.models import Team
+from workspace.tables.files import check_storable
+
+
+def find_study(slug: str) -> Study:
+    if study := Study.objects.filter(slug=slug).first():
+        return study
+    raise InputError(f'There is no study "{slug}". `evalplatform study list` shows them.')
+
+
+def require_free_slug(slug: str) -> None:
+    if Study.objects.filter(slug=slug).exists():
+        raise _slug_taken(slug)
+
+
+def _slug_taken(slug: str) -> InputError:
+    return InputError(f'There is already a study "{slug}". Choose another slug, or delete that study.')
+
+
+@contextmanager
+def locked(study: Study) -> Iterator[None]:
+    """A transaction in which `study` is up to date, and nobody else changes it."""
+    with transaction.atomic():
+        try:
+            study.refresh_from_db(from_queryset=Study.objects.select_for_update())
+        except Study.DoesNotExist as error:
+            raise InputError(f'The study "{study.slug}" has been deleted.') from error
+        yield
+
+
+@contextmanager
+def locked_draft(study: Study) -> Iterator[None]:
+    with locked(study):
+        require_draft(study)
+        if job := study.active_job:
+            raise InputError(f'Job {job.pk} is still working on "{study.slug}". Wait for it, or cancel it.')
+        yield
+
+
+def require_draft(study: Study) -> None:
+    if not study.is_draft:
+        raise InputError(f'"{study.slug}" has been opened, so it is frozen. Clone it to change it.')
+
+
+@transaction.atomic
+def create_study(team: Team, spec: StudySpec, texts: dict[Cell, str] | None = None) -> Study:
+    """A draft. Ready-made `texts` are stored at once; generated ones are built by a job."""
+    study = Study(team=team)
+    _store(study, spec, texts)
+    return study
+
+
+def update_study(study: Study, spec: StudySpec, texts: dict[Cell, str] | None = None) -> None:
+    """Stimuli that the new spec would not have built are thrown away."""
+    with locked_draft(study):
+        if spec.same_stimuli_as(study.spec):
+            spec = spec.with_replaced(study.spec.design.replaced)
+        else:
+            clear_stimuli(study)
+            study.job = None
+        _store(study, spec, texts)
+
+
+def _store(study: Study, spec: StudySpec, texts: dict[Cell, str] | None) -> None:
+    if spec.stimuli:
+        if not texts and not study.is_built:
+            raise InputError("A study of ready-made stimuli needs their file.")
+        if fault := spec.fault_with(grid_of(texts) if texts else study.grid):
+            raise InputError(f"{spec.stimuli}: {fault}.")
+    _save(study, spec)
+    if texts:
+        store_ready_made(study, texts)
+
+
+def _save(study: Study, spec: StudySpec) -> None:
+    study.slug, study.spec_data = spec.slug, spec.as_data()
+    try:
+        with transaction.atomic():
+            study.save()
+    except IntegrityError as error:
+        raise _slug_taken(spec.slug) from error
+    study.corpora.set([find_corpus(name) for name in spec.corpora])
+
+
+def replace_texts(item: Item, texts: dict[tuple[str, str], str]) -> None:
+    """Sets a ready-made item's texts, by system and condition."""
+    with locked_draft(item.study):
+        if not item.study.spec.stimuli:
+            raise InputError("Generated texts can't be edited. Replace the item instead.")
+        for (system, condition), text in texts.items():
+            what = f"The text of {Cell(item.label, system, condition)}"
+            check_size(check_storable(text, what), MAX_TEXT, what)
+            item.stimuli.update_or_create(system=system, condition=condition, defaults={"text": text})
+
+
+def clone_study(study: Study, slug: str | None = None, *, ending: str = "copy") -> Study:
+    """A draft with the same spec and stimuli, and no subjects."""
+    with locked(study):
+        names = (f"{study.slug[:35]}-{ending}" + (f"-{n}" if n > 1 else "") for n in count(1))
+        slug = slug or next(name for name in names if not Study.objects.filter(slug=name).exists())
+        clone = Study(team=study.team)
+        _save(clone, parse_spec(study.spec_data | {"slug": slug}))
+        copy_stimuli(study, clone)
+    return clone
+
+
+def can_delete(study: Study) -> bool:
+    return study.simulated or not study.subjects.exists()
+
+
+def delete_study(study: Study) -> None:
+    with locked(study):
+        if not can_delete(study):
+            raise InputError(
+                f'People have taken part in "{study.slug}", so it can be closed but not deleted.'
+            )
+        if job := study.active_job:
+            with suppress(InputError):  # it has just ended
+                cancel(job)
+        study.delete()

@@ -1,0 +1,180 @@
+"""The design check: what a researcher should know before paying anyone."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from statistics import mean
+
+import regex
+
+from annotation.design.cells import Cell, Grid
+from annotation.design.cues import Cue, find_cues
+from annotation.design.generation import DroppedItem, Generated
+from annotation.design.seats import plan_seat
+from annotation.design.spec import StudySpec
+from annotation.design.strings import is_translated
+from workspace.phrasing import counted, listed
+
+EXAMPLES = 5
+
+
+class Level(StrEnum):
+    BLOCK = "block"
+    WARN = "warn"
+    OK = "ok"
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Level
+    topic: str
+    message: str
+
+    def __str__(self) -> str:
+        return f"[{self.level}] {self.topic}: {self.message}"
+
+
+@dataclass(frozen=True)
+class DesignCheck:
+    findings: list[Finding]
+    cues: list[Cue]
+
+    @property
+    def blocking(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.level is Level.BLOCK]
+
+
+def check_design(
+    spec: StudySpec,
+    grid: Grid,
+    stimuli: Sequence[tuple[Cell, str]],
+    generations: Sequence[Generated] = (),
+    dropped: Sequence[DroppedItem] = (),
+) -> DesignCheck:
+    texts = dict(stimuli)
+    cues = find_cues(texts)
+    findings = [
+        *_cells(grid, [cell for cell, _ in stimuli]),
+        _identical_texts(texts),
+        *_surface_cues(cues, texts),
+        *_drawing(spec, generations, dropped),
+        *_coverage(spec, grid),
+        *_wording(spec, grid),
+    ]
+    return DesignCheck(sorted(findings, key=lambda finding: list(Level).index(finding.level)), cues)
+
+
+def _examples(things: Sequence[object]) -> str:
+    more = f"; and {len(things) - EXAMPLES:,} more" if len(things) > EXAMPLES else ""
+    return "; ".join(map(str, things[:EXAMPLES])) + more
+
+
+def _cells(grid: Grid, cells: list[Cell]) -> Iterator[Finding]:
+    times = Counter(cells)
+    faults = {"Missing": [c for c in grid if c not in times], "Duplicate": [c for c in grid if times[c] > 1]}
+    for fault, found in faults.items():
+        if found:
+            yield Finding(
+                Level.BLOCK, f"{fault} cells", f"{counted(len(found), 'cell')}: {_examples(found)}."
+            )
+    if not any(faults.values()):
+        shape = (counted(len(grid.items), "item"), counted(len(grid.systems), "system"))
+        size = f"{shape[0]} by {shape[1]} by {counted(len(grid.conditions), 'condition')}"
+        yield Finding(Level.OK, "Cells", f"{size}: none is missing or duplicate.")
+
+
+def _identical_texts(texts: dict[Cell, str]) -> Finding:
+    writers: dict[tuple[str, str, str], list[str]] = {}
+    for cell, text in texts.items():
+        writers.setdefault((cell.item, cell.condition, " ".join(text.split())), []).append(cell.system)
+    same = [
+        f'item "{item}", condition "{condition}": {" = ".join(systems)}'
+        for (item, condition, _), systems in writers.items()
+        if len(systems) > 1
+    ]
+    if same:
+        message = f"Subjects can only guess in {counted(len(same), 'case')}: {_examples(same)}."
+        return Finding(Level.WARN, "Identical texts", message)
+    return Finding(Level.OK, "Identical texts", "No two systems gave the same text for an item.")
+
+
+def _surface_cues(cues: list[Cue], texts: dict[Cell, str]) -> list[Finding]:
+    messages = [
+        f"Texts with {cue.name}: {listed(f'{system} {share:.0f}%' for system, share in cue.shares.items())}."
+        for cue in cues
+        if cue.gives_away
+    ]
+    lengths: dict[str, list[int]] = {}
+    for cell, text in texts.items():
+        lengths.setdefault(cell.system, []).append(len(text.split()))
+    means = {system: mean(own) for system, own in lengths.items()}
+    if max(means.values()) > 1.25 * min(means.values()):
+        messages.append(
+            f"Words per text: {listed(f'{system} {size:.1f}' for system, size in means.items())}."
+        )
+    fine = Finding(Level.OK, "Surface cues", "Spacing, punctuation, capitals and length give no system away.")
+    return [Finding(Level.WARN, "Surface cues", message) for message in messages] or [fine]
+
+
+def _drawing(
+    spec: StudySpec, generations: Sequence[Generated], dropped: Sequence[DroppedItem]
+) -> Iterator[Finding]:
+    for system in spec.systems:
+        own = [generation for generation in generations if generation.system == system.name]
+        faults = Counter(fault for generation in own for fault in generation.redraws)
+        if faults:
+            draws = len(own) + faults.total()
+            reasons = listed(f"{times:,} {fault}" for fault, times in faults.most_common())
+            yield Finding(
+                Level.WARN,
+                "Redraws",
+                f"{system.name}: {faults.total():,} of {draws:,} draws ({faults.total() / draws:.0%}) were "
+                f"rejected: {reasons}. Redrawing selects outputs, so report this rate.",
+            )
+        else:
+            yield Finding(Level.OK, "Redraws", f"{system.name}: none.")
+        if backed_off := sum(generation.backoffs > 0 for generation in own):
+            share = f"{backed_off:,} of {len(own):,} generations ({backed_off / len(own):.0%})"
+            yield Finding(Level.WARN, "Back-offs", f"{system.name}: {share} backed off from an unseen state.")
+    if generations and not any(generation.backoffs for generation in generations):
+        yield Finding(Level.OK, "Back-offs", "None.")
+    for (name, fault), times in Counter((item.system, item.fault) for item in dropped).items():
+        message = f"{name} could not complete {counted(times, 'sentence')}: it {fault}. Spares were used."
+        yield Finding(Level.WARN, "Replaced items", message)
+
+
+def _coverage(spec: StudySpec, grid: Grid) -> Iterator[Finding]:
+    for task in spec.tasks:
+        seats = (plan_seat(spec, task, grid, seat) for seat in range(task.subjects))
+        times = Counter(cell for seat in seats for trial in seat.trials for cell in trial)
+        least, most = min(times[cell] for cell in grid), max(times.values())
+        each = counted(most, "judgement") if least == most else f"{least} to {most} judgements"
+        message = f"{task.rules.title}, with {counted(task.subjects, 'subject')}: {each} per stimulus."
+        full = task.rules.full_round(grid)
+        if least != most:
+            message += f" A multiple of {counted(full, 'subject')} would be even."
+        elif most < 3:
+            message += f" Three would take {counted(3 * full, 'subject')}."
+        yield Finding(Level.OK if least == most else Level.WARN, "Judgements per stimulus", message)
+
+
+def _wording(spec: StudySpec, grid: Grid) -> Iterator[Finding]:
+    seen = " ".join([spec.slug, spec.title, *(text for t in spec.tasks for text in spec.wording(t).values())])
+    for system in grid.systems:
+        own_word = rf"(?i)(?<![^\W_]){regex.escape(system)}(?![^\W_])"
+        default = " ".join(text for task in spec.tasks for text in task.rules.strings(spec.language).values())
+        if len(system) > 2 and regex.search(own_word, seen) and not regex.search(own_word, default):
+            yield Finding(Level.WARN, "Wording", f'The link, title or wording names the system "{system}".')
+    for task in spec.tasks:
+        if task.question and "instructions" not in task.strings:
+            message = f"The {task.kind} question is reworded, but its instructions are the default ones."
+            yield Finding(Level.WARN, "Wording", message)
+    if not is_translated(spec.language):
+        english = {key for task in spec.tasks for key in spec.wording(task).keys() - task.strings.keys()}
+        english -= spec.strings.keys() | (
+            {"question"} if all(task.question for task in spec.tasks) else set()
+        )
+        if english:
+            message = f'There is no "{spec.language}" translation. These strings are in English: '
+            yield Finding(Level.WARN, "Wording", message + f"{listed(sorted(english), 50)}.")

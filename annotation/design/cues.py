@@ -1,0 +1,62 @@
+"""Surface features that could tell a subject which system wrote a text, without reading it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import regex
+
+from annotation.design.cells import Cell
+
+
+def _pattern(source: str) -> Callable[[str], object]:
+    return regex.compile(source).search
+
+
+CUES: dict[str, Callable[[str], object]] = {
+    "a space before punctuation": _pattern(r"\s[,.;:!?)\]](?!\w)|[(\[]\s|\w ['’]\s"),
+    "no space after punctuation": _pattern(r"\p{L}[,;:!?]\p{L}|\p{Ll}\.\p{Lu}"),
+    "double spaces or line breaks": _pattern(r"\s\s|[\n\t]"),
+    "a full stop inside": _pattern(r"[.!?]\p{P}*\s"),
+    "a full stop at the end": _pattern(r"[.!?…]\p{P}*$"),
+    "commas": _pattern(r",\s"),
+    "colons or semicolons": _pattern(r"[:;]\s"),
+    "dashes": _pattern(r"[–—]|--|\s-\s"),
+    "straight quotes or apostrophes": _pattern(r"['\"]"),
+    "curly quotes or apostrophes": _pattern(r"[‘’“”«»]"),
+    "unmatched brackets": lambda text: (
+        text.count("(") != text.count(")") or text.count("[") != text.count("]")
+    ),
+    "markup or broken characters": _pattern(r"[<>*#_|\\\ufffd]|&\w+;"),
+    "digits": _pattern(r"\d"),
+    "a lower-case start": _pattern(r"^\P{L}*\p{Ll}"),
+    "no capitals": _pattern(r"^\P{Lu}*$"),
+    "capitals inside": _pattern(r"\p{L}\P{L}+\p{Lu}"),
+    "words in capitals": _pattern(r"\b\p{Lu}{3,}\b"),
+}
+
+
+@dataclass(frozen=True)
+class Cue:
+    name: str
+    shares: dict[str, float]  # by system, the percentage of its texts that have it
+
+    @property
+    def gives_away(self) -> bool:
+        """A wide gap, or a feature that is not rare in one system and all but absent from another."""
+        most, least = max(self.shares.values()), min(self.shares.values())
+        return most - least >= 25 or (most >= 5 and least <= most / 4)
+
+
+def find_cues(texts: dict[Cell, str]) -> list[Cue]:
+    """Each cue that some text has."""
+    by_system: dict[str, list[str]] = {}
+    for cell, text in texts.items():
+        by_system.setdefault(cell.system, []).append(text)
+    cues = (
+        Cue(
+            name,
+            {system: 100 * sum(bool(has(t)) for t in own) / len(own) for system, own in by_system.items()},
+        )
+        for name, has in CUES.items()
+    )
+    return [cue for cue in cues if any(cue.shares.values())]

@@ -1,0 +1,70 @@
+"""The one rule by which every system's text is counted, cut and accepted. A cut keeps the text's own spacing."""
+
+import unicodedata
+from enum import StrEnum
+from itertools import islice
+
+import regex
+
+from annotation.design.factors import Design
+from modeling.text.continuation import Continuation
+from modeling.text.documents import INVISIBLE
+
+UNITS = {
+    "words": regex.compile(r"\S+"),
+    "tokens": regex.compile(r"\w+(?:(?:['’-]|(?<=\d)[.,:](?=\d))\w+)*|(?!\s)\X"),
+}
+# An abbreviation's stop counts too: no list tells "no." from "No." in every language, and this way
+# gold and models are held to the same rule. The stops in 3.5 and example.org don't count.
+STOP = regex.compile(r"[\p{Sentence_Terminal}…](?![\p{Ll}\d])|\n")
+BROKEN = regex.compile(r"[\ufffd\p{Cs}]|(?!\n)\p{Cc}")
+
+
+class Fault(StrEnum):
+    """Why a continuation is drawn again."""
+
+    CHANGED_PROMPT = "changed the prompt's last word"
+    ENDED = "ended its sentence early"
+    SHORT = "was too short"
+    BROKEN = "held a broken character"
+
+
+def split(text: str, unit: str) -> list[str]:
+    return UNITS[unit].findall(text)
+
+
+def cut(text: str, length: int, unit: str) -> str:
+    """The first `length` units, or as many as there are."""
+    ends = [found.end() for found in islice(UNITS[unit].finditer(text), length)]
+    return text[: ends[-1]] if ends else ""
+
+
+def accept(design: Design, prompt: str, continuation: Continuation) -> str | Fault:
+    """The prompt with its longest completion, or why the continuation can't give one."""
+    unit = design.unit
+    text = prompt + _tidy(continuation.text, keep_breaks=design.redraw_ended)
+    asked = split(prompt, unit)
+    length = len(asked) + design.completion_lengths[-1]
+    kept = cut(text, length, unit)
+    if split(kept, unit)[: len(asked)] != asked:
+        return Fault.CHANGED_PROMPT
+    # Gold may end at the design's longest cut and nowhere sooner, so the same goes for everyone.
+    inside = cut(kept, design.longest_cut - 1, unit)
+    if design.redraw_ended and (STOP.search(inside, len(prompt)) or "\n" in kept):
+        return Fault.ENDED
+    last_word_is_whole = continuation.ended or " " in text[len(kept) :].replace("\n", " ")
+    if len(split(kept, unit)) < length or not last_word_is_whole:
+        return Fault.ENDED if continuation.ended else Fault.SHORT
+    return Fault.BROKEN if BROKEN.search(kept) else kept
+
+
+def is_settled(design: Design, prompt: str, so_far: str) -> bool:
+    """Whether nothing that may follow could change what `accept` says, so that generation can stop."""
+    whole_words = regex.sub(r"(?r)\S+$", "", so_far, count=1)
+    return accept(design, prompt, Continuation(whole_words)) is not Fault.SHORT
+
+
+def _tidy(text: str, *, keep_breaks: bool) -> str:
+    """Spaces as in a stored corpus."""
+    text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
+    return regex.sub(r"\s+", lambda space: "\n" if keep_breaks and "\n" in space[0] else " ", text)

@@ -1,0 +1,44 @@
+"""The [design] of a generated study: prompt length by completion length."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from annotation.design.fields import SpecPart
+
+Length = Annotated[int, Field(ge=1, le=500)]
+
+
+class Design(SpecPart):
+    items: int = Field(100, ge=1, le=10_000, description="How many sentences to draw from the corpus.")
+    prompt_lengths: list[Length] = Field([5, 10], min_length=1, max_length=10)
+    completion_lengths: list[Length] = Field([5, 10], min_length=1, max_length=10)
+    unit: Literal["words", "tokens"] = Field(
+        "words", description="Words are separated by spaces. As tokens, punctuation marks count too."
+    )
+    redraw_ended: bool = Field(
+        True, description="Draw again when a sentence ends early, since a full stop gives a model away."
+    )
+    max_draws: int = Field(20, ge=1, le=1000, description="After so many failed draws, the item is replaced.")
+    replaced: list[int] = Field([], max_length=10_000)  # the items that the researcher replaced, in order
+
+    @field_validator("prompt_lengths", "completion_lengths")
+    @classmethod
+    def _distinct(cls, lengths: list[int]) -> list[int]:
+        if len(set(lengths)) < len(lengths):
+            raise ValueError("lists a length twice")
+        return sorted(lengths)
+
+    @model_validator(mode="after")
+    def _replaces_real_items(self) -> Self:
+        if not all(1 <= number <= self.items for number in self.replaced):
+            raise ValueError(f"replaced must hold item numbers from 1 to {self.items}")
+        return self
+
+    @property
+    def longest_cut(self) -> int:
+        return self.prompt_lengths[-1] + self.completion_lengths[-1]
+
+    @property
+    def conditions(self) -> dict[str, tuple[int, int]]:
+        return {f"{p}+{c}": (p, c) for p in self.prompt_lengths for c in self.completion_lengths}

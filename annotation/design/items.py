@@ -1,0 +1,72 @@
+"""Drawing a study's sentences from a corpus, and keeping them from the Markov chain."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from random import Random
+
+import regex
+
+from annotation.design.cutting import Fault, accept, cut, split
+from annotation.design.factors import Design
+from modeling.text.continuation import Continuation
+from workspace.errors import InputError
+from workspace.phrasing import counted
+
+FEWEST_SPARES = 50
+
+
+def draw_sentences(sentences: Sequence[str], design: Design, seed: int, corpus: str) -> list[str]:
+    """The items' sentences, followed by spares that can replace them.
+
+    The spares are fixed now, so that one Markov chain, trained on none of them, serves every item.
+    """
+    shuffled = list(sentences)
+    Random(f"{seed}/items").shuffle(shuffled)
+    # A small corpus keeps half of what is left for training.
+    spares = min(max(design.items, FEWEST_SPARES), max(len(sentences) - design.items, 0) // 2)
+    by_prompt: dict[str, str] = {}
+    for sentence in shuffled:
+        if _can_be_gold(sentence, design):
+            by_prompt.setdefault(cut(sentence, design.prompt_lengths[0], design.unit).casefold(), sentence)
+            if len(by_prompt) == design.items + spares:
+                break
+    if len(by_prompt) < design.items:
+        unbroken = ", with no full stop inside them" if design.redraw_ended else ""
+        raise InputError(
+            f'The corpus "{corpus}" is too small for {counted(design.items, "item")}. Of its '
+            f"{counted(len(sentences), 'sentence')}, {len(by_prompt):,} have a distinct prompt and at least "
+            f"{design.longest_cut} {design.unit}{unbroken}. Bring more text, or ask for fewer or shorter items."
+        )
+    return list(by_prompt.values())
+
+
+def _can_be_gold(sentence: str, design: Design) -> bool:
+    """Gold passes the same test as a model's text."""
+    if len(split(sentence, design.unit)) < design.longest_cut:
+        return False
+    prompts = (cut(sentence, length, design.unit) for length in design.prompt_lengths)
+    return not any(
+        isinstance(accept(design, prompt, Continuation(sentence[len(prompt) :], ended=True)), Fault)
+        for prompt in prompts
+    )
+
+
+def without(sentences: Iterable[str], held_out: Sequence[str], design: Design) -> Iterator[str]:
+    """Leaves out each sentence that holds the shown part of a held-out one, in any case or punctuation."""
+    shown = {_words(cut(sentence, design.longest_cut, design.unit)) for sentence in held_out}
+    by_start: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
+    size = max(1, min(3, *map(len, shown)))
+    for words in shown:
+        by_start.setdefault(words[:size], []).append(words)
+    exact = set(held_out)
+    for sentence in sentences:
+        words = _words(sentence)
+        if sentence not in exact and not any(
+            words[start : start + len(part)] == part
+            for start in range(len(words))
+            for part in by_start.get(words[start : start + size], ())
+        ):
+            yield sentence
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(regex.findall(r"\w+", text.casefold()))

@@ -1,0 +1,225 @@
+"""Everything that defines a study. The TOML file, the admin's form and the database all hold this."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import Field, ValidationError, field_validator, model_validator
+
+from annotation.design.cells import MAX_CELLS, Grid
+from annotation.design.factors import Design
+from annotation.design.fields import Label, SpecPart, Text
+from annotation.design.strings import COMMON, default_strings
+from annotation.systems import SYSTEM_KINDS, AnySystem
+from annotation.tasks import TASK_KINDS
+from annotation.tasks.kind import TaskKind
+from workspace.errors import InputError
+from workspace.phrasing import listed, suggestion
+
+MAX_TRIALS = 2_000_000
+
+
+def _known_strings(strings: dict[str, str], known: dict[str, str]) -> None:
+    for key in strings.keys() - known.keys():
+        raise ValueError(f'there is no string "{key}". {suggestion(key, known)}')
+
+
+class TaskSpec(SpecPart):
+    kind: str
+    subjects: int = Field(ge=1, le=10_000)
+    question: Text | None = None
+    machine_answer: str | None = None
+    strings: dict[str, Text] = {}
+
+    @field_validator("kind")
+    @classmethod
+    def _known_kind(cls, kind: str) -> str:
+        if kind not in TASK_KINDS:
+            raise ValueError(f'there is no task kind "{kind}". {suggestion(kind, TASK_KINDS)}')
+        return kind
+
+    @model_validator(mode="after")
+    def _says_what_answers_mean(self) -> Self:
+        _known_strings(self.strings, self.rules.strings())
+        if "question" in self.strings:
+            raise ValueError("question is a key of the task, not of its strings")
+        choices = listed(f'"{answer}"' for answer in self.rules.machine_answers)
+        if self.question and self.machine_answer is None:
+            raise ValueError(
+                f"a reworded question needs machine_answer, the answer that means machine: {choices}"
+            )
+        if self.machine_answer not in (None, *self.rules.machine_answers):
+            raise ValueError(f"machine_answer must be one of: {choices}")
+        if not self.question and self.means_machine != self.rules.machine_answers[0]:
+            raise ValueError(f'under the default question, "{self.rules.machine_answers[0]}" means machine')
+        return self
+
+    @property
+    def rules(self) -> TaskKind:
+        return TASK_KINDS[self.kind]
+
+    @property
+    def means_machine(self) -> str:
+        return self.machine_answer or self.rules.machine_answers[0]
+
+
+class StudySpec(SpecPart):
+    slug: str = Field(description="The end of the subjects' link. Letters, digits, hyphens and underscores.")
+    title: Label = Field(description="Subjects see it, so don't name a system.")
+    language: str = Field("en", description="Of the texts and the subjects' pages: en, it, or another code.")
+    seed: int = Field(0, ge=0, lt=2**53, description="Decides the items, the sampling and the seats.")
+    idle_minutes: int = Field(
+        30, ge=1, le=10**6, description="A seat is offered again after so long without an answer."
+    )
+    corpus: Text | None = None
+    stimuli: Text | None = None
+    gold: Label | None = None
+    encoding: Label | None = None
+    text_column: Label = "text"
+    design: Design = Design()
+    systems: list[AnySystem] = Field([], max_length=50)
+    tasks: list[TaskSpec] = Field(min_length=1)
+    strings: dict[str, Text] = {}
+
+    @field_validator("slug")
+    @classmethod
+    def _fits_a_link(cls, slug: str) -> str:
+        if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,49}", slug, re.ASCII):
+            raise ValueError(
+                "use up to 50 letters, digits, hyphens and underscores, starting with a letter or digit"
+            )
+        return slug
+
+    @field_validator("language")
+    @classmethod
+    def _is_a_code(cls, language: str) -> str:
+        if not re.fullmatch(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}", language):
+            raise ValueError("use a language code such as en, it or pt-BR")
+        return language
+
+    @field_validator("strings")
+    @classmethod
+    def _overrides_real_strings(cls, strings: dict[str, str]) -> dict[str, str]:
+        _known_strings(strings, default_strings(COMMON))
+        return strings
+
+    @model_validator(mode="after")
+    def _is_whole(self) -> Self:
+        if bool(self.corpus) == bool(self.stimuli):
+            raise ValueError(
+                "give either a corpus or ready-made stimuli" + (", not both" if self.corpus else "")
+            )
+        if self.stimuli and (self.systems or self.design != Design()):
+            raise ValueError(
+                "ready-made stimuli bring their own systems and conditions: remove [design] and [[systems]]"
+            )
+        if self.corpus and self.gold:
+            raise ValueError('gold is for ready-made stimuli. With a corpus, add a system of kind "gold"')
+        if self.corpus and not self.systems:
+            raise ValueError("a study of a corpus needs at least one system")
+        for what, names in (
+            ("system", [s.name for s in self.systems]),
+            ("task", [t.kind for t in self.tasks]),
+        ):
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise ValueError(f'the {what} "{twice[0]}" is there twice')
+        if self.corpus and (fault := self.fault_with(self.generated_grid)):
+            raise ValueError(fault)
+        return self
+
+    def fault_with(self, grid: Grid) -> str | None:
+        """Why this study can't be run on the grid."""
+        if self.gold and self.gold not in grid.systems:
+            return f'gold: the stimuli have no system "{self.gold}". They have: {listed(grid.systems)}'
+        for task in self.tasks:
+            if len(grid.systems) < task.rules.fewest_systems:
+                return f"{task.kind} needs at least {task.rules.fewest_systems} systems"
+        if len(grid) > MAX_CELLS:
+            return f"the design has {len(grid):,} cells, and the most is {MAX_CELLS:,}"
+        if (trials := len(grid.items) * sum(task.subjects for task in self.tasks)) > MAX_TRIALS:
+            return f"items times subjects makes {trials:,} trials, and the most is {MAX_TRIALS:,}"
+        return None
+
+    @property
+    def generated_grid(self) -> Grid:
+        items = [str(number) for number in range(1, self.design.items + 1)]
+        return Grid(items, [system.name for system in self.systems], list(self.design.conditions))
+
+    @property
+    def gold_system(self) -> str | None:
+        return self.gold or next((system.name for system in self.systems if system.kind == "gold"), None)
+
+    @property
+    def corpora(self) -> list[str]:
+        names = [self.corpus, *(getattr(system, "corpus", None) for system in self.systems)]
+        return list(dict.fromkeys(filter(None, names)))
+
+    def task(self, kind: str) -> TaskSpec | None:
+        return next((task for task in self.tasks if task.kind == kind), None)
+
+    def wording(self, task: TaskSpec | None = None) -> dict[str, str]:
+        """Every string of a page, in the study's language and with its overrides."""
+        strings = default_strings(COMMON, self.language) | self.strings
+        if task:
+            strings |= task.rules.strings(self.language) | task.strings
+            strings["question"] = task.question or strings["question"]
+        return strings
+
+    def same_stimuli_as(self, other: Self) -> bool:
+        """Whether the two specs would build the same texts, before any item is replaced."""
+        recipe: Any = {"corpus": True, "language": True, "seed": True, "systems": True, "design": True}
+        mine, theirs = (spec.with_replaced([]).model_dump(include=recipe) for spec in (self, other))
+        return bool(self.stimuli and other.stimuli) or mine == theirs
+
+    def with_replaced(self, replaced: list[int]) -> Self:
+        return self.model_copy(update={"design": self.design.model_copy(update={"replaced": replaced})})
+
+    def as_data(self) -> dict[str, Any]:
+        """With every default spelt out, so that a later change of defaults can't alter a stored study."""
+        unused = {"design", "systems"} if self.stimuli else set()
+        return self.model_dump(mode="json", exclude_none=True, exclude=unused)
+
+
+class SpecError(InputError):
+    def __init__(self, place: tuple[str | int, ...], problem: str) -> None:
+        self.place, self.problem = place, problem
+        where = ", ".join(f"number {part + 1}" if isinstance(part, int) else part for part in place)
+        where = where.replace(", number", " number")
+        sentence = problem if problem.endswith("?") else f"{problem}."
+        super().__init__(f"{where}: {sentence}" if where else sentence)
+
+
+def parse_spec(data: Mapping[str, Any]) -> StudySpec:
+    """Raises SpecError for the first mistake. An unknown key comes first, as it often explains the rest."""
+    try:
+        return StudySpec.model_validate(data)
+    except ValidationError as invalid:
+        error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
+        place, kind = error["loc"], None
+        if place[:1] == ("systems",) and len(place) > 2:  # pydantic puts the system's kind in the path
+            place, kind = place[:2] + place[3:], str(place[2])
+        raise SpecError(place, _problem(error, place, kind).rstrip(".")) from invalid
+
+
+def _problem(error: Any, place: tuple[str | int, ...], system_kind: str | None) -> str:
+    match error["type"]:
+        case "extra_forbidden" if len(place) > 1 and place[-1] in StudySpec.model_fields.keys() - {"corpus"}:
+            return "this key belongs at the top of the file, above the first [table]"
+        case "extra_forbidden":
+            parts: dict[Any, Any] = {
+                "design": Design,
+                "tasks": TaskSpec,
+                "systems": SYSTEM_KINDS.get(system_kind or ""),
+            }
+            part = parts[place[0]] if len(place) > 1 else StudySpec
+            return f"there is no such key here. {suggestion(str(place[-1]), part.model_fields)}"
+        case "missing":
+            return "this is required"
+        case "union_tag_invalid":
+            return f'there is no system kind "{error["ctx"]["tag"]}". {suggestion(error["ctx"]["tag"], SYSTEM_KINDS)}'
+        case "union_tag_not_found":
+            return f"a kind is required: {listed(SYSTEM_KINDS)}"
+        case "value_error":
+            return str(error["ctx"]["error"])
+        case _:
+            return error["msg"].replace("Input should", "must")

@@ -1,0 +1,51 @@
+"""One item in all its versions, as in Table 4 of the GePpeTto paper."""
+
+from dataclasses import dataclass
+
+from annotation.design.cutting import cut
+from annotation.models import Item, Study
+from workspace.errors import InputError
+from workspace.tables.table import Table, columns
+
+
+@dataclass(frozen=True)
+class Version:
+    system: str
+    condition: str
+    text: str  # empty for a missing cell
+    prompt: str = ""
+    redraws: int = 0
+    backoffs: int = 0
+
+    @property
+    def completion(self) -> str:
+        return self.text[len(self.prompt) :]
+
+
+def find_item(study: Study, label: str) -> Item:
+    if item := study.items.filter(label=label).first():
+        return item
+    raise InputError(f'"{study.slug}" has no item "{label}".')
+
+
+def versions_of(item: Item) -> list[Version]:
+    study, design = item.study, item.study.spec.design
+    texts = {(s.system, s.condition): s.text for s in item.stimuli.all()}
+    generations = {(g.system, g.prompt_length): g for g in item.generations.all()}
+
+    def version(system: str, condition: str) -> Version:
+        text = texts.get((system, condition), "")
+        if not generations:
+            return Version(system, condition, text)
+        source = generations[system, design.conditions[condition][0]]
+        prompt = cut(text, source.prompt_length, design.unit)
+        return Version(system, condition, text, prompt, len(source.redraws), source.backoffs)
+
+    return [version(system, condition) for system in study.systems for condition in study.conditions]
+
+
+def item_table(item: Item) -> Table:
+    versions = versions_of(item)
+    prompts = [f"Prompt: {prompt}" for prompt in dict.fromkeys(v.prompt for v in versions) if prompt]
+    header = columns("system", "condition", "text")
+    return Table(f"Item {item}", header, [[v.system, v.condition, v.text] for v in versions], prompts)

@@ -1,0 +1,55 @@
+"""Opening, pausing and closing a study."""
+
+from django.utils import timezone
+
+from annotation.definition import locked, locked_draft
+from annotation.design.seats import plan_seats
+from annotation.models import Seat, Study, Trial
+from annotation.stimuli import BATCH, check_study, stimuli_by_cell
+from workspace.errors import InputError
+
+
+def open_study(study: Study) -> None:
+    """Freezes a draft and stores its seats, or admits subjects again to a paused or closed study."""
+    with locked(study):
+        if study.simulated:
+            raise InputError(f'"{study.slug}" is simulated, so people can\'t join it. Open the original.')
+        if study.is_draft:
+            _freeze(study)
+        _set_status(study, Study.Status.OPEN)
+
+
+def pause_study(study: Study) -> None:
+    """Turns newcomers away. Those who have a seat can finish."""
+    with locked(study):
+        if study.status not in (Study.Status.OPEN, Study.Status.PAUSED):
+            raise InputError(f'"{study.slug}" is not open, so it can\'t be paused.')
+        _set_status(study, Study.Status.PAUSED)
+
+
+def close_study(study: Study) -> None:
+    """Takes no more answers from anyone."""
+    with locked(study):
+        if study.is_draft:
+            raise InputError(f'"{study.slug}" was never opened, so it can\'t be closed.')
+        _set_status(study, Study.Status.CLOSED)
+
+
+def _set_status(study: Study, status: Study.Status) -> None:
+    study.status = status
+    study.save(update_fields=["status", "opened_at"])
+
+
+def _freeze(study: Study) -> None:
+    with locked_draft(study):
+        if blocking := check_study(study).blocking:
+            raise InputError(f'"{study.slug}" can\'t open. {blocking[0].topic}: {blocking[0].message}')
+        ids = stimuli_by_cell(study, "pk")
+        for number, plan in enumerate(plan_seats(study.spec, study.grid), 1):
+            seat = Seat.objects.create(study=study, number=number, task=plan.task, length=len(plan.trials))
+            trials = (
+                Trial(seat=seat, number=place, stimuli=[ids[cell] for cell in cells])
+                for place, cells in enumerate(plan.trials, 1)
+            )
+            Trial.objects.bulk_create(trials, BATCH)
+        study.opened_at = timezone.now()

@@ -1,0 +1,192 @@
+from argparse import ArgumentParser
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.urls import reverse
+
+from annotation import building, definition, exports, lifecycle, results, seating, spec_files
+from annotation.analysis.figures import FIGURE_TYPES
+from annotation.definition import find_study
+from annotation.design.checks import Level
+from annotation.items import find_item, item_table
+from annotation.models import Study, Subject
+from annotation.simulation import simulate_study
+from annotation.stimuli import check_study
+from annotation.tasks import TASK_KINDS
+from worker.options import add_device_argument
+from worker.waiting import wait_for
+from workspace.commands import CommandGroup
+from workspace.errors import InputError
+from workspace.tables.writing import FORMATS, write_markdown
+from workspace.teams import default_team
+
+
+class Command(CommandGroup):
+    help = "Create, check, open and export studies."
+
+    def add_actions(self) -> None:
+        create = self.action(self.create)
+        create.add_argument("file", type=Path, metavar="FILE.toml")
+        self.action(self.list)
+        build, replace = self._on_study(self.build), self._on_study(self.replace)
+        for parser in (create, build, replace):
+            add_device_argument(parser)
+        for parser in (self._on_study(self.item), replace):
+            parser.add_argument("item")
+        for method in (self.check_design, self.open, self.status, self.pause, self.close, self.delete):
+            self._on_study(method)
+        for method in (self.clone, self.simulate):
+            self._on_study(method).add_argument(
+                "--as", dest="new_slug", metavar="SLUG", help="the copy's slug"
+            )
+        for method in (self.exclude, self.paid):
+            parser = self._on_study(method)
+            parser.add_argument("subjects", nargs="+", metavar="SUBJECT", help="a label or a completion code")
+            parser.add_argument("--undo", action="store_true")
+        export, figure, write = (self._on_study(method) for method in (self.export, self.figure, self.write))
+        export.add_argument("--table", choices=exports.TABLES, default="counts", help="default: counts")
+        export.add_argument("--format", choices=FORMATS, help="default: by the output's suffix, else csv")
+        figure.add_argument("--task", choices=TASK_KINDS, required=True)
+        figure.add_argument(
+            "--format", choices=FIGURE_TYPES, help="default: by the output's suffix, else svg"
+        )
+        for parser in (export, figure):
+            parser.add_argument(
+                "--include", nargs="+", choices=results.OPTIONAL, default=[], help="also count these subjects"
+            )
+        for parser in (export, figure, write):
+            parser.add_argument("--output", type=Path, metavar="FILE")
+
+    def _on_study(self, method: Callable[..., None]) -> ArgumentParser:
+        parser = self.action(method)
+        parser.add_argument("slug")
+        return parser
+
+    def create(self, file: Path, **options: Any) -> None:
+        """Create a study from a TOML file, and build its stimuli."""
+        with spec_files.study_from_file(default_team(), file) as study:
+            if not study.is_built:
+                wait_for(building.start_build(study))
+        self._after_build(study.slug)
+
+    def build(self, slug: str, **options: Any) -> None:
+        """Build the stimuli of a draft that has none."""
+        study = find_study(slug)
+        wait_for(study.active_job or building.start_build(study))
+        self._after_build(slug)
+
+    def _after_build(self, slug: str) -> None:
+        check = check_study(find_study(slug))
+        for finding in check.findings:
+            if finding.level is not Level.OK:
+                self.say(str(finding))
+        self.stdout.write(slug)
+        self.say("It can't open as it is." if check.blocking else f"Next: evalplatform study open {slug}")
+
+    def list(self, **options: Any) -> None:
+        """List the studies."""
+        for study in Study.objects.all():
+            self.stdout.write(f"{study.slug}\t{study.status}\t{study}")
+
+    def check_design(self, slug: str, **options: Any) -> None:
+        """Run the design check. Exits non-zero if the study can't open."""
+        check = check_study(find_study(slug))
+        for finding in check.findings:
+            self.stdout.write(str(finding))
+        if check.blocking:
+            raise InputError(f'"{slug}" can\'t open as it is.')
+
+    def item(self, slug: str, item: str, **options: Any) -> None:
+        """Show every version of one item."""
+        self.deliver(write_markdown(item_table(find_item(find_study(slug), item))), None)
+
+    def replace(self, slug: str, item: str, **options: Any) -> None:
+        """Replace a draft's item with the next spare sentence."""
+        wait_for(building.start_replacement(find_item(find_study(slug), item)))
+        self.item(slug, item)
+
+    def open(self, slug: str, **options: Any) -> None:
+        """Freeze the design and admit subjects, or admit them again."""
+        lifecycle.open_study(find_study(slug))
+        self.stdout.write(
+            (settings.PUBLIC_URL or "http://127.0.0.1:8000") + reverse("take_part", args=[slug])
+        )
+        self.say("The link works while `evalplatform serve` runs.")
+
+    def status(self, slug: str, **options: Any) -> None:
+        """Show how the seats are filling."""
+        study = find_study(slug)
+        self.stdout.write(f"{study}: {study.status}")
+        for row in [] if study.is_draft else seating.occupancy(study):
+            figures = (f"{number} {name}" for name, number in vars(row).items() if name != "task")
+            self.stdout.write(f"{row.task}: {', '.join(figures)}")
+
+    def pause(self, slug: str, **options: Any) -> None:
+        """Turn newcomers away, and let those who are seated finish."""
+        lifecycle.pause_study(find_study(slug))
+
+    def close(self, slug: str, **options: Any) -> None:
+        """Take no more answers."""
+        lifecycle.close_study(find_study(slug))
+
+    def delete(self, slug: str, **options: Any) -> None:
+        """Delete a study in which no person has taken part."""
+        definition.delete_study(find_study(slug))
+
+    def clone(self, slug: str, new_slug: str | None, **options: Any) -> None:
+        """Copy a study and its stimuli into a new draft, and print its slug."""
+        self.stdout.write(definition.clone_study(find_study(slug), new_slug).slug)
+
+    def simulate(self, slug: str, new_slug: str | None, **options: Any) -> None:
+        """Fill a copy of a study with simulated subjects, and print its slug."""
+        self.stdout.write(simulate_study(find_study(slug), new_slug).slug)
+        self.say(exports.SIMULATED)
+
+    def exclude(self, slug: str, subjects: Any, undo: bool, **options: Any) -> None:
+        """Stop counting some subjects, and offer their seats again."""
+        seating.set_excluded(_named(find_study(slug), subjects), not undo)
+
+    def paid(self, slug: str, subjects: Any, undo: bool, **options: Any) -> None:
+        """Mark some subjects as paid."""
+        seating.set_paid(_named(find_study(slug), subjects), not undo)
+
+    def export(
+        self, slug: str, table: str, format: str | None, include: Any, output: Path | None, **options: Any
+    ) -> None:
+        """Print a table, or write it to a file."""
+        by_suffix = {known.suffix: known for known in FORMATS.values()}
+        chosen = (
+            FORMATS[format]
+            if format
+            else by_suffix.get(output.suffix.lower() if output else "", FORMATS["csv"])
+        )
+        built = exports.build_table(find_study(slug), table, include)
+        self.deliver(chosen.write(built), output, binary=chosen.binary)
+        for note in built.notes:
+            self.say(note)
+
+    def figure(
+        self, slug: str, task: str, format: str | None, include: Any, output: Path | None, **options: Any
+    ) -> None:
+        """Draw a task's results over all conditions."""
+        suffix = output.suffix.lower()[1:] if output else ""
+        chosen = format or (suffix if suffix in FIGURE_TYPES else "svg")
+        self.deliver(results.figure(find_study(slug), task, chosen, include), output, binary=chosen != "svg")
+
+    def write(self, slug: str, output: Path | None, **options: Any) -> None:
+        """Write a study back to TOML. With --output, its corpora or stimuli are written beside the file."""
+        study = find_study(slug)
+        if output is None:
+            self.deliver(spec_files.spec_as_toml(study), None)
+        for path in spec_files.write_study(study, output) if output else []:
+            self.say(f"Wrote {path}")
+
+
+def _named(study: Study, names: list[str]) -> QuerySet[Subject]:
+    known = {name: pk for pk, *both in study.subjects.values_list("pk", "label", "code") for name in both}
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f'"{study.slug}" has no subject with the label or code "{unknown[0]}".')
+    return study.subjects.filter(pk__in=[known[name] for name in names])

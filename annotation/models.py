@@ -1,0 +1,224 @@
+from django.db import models
+from django.db.models import Case, OuterRef, Subquery, Value, When
+
+from annotation.design.cells import Grid
+from annotation.design.spec import StudySpec
+from modeling.models import Corpus
+from worker.models import Job
+from workspace.models import TeamOwned
+
+
+class Study(TeamOwned):
+    class Status(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    slug = models.SlugField(unique=True)
+    spec_data = models.JSONField()  # a StudySpec, in which corpora go by their stored names
+    status = models.CharField(max_length=10, choices=Status, default=Status.DRAFT)
+    simulated = models.BooleanField(default=False)
+    corpora = models.ManyToManyField(Corpus, through="CorpusUse", related_name="+")
+    job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")  # the latest
+    # The stimuli's systems and conditions, in the order of tables. Empty until they are built.
+    systems = models.JSONField(default=list)
+    conditions = models.JSONField(default=list)
+    opened_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return self.spec_data["title"] + (" (simulated)" if self.simulated else "")
+
+    @property
+    def spec(self) -> StudySpec:
+        return StudySpec.model_validate(self.spec_data)
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(list(self.items.values_list("label", flat=True)), self.systems, self.conditions)
+
+    @property
+    def is_draft(self) -> bool:
+        return self.status == self.Status.DRAFT
+
+    @property
+    def is_built(self) -> bool:
+        return bool(self.systems)
+
+    @property
+    def active_job(self) -> Job | None:
+        return self.job if self.job and self.job.is_active else None
+
+
+class CorpusUse(models.Model):
+    """Keeps a corpus from being deleted under a study."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE)
+    corpus = models.ForeignKey(Corpus, on_delete=models.PROTECT, related_name="+")
+
+    def __str__(self) -> str:
+        return str(self.study)
+
+
+class Build(models.Model):
+    """How a study's texts were generated."""
+
+    study = models.OneToOneField(Study, on_delete=models.CASCADE)
+    sentences_used = models.PositiveIntegerField()  # the next spare comes after these
+    dropped = models.JSONField(default=list)  # DroppedItems
+    provenance = models.JSONField(default=dict)  # by system: versions, device and the like
+
+    def __str__(self) -> str:
+        return f"Build of {self.study}"
+
+
+class Item(models.Model):
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="items")
+    label = models.TextField()
+    sentence = models.TextField(blank=True)  # from the corpus; empty for ready-made stimuli
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["study", "label"], name="one_item_per_label")]
+
+    def __str__(self) -> str:
+        return self.label
+
+
+class Generation(models.Model):
+    """One system's accepted text for one prompt. Its stimuli are cuts of it."""
+
+    item = models.ForeignKey(Item, on_delete=models.CASCADE, related_name="generations")
+    system = models.TextField()
+    prompt_length = models.PositiveIntegerField()
+    text = models.TextField()
+    redraws = models.JSONField(default=list)  # the fault of each rejected draw
+    backoffs = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["item", "system", "prompt_length"], name="one_generation_per_prompt"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Stimulus(models.Model):
+    item = models.ForeignKey(Item, on_delete=models.CASCADE, related_name="stimuli")
+    system = models.TextField()
+    condition = models.TextField()
+    text = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["item", "system", "condition"], name="one_stimulus_per_cell")
+        ]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Seat(models.Model):
+    """One subject's whole list of trials. Seats are handed out by number."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="seats")
+    number = models.PositiveIntegerField()
+    task = models.CharField(max_length=30)
+    length = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_seat_per_number")]
+
+    def __str__(self) -> str:
+        return str(self.number)
+
+
+class Trial(models.Model):
+    seat = models.ForeignKey(Seat, on_delete=models.CASCADE, related_name="trials", db_index=False)
+    number = models.PositiveIntegerField()
+    stimuli = models.JSONField()  # ids, in display order
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["seat", "number"], name="one_trial_per_number")]
+
+    def __str__(self) -> str:
+        return str(self.number)
+
+
+class SubjectStatus(models.TextChoices):
+    COUNTED = "counted"
+    EXTRA = "extra"
+    UNFINISHED = "unfinished"
+    EXCLUDED = "excluded"
+
+
+class SubjectQuerySet(models.QuerySet["Subject"]):
+    def with_status(self) -> "SubjectQuerySet":
+        """Adds `status`. A seat's first finished subject who was not excluded is the one who counts."""
+        finishers = Subject.objects.filter(seat=OuterRef("seat"), excluded_at=None, finished_at__isnull=False)
+        first = Subquery(finishers.order_by("finished_at", "pk").values("pk")[:1])
+        return self.annotate(
+            status=Case(
+                When(excluded_at__isnull=False, then=Value(SubjectStatus.EXCLUDED.value)),
+                When(finished_at=None, then=Value(SubjectStatus.UNFINISHED.value)),
+                When(pk=first, then=Value(SubjectStatus.COUNTED.value)),
+                default=Value(SubjectStatus.EXTRA.value),
+            )
+        )
+
+
+class Subject(models.Model):
+    """Someone who consented. Finished, included and paid are separate facts."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="subjects")
+    seat = models.ForeignKey(Seat, on_delete=models.CASCADE, related_name="subjects")
+    turn = models.PositiveIntegerField()  # 1 for the seat's first subject, 2 for who took it over, ...
+    label = models.CharField(max_length=30)  # the pseudonym in exports
+    token = models.CharField(max_length=64)  # the browser's cookie
+    code = models.CharField("completion code", max_length=20)
+    answered = models.PositiveIntegerField(default=0)
+    consented_at = models.DateTimeField("consented")
+    started_at = models.DateTimeField(null=True)  # on leaving the instructions
+    active_at = models.DateTimeField("last active")
+    finished_at = models.DateTimeField("finished", null=True)
+    excluded_at = models.DateTimeField("excluded", null=True)
+    paid_at = models.DateTimeField("paid", null=True)
+
+    objects = SubjectQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["seat", "turn"], name="one_subject_per_turn_in_a_seat"),
+            models.UniqueConstraint(fields=["study", "token"], name="one_subject_per_browser"),
+        ]
+
+    def __str__(self) -> str:
+        return self.label
+
+
+class Judgement(models.Model):
+    """What a subject said of one text. A trial's answer is one judgement per text shown."""
+
+    subject = models.ForeignKey(Subject, on_delete=models.CASCADE, related_name="judgements", db_index=False)
+    trial = models.PositiveIntegerField()
+    position = models.PositiveIntegerField()
+    stimulus = models.ForeignKey(Stimulus, on_delete=models.RESTRICT, related_name="+")
+    answer = models.CharField(max_length=30)
+    response_ms = models.PositiveBigIntegerField(null=True)  # by the server's clock, network included
+    browser_ms = models.PositiveBigIntegerField(null=True)  # by the browser's, if it runs JavaScript
+    answered_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["subject", "trial", "position"], name="one_answer_per_trial")
+        ]
+
+    def __str__(self) -> str:
+        return self.answer

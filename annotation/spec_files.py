@@ -1,0 +1,134 @@
+"""A study as a TOML file, with the files that it names."""
+
+import shutil
+import tomllib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from annotation.definition import create_study, delete_study, require_free_slug
+from annotation.design.cells import read_stimuli
+from annotation.design.spec import SpecError, StudySpec, parse_spec
+from annotation.exports import build_table, export_name
+from annotation.models import Study
+from modeling.corpora import delete_corpus, store_or_reuse
+from modeling.models import Corpus
+from modeling.text.documents import documents_at
+from workspace.errors import InputError
+from workspace.models import Team
+from workspace.tables.files import open_text
+from workspace.tables.writing import write_csv
+
+
+def read_spec(path: Path) -> StudySpec:
+    try:
+        return parse_spec(tomllib.loads(open_text(path).text))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from error
+    except SpecError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+@contextmanager
+def study_from_file(team: Team, path: Path) -> Iterator[Study]:
+    """Creates the draft. If that fails, or the block does, the study and its new corpora are removed."""
+    spec = read_spec(path)
+    require_free_slug(spec.slug)
+    data, texts = spec.as_data(), None
+    for number, system in enumerate(data.get("systems", []), 1):
+        if "model" in system:
+            system["model"] = _model(system["model"], path, number)
+    with ExitStack() as undo:
+        if spec.stimuli:
+            texts = read_stimuli(open_text(_beside(path, spec.stimuli), spec.encoding))
+        stored = {name: _corpus(team, spec, name, path, undo).name for name in spec.corpora}
+        study = create_study(team, parse_spec(_with_corpora(data, stored)), texts)
+        undo.callback(delete_study, study)
+        yield study
+        undo.pop_all()
+
+
+def _beside(spec_path: Path, name: str) -> Path:
+    with suppress(RuntimeError):  # "~" that is not the start of a home folder
+        return spec_path.parent / Path(name).expanduser()
+    return spec_path.parent / name
+
+
+def _model(name: str, spec_path: Path, number: int) -> str:
+    folder = _beside(spec_path, name)
+    if folder.is_dir():
+        return str(folder.resolve())
+    if name.startswith(("/", ".", "~")) or name.count("/") > 1:  # no hub name looks like this
+        raise InputError(f"{spec_path}: systems number {number}, model: there is no folder {folder}.")
+    return name
+
+
+def _corpus(team: Team, spec: StudySpec, name: str, spec_path: Path, undo: ExitStack) -> Corpus:
+    path = _beside(spec_path, name)
+    if path.exists():
+        corpus, is_new = store_or_reuse(team, path.name, documents_at(path, spec.text_column, spec.encoding))
+        if is_new:
+            undo.callback(delete_corpus, corpus)
+        return corpus
+    if stored := Corpus.objects.filter(team=team, name=name).first():
+        return stored
+    raise InputError(f'{spec_path}: corpus: there is no file {path}, and no stored corpus called "{name}".')
+
+
+def _with_corpora(data: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+    for table in (data, *data.get("systems", [])):
+        if "corpus" in table:
+            table["corpus"] = names[table["corpus"]]
+    return data
+
+
+def spec_as_toml(study: Study, corpus_files: dict[str, str] | None = None) -> bytes:
+    """Names corpora as they are stored, unless files are given, and ready-made stimuli by their export."""
+    data = study.spec.as_data()
+    # These describe the files first read, not the ones named now, whose text has been vouched for.
+    del data["text_column"]
+    data["encoding"] = "utf-8"
+    if corpus_files:
+        _with_corpora(data, corpus_files)
+    if "stimuli" in data:
+        data["stimuli"] = export_name(study, "stimuli", ".csv")
+    return "\n".join(_tables(data)).encode()
+
+
+def _tables(data: dict[str, Any]) -> Iterator[str]:
+    """tomli-w would write a short [[systems]] inline, unlike every example in the docs."""
+    lists = {name: data.pop(name, []) for name in ("systems", "tasks")}
+    yield _toml(data | ({"design": _filled(data["design"])} if "design" in data else {}))
+    for name, tables in lists.items():
+        for table in tables:
+            yield "[" + _toml({name: _filled(table)}).replace("]", "]]", 1)
+
+
+def _filled(table: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in table.items() if value not in ({}, [])}
+
+
+def _toml(table: dict[str, Any]) -> str:
+    return tomli_w.dumps(_filled(table), multiline_strings=True)
+
+
+def write_study(study: Study, path: Path) -> list[Path]:
+    """Writes the spec and, beside it, all that another installation needs to create the study."""
+    corpora = {
+        corpus: path.with_name(f"{study.slug}-{corpus.name}.jsonl.gz") for corpus in study.corpora.all()
+    }
+    written = [path, *corpora.values()]
+    try:
+        path.write_bytes(spec_as_toml(study, {corpus.name: file.name for corpus, file in corpora.items()}))
+        for corpus, file in corpora.items():
+            with corpus.file.open("rb") as stored, file.open("wb") as copy:
+                shutil.copyfileobj(stored, copy)
+        if study.spec.stimuli:
+            written.append(path.with_name(export_name(study, "stimuli", ".csv")))
+            written[-1].write_bytes(write_csv(build_table(study, "stimuli")))
+    except OSError as error:
+        raise InputError(f"Can't write {error.filename}: {error.strerror}.") from error
+    return written

@@ -1,0 +1,1 @@
+"""Say of one text whether a machine wrote it."""

@@ -1,0 +1,1 @@
+"""Put all systems' texts for an item in order."""

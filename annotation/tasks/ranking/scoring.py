@@ -1,0 +1,35 @@
+from collections.abc import Sequence
+
+from annotation.design.cells import Grid
+from annotation.design.counterbalancing import TrialPlan, side_by_side
+from annotation.tasks.kind import TaskKind
+
+
+def ordinal(number: int) -> str:
+    ending = "th" if 11 <= number % 100 <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{ending}"
+
+
+class Ranking(TaskKind):
+    name = "ranking"
+    title = "Ranking"
+    fewest_systems = 2
+    machine_answers = ("last", "first", "none")
+
+    def plan(self, grid: Grid, seat: int, seed: str) -> list[TrialPlan]:
+        return side_by_side(grid, seat, seed)
+
+    def full_round(self, grid: Grid) -> int:
+        return len(grid.conditions)
+
+    def answers(self, systems: int) -> dict[str, str]:
+        return {str(rank): ordinal(rank) for rank in range(1, systems + 1)}
+
+    def legend(self, machine_answer: str, wording: dict[str, str]) -> str:
+        return "" if machine_answer == "none" else f"The {machine_answer} rank means most machine-like."
+
+    def simulate(self, naturalness: Sequence[float], machine_answer: str) -> list[str]:
+        order = sorted(
+            range(len(naturalness)), key=naturalness.__getitem__, reverse=machine_answer != "first"
+        )
+        return [str(order.index(place) + 1) for place in range(len(naturalness))]

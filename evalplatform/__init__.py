@@ -1,0 +1,1 @@
+"""The project: settings, URLs, the Celery app, and the `evalplatform` command."""

@@ -1,0 +1,32 @@
+"""The folder that holds an installation's state."""
+
+import os
+import secrets
+from pathlib import Path
+
+import platformdirs
+from filelock import FileLock
+
+from workspace.errors import InputError
+
+
+def make_home() -> Path:
+    named = os.environ.get("EVALPLATFORM_HOME") or platformdirs.user_data_dir("evalplatform")
+    home = Path(named).expanduser().absolute()
+    try:
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Can't use {home} as EVALPLATFORM_HOME: {error.strerror}.") from error
+    return home
+
+
+def kept_secret(path: Path, size: int) -> str:
+    """A random string, made on first use and readable by the owner alone."""
+    try:
+        with FileLock(path.with_name("secrets.lock")):
+            if not path.exists() or not path.stat().st_size:
+                path.touch(mode=0o600)
+                path.write_text(secrets.token_urlsafe(size))
+            return path.read_text().strip()
+    except OSError as error:
+        raise InputError(f"Can't use {path}: {error.strerror}.") from error

@@ -1,0 +1,43 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from django.urls import reverse
+
+from annotation.building import start_build
+from annotation.lifecycle import open_study
+from evalplatform import accounts, demo, server
+from worker.options import add_device_argument
+from worker.waiting import wait_for
+from workspace import commands
+from workspace.admin import admin_url
+
+
+class Command(commands.Command):
+    help = "Build and open a real English study of 100 items, and serve it. A second run reuses it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        server.add_address_arguments(parser)
+        add_device_argument(parser)
+
+    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+        listener = server.listen(host, port)  # a busy port should not cost a build first
+        self.say(f"Corpus: {demo.CREDIT}")
+        study = demo.demo_study()
+        if not study.is_built:
+            wait_for(study.active_job or start_build(study))
+        if study.is_draft:
+            open_study(study)
+        accounts.create_first_admin()
+        password = accounts.first_password() if accounts.first_password_holds() else "(the one that you set)"
+        base = server.base_url(listener)
+        self.stdout.write(
+            f"Subjects: {base}{reverse('take_part', args=[study.slug])}\n"
+            f"Admin:    {base}{admin_url(study)}\n"
+            f"Username: {accounts.USERNAME}\n"
+            f"Password: {password}"
+        )
+        self.stdout.flush()
+        self.say(
+            "A browser is one subject: open a private window for the other task. Ctrl-C stops the server."
+        )
+        server.serve(listener)

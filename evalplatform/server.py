@@ -1,0 +1,43 @@
+"""The web server, with the embedded runner beside it."""
+
+import signal
+import socket
+import sys
+from argparse import ArgumentParser
+from contextlib import nullcontext
+
+import waitress
+from django.conf import settings
+
+from evalplatform.wsgi import application
+from worker.embedded import embedded_runner
+from workspace.errors import InputError
+
+
+def add_address_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, default=8000, help="default: 8000")
+    parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: loopback)")
+
+
+def listen(host: str, port: int) -> socket.socket:
+    if not 0 <= port <= 65535:
+        raise InputError("--port must be from 0 to 65535.")
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        raise InputError(f"Can't listen on port {port}: {error.strerror}. Try another --port.") from error
+
+
+def base_url(listener: socket.socket) -> str:
+    host = "[::1]" if listener.family == socket.AF_INET6 else "127.0.0.1"
+    return settings.PUBLIC_URL or f"http://{host}:{listener.getsockname()[1]}"
+
+
+def serve(listener: socket.socket) -> None:
+    """Runs until Ctrl-C or SIGTERM."""
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    with nullcontext() if settings.REDIS_URL else embedded_runner():
+        waitress.serve(
+            application, sockets=[listener], threads=8, connection_limit=1000, asyncore_use_poll=True
+        )

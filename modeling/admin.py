@@ -1,0 +1,84 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.response import TemplateResponse
+from django.utils.text import Truncator
+
+from modeling.corpora import delete_corpus, documents_of, store_corpus, unused_name
+from modeling.models import Corpus
+from modeling.text.documents import documents_in
+from workspace.admin import PagesAdmin, admin_url
+from workspace.errors import InputError
+from workspace.tables.files import read_text
+from workspace.teams import default_team
+
+
+class SeveralFilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class SeveralFilesField(forms.FileField):
+    widget = SeveralFilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        return [forms.FileField.clean(self, file) for file in data or [None]]
+
+
+class UploadForm(forms.Form):
+    files = SeveralFilesField(
+        allow_empty_file=True,
+        help_text="Plain text, CSV or JSONL, gzipped or not. For a folder, choose all its files.",
+    )
+    name = forms.SlugField(required=False, max_length=50, help_text="Default: the first file's name.")
+    credit = forms.CharField(
+        required=False,
+        widget=forms.Textarea({"rows": 2}),
+        help_text="Where the text comes from. Printed with the stimuli.",
+    )
+    text_column = forms.CharField(
+        initial="text", help_text="In CSV and JSONL, the column that holds the text."
+    )
+    encoding = forms.CharField(
+        required=False, help_text="Only if it isn't UTF-8, UTF-16 or Windows-1252. For example: cp1251."
+    )
+
+    def store(self) -> Corpus:
+        given = self.cleaned_data
+        uploads = sorted(given["files"], key=lambda upload: upload.name)
+        files = (read_text(upload, upload.name, given["encoding"]) for upload in uploads)
+        documents = (document for file in files for document in documents_in(file, given["text_column"]))
+        name = given["name"] or unused_name(uploads[0].name)
+        return store_corpus(default_team(), name, documents, credit=given["credit"])
+
+
+@admin.register(Corpus)
+class CorpusAdmin(PagesAdmin):
+    list_display = ["name", "documents", "words", "created_at"]
+    fields = ["name", "credit", "documents", "words", "beginning"]
+    readonly_fields = ["name", "documents", "words", "beginning"]
+    change_form_template = "admin/modeling/corpus.html"
+
+    @admin.display
+    def beginning(self, corpus: Corpus) -> str:
+        return Truncator(next(documents_of(corpus))[:2000]).words(120)
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+        if form.is_valid():
+            try:
+                corpus = form.store()
+            except InputError as error:
+                form.add_error(None, str(error))
+            else:
+                messages.success(request, f'Stored "{corpus}": {corpus.words:,} words.')
+                return HttpResponseRedirect(admin_url(corpus))
+        context = {"title": "Upload a corpus", "form": form, "submit": "Upload"}
+        return self.dress(request, TemplateResponse(request, "admin/form_page.html", context))
+
+    def delete_model(self, request: HttpRequest, obj: Corpus) -> None:
+        delete_corpus(obj)

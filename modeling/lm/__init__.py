@@ -1,0 +1,1 @@
+"""Causal language models. These modules import torch, so the web process never imports them."""

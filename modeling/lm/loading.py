@@ -1,0 +1,100 @@
+"""Loading a causal model from a folder or the Hugging Face hub, refusing what would load wrong in silence."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
+
+from workspace.errors import InputError
+
+
+@dataclass(frozen=True)
+class LanguageModel:
+    network: Any
+    tokenizer: Any
+    end_ids: frozenset[int]  # tokens that are no text, and end a continuation
+
+    @property
+    def context(self) -> int:
+        """The most tokens that the model can read."""
+        return getattr(self.network.config, "max_position_embeddings", None) or sys.maxsize
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        return {
+            "revision": getattr(self.network.config, "_commit_hash", None) or "not known",
+            "device": str(self.network.device),
+            "dtype": str(self.network.dtype).removeprefix("torch."),
+            "torch": str(torch.__version__),
+            "transformers": transformers.__version__,
+        }
+
+
+def load_tokenizer(name: str) -> Any:
+    """Also checks all that can be checked without the weights."""
+    try:
+        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+    except (OSError, ValueError) as error:
+        if Path(name).is_dir():
+            raise InputError(
+                f'The folder "{name}" holds no model that can be loaded: {_gist(error)}'
+            ) from error
+        raise InputError(
+            f'The model "{name}" is not a folder, and the Hugging Face hub did not supply it: {_gist(error)}'
+        ) from error
+    masked = any(kind.endswith("ForMaskedLM") for kind in config.architectures or [])
+    if masked or config.is_encoder_decoder:
+        raise InputError(f'The model "{name}" is a {config.model_type} model, not a causal language model.')
+    with _naming(f'The tokenizer of "{name}"'):
+        tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    if len(tokenizer) <= len(tokenizer.all_special_ids):  # what a folder without tokenizer files yields
+        raise InputError(f'The model "{name}" has no tokenizer files. Save its tokenizer in the same folder.')
+    return tokenizer
+
+
+def load_model(name: str, device: torch.device) -> LanguageModel:
+    tokenizer = load_tokenizer(name)
+    with _naming(f'The model "{name}"'):
+        network: Any
+        network, loaded = AutoModelForCausalLM.from_pretrained(
+            name,
+            dtype="auto" if device.type == "cuda" else torch.float32,  # half precision is slow on a CPU
+            trust_remote_code=False,
+            weights_only=True,
+            output_loading_info=True,
+        )
+    if missing := sorted(loaded["missing_keys"]):
+        raise InputError(f'The model "{name}" lacks weights that a causal model needs, such as {missing[0]}.')
+    declared = network.generation_config.eos_token_id
+    end_ids = {*tokenizer.all_special_ids, *(declared if isinstance(declared, list) else [declared])} - {None}
+    network.generation_config = GenerationConfig()  # the checkpoint's own would apply unrecorded
+    return LanguageModel(network.to(device).eval(), tokenizer, frozenset(end_ids))
+
+
+_current: dict[tuple[str, torch.device], LanguageModel] = {}
+
+
+def current_model(name: str, device: torch.device) -> LanguageModel:
+    """Loads the model unless it was the last one asked for, which is let go first: one is held at a time."""
+    if (name, device) not in _current:
+        _current.clear()
+        _current[name, device] = load_model(name, device)
+    return _current[name, device]
+
+
+@contextmanager
+def _naming(what: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # each file format's library has its own kind
+        raise InputError(f"{what} can't be loaded: {_gist(error)}") from error
+
+
+def _gist(error: Exception) -> str:
+    return (str(error).strip() or type(error).__name__).splitlines()[0]

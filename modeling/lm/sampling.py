@@ -1,0 +1,125 @@
+"""Continuing prompts in batches, each with randomness of its own."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+import torch
+from transformers import GenerationConfig, LogitsProcessor, StoppingCriteria
+
+from modeling.lm.loading import LanguageModel
+from modeling.text.continuation import Continuation, Request
+from workspace.errors import InputError
+
+BATCH_SIZE = 64
+TOKENS_PER_WORD = 12  # a bound, not an estimate: enough for a tokenizer that has only letters
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """No defaults, so that whoever samples has the settings to record."""
+
+    temperature: float
+    top_k: int  # 0 keeps every token
+    top_p: float
+
+
+def continue_prompts(
+    model: LanguageModel, requests: Sequence[Request], sampling: Sampling, batch_size: int = BATCH_SIZE
+) -> Iterator[Continuation]:
+    """One continuation per request, in order."""
+    for start in range(0, len(requests), batch_size):
+        rows = [_Row(model, request) for request in requests[start : start + batch_size]]
+        _generate(model, rows, sampling)
+        yield from (Continuation(row.text, row.ended) for row in rows)
+
+
+def pick_tokens(logits: torch.Tensor, uniforms: torch.Tensor, sampling: Sampling) -> torch.Tensor:
+    """Samples by inverse CDF. logits: (rows, vocabulary); uniforms in [0, 1) and the result: (rows,)."""
+    vocabulary = logits.shape[-1]
+    scores, tokens = logits.float().topk(min(sampling.top_k or vocabulary, vocabulary))
+    probabilities = (scores / sampling.temperature).softmax(-1)
+    if sampling.top_p < 1:
+        probabilities *= probabilities.cumsum(-1) - probabilities < sampling.top_p
+    cumulative = probabilities.cumsum(-1)
+    places = (cumulative < uniforms[:, None] * cumulative[:, -1:]).sum(-1, keepdim=True)
+    return tokens.gather(-1, places).squeeze(-1)
+
+
+class _Row:
+    """One request's way through a batch."""
+
+    def __init__(self, model: LanguageModel, request: Request) -> None:
+        self._model, self._request = model, request
+        self.rng = Random(request.seed)
+        self.ids = model.tokenizer(request.prompt, split_special_tokens=True)["input_ids"]
+        if len(self.ids) > 1 and self.ids[-1] == model.tokenizer.eos_token_id:  # some tokenizers add it
+            self.ids.pop()
+        if not 0 < len(self.ids) < model.context:
+            raise InputError(
+                f'The prompt "{request.prompt}" is {len(self.ids)} tokens long, '
+                f"and the model takes from 1 to {model.context - 1}."
+            )
+        self.room = min(TOKENS_PER_WORD * (request.words + 1), model.context - len(self.ids))
+        self._prompt_size = len(self._decoded())
+        self.text, self.ended, self.done = "", False, False
+
+    def _decoded(self) -> str:
+        # Always with the prompt, as some tokenizers drop a space at the start.
+        return self._model.tokenizer.decode(self.ids, clean_up_tokenization_spaces=False)
+
+    def take(self, token: int) -> None:
+        if token in self._model.end_ids:
+            self.ended = self.done = True
+            return
+        self.ids.append(token)
+        self.room -= 1
+        self.text = self._decoded()[self._prompt_size :]
+        # A last U+FFFD is the first half of a letter that the next token may complete.
+        self.done = not self.room or self._request.is_enough(self.text.rstrip("\ufffd"))
+
+
+class _Pick(LogitsProcessor):
+    """Leaves greedy search one token for each row: the one sampled with that row's randomness."""
+
+    def __init__(self, rows: list[_Row], sampling: Sampling) -> None:
+        self._rows, self._sampling = rows, sampling
+
+    def __call__(self, input_ids: Any, scores: Any) -> Any:
+        uniforms = torch.tensor([row.rng.random() for row in self._rows], device=scores.device)
+        tokens = pick_tokens(scores, uniforms, self._sampling)
+        return torch.full_like(scores, -torch.inf).scatter_(-1, tokens[:, None], 0.0)
+
+
+class _Take(StoppingCriteria):
+    def __init__(self, rows: list[_Row]) -> None:
+        self._rows = rows
+
+    def __call__(self, input_ids: Any, scores: Any, **kwargs: Any) -> Any:
+        for row, token in zip(self._rows, input_ids[:, -1].tolist(), strict=True):
+            if not row.done:
+                row.take(token)
+        return torch.tensor([row.done for row in self._rows], device=input_ids.device)
+
+
+@torch.inference_mode()
+def _generate(model: LanguageModel, rows: list[_Row], sampling: Sampling) -> None:
+    width = max(len(row.ids) for row in rows)
+    steps = max(row.room for row in rows)
+    if width + steps > model.context:  # a long prompt would pass the last position before a short one ends
+        longest = [row for row in rows if len(row.ids) == width]
+        others = [row for row in rows if len(row.ids) < width]
+        _generate(model, longest, sampling)
+        _generate(model, others, sampling)
+        return
+    # Padding goes on the left, and generate() derives the positions from the mask.
+    ids = [[0] * (width - len(row.ids)) + row.ids for row in rows]
+    mask = [[0] * (width - len(row.ids)) + [1] * len(row.ids) for row in rows]
+    model.network.generate(
+        input_ids=torch.tensor(ids, device=model.network.device),
+        attention_mask=torch.tensor(mask, device=model.network.device),
+        generation_config=GenerationConfig(do_sample=False, max_new_tokens=steps, pad_token_id=0),
+        logits_processor=[_Pick(rows, sampling)],
+        stopping_criteria=[_Take(rows)],
+    )

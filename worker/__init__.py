@@ -1,0 +1,1 @@
+"""The Job table and what runs it. Knows nothing of what a job does: apps register handlers in jobs.py."""

@@ -1,0 +1,45 @@
+from typing import Any
+
+from worker import queueing
+from worker.models import Job
+from worker.options import add_device_argument
+from worker.waiting import wait_for
+from workspace.commands import CommandGroup
+from workspace.errors import InputError
+
+
+def find_job(number: int) -> Job:
+    if job := Job.objects.filter(pk=number).first():
+        return job
+    raise InputError(f"There is no job {number}. `evalplatform job list` shows them.")
+
+
+class Command(CommandGroup):
+    help = "List, inspect, cancel and retry jobs."
+
+    def add_actions(self) -> None:
+        self.action(self.list)
+        for method in (self.log, self.cancel, self.retry):
+            parser = self.action(method)
+            parser.add_argument("number", type=int)
+            if method == self.retry:
+                add_device_argument(parser)
+
+    def list(self, **options: Any) -> None:
+        """List the jobs, newest first."""
+        for job in Job.objects.defer("log"):
+            self.stdout.write(f"{job.pk}\t{job.state}\t{job.percent}%\t{job.title}")
+
+    def log(self, number: int, **options: Any) -> None:
+        """Print a job's log and error."""
+        job = find_job(number)
+        self.stdout.write(job.log + job.error)
+
+    def cancel(self, number: int, **options: Any) -> None:
+        """Cancel a queued or running job."""
+        queueing.cancel(find_job(number))
+
+    def retry(self, number: int, **options: Any) -> None:
+        """Run a failed or cancelled job again, and wait for it."""
+        queueing.retry(find_job(number))
+        wait_for(find_job(number))

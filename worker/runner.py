@@ -1,0 +1,73 @@
+"""Runs a job in a fresh subprocess, which can be killed, can start CUDA, and frees its memory on exit."""
+
+import codecs
+import logging
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from threading import Event
+
+from django.db import DatabaseError, InterfaceError, connection
+
+from worker.attempts import Attempt, claim
+
+HEARTBEAT_SECONDS = 1
+logger = logging.getLogger(__name__)
+
+
+def run(job_id: int, stopping: Event) -> None:
+    """Returns when the job has ended or is someone else's. Once `stopping` is set, it is handed back."""
+    attempt = None if stopping.is_set() else claim(job_id)
+    if attempt is None:
+        return
+    attempt.log(f"Attempt {attempt.number}\n")
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "log"
+        with path.open("wb") as output, path.open("rb") as written, _start(attempt, output.fileno()) as child:
+            decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+
+            def copy_log() -> None:
+                attempt.log(decoder.decode(written.read()))
+
+            try:
+                _watch(attempt, child, stopping, copy_log)
+            finally:
+                child.kill()
+                child.wait()
+            copy_log()
+    if stopping.is_set():
+        attempt.hand_back()
+    else:
+        hint = " The machine may be out of memory." if child.returncode == -9 else ""
+        attempt.lose(f"The job's process ended with status {child.returncode}.{hint}")
+
+
+def _start(attempt: Attempt, output: int) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        # -P keeps a user's own worker.py in the current folder from being imported.
+        [sys.executable, "-P", "-u", "-m", "worker", str(attempt.job_id), str(attempt.number)],
+        stdin=subprocess.PIPE,  # closes when this process dies, which ends the child
+        stdout=output,
+        stderr=subprocess.STDOUT,
+        env=os.environ | {"PYTHONIOENCODING": "utf-8", "HF_HUB_DISABLE_PROGRESS_BARS": "1"},
+        start_new_session=True,  # Ctrl-C is for this process to act on
+    )
+
+
+def _watch(
+    attempt: Attempt, child: subprocess.Popen[bytes], stopping: Event, copy_log: Callable[[], None]
+) -> None:
+    while child.poll() is None and not stopping.is_set():
+        try:
+            copy_log()
+            if not attempt.beat():
+                return
+        except (DatabaseError, InterfaceError) as error:  # a restart of the database must not end the job
+            logger.warning("No heartbeat for job %s: %s", attempt.job_id, error)
+            connection.close()
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(HEARTBEAT_SECONDS)

@@ -1,0 +1,72 @@
+"""Base classes for the admin."""
+
+from collections.abc import Callable
+from functools import wraps
+from io import BytesIO
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, path, reverse
+from django.views.decorators.http import require_POST
+
+from workspace.errors import InputError
+
+ObjectView = Callable[..., HttpResponseBase]
+
+
+def admin_url(obj: Any, view: str = "change", *args: object) -> str:
+    return reverse(f"admin:{obj._meta.app_label}_{obj._meta.model_name}_{view}", args=[obj.pk, *args])
+
+
+def download(content: bytes, filename: str, content_type: str) -> FileResponse:
+    return FileResponse(BytesIO(content), as_attachment=True, filename=filename, content_type=content_type)
+
+
+class PagesAdmin(admin.ModelAdmin):
+    """An admin whose objects have pages and buttons of their own, and change through functions alone."""
+
+    actions: Any = None
+
+    def page(self, route: str, name: str, view: ObjectView, *, needs: str = "view") -> URLPattern:
+        """Routes to `view(request, obj, ...)`. A user's mistake returns to the object's page as a message."""
+
+        @wraps(view)
+        def with_object(request: HttpRequest, pk: int, **arguments: Any) -> HttpResponseBase:
+            obj = self.get_object(request, str(pk))
+            if obj is None:
+                raise Http404
+            if not getattr(self, f"has_{needs}_permission")(request, obj):
+                raise PermissionDenied
+            try:
+                return self.dress(request, view(request, obj, **arguments), obj)
+            except InputError as error:
+                messages.error(request, str(error))
+                return HttpResponseRedirect(admin_url(obj))
+
+        full_name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
+        return path(f"<int:pk>/{route}", self.admin_site.admin_view(with_object), name=full_name)
+
+    def button(self, name: str, act: Callable[[Any], object], *, needs: str = "change") -> URLPattern:
+        """A POST that calls `act(obj)` and returns to the object's page."""
+
+        @require_POST
+        def view(request: HttpRequest, obj: Any) -> HttpResponseBase:
+            act(obj)
+            return HttpResponseRedirect(admin_url(obj))
+
+        return self.page(f"{name}/", name, view, needs=needs)
+
+    def dress(self, request: HttpRequest, response: Any, obj: Any = None) -> Any:
+        """Gives a page what the admin's frame needs."""
+        if isinstance(response, TemplateResponse):
+            frame = self.admin_site.each_context(request) | {
+                "opts": self.opts,
+                "original": obj,
+                "original_url": obj and admin_url(obj),
+                "may_change": self.has_change_permission(request, obj),
+            }
+            response.context_data = frame | (response.context_data or {})
+        return response

@@ -1,0 +1,78 @@
+"""The base of every management command."""
+
+import sys
+from argparse import ArgumentParser, _SubParsersAction
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from workspace.errors import InputError
+
+
+class Command(BaseCommand):
+    """Turns a user's mistake into one message and a non-zero exit."""
+
+    requires_system_checks: list[str] = []
+    suppressed_base_arguments = {
+        "--force-color",
+        "--no-color",
+        "--pythonpath",
+        "--settings",
+        "--traceback",
+        "--verbosity",
+        "--version",
+    }
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            return super().execute(*args, **options)
+        except InputError as error:
+            raise CommandError(error) from error
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        # Tables are UTF-8 whatever the locale, and Django's wrappers write to these same objects.
+        for stream in (sys.stdout, sys.stderr):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+        super().run_from_argv(argv)
+
+    def say(self, message: str) -> None:
+        """Progress and remarks go to standard error, so that standard output holds results alone."""
+        self.stderr.write(message, style_func=str)
+
+    def deliver(self, content: bytes, output: Path | None, *, binary: bool = False) -> None:
+        if output:
+            try:
+                output.write_bytes(content)
+            except OSError as error:
+                raise InputError(f"Can't write {output}: {error.strerror}.") from error
+            self.say(f"Wrote {output}")
+        elif not binary:
+            self.stdout.write(content.decode("utf-8-sig"))
+        elif sys.stdout.isatty():
+            raise InputError("This format is not text. Name a file with --output.")
+        else:
+            sys.stdout.buffer.write(content)
+
+
+class CommandGroup(Command):
+    """A command such as `study`, whose first word chooses a method."""
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        self._actions: _SubParsersAction = parser.add_subparsers(required=True, metavar="ACTION")
+        self.add_actions()
+
+    def add_actions(self) -> None:
+        raise NotImplementedError
+
+    def action(self, method: Callable[..., None]) -> ArgumentParser:
+        """Offers the method under the first word of its name, with its docstring as help."""
+        parser = self._actions.add_parser(
+            method.__name__.split("_")[0], help=method.__doc__, description=method.__doc__
+        )
+        parser.set_defaults(method=method)
+        return parser
+
+    def handle(self, *args: Any, method: Callable[..., None], **options: Any) -> None:
+        method(**options)

@@ -1,0 +1,64 @@
+"""A table as LaTeX that needs booktabs and no other package."""
+
+import re
+from collections.abc import Iterable
+
+from workspace.tables.table import Table, Value, shown
+
+ROWS_PER_PAGE = 45
+ESCAPES = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {character: f"{{{character}}}" for character in "[]*`"}  # else read as arguments or ligatures
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+    }
+)
+
+
+def escape(value: Value) -> str:
+    return re.sub("-(?=-)", "-{}", " ".join(shown(value).split()).translate(ESCAPES))
+
+
+def write_latex(table: Table) -> bytes:
+    """A table that fits a page floats. A longer one is a run of tabulars, since a float can't break."""
+    caption = escape(" ".join([f"{table.title}.", *table.notes]))
+    small = r"\footnotesize\setlength{\tabcolsep}{2.5pt}"
+    pages = [table.rows[start : start + ROWS_PER_PAGE] for start in range(0, len(table.rows), ROWS_PER_PAGE)]
+    head = _head(table)
+    tabulars = [
+        "\n".join([*head, *map(_row, rows), r"\bottomrule", r"\end{tabular}"]) for rows in pages or [[]]
+    ]
+    if len(tabulars) == 1:
+        lines = [
+            r"\begin{table}",
+            r"\centering" + small,
+            *tabulars,
+            rf"\caption{{{caption}}}",
+            r"\end{table}",
+        ]
+    else:
+        lines = [r"\begin{center}" + small, caption, "", "\n\n".join(tabulars), r"\end{center}"]
+    return "\n".join([r"% Needs \usepackage{booktabs}", *lines, ""]).encode()
+
+
+def _head(table: Table) -> list[str]:
+    alignment = "".join("r" if numeric else "l" for numeric in table.numeric)
+    lines = [rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
+    if table.groups:
+        headings, rules, first = [], "", 1
+        for group, span in table.groups:
+            headings.append(rf"\multicolumn{{{span}}}{{c}}{{{escape(group)}}}")
+            rules += rf"\cmidrule(lr){{{first}-{first + span - 1}}}" if group else ""
+            first += span
+        lines += [" & ".join(headings) + r" \\", rules]
+    return [*lines, _row(column.label for column in table.columns), r"\midrule"]
+
+
+def _row(values: Iterable[Value]) -> str:
+    # The leading group keeps booktabs from reading a "(" or "[" as the rule's argument.
+    return "{}" + " & ".join(map(escape, values)) + r" \\"
