@@ -70,7 +70,7 @@ def subjects_table(study: Study) -> Table:
 def stimuli_table(study: Study) -> Table:
     spec = study.spec
     header = columns(*Cell._fields, "text", *(("prompt", "redraws", "backoffs") if spec.corpus else ()))
-    rows: list[list[Value]] = [
+    rows: list[list] = [
         [item.label, v.system, v.condition, v.text, v.prompt, v.redraws, v.backoffs][: len(header)]
         for item in study.items.prefetch_related("stimuli", "generations").iterator(500)
         for v in versions_of(item)

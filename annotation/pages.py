@@ -23,7 +23,7 @@ def posted_number(request: HttpRequest, name: str) -> int | None:
 
 
 def response_times(request: HttpRequest) -> tuple[int | None, int | None]:
-    """By the server's clock and by the browser's. A time that makes no sense is dropped; the answer is not."""
+    """By the server's clock and by the browser's. A senseless time is dropped; the answer is not."""
     shown, browser = posted_number(request, "shown"), posted_number(request, "browser_ms")
     server = None if shown is None else now_ms() - shown
     sensible = [ms if ms is not None and 0 <= ms < LONGEST_MS else None for ms in (server, browser)]

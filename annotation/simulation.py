@@ -1,4 +1,4 @@
-"""A copy of a study, filled with simulated subjects. Their answers are invented: they don't read the texts."""
+"""A copy of a study, filled with simulated subjects. They invent answers, and don't read the texts."""
 
 from random import Random
 

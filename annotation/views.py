@@ -1,4 +1,4 @@
-"""The subjects' one link. The server decides what comes next, and each POST names the step that it answers."""
+"""The subjects' one link. The server decides what comes next, and each POST names its step."""
 
 import re
 import secrets

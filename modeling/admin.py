@@ -28,7 +28,8 @@ class SeveralFilesField(forms.FileField):
 
 
 class UploadForm(forms.Form):
-    files = SeveralFilesField(
+    uploads = SeveralFilesField(
+        label="Files",
         allow_empty_file=True,
         help_text="Plain text, CSV or JSONL, gzipped or not. For a folder, choose all its files.",
     )
@@ -47,7 +48,7 @@ class UploadForm(forms.Form):
 
     def store(self) -> Corpus:
         given = self.cleaned_data
-        uploads = sorted(given["files"], key=lambda upload: upload.name)
+        uploads = sorted(given["uploads"], key=lambda upload: upload.name)
         files = (read_text(upload, upload.name, given["encoding"]) for upload in uploads)
         documents = (document for file in files for document in documents_in(file, given["text_column"]))
         name = given["name"] or unused_name(uploads[0].name)

@@ -1,4 +1,4 @@
-"""One claim on a job. Each write checks that the claim still holds, so a process that wakes late is harmless."""
+"""One claim on a job. Each write checks the claim, so a process that wakes late is harmless."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

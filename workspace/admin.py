@@ -10,6 +10,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from workspace.errors import InputError
@@ -50,12 +51,15 @@ class PagesAdmin(admin.ModelAdmin):
         return path(f"<int:pk>/{route}", self.admin_site.admin_view(with_object), name=full_name)
 
     def button(self, name: str, act: Callable[[Any], object], *, needs: str = "change") -> URLPattern:
-        """A POST that calls `act(obj)` and returns to the object's page."""
+        """A POST that calls `act(obj)` and returns to the page named by `back`, or else the object's."""
 
         @require_POST
         def view(request: HttpRequest, obj: Any) -> HttpResponseBase:
             act(obj)
-            return HttpResponseRedirect(admin_url(obj))
+            back = request.POST.get("back", "")
+            return HttpResponseRedirect(
+                back if url_has_allowed_host_and_scheme(back, None) else admin_url(obj)
+            )
 
         return self.page(f"{name}/", name, view, needs=needs)
 

@@ -1,4 +1,4 @@
-"""The one rule by which every system's text is counted, cut and accepted. A cut keeps the text's own spacing."""
+"""The one rule by which every system's text is counted, cut and accepted. Cuts keep the text's spacing."""
 
 import unicodedata
 from enum import StrEnum

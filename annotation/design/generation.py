@@ -131,6 +131,6 @@ def _no_spares(dropped: list[DroppedItem], design: Design) -> str:
     (system, fault), times = Counter((item.system, item.fault) for item in dropped).most_common(1)[0]
     return (
         f'The spare sentences ran out: "{system}" could not complete {counted(times, "item")} in '
-        f"{counted(design.max_draws, 'draw')} each, mostly because it {fault}. Bring more text, raise max_draws, "
-        "shorten the completions or turn off redraw_ended."
+        f"{counted(design.max_draws, 'draw')} each, mostly because it {fault}. Bring more text, "
+        "raise max_draws, shorten the completions or turn off redraw_ended."
     )

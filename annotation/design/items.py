@@ -34,7 +34,8 @@ def draw_sentences(sentences: Sequence[str], design: Design, seed: int, corpus: 
         raise InputError(
             f'The corpus "{corpus}" is too small for {counted(design.items, "item")}. Of its '
             f"{counted(len(sentences), 'sentence')}, {len(by_prompt):,} have a distinct prompt and at least "
-            f"{design.longest_cut} {design.unit}{unbroken}. Bring more text, or ask for fewer or shorter items."
+            f"{design.longest_cut} {design.unit}{unbroken}. "
+            "Bring more text, or ask for fewer or shorter items."
         )
     return list(by_prompt.values())
 

@@ -216,7 +216,8 @@ def _problem(error: Any, place: tuple[str | int, ...], system_kind: str | None) 
         case "missing":
             return "this is required"
         case "union_tag_invalid":
-            return f'there is no system kind "{error["ctx"]["tag"]}". {suggestion(error["ctx"]["tag"], SYSTEM_KINDS)}'
+            tag = error["ctx"]["tag"]
+            return f'there is no system kind "{tag}". {suggestion(tag, SYSTEM_KINDS)}'
         case "union_tag_not_found":
             return f"a kind is required: {listed(SYSTEM_KINDS)}"
         case "value_error":

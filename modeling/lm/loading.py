@@ -61,14 +61,14 @@ def load_tokenizer(name: str) -> Any:
 def load_model(name: str, device: torch.device) -> LanguageModel:
     tokenizer = load_tokenizer(name)
     with _naming(f'The model "{name}"'):
-        network: Any
-        network, loaded = AutoModelForCausalLM.from_pretrained(
+        both: Any = AutoModelForCausalLM.from_pretrained(
             name,
             dtype="auto" if device.type == "cuda" else torch.float32,  # half precision is slow on a CPU
             trust_remote_code=False,
             weights_only=True,
             output_loading_info=True,
         )
+    network, loaded = both
     if missing := sorted(loaded["missing_keys"]):
         raise InputError(f'The model "{name}" lacks weights that a causal model needs, such as {missing[0]}.')
     declared = network.generation_config.eos_token_id

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import xlsxwriter
@@ -17,10 +17,15 @@ from workspace.tables.table import Table, Value, shown
 XLSX_ROWS = 1_048_576
 
 
+def _flat(table: Table) -> Iterator[list[Value]]:
+    yield [*table.names, *table.facts]
+    yield from ([*row, *table.facts.values()] for row in table.rows)
+
+
 def write_csv(table: Table) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    for row in [[*table.names, *table.facts], *([*row, *table.facts.values()] for row in table.rows)]:
+    for row in _flat(table):
         writer.writerow(guard(value) if isinstance(value, str) else value for value in row)
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents
 
@@ -31,8 +36,8 @@ def write_xlsx(table: Table) -> bytes:
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         bold = book.add_format({"bold": True})
-        sheets = {
-            "Table": [[*table.names, *table.facts], *([*row, *table.facts.values()] for row in table.rows)],
+        sheets: dict[str, Iterable[list[Value]]] = {
+            "Table": _flat(table),
             "Notes": [[line] for line in (table.title, *table.notes)],
         }
         for name, rows in sheets.items():

@@ -31,6 +31,7 @@ class Command(CommandGroup):
         create = self.action(self.create)
         create.add_argument("file", type=Path, metavar="FILE.toml")
         self.action(self.list)
+        method: Callable[..., None]
         build, replace = self._on_study(self.build), self._on_study(self.replace)
         for parser in (create, build, replace):
             add_device_argument(parser)

@@ -1,0 +1,99 @@
+"""A study's own page, which always shows the next step."""
+
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.urls import reverse
+
+from annotation.definition import can_delete
+from annotation.models import Study
+from annotation.seating import Occupancy, occupancy
+from worker.presence import missing_worker
+from workspace.admin import admin_url
+
+STAGES = ["Define", "Build", "Check", "Collect", "Results"]
+
+
+@dataclass(frozen=True)
+class Step:
+    stage: str
+    text: str
+    label: str = ""
+    url: str = ""
+    is_post: bool = False
+
+
+def next_step(study: Study, seats: list[Occupancy]) -> Step:
+    results = ("Read the results", admin_url(study, "results"))
+    if study.active_job:
+        return Step("Build", "Wait for the job. You can leave this page meanwhile.")
+    if not study.is_built:
+        if study.job and study.job.error:
+            return Step(
+                "Build",
+                "The build failed. Mend its cause, or retry it.",
+                "Edit the study",
+                admin_url(study, "define"),
+            )
+        return Step(
+            "Build",
+            "Draw the items, and have each system complete them.",
+            "Build the stimuli",
+            admin_url(study, "build"),
+            True,
+        )
+    if study.is_draft:
+        return Step(
+            "Check",
+            "Read the design check and try the tasks. The study opens from there.",
+            "Check the design",
+            admin_url(study, "check"),
+        )
+    if study.status == Study.Status.CLOSED:
+        return Step("Results", "The study is closed. Read and export its tables.", *results)
+    if all(row.counted == row.seats for row in seats):
+        return Step(
+            "Collect",
+            "Every seat has a finished subject.",
+            "Close the study",
+            admin_url(study, "close"),
+            True,
+        )
+    if study.status == Study.Status.PAUSED:
+        return Step(
+            "Collect",
+            "Newcomers are turned away. Those who are seated can finish.",
+            "Resume",
+            admin_url(study, "open"),
+            True,
+        )
+    return Step("Collect", "Send the link to your subjects, and watch the seats fill.", *results)
+
+
+def unfinished_job(study: Study) -> dict[str, object]:
+    """The context of worker/progress.html, if a draft's latest job needs showing."""
+    job = study.job
+    if job and study.is_draft and job.state != job.State.DONE:
+        return {"job": job, "missing_worker": missing_worker(job)}
+    return {}
+
+
+def overview(request: HttpRequest, study: Study) -> HttpResponse:
+    seats = [] if study.is_draft else occupancy(study)
+    path = reverse("take_part", args=[study.slug])
+    context = {
+        "title": str(study),
+        "study": study,
+        "spec": study.spec,
+        "items": study.items.count(),
+        "stages": STAGES,
+        "step": next_step(study, seats),
+        "seats": seats,
+        "link": settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path),
+        "is_local": not settings.PUBLIC_URL,
+        **unfinished_job(study),
+        "can_delete": can_delete(study),
+    }
+    return TemplateResponse(request, "admin/annotation/overview.html", context)

@@ -1,0 +1,52 @@
+"""A study's results, and everything that downloads."""
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.template.response import TemplateResponse
+from django.utils.http import urlencode
+
+from annotation.analysis.figures import FIGURE_TYPES
+from annotation.exports import TABLES, build_table, export_name, tables_of
+from annotation.models import Study
+from annotation.results import OPTIONAL, figure
+from annotation.spec_files import spec_as_toml
+from workspace.admin import download
+from workspace.tables.writing import FORMATS
+
+
+def _include(request: HttpRequest) -> list[str]:
+    return [status for status in OPTIONAL if status in request.GET.getlist("include")]
+
+
+def results(request: HttpRequest, study: Study) -> HttpResponse:
+    include = _include(request)
+    context = {
+        "title": "Results",
+        "study": study,
+        "tasks": [(task, build_table(study, task.kind, include)) for task in study.spec.tasks],
+        "tables": tables_of(study),
+        "formats": FORMATS,
+        "figure_formats": FIGURE_TYPES,
+        "optional": OPTIONAL,
+        "include": include,
+        "query": "?" + urlencode({"include": include}, doseq=True) if include else "",
+    }
+    return TemplateResponse(request, "admin/annotation/results.html", context)
+
+
+def export(request: HttpRequest, study: Study, table: str, file_format: str) -> HttpResponseBase:
+    if table not in TABLES or file_format not in FORMATS:
+        raise Http404
+    chosen = FORMATS[file_format]
+    content = chosen.write(build_table(study, table, _include(request)))
+    return download(content, export_name(study, table, chosen.suffix), chosen.content_type)
+
+
+def export_figure(request: HttpRequest, study: Study, kind: str, file_format: str) -> HttpResponseBase:
+    if file_format not in FIGURE_TYPES:
+        raise Http404
+    content = figure(study, kind, file_format, _include(request))
+    return download(content, export_name(study, kind, f".{file_format}"), FIGURE_TYPES[file_format])
+
+
+def export_spec(request: HttpRequest, study: Study) -> HttpResponseBase:
+    return download(spec_as_toml(study), f"{study.slug}.toml", "application/toml")

@@ -1,0 +1,238 @@
+"""A study's spec as forms. Inputs are made from the spec's own fields, and the spec alone validates them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, get_args, get_origin
+
+from django import forms
+from django.http import HttpRequest
+from pydantic.fields import FieldInfo
+
+from annotation.design.cells import Cell, read_stimuli
+from annotation.design.factors import Design
+from annotation.design.spec import SpecError, StudySpec, parse_spec
+from annotation.design.strings import COMMON, default_strings
+from annotation.systems import SYSTEM_KINDS
+from annotation.tasks import TASK_KINDS
+from annotation.tasks.kind import TaskKind
+from modeling.models import Corpus
+from workspace.tables.files import read_text
+
+# What a new study starts from: the design of the GePpeTto paper.
+NEW_STUDY: dict[str, Any] = {
+    "systems": [
+        {"name": "Gold", "kind": "gold"},
+        {"name": "GPT-2", "kind": "causal_lm", "model": "openai-community/gpt2"},
+        {"name": "Markov", "kind": "markov"},
+    ],
+    "tasks": [{"kind": "ranking", "subjects": 12}, {"kind": "classification", "subjects": 12}],
+}
+
+
+class NumbersField(forms.CharField):
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(map(str, value)) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return re.findall(r"[^\s,;]+", super().clean(value))
+
+
+def _input_for(name: str, info: FieldInfo) -> forms.Field:
+    default = None if info.is_required() else info.default
+    common: dict[str, Any] = {"required": False, "help_text": info.description or "", "initial": default}
+    kind: Any = info.annotation
+    if name == "corpus":
+        names = Corpus.objects.values_list("name", flat=True)
+        return forms.ChoiceField(choices=[("", "–"), *((name, name) for name in names)], **common)
+    if get_origin(kind) is Literal:
+        return forms.ChoiceField(choices=[(value, value) for value in get_args(kind)], **common)
+    by_type = {bool: forms.BooleanField, int: forms.IntegerField, float: forms.FloatField, list: NumbersField}
+    return by_type.get(get_origin(kind) or kind, forms.CharField)(**common)
+
+
+class PartForm(forms.Form):
+    """One table of the spec. An empty input is a key left out."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields.update(self.inputs())
+
+    def inputs(self) -> dict[str, forms.Field]:
+        raise NotImplementedError
+
+    def values(self, names: Iterable[str] | None = None) -> dict[str, Any]:
+        given = {name: self.cleaned_data.get(name) for name in names or self.fields}
+        return {name: value for name, value in given.items() if value is not None and value != ""}
+
+
+class GeneralForm(PartForm):
+    def inputs(self) -> dict[str, forms.Field]:
+        names = ("title", "slug", "language", "seed", "idle_minutes")
+        return {name: _input_for(name, StudySpec.model_fields[name]) for name in names}
+
+
+class DesignForm(PartForm):
+    def inputs(self) -> dict[str, forms.Field]:
+        return {
+            name: _input_for(name, info) for name, info in Design.model_fields.items() if name != "replaced"
+        }
+
+
+class SourceForm(PartForm):
+    def inputs(self) -> dict[str, forms.Field]:
+        sources = {"corpus": "Generate them from a corpus", "stimuli": "Upload ready-made texts"}
+        kept = f" Leave it empty to keep {self.initial['stimuli']}." if self.initial.get("stimuli") else ""
+        return {
+            "source": forms.ChoiceField(label="Texts", choices=sources, widget=forms.RadioSelect),
+            "corpus": _input_for("corpus", StudySpec.model_fields["corpus"]),
+            "file": forms.FileField(
+                required=False,
+                allow_empty_file=True,
+                help_text=f"CSV or JSONL with the columns item, system, condition and text.{kept}",
+            ),
+            "gold": forms.CharField(required=False, help_text="The system that is human text, if any."),
+            "encoding": forms.CharField(
+                required=False, help_text="Only if it isn't UTF-8, UTF-16 or Windows-1252."
+            ),
+        }
+
+
+class SystemForm(PartForm):
+    def inputs(self) -> dict[str, forms.Field]:
+        kinds = [("", "(no system)"), *((kind, kind) for kind in SYSTEM_KINDS)]
+        inputs: dict[str, forms.Field] = {"kind": forms.ChoiceField(required=False, choices=kinds)}
+        for system in SYSTEM_KINDS.values():
+            for name, info in system.model_fields.items():
+                if name not in inputs:
+                    inputs[name] = _input_for(name, info)
+                    users = [kind for kind, other in SYSTEM_KINDS.items() if name in other.model_fields]
+                    inputs[name].widget.attrs["data-kinds"] = " ".join(users)
+        return inputs
+
+    def system(self) -> dict[str, Any] | None:
+        kind = self.cleaned_data.get("kind")
+        return self.values(SYSTEM_KINDS[kind].model_fields) if kind else None
+
+
+class StringsForm(PartForm):
+    def __init__(self, defaults: dict[str, str], *args: Any, **kwargs: Any) -> None:
+        self._defaults = {key: text for key, text in defaults.items() if key != "question"}
+        super().__init__(*args, **kwargs)
+
+    def inputs(self) -> dict[str, forms.Field]:
+        return {
+            key: forms.CharField(
+                required=False, widget=forms.Textarea({"placeholder": text, "rows": 1 + len(text) // 60})
+            )
+            for key, text in self._defaults.items()
+        }
+
+
+class TaskForm(PartForm):
+    def __init__(self, kind: TaskKind, language: str, data: Any, initial: dict[str, Any]) -> None:
+        self.kind, self._defaults = kind, kind.strings(language)
+        super().__init__(data, initial=initial, prefix=kind.name)
+        self.strings = StringsForm(
+            self._defaults, data, initial=initial.get("strings"), prefix=f"{kind.name}-strings"
+        )
+
+    def inputs(self) -> dict[str, forms.Field]:
+        return {
+            "subjects": forms.IntegerField(required=False, help_text="Empty or 0 leaves this task out."),
+            "question": forms.CharField(
+                required=False, widget=forms.Textarea({"placeholder": self._defaults["question"], "rows": 2})
+            ),
+            "machine_answer": forms.ChoiceField(
+                required=False,
+                choices=[("", "–"), *((answer, answer) for answer in self.kind.machine_answers)],
+                help_text="If you reword the question: the answer that now means machine-written.",
+            ),
+        }
+
+    def task(self) -> dict[str, Any]:
+        return {"kind": self.kind.name, **self.values(), "strings": self.strings.values()}
+
+
+class StudyForms:
+    """Every form of the page that defines a study."""
+
+    def __init__(self, request: HttpRequest, stored: dict[str, Any]) -> None:
+        data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+        language, tasks = stored.get("language", "en"), {task["kind"]: task for task in stored["tasks"]}
+        self._stored_file = stored.get("stimuli")
+        source = {"source": "stimuli" if self._stored_file else "corpus", **stored}
+        self.general = GeneralForm(data, initial=stored)
+        self.source = SourceForm(data, files, initial=source)
+        self.design = DesignForm(data, initial=stored.get("design"))
+        self.systems = forms.formset_factory(SystemForm, extra=1, max_num=50)(
+            data, initial=stored.get("systems"), prefix="systems"
+        )
+        self.tasks = [
+            TaskForm(kind, language, data, tasks.get(name, {})) for name, kind in TASK_KINDS.items()
+        ]
+        self.strings = StringsForm(
+            default_strings(COMMON, language), data, initial=stored.get("strings"), prefix="strings"
+        )
+        self._task_order = list(tasks)
+        self.error = ""
+
+    def _all(self) -> Iterator[forms.BaseForm]:
+        yield from (self.general, self.source, self.design, *self.systems, self.strings)
+        yield from (form for task in self.tasks for form in (task, task.strings))
+
+    def read(self) -> tuple[StudySpec, dict[Cell, str] | None] | None:
+        """The spec and any uploaded texts, or None after putting each mistake beside its input."""
+        if not self.general.is_bound:
+            return None
+        self.error = "Please mend the mistake marked below."
+        if [form for form in self._all() if not form.is_valid()]:
+            return None
+        source, upload = self.source.cleaned_data, self.source.cleaned_data["file"]
+        systems = [form for form in self.systems if form.system()]
+        # The order of tasks decides that of seats, so a study keeps the one that it has.
+        order = [*self._task_order, *TASK_KINDS]
+        tasks = sorted(
+            (f for f in self.tasks if f.cleaned_data["subjects"]), key=lambda f: order.index(f.kind.name)
+        )
+        data = self.general.values() | {
+            "tasks": [form.task() for form in tasks],
+            "strings": self.strings.values(),
+        }
+        if source["source"] == "corpus":
+            data |= self.source.values(["corpus"]) | {"design": self.design.values()}
+            data["systems"] = [form.system() for form in systems]
+        else:
+            data |= self.source.values(["gold"]) | {"stimuli": upload.name if upload else self._stored_file}
+        if not data.get(source["source"]):
+            self.source.add_error("corpus" if source["source"] == "corpus" else "file", "Choose one.")
+        elif not tasks:
+            self.error = "Give at least one task some subjects."
+        else:
+            try:
+                spec = parse_spec(data)
+            except SpecError as error:
+                self._place(error, {"systems": systems, "tasks": tasks})
+            else:
+                uploaded = spec.stimuli and upload
+                return spec, read_stimuli(
+                    read_text(upload, upload.name, source["encoding"])
+                ) if uploaded else None
+        return None
+
+    def _place(self, error: SpecError, lists: dict[str, list[Any]]) -> None:
+        match error.place:
+            case (str(name), int(number), *rest):
+                form = lists[name][number]
+            case ("design", *rest):
+                form = self.design
+            case rest:
+                form = self.general
+        field = str(rest[0]) if rest and rest[0] in form.fields else None
+        if field or form is not self.general:
+            form.add_error(field, _sentence(error.problem))
+        else:
+            self.error = _sentence(str(error))
+
+
+def _sentence(problem: str) -> str:
+    return problem[0].upper() + problem[1:] + ("" if problem.endswith((".", "?")) else ".")

@@ -1,0 +1,73 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, reverse
+from django.views.decorators.http import require_POST
+
+from annotation.admin import inspecting, reading
+from annotation.admin.defining import define
+from annotation.admin.overview import overview
+from annotation.building import start_build
+from annotation.definition import clone_study, delete_study
+from annotation.lifecycle import close_study, open_study, pause_study
+from annotation.models import Study
+from annotation.simulation import simulate_study
+from workspace.admin import ObjectView, PagesAdmin, admin_url
+
+
+def _copying(copy: Callable[[Study], Study], view: str) -> ObjectView:
+    @require_POST
+    def to_the_copy(request: HttpRequest, study: Study) -> HttpResponse:
+        made = copy(study)
+        messages.success(request, f'This is "{made.slug}", a copy of "{study.slug}".')
+        return HttpResponseRedirect(admin_url(made, view))
+
+    return to_the_copy
+
+
+def delete(request: HttpRequest, study: Study) -> HttpResponse:
+    if request.method != "POST":
+        context = {"title": f"Delete “{study}” and its stimuli?", "submit": "Delete"}
+        return TemplateResponse(request, "admin/form_page.html", context)
+    delete_study(study)
+    messages.success(request, f'Deleted "{study.slug}".')
+    return HttpResponseRedirect(reverse("admin:annotation_study_changelist"))
+
+
+@admin.register(Study)
+class StudyAdmin(PagesAdmin):
+    list_display = ["__str__", "slug", "status", "created_at"]
+    list_filter = ["status", "simulated"]
+    search_fields = ["slug", "spec_data__title"]
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            self.page("change/", "change", overview),
+            self.page("define/", "define", define, needs="change"),
+            self.page("delete/", "delete", delete, needs="delete"),
+            self.button("build", start_build),
+            self.page("check/", "check", inspecting.check),
+            self.page("items/", "items", inspecting.items),
+            self.page("items/<int:item_id>/", "item", inspecting.item),
+            self.page("items/<int:item_id>/replace/", "replace", inspecting.replace_item, needs="change"),
+            self.page("preview/<slug:kind>/<int:step>/", "preview", inspecting.preview),
+            self.button("open", open_study),
+            self.button("pause", pause_study),
+            self.button("close", close_study),
+            self.page("clone/", "clone", _copying(clone_study, "change"), needs="change"),
+            self.page("simulate/", "simulate", _copying(simulate_study, "results"), needs="change"),
+            self.page("results/", "results", reading.results),
+            self.page("tables/<slug:table>.<slug:file_format>", "export", reading.export),
+            self.page("figures/<slug:kind>.<slug:file_format>", "figure", reading.export_figure),
+            self.page("spec.toml", "spec", reading.export_spec),
+            *super().get_urls(),
+        ]
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        return self.dress(request, define(request))
