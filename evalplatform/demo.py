@@ -7,6 +7,7 @@ from annotation.design.spec import parse_spec
 from annotation.models import Study
 from modeling.corpora import store_corpus
 from modeling.models import Corpus
+from workspace.errors import InputError
 from workspace.teams import default_team
 
 SLUG = "demo"
@@ -34,6 +35,8 @@ SPEC = {
 def demo_study() -> Study:
     """The study that an earlier run left, or a new draft."""
     if study := Study.objects.filter(slug=SLUG).first():
+        if study.spec.corpus != CORPUS:
+            raise InputError(f'You have a study called "{SLUG}". Give the demo another EVALPLATFORM_HOME.')
         return study
     if not Corpus.objects.filter(name=CORPUS).exists():
         store_corpus(default_team(), CORPUS, _addresses(), credit=CREDIT)

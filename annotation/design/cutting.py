@@ -24,9 +24,9 @@ class Fault(StrEnum):
     """Why a continuation is drawn again."""
 
     CHANGED_PROMPT = "changed the prompt's last word"
-    ENDED = "ended its sentence early"
-    SHORT = "was too short"
-    BROKEN = "held a broken character"
+    ENDED = "ended the sentence early"
+    SHORT = "stopped too short"
+    BROKEN = "wrote a broken character"
 
 
 def split(text: str, unit: str) -> list[str]:

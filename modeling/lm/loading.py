@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 import transformers
+from huggingface_hub import try_to_load_from_cache
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
 from workspace.errors import InputError
@@ -19,6 +20,7 @@ class LanguageModel:
     network: Any
     tokenizer: Any
     end_ids: frozenset[int]  # tokens that are no text, and end a continuation
+    revision: str | None  # the hub's commit; a folder has none
 
     @property
     def context(self) -> int:
@@ -28,7 +30,7 @@ class LanguageModel:
     @property
     def provenance(self) -> dict[str, str]:
         return {
-            "revision": getattr(self.network.config, "_commit_hash", None) or "not known",
+            **({"revision": self.revision} if self.revision else {}),
             "device": str(self.network.device),
             "dtype": str(self.network.dtype).removeprefix("torch."),
             "torch": str(torch.__version__),
@@ -74,7 +76,9 @@ def load_model(name: str, device: torch.device) -> LanguageModel:
     declared = network.generation_config.eos_token_id
     end_ids = {*tokenizer.all_special_ids, *(declared if isinstance(declared, list) else [declared])} - {None}
     network.generation_config = GenerationConfig()  # the checkpoint's own would apply unrecorded
-    return LanguageModel(network.to(device).eval(), tokenizer, frozenset(end_ids))
+    config_file = None if Path(name).is_dir() else try_to_load_from_cache(name, "config.json")
+    revision = Path(config_file).parent.name if isinstance(config_file, str) else None
+    return LanguageModel(network.to(device).eval(), tokenizer, frozenset(end_ids), revision)
 
 
 _current: dict[tuple[str, torch.device], LanguageModel] = {}

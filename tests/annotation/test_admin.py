@@ -1,0 +1,192 @@
+from html.parser import HTMLParser
+
+import pytest
+from django.contrib.auth.models import Permission
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import get_resolver, reverse
+
+from annotation.building import start_build
+from annotation.lifecycle import close_study, open_study, pause_study
+from annotation.models import Study, Subject
+from tests import factories
+from tests.factories import GOLD, MARKOV, built, draft, opened, rows, run_here, tasks, unbuilt
+from tests.visitors import Visitor
+from workspace.admin import admin_url
+
+pytestmark = pytest.mark.django_db
+ADD = "/admin/annotation/study/add/"
+
+
+class Untouched(HTMLParser):
+    """What a page's inputs would send as they are."""
+
+    def __init__(self, page):
+        super().__init__()
+        self.data, self._name, self._typing = {}, None, False
+        self.feed(page)
+
+    def handle_starttag(self, tag, attrs):
+        attrs = dict(attrs)
+        self._name, self._typing = attrs.get("name", self._name), tag == "textarea"
+        if tag == "option" and "selected" in attrs:
+            self.data[self._name] = attrs["value"]
+        elif tag == "input" and ("checked" in attrs or attrs["type"] not in ("checkbox", "radio", "file")):
+            self.data[self._name] = attrs.get("value", "on" if "checked" in attrs else "")
+
+    def handle_data(self, data):
+        if self._typing:
+            self.data[self._name], self._typing = data.strip().replace("\n", "\r\n"), False
+
+
+def save(client, url, **changes):
+    return client.post(url, Untouched(client.get(url).text).data | changes, follow=True).text
+
+
+def test_a_new_study_starts_as_the_papers(admin_client):
+    factories.corpus()
+    assert "Build the stimuli" in save(admin_client, ADD, title="T", slug="t", corpus="corpus")
+    spec = Study.objects.get().spec
+    assert [s.kind for s in spec.systems] == ["gold", "causal_lm", "markov"]
+    assert (spec.design.items, list(spec.design.conditions)) == (100, ["5+5", "5+10", "10+5", "10+10"])
+
+
+@pytest.mark.parametrize("make", [draft, built])
+def test_saving_the_form_untouched_changes_nothing(admin_client, make):
+    reworded = {
+        "kind": "classification",
+        "subjects": 2,
+        "question": "Human?",
+        "machine_answer": "no",
+        "strings": {"yes": "Y"},
+    }
+    changes = {
+        "tasks": [reworded, *tasks(ranking=3)],
+        "strings": {"consent_text": "Two\n\nparagraphs"},
+        "seed": 3,
+    }
+    if make is built:
+        design = {"items": 3, "prompt_lengths": [3], "unit": "tokens", "redraw_ended": False, "replaced": [2]}
+        changes |= {"design": design, "systems": [GOLD, MARKOV | {"corpus": "corpus"}]}
+    study = make(**changes)
+    before = study.spec, rows(study, "stimuli")
+    assert "Next step" in save(admin_client, admin_url(study, "define"))
+    assert (Study.objects.get().spec, rows(study, "stimuli")) == before
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"title": ""}, '<ul class="errorlist" id="id_title_error"><li>This is required.'),
+        ({"slug": "study"}, "There is already a study"),
+        ({"corpus": ""}, 'id="id_corpus_error"><li>Choose one.'),
+        ({"prompt_lengths": "5, x"}, 'id="id_prompt_lengths_error"><li>Must be a valid integer'),
+        ({"systems-1-top_p": "7"}, 'id="id_systems-1-top_p_error"><li>Must be less than or equal to 1.'),
+        ({"systems-2-name": "Gold"}, "The system &quot;Gold&quot; is there twice."),
+        ({"classification-question": "Human?"}, "A reworded question needs machine_answer"),
+        ({"ranking-subjects": "", "classification-subjects": "0"}, "Give at least one task some subjects."),
+        ({"source": "stimuli"}, 'id="id_file_error"><li>Choose one.'),
+    ],
+)
+def test_a_mistake_in_the_form_is_shown_where_it_is(admin_client, changes, message):
+    unbuilt()
+    assert message in save(admin_client, ADD, **{"title": "T", "slug": "t", "corpus": "corpus"} | changes)
+    assert Study.objects.count() == 1
+
+
+def test_uploaded_stimuli_with_a_missing_cell_block_until_it_is_typed_in(admin_client):
+    def upload(content):
+        file = SimpleUploadedFile("outputs.csv", b"item;system;text\n" + content)
+        return save(admin_client, ADD, title="T", slug="t", source="stimuli", file=file)
+
+    assert "outputs.csv, line 3: a duplicate cell" in upload(b"1;A;a\n1;A;b")
+    assert Study.objects.count() == 0
+    upload(b"1;A;a\n1;B;b\n2;A;c")
+    study = Study.objects.get()
+    assert "Open the study" not in admin_client.get(admin_url(study, "check")).text
+    assert "can&#x27;t open. Missing cells" in admin_client.post(admin_url(study, "open"), follow=True).text
+    admin_client.post(admin_url(study, "replace", study.items.last().pk), {"text": ["c", "d\r\ne"]})
+    admin_client.post(admin_url(study, "open"))
+    assert ([row["text"] for row in rows(study, "stimuli")], study.status) == (
+        ["a", "b", "c", "d\ne"],
+        "open",
+    )
+
+
+def test_the_page_always_shows_the_next_step(admin_client):
+    def shows(words):
+        return words in admin_client.get(admin_url(study)).text.split("Next step")[1].split("</section>")[0]
+
+    study = unbuilt(tasks=tasks(ranking=1))
+    assert shows("Build the stimuli")
+    job = start_build(study)
+    assert shows("No worker is alive for the cpu queue. Start one with: evalplatform serve")
+    run_here(job)
+    assert shows("Check the design")
+    open_study(study)
+    assert shows("http://testserver/s/study/")
+    pause_study(study)
+    assert shows("Resume")
+    open_study(study)
+    Visitor(study).finish()
+    assert shows("Close the study")
+    close_study(study)
+    assert shows("Read the results")
+    study = unbuilt(slug="large", design={"items": 5000})
+    run_here(start_build(study))
+    assert shows("is too small") and shows("Retry the job") and shows("Edit the study")
+
+
+def study_urls(study):
+    given = {
+        "item_id": study.items.first().pk,
+        "kind": "ranking",
+        "step": 2,
+        "table": "counts",
+        "pk": study.pk,
+    }
+    admin = get_resolver().namespace_dict["admin"][1]
+    for name in admin.reverse_dict:
+        if isinstance(name, str) and name.startswith("annotation_study_"):
+            wanted = admin.reverse_dict[name][0][0][1]
+            values = given | {"file_format": "svg" if "kind" in wanted else "csv"}
+            if "pk" in wanted:
+                yield (
+                    name.removeprefix("annotation_study_"),
+                    reverse(f"admin:{name}", kwargs={k: values[k] for k in wanted}),
+                )
+
+
+def test_no_get_changes_a_study_and_users_text_stays_text(admin_client):
+    texts = {("<u>1", system, "<u>c"): "<u>text" for system in ("<u>A", "<u>B")}
+    study = draft(texts=texts, title="<u>title")
+    replies = {name: admin_client.get(url) for name, url in study_urls(study)}
+    assert {name for name, reply in replies.items() if reply.status_code != 200} == {
+        *("build", "open", "pause", "close", "clone", "simulate", "replace")
+    }
+    assert not any("<u>" in reply.text for reply in replies.values() if not reply.streaming)
+    assert list(Study.objects.values_list("status", flat=True)) == ["draft"]
+
+
+def test_strangers_get_nothing_and_a_viewer_changes_nothing(client, django_user_model):
+    study = draft()
+    urls = dict(study_urls(study))
+    assert all(client.post(url).url.startswith("/admin/login/") for url in urls.values())
+    user = django_user_model.objects.create_user("viewer", is_staff=True)
+    client.force_login(user)
+    assert {client.post(url).status_code for url in urls.values()} == {403}
+    user.user_permissions.add(Permission.objects.get(codename="view_study"))
+    allowed = {name for name, url in urls.items() if client.post(url).status_code != 403}
+    assert allowed == {"change", "check", "items", "item", "preview", "results", "export", "figure", "spec"}
+
+
+def test_subjects_are_found_by_code_excluded_and_marked_as_paid(admin_client):
+    study = opened()
+    code, _ = Visitor(study).finish().code, Visitor(study).finish()
+    url = f"/admin/annotation/subject/?study__id__exact={study.pk}"
+    assert "1 result" in admin_client.get(f"{url}&q={code}").text
+    for action in ("exclude_subjects", "mark_paid"):
+        admin_client.post(url, {"action": action, "_selected_action": Subject.objects.get(code=code).pk})
+    assert [(r["status"], bool(r["paid_at"])) for r in rows(study, "subjects")] == [
+        ("excluded", True),
+        ("counted", False),
+    ]

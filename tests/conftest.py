@@ -1,0 +1,52 @@
+import os
+import uuid
+from contextlib import closing
+
+import psycopg2
+import pytest
+from hypothesis import settings
+
+from tests import services
+from tests.installation import Installation
+from tests.texts import made_up_sentences
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome, report.longrepr = "failed", f"No test may skip in CI. {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    from tests.tiny_model import train_tiny_model
+
+    return train_tiny_model(tmp_path_factory.mktemp("tiny-model"))
+
+
+@pytest.fixture
+def corpus_file(tmp_path):
+    path = tmp_path / "corpus.txt"
+    path.write_text("\n".join(made_up_sentences(600)), encoding="utf-8")
+    return path
+
+
+@pytest.fixture
+def installation(tmp_path):
+    with Installation(tmp_path) as made:
+        yield made
+
+
+@pytest.fixture
+def postgres_database():
+    name = f"evalplatform_{uuid.uuid4().hex}"
+    with closing(psycopg2.connect(services.postgres_url("postgres"))) as connection:
+        connection.autocommit = True
+        connection.cursor().execute(f"CREATE DATABASE {name}")
+        yield services.postgres_url(name)
+        connection.cursor().execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -1,0 +1,84 @@
+"""The product as a user has it: its command, on an empty home, with its own settings."""
+
+import csv
+import io
+import os
+import socket
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from tests.services import eventually, free_port
+from tests.texts import made_up_texts, write_stimuli
+
+
+class Installation:
+    def __init__(self, folder, command=None):
+        self.folder, self.home = folder, folder / "home"
+        self.command = command or Path(sys.executable).with_name("evalplatform")
+        ours = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL")
+        self.env = {k: v for k, v in os.environ.items() if k not in ours} | {
+            "EVALPLATFORM_HOME": str(self.home)
+        }
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.log = folder / "processes.log"
+        self._processes = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self._processes:
+            process.kill()
+            process.wait()
+
+    def attempt(self, *words):
+        command = [self.command, *map(str, words)]
+        return subprocess.run(
+            command, env=self.env, cwd=self.folder, capture_output=True, encoding="utf-8", timeout=900
+        )
+
+    def run(self, *words):
+        done = self.attempt(*words)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def start(self, *words):
+        with self.log.open("ab") as log:
+            command = [self.command, *map(str, words)]
+            self._processes.append(
+                subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=log, stderr=log)
+            )
+        return self._processes[-1]
+
+    def serve(self):
+        server = self.start("serve", "--port", self.port)
+
+        def listens():
+            assert server.poll() is None, self.log.read_text()
+            with suppress(OSError), socket.create_connection(("127.0.0.1", self.port), 1):
+                return "Admin:" in self.log.read_text()
+
+        eventually(listens)
+        return server
+
+    @property
+    def password(self):
+        return (self.home / "admin-password").read_text()
+
+    def table(self, slug, name):
+        return list(csv.DictReader(io.StringIO(self.run("study", "export", slug, "--table", name))))
+
+    def open_study(self, slug, items, **subjects):
+        """Opens a study of ready-made texts, and returns them by cell."""
+        texts = made_up_texts(items, ["Gold", "Neural", "Markov"], ["only"])
+        write_stimuli(self.folder / "texts.csv", texts)
+        tasks = "".join(f'[[tasks]]\nkind = "{kind}"\nsubjects = {n}\n' for kind, n in subjects.items())
+        (self.folder / "study.toml").write_text(
+            f'slug = "{slug}"\ntitle = "Texts"\nstimuli = "texts.csv"\n{tasks}'
+        )
+        self.run("study", "create", "study.toml")
+        self.run("study", "open", slug)
+        return texts

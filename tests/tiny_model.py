@@ -1,0 +1,36 @@
+import torch
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
+from transformers import GPT2Config, GPT2LMHeadModel, PreTrainedTokenizerFast
+
+from tests.texts import made_up_sentences
+
+END = "<|endoftext|>"
+
+
+def train_tiny_model(folder):
+    """A real GPT-2 with a byte-level vocabulary so small that words, and some letters, take several tokens."""
+    sentences = made_up_sentences(1000, seed=1)
+    bpe = Tokenizer(models.BPE())
+    bpe.pre_tokenizer, bpe.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    alphabet = pre_tokenizers.ByteLevel.alphabet()
+    trainer = trainers.BpeTrainer(
+        vocab_size=330, special_tokens=[END], initial_alphabet=alphabet, show_progress=False
+    )
+    bpe.train_from_iterator(sentences, trainer)
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=bpe, eos_token=END)
+    torch.manual_seed(0)
+    shape = {"n_positions": 96, "n_embd": 48, "n_layer": 1, "n_head": 2}
+    dropout = {"resid_pdrop": 0, "embd_pdrop": 0, "attn_pdrop": 0}
+    model = GPT2LMHeadModel(
+        GPT2Config(vocab_size=len(tokenizer), bos_token_id=0, eos_token_id=0, **shape, **dropout)
+    )
+    ids = torch.tensor(tokenizer(END.join(sentences))["input_ids"])
+    optimiser = torch.optim.AdamW(model.parameters(), 6e-3)
+    for _ in range(250):
+        batch = torch.stack([ids[start : start + 96] for start in torch.randint(len(ids) - 96, (6,))])
+        model(batch, labels=batch).loss.backward()
+        optimiser.step()
+        optimiser.zero_grad()
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder

@@ -1,0 +1,27 @@
+"""Jobs that exist to be watched, cancelled and killed."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+from worker.registry import handles
+from workspace.errors import InputError
+from workspace.models import Team
+
+
+@handles("probe")
+def probe(attempt, does="succeed", folder=None):
+    print("città", os.environ.get("EVALPLATFORM_DEVICE"))
+    if does == "refuse":
+        raise InputError("The corpus is too small.")
+    if does == "crash":
+        raise ZeroDivisionError("a bug")
+    if does == "die":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if does == "wait":  # without a word to the database, like a long matrix product
+        Path(folder, f"{os.getpid()}.pid").touch()
+        while not Path(folder, "go").exists():
+            time.sleep(0.05)
+    with attempt.publishing():
+        Team.objects.create(slug=f"result-{attempt.job_id}-{attempt.number}")

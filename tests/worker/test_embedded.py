@@ -1,0 +1,50 @@
+import pytest
+
+from tests.services import eventually
+from tests.worker.watching import is_gone, probe, results, state, waiting_process
+from worker.embedded import embedded_runner
+from worker.models import Worker
+from worker.queueing import cancel
+from worker.waiting import wait_for
+from workspace.errors import InputError
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def test_a_command_runs_its_own_job_and_no_other():
+    other, job = probe(), probe()
+    wait_for(job)
+    assert (state(job), state(other), results()) == ("done", "queued", [f"result-{job.pk}-1"])
+    assert job.log == "Attempt 1\ncittà None\n"
+
+
+@pytest.mark.parametrize(
+    ("does", "error", "attempts", "traceback"),
+    [
+        ("refuse", "^The corpus is too small.$", 1, False),
+        ("crash", "^ZeroDivisionError: a bug$", 1, True),
+        ("die", "may be out of memory. That happened 3 times", 3, False),
+    ],
+)
+def test_a_job_that_goes_wrong_ends_with_its_error(does, error, attempts, traceback):
+    job = probe(does)
+    with pytest.raises(InputError, match=error):
+        wait_for(job)
+    assert (state(job), job.attempt, "Traceback" in job.log) == ("failed", attempts, traceback)
+
+
+def test_cancelling_ends_the_process_and_frees_the_runner(tmp_path):
+    job, following = probe("wait", folder=tmp_path), probe()
+    with embedded_runner():
+        process = waiting_process(tmp_path)
+        cancel(job)
+        eventually(lambda: state(following) == "done")
+    assert (state(job), is_gone(process)) == ("cancelled", True)
+
+
+def test_a_runner_that_stops_hands_its_job_back_without_using_up_a_try(tmp_path):
+    job = probe("wait", folder=tmp_path)
+    with embedded_runner():
+        process = waiting_process(tmp_path)
+        eventually(lambda: Worker.objects.count() == 2)
+    assert (state(job), job.losses, is_gone(process), Worker.objects.count()) == ("queued", 0, True, 0)
