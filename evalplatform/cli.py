@@ -1,6 +1,7 @@
 """The `evalplatform` command: Django's, on a home that is created and migrated as needed."""
 
 import os
+import signal
 import sys
 from importlib.metadata import version
 
@@ -42,6 +43,7 @@ def main() -> None:
 
 def _run(words: list[str]) -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalplatform.settings")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # cleans up as Ctrl-C does
     try:
         django.setup()
         if words[0] not in LEAVE_DATABASE_ALONE and not {"--help", "-h"} & set(words):

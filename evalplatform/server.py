@@ -1,8 +1,6 @@
 """The web server, with the embedded runner beside it."""
 
-import signal
 import socket
-import sys
 from argparse import ArgumentParser
 from contextlib import nullcontext
 
@@ -36,7 +34,6 @@ def base_url(listener: socket.socket) -> str:
 
 def serve(listener: socket.socket) -> None:
     """Runs until Ctrl-C or SIGTERM."""
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with nullcontext() if settings.REDIS_URL else embedded_runner():
         waitress.serve(
             application, sockets=[listener], threads=8, connection_limit=1000, asyncore_use_poll=True

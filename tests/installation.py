@@ -3,10 +3,8 @@
 import csv
 import io
 import os
-import socket
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from tests.services import eventually, free_port
@@ -54,12 +52,12 @@ class Installation:
         return self._processes[-1]
 
     def serve(self):
+        earlier = self.log.read_text().count("Admin:") if self.log.exists() else 0
         server = self.start("serve", "--port", self.port)
 
         def listens():
             assert server.poll() is None, self.log.read_text()
-            with suppress(OSError), socket.create_connection(("127.0.0.1", self.port), 1):
-                return "Admin:" in self.log.read_text()
+            return self.log.read_text().count("Admin:") > earlier
 
         eventually(listens)
         return server

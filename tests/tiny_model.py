@@ -8,7 +8,7 @@ END = "<|endoftext|>"
 
 
 def train_tiny_model(folder):
-    """A real GPT-2 with a byte-level vocabulary so small that words, and some letters, take several tokens."""
+    """A real GPT-2 with so small a vocabulary that words, and some letters, take several tokens."""
     sentences = made_up_sentences(1000, seed=1)
     bpe = Tokenizer(models.BPE())
     bpe.pre_tokenizer, bpe.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()

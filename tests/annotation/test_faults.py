@@ -202,7 +202,7 @@ def test_an_open_study_is_frozen_and_its_clone_is_not():
         lambda: start_replacement(item),
         lambda: start_build(study),
     ):
-        with pytest.raises(InputError, match="it is frozen. Clone it"):
+        with pytest.raises(InputError, match=r"it is frozen. Clone it"):
             change()
     clone = clone_study(study)
     assert rows(clone, "stimuli") == before

@@ -68,7 +68,8 @@ def test_redraws_backoffs_and_replaced_items_are_reported_per_system():
     assert findings("Redraws", **given) == [
         (
             "warn",
-            "Markov: 2 of 4 draws (50%) were rejected: 2 ended. Redrawing selects outputs, so report this rate.",
+            "Markov: 2 of 4 draws (50%) were rejected: 2 ended. "
+            "Redrawing selects outputs, so report this rate.",
         ),
         ("ok", "Gold: none."),
     ]
@@ -88,7 +89,8 @@ def test_the_papers_plan_gives_three_judgements_in_ranking_and_one_in_classifica
     assert findings("Judgements", spec=ready_made_spec(tasks=tasks(ranking=3))) == [
         (
             "warn",
-            "Ranking, with 3 subjects: 0 to 1 judgements per stimulus. A multiple of 4 subjects would be even.",
+            "Ranking, with 3 subjects: 0 to 1 judgements per stimulus. "
+            "A multiple of 4 subjects would be even.",
         )
     ]
 

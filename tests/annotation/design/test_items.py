@@ -22,7 +22,7 @@ def test_items_are_long_enough_unbroken_and_have_distinct_prompts():
 
 
 def test_too_small_a_corpus_says_what_it_has():
-    with pytest.raises(InputError, match='"news" is too small for 2 items. Of its 2 sentences, 1 have'):
+    with pytest.raises(InputError, match=r'"news" is too small for 2 items. Of its 2 sentences, 1 have'):
         draw_sentences(["One two three four five.", "Short."], SHORT, 0, "news")
 
 

@@ -1,0 +1,70 @@
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from tests.services import free_port
+
+
+@pytest.mark.parametrize("words", [["--help"], ["study", "--help"], ["serve", "--help"], ["study", "list"]])
+def test_help_and_plain_commands_do_not_import_torch(installation, words):
+    installation.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    done = installation.attempt(*words)
+    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+    assert (done.returncode, "django" in imported, imported & {"torch", "transformers"}) == (0, True, set())
+
+
+def test_the_pure_parts_import_without_django():
+    pure = "modeling.markov, modeling.lm.sampling, annotation.design.checks, workspace.tables.writing"
+    code = f"import sys, {pure}; print(sorted({{'django', 'celery'}} & set(sys.modules)))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_two_first_commands_at_once_share_one_new_home(installation):
+    commands = [installation.start("study", "list") for _ in range(3)]
+    assert ([command.wait(120) for command in commands], installation.log.read_text()) == ([0, 0, 0], "")
+    assert (installation.home / "secret-key").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(
+    ("words", "env", "message"),
+    [
+        (["study", "create", "gone.toml"], {}, "Can't read gone.toml"),
+        (["corpus", "add", "gone.txt"], {}, "Can't read gone.txt"),
+        (["job", "retry", "7"], {}, "There is no job 7"),
+        (["worker"], {}, "A worker needs REDIS_URL"),
+        (["serve"], {"REDIS_URL": "localhost"}, "REDIS_URL must look like"),
+        (["serve"], {"DATABASE_URL": "mine"}, "DATABASE_URL must look like"),
+        (["serve"], {"DATABASE_URL": f"postgresql://127.0.0.1:{free_port()}/x"}, "Can't open the database"),
+        (["serve"], {"EVALPLATFORM_PUBLIC_URL": "example.org"}, "EVALPLATFORM_PUBLIC_URL must look like"),
+        (["serve"], {"EVALPLATFORM_HOME": "/dev/null/home"}, "Can't use /dev/null/home"),
+    ],
+)
+def test_a_mistake_is_one_line_and_a_failure(installation, words, env, message):
+    installation.env |= env
+    done = installation.attempt(*words)
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1)
+    assert message in done.stderr
+
+
+def test_a_busy_port_is_named(installation):
+    with socket.create_server(("127.0.0.1", installation.port)):
+        assert (
+            f"Can't listen on port {installation.port}"
+            in installation.attempt("serve", "--port", installation.port).stderr
+        )
+
+
+def test_a_corpus_is_added_listed_and_deleted(installation, tmp_path):
+    (tmp_path / "Le notizie.csv").write_text("body\nUna città.\nDue.", encoding="utf-8")
+    installation.run("corpus", "add", "Le notizie.csv", "--text-column", "body")
+    assert installation.run("corpus", "list") == "le-notizie\t2 documents\t3 words\n"
+    installation.run("corpus", "delete", "le-notizie")
+    assert (installation.run("corpus", "list"), list(installation.home.rglob("*.gz"))) == ("", [])
+
+
+def test_tables_are_utf8_whatever_the_locale(installation):
+    texts = installation.open_study("s", 5, ranking=1)
+    installation.env["PYTHONIOENCODING"] = "ascii"
+    assert [row["text"] for row in installation.table("s", "stimuli")] == list(texts.values())

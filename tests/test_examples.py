@@ -1,0 +1,35 @@
+import shutil
+from pathlib import Path
+
+from tests.texts import made_up_sentences
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+def test_every_example_has_a_test_here():
+    assert {path.parent.name for path in EXAMPLES.rglob("*.toml")} == {"geppetto", "ready-made"}
+
+
+def test_the_papers_study_runs_with_a_small_local_model_in_place_of_geppetto(
+    installation, tiny_model, tmp_path
+):
+    shutil.copy(EXAMPLES / "geppetto" / "study.toml", tmp_path)
+    shutil.copytree(tiny_model, tmp_path / "LorenzoDeMattei" / "GePpeTto")  # a folder wins over a hub name
+    (tmp_path / "corpus.txt").write_text("\n".join(made_up_sentences(1500)), encoding="utf-8")
+    installation.run("study", "create", "study.toml")
+    stimuli = installation.table("completamento", "stimuli")
+    assert [len(row["text"].split()) for row in stimuli] == [10, 15, 15, 20] * 300
+    simulated = installation.run("study", "simulate", "completamento").strip()
+    sizes = {(r["task"], r["n"]) for r in installation.table(simulated, "counts") if r["condition"] != "all"}
+    assert sizes == {("ranking", "300"), ("classification", "100")}
+
+
+def test_the_ready_made_study_opens(installation):
+    installation.run("study", "create", EXAMPLES / "ready-made" / "study.toml")
+    installation.run("study", "open", "speeches")
+    table = installation.table("speeches", "classification")
+    assert [(row["system"], row["machine_answer"]) for row in table] == [
+        ("Gold", "no"),
+        ("GPT-2", "no"),
+        ("Markov", "no"),
+    ]
