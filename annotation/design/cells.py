@@ -43,6 +43,7 @@ def grid_of(texts: dict[Cell, str]) -> Grid:
 
 def read_stimuli(file: TextFile) -> dict[Cell, str]:
     """A file without conditions has the single condition "all"."""
+    file.refuse_garbled()  # even a stray case, as subjects will see every text
     rows = list(read_rows(file, ["item", "system", "text"], optional=["condition"]))
     if not rows:
         raise InputError(f"{file.name} has a header and no rows.")

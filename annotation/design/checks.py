@@ -78,10 +78,22 @@ def _cells(grid: Grid, cells: list[Cell]) -> Iterator[Finding]:
             yield Finding(
                 Level.BLOCK, f"{fault} cells", f"{counted(len(found), 'cell')}: {_examples(found)}."
             )
+    if faults["Missing"]:
+        for factor, names in (("system", grid.systems), ("condition", grid.conditions), ("item", grid.items)):
+            yield from _near_twins(factor, names)
     if not any(faults.values()):
         shape = (counted(len(grid.items), "item"), counted(len(grid.systems), "system"))
         size = f"{shape[0]} by {shape[1]} by {counted(len(grid.conditions), 'condition')}"
         yield Finding(Level.OK, "Cells", f"{size}: none is missing or duplicate.")
+
+
+def _near_twins(factor: str, names: Sequence[str]) -> Iterator[Finding]:
+    """A name typed in two ways is the usual cause of missing cells."""
+    spellings: dict[str, list[str]] = {}
+    for name in names:
+        spellings.setdefault(regex.sub(r"[\s\p{P}]", "", name.casefold()), []).append(f'"{name}"')
+    if twins := [" and ".join(spelt) for spelt in spellings.values() if len(spelt) > 1]:
+        yield Finding(Level.WARN, "Similar names", f"These may be meant as one {factor}: {_examples(twins)}.")
 
 
 def _identical_texts(texts: dict[Cell, str]) -> Finding:

@@ -15,7 +15,7 @@ def _pattern(source: str) -> Callable[[str], object]:
 CUES: dict[str, Callable[[str], object]] = {
     "a space before punctuation": _pattern(r"\s[,.;:!?)\]](?!\w)|[(\[]\s|\w ['’]\s"),
     "no space after punctuation": _pattern(r"\p{L}[,;:!?]\p{L}|\p{Ll}\.\p{Lu}"),
-    "double spaces or line breaks": _pattern(r"\s\s|[\n\t]"),
+    "double spaces, odd spaces or line breaks": _pattern(r"\s\s|[^\S ]"),
     "a full stop inside": _pattern(r"[.!?]\p{P}*\s"),
     "a full stop at the end": _pattern(r"[.!?…]\p{P}*$"),
     "commas": _pattern(r",\s"),

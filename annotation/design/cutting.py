@@ -9,6 +9,7 @@ import regex
 from annotation.design.factors import Design
 from modeling.text.continuation import Continuation
 from modeling.text.documents import INVISIBLE
+from workspace.tables.files import GARBLED
 
 UNITS = {
     "words": regex.compile(r"\S+"),
@@ -55,7 +56,7 @@ def accept(design: Design, prompt: str, continuation: Continuation) -> str | Fau
     last_word_is_whole = continuation.ended or " " in text[len(kept) :].replace("\n", " ")
     if len(split(kept, unit)) < length or not last_word_is_whole:
         return Fault.ENDED if continuation.ended else Fault.SHORT
-    return Fault.BROKEN if BROKEN.search(kept) else kept
+    return Fault.BROKEN if BROKEN.search(kept) or GARBLED.search(kept) else kept
 
 
 def is_settled(design: Design, prompt: str, so_far: str) -> bool:

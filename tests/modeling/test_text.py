@@ -49,6 +49,15 @@ def test_a_missing_file_and_an_empty_folder_are_named(tmp_path):
         read(tmp_path)
 
 
+def test_a_corpus_may_have_a_stray_garbled_word_but_not_a_mix_of_encodings(tmp_path):
+    text = "\n".join([*made_up_sentences(200), "Ich mÃ¶chte."])
+    (tmp_path / "a.txt").write_bytes(text.encode())
+    assert read(tmp_path / "a.txt") == [text]
+    (tmp_path / "a.txt").write_bytes(text.encode() + "Però.".encode("cp1252"))
+    with pytest.raises(InputError, match=r"a\.txt.*encoding"):
+        read(tmp_path / "a.txt")
+
+
 def test_lines_wrapped_at_a_fixed_width_are_joined(tmp_path):
     paragraphs = [" ".join(made_up_sentences(4, seed)) for seed in range(3)]
     (tmp_path / "book.txt").write_text(

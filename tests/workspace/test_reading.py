@@ -77,6 +77,7 @@ def test_a_named_encoding_is_used_and_vouches_for_the_text():
         ("f.csv", 'item,text\n1,"a\n2,b\n', "line 2: a double quote is not closed"),
         ("f.csv", "item,text\n1,a fine text\n2,and a\0 broken one", r"line 3: .*U\+0000"),
         ("f.csv", "item,text\n1,a\n2,ich mÃ¶chte gern", 'line 3: "Ã¶" looks like a garbled'),
+        ("f.csv", "item,text\n1,\x1b[32mgreen text\x1b[0m", r"line 2: .*U\+001B"),
         ("f.csv", b"PK\x03\x04rest", "an Office file"),
         ("f.csv.gz", gzip.compress(CLEAN.encode())[:-9], "not a whole gzip file"),
         (

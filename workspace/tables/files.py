@@ -15,9 +15,10 @@ from workspace.errors import InputError
 MAX_BYTES = 500 * 1024**2  # of one file, unpacked
 
 # Control characters and halves of an emoji can't be stored in PostgreSQL or written to a spreadsheet.
-UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1a\x1c-\x1f\ud800-\udfff]")
+UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
 # What accented letters, curly quotes and emoji become when UTF-8 is read as Windows-1252.
 GARBLED = re.compile("Ã[¡-ª¬-º¼-¿€ˆ‰œŸ„]|(?<=[a-z])Ã[\xa0«»]|â€[™œ˜“”¦\x9d]|ðŸ")
+STRAY_SHARE = 0.02
 NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or an Office file",
     b"\xd0\xcf\x11\xe0": "an Office file",
@@ -29,6 +30,14 @@ NOT_TEXT = {
 class TextFile:
     name: str
     text: str  # NFC, with \n for line ends
+    vouched_for: bool = False
+
+    def refuse_garbled(self) -> None:
+        if not self.vouched_for and (found := GARBLED.search(self.text)):
+            raise InputError(
+                f'{self.name}, line {_line_of(found)}: "{found[0]}" looks like a garbled character, as when '
+                "a file mixes encodings. Save the file as UTF-8, or name its encoding to take it as it is."
+            )
 
     @property
     def suffix(self) -> str:
@@ -54,12 +63,12 @@ def read_text(stream: IO[bytes], name: str, encoding: str | None = None) -> Text
     text = unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
     if found := UNSTORABLE.search(text):
         check_storable(found[0], f"{name}, line {_line_of(found)}")
-    if not encoding and (found := GARBLED.search(text)):
-        raise InputError(
-            f'{name}, line {_line_of(found)}: "{found[0]}" looks like a garbled character, as when a file '
-            "mixes encodings. Save the file as UTF-8, or name its encoding to take the text as it is."
-        )
-    return TextFile(name, text)
+    file = TextFile(name, text, vouched_for=bool(encoding))
+    # A large corpus has a stray case or two. A file that was saved or read wrongly has them throughout.
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    if len(GARBLED.findall(text)) > STRAY_SHARE * beyond_ascii:
+        file.refuse_garbled()
+    return file
 
 
 def check_storable(text: str, place: str) -> str:

@@ -32,6 +32,14 @@ def test_missing_and_duplicate_cells_block():
     ]
 
 
+def test_a_name_typed_in_two_ways_is_offered_as_the_cause_of_missing_cells():
+    texts = {Cell("1", "GPT-2", "c"): "a", Cell("2", "gpt2", "c"): "b"}
+    check = check_design(ready_made_spec(), grid_of(texts), list(texts.items()))
+    assert '[warn] Similar names: These may be meant as one system: "GPT-2" and "gpt2".' in map(
+        str, check.findings
+    )
+
+
 def test_identical_texts_count_across_systems_and_not_across_conditions():
     same = dict.fromkeys([Cell("1", "Gold", "a"), Cell("1", "Gold", "b"), Cell("1", "Markov", "b")], "Same")
     assert findings("Identical", TEXTS | same) == [
@@ -47,6 +55,7 @@ def test_identical_texts_count_across_systems_and_not_across_conditions():
             "a space before punctuation: Gold 0%, Neural 0%, Markov 100%",
         ),
         (lambda text: text.replace(" ", "  ", 1), "double spaces"),
+        (lambda text: text.replace(" ", "\xa0"), "odd spaces"),
         (lambda text: text + ".", "a full stop at the end"),
         (str.lower, "a lower-case start"),
         (str.upper, "words in capitals"),
@@ -116,12 +125,13 @@ def test_ready_made_texts_stay_as_they_are_and_need_no_condition():
     [
         ("", "a header and no rows"),
         ("1,A,c,x\n1,A,c,y", 'line 3: a duplicate cell. Line 2 already gives item "1", system "A"'),
+        ("1,A,c," + "città " * 99 + "\n2,A,c,mÃ¶chte", 'line 3: "Ã¶" looks like a garbled'),
         ("1,A,c,", "line 2: the text is empty"),
         ("1,A,c,x\n2,A,,x", "line 3: the condition is empty"),
         ("1,A,c,x\n1,A,all,x", 'line 3: tables use "all"'),
         ("1,A,c," + "long text " * 2001, "line 2: the text is longer than 20,000"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_wrong_row_of_stimuli_is_named(rows, message):
     with pytest.raises(InputError, match=message):

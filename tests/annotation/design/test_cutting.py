@@ -34,6 +34,7 @@ def test_tokens_count_punctuation_and_a_cut_keeps_the_spacing():
         ("a b c", " d e.", True, "a b c d e."),  # gold may end here too
         ("Mr. b", " c d e", False, "Mr. b c d"),
         ("a b", " cos\ufffd d e", False, Fault.BROKEN),
+        ("a b", " cosÃ¬ d e", False, Fault.BROKEN),
         ("a b", " c\0 d e", False, Fault.BROKEN),
     ],
 )
