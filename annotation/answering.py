@@ -1,6 +1,7 @@
 """A seated subject's way through the trials."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
@@ -37,10 +38,23 @@ def record_answer(
     if not due.update(answered=trial.number, active_at=now, finished_at=finished_at):
         return False
     times = {"response_ms": response_ms, "browser_ms": browser_ms, "answered_at": now}
-    Judgement.objects.bulk_create(
-        Judgement(
-            subject=subject, trial=trial.number, position=position, stimulus_id=pk, answer=answer, **times
-        )
-        for position, (pk, answer) in enumerate(zip(trial.stimuli, answers, strict=True), 1)
-    )
+    Judgement.objects.bulk_create(_judgements(subject, trial, answers, **times))
     return True
+
+
+def record_whole_seat(subject: Subject, answers: Mapping[Trial, Sequence[str]]) -> None:
+    """For a simulated subject, who answers everything at once."""
+    now = timezone.now()
+    rows = [
+        j for trial, given in answers.items() for j in _judgements(subject, trial, given, answered_at=now)
+    ]
+    with transaction.atomic():
+        Judgement.objects.bulk_create(rows)
+        Subject.objects.filter(pk=subject.pk).update(answered=len(answers), started_at=now, finished_at=now)
+
+
+def _judgements(subject: Subject, trial: Trial, answers: Sequence[str], **times: Any) -> list[Judgement]:
+    return [
+        Judgement(subject=subject, trial=trial.number, position=place, stimulus_id=pk, answer=answer, **times)
+        for place, (pk, answer) in enumerate(zip(trial.stimuli, answers, strict=True), 1)
+    ]

@@ -37,9 +37,15 @@ def build(attempt: Attempt, study_id: int) -> None:
 def replace(attempt: Attempt, study_id: int, item: int) -> None:
     study = _study_for(attempt, study_id)
     record = study.build
-    outcome, _ = _generate(attempt, study.spec, skip=record.sentences_used, wanted=1)
+    outcome, provenance = _generate(attempt, study.spec, skip=record.sentences_used, wanted=1)
     with _publishing(attempt, study):
         store_generated(study, {str(item): outcome.items[0]})
+        for system, now in provenance.items():  # such as another device, or a newer revision
+            built_with = record.provenance[system]
+            for key, value in now.items():
+                built_with.pop(f"{key} for item {item}", None)
+                if built_with.get(key) != value:
+                    built_with[f"{key} for item {item}"] = value
         _record(record, outcome)
         study.spec_data = study.spec.with_replaced([*study.spec.design.replaced, item]).as_data()
         study.save(update_fields=["spec_data"])

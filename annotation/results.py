@@ -101,18 +101,8 @@ def counts_table(study: Study, include: Collection[str] = ()) -> Table:
                     share = tally.share(system, condition, answer)
                     figures = [share.count, share.n, share.percent(4), None, None]
                     rows.append([result.task.kind, system, condition, answer, *figures, *facts])
-    header = columns(
-        "task",
-        "system",
-        "condition",
-        "answer",
-        "count",
-        "n",
-        "percent",
-        "ci_low",
-        "ci_high",
-        *results[0].facts,
-    )
+    header = columns("task", "system", "condition", "answer", "count", "n", "percent", "ci_low", "ci_high")
+    header += [Column(fact, repeats_notes=True) for fact in results[0].facts]
     notes = [f"{result.task.rules.title}. {' '.join(result.notes)}" for result in results]
     return Table("Answers by task, system and condition", header, rows, notes)
 

@@ -84,6 +84,11 @@ class Occupancy:
     excluded: int
 
 
+def at_work(study: Study) -> int:
+    """How many subjects closing the study would cut off."""
+    return study.subjects.filter(finished_at=None, excluded_at=None, active_at__gt=_idle_since(study)).count()
+
+
 def occupancy(study: Study) -> list[Occupancy]:
     idle_since, free = _idle_since(study), Counter(seat.task for seat in free_seats(study))
     tally: Counter[tuple[str, str]] = Counter()

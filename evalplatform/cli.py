@@ -43,7 +43,9 @@ def main() -> None:
 
 def _run(words: list[str]) -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalplatform.settings")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # cleans up as Ctrl-C does
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) is not signal.SIG_IGN:  # as under nohup
+            signal.signal(stop, signal.default_int_handler)  # cleans up as Ctrl-C does
     try:
         django.setup()
         if words[0] not in LEAVE_DATABASE_ALONE and not {"--help", "-h"} & set(words):

@@ -1,8 +1,10 @@
 """The web server, with the embedded runner beside it."""
 
 import socket
+import sys
 from argparse import ArgumentParser
 from contextlib import nullcontext
+from ipaddress import ip_address
 
 import waitress
 from django.conf import settings
@@ -34,6 +36,10 @@ def base_url(listener: socket.socket) -> str:
 
 def serve(listener: socket.socket) -> None:
     """Runs until Ctrl-C or SIGTERM."""
+    if not settings.PUBLIC_URL and not ip_address(listener.getsockname()[0]).is_loopback:
+        print(
+            "Other computers will be refused until EVALPLATFORM_PUBLIC_URL names this one.", file=sys.stderr
+        )
     with nullcontext() if settings.REDIS_URL else embedded_runner():
         waitress.serve(
             application, sockets=[listener], threads=8, connection_limit=1000, asyncore_use_poll=True

@@ -29,7 +29,7 @@ class JobAdmin(PagesAdmin):
             self.button("cancel", cancel),
             self.button("retry", retry),
         ]
-        return own + super().get_urls()
+        return own + self.list_urls()
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -63,6 +63,10 @@ class PagesAdmin(admin.ModelAdmin):
 
         return self.page(f"{name}/", name, view, needs=needs)
 
+    def list_urls(self) -> list[URLPattern]:
+        """The stock routes, without those that would edit an object's fields directly."""
+        return [url for url in super().get_urls() if (url.name or "").endswith(("_changelist", "_add"))]
+
     def dress(self, request: HttpRequest, response: Any, obj: Any = None) -> Any:
         """Gives a page what the admin's frame needs."""
         if isinstance(response, TemplateResponse):

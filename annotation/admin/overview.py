@@ -9,9 +9,10 @@ from django.urls import reverse
 
 from annotation.definition import can_delete
 from annotation.models import Study
-from annotation.seating import Occupancy, occupancy
+from annotation.seating import Occupancy, at_work, occupancy
 from worker.presence import missing_worker
 from workspace.admin import admin_url
+from workspace.phrasing import counted
 
 STAGES = ["Define", "Build", "Check", "Collect", "Results"]
 
@@ -54,6 +55,12 @@ def next_step(study: Study, seats: list[Occupancy]) -> Step:
     if study.status == Study.Status.CLOSED:
         return Step("Results", "The study is closed. Read and export its tables.", *results)
     if all(row.counted == row.seats for row in seats):
+        if working := at_work(study):
+            return Step(
+                "Collect",
+                f"The seats are filled. Wait for {counted(working, 'subject')} still at work.",
+                *results,
+            )
         return Step(
             "Collect",
             "Every seat has a finished subject.",

@@ -159,6 +159,9 @@ class StudyForms:
     def __init__(self, request: HttpRequest, stored: dict[str, Any]) -> None:
         data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
         language, tasks = stored.get("language", "en"), {task["kind"]: task for task in stored["tasks"]}
+        # A browser empties the file input when a page comes back with a mistake. The old file must not
+        # then be kept in place of the new one.
+        self.unsaved_file = str(request.FILES.get("file") or request.POST.get("unsaved_file", ""))
         self._stored_file = stored.get("stimuli")
         source = {"source": "stimuli" if self._stored_file else "corpus", **stored}
         self.general = GeneralForm(data, initial=stored)
@@ -202,7 +205,8 @@ class StudyForms:
             data |= self.source.values(["corpus"]) | {"design": self.design.values()}
             data["systems"] = [form.system() for form in systems]
         else:
-            data |= self.source.values(["gold"]) | {"stimuli": upload.name if upload else self._stored_file}
+            kept = None if self.unsaved_file else self._stored_file
+            data |= self.source.values(["gold"]) | {"stimuli": upload.name if upload else kept}
         if not data.get(source["source"]):
             self.source.add_error("corpus" if source["source"] == "corpus" else "file", "Choose one.")
         elif not tasks:

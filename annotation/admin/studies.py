@@ -15,8 +15,10 @@ from annotation.building import start_build
 from annotation.definition import clone_study, delete_study
 from annotation.lifecycle import close_study, open_study, pause_study
 from annotation.models import Study
+from annotation.seating import at_work
 from annotation.simulation import simulate_study
 from workspace.admin import ObjectView, PagesAdmin, admin_url
+from workspace.phrasing import counted
 
 
 def _copying(copy: Callable[[Study], Study], view: str) -> ObjectView:
@@ -27,6 +29,17 @@ def _copying(copy: Callable[[Study], Study], view: str) -> ObjectView:
         return HttpResponseRedirect(admin_url(made, view))
 
     return to_the_copy
+
+
+@require_POST
+def close(request: HttpRequest, study: Study) -> HttpResponse:
+    if (working := at_work(study)) and "confirmed" not in request.POST:
+        title = (
+            f"Closing cuts off {counted(working, 'subject')} still at work. Pausing would let them finish."
+        )
+        return TemplateResponse(request, "admin/form_page.html", {"title": title, "submit": "Close anyway"})
+    close_study(study)
+    return HttpResponseRedirect(admin_url(study))
 
 
 def delete(request: HttpRequest, study: Study) -> HttpResponse:
@@ -57,14 +70,14 @@ class StudyAdmin(PagesAdmin):
             self.page("preview/<slug:kind>/<int:step>/", "preview", inspecting.preview),
             self.button("open", open_study),
             self.button("pause", pause_study),
-            self.button("close", close_study),
+            self.page("close/", "close", close, needs="change"),
             self.page("clone/", "clone", _copying(clone_study, "change"), needs="change"),
             self.page("simulate/", "simulate", _copying(simulate_study, "results"), needs="change"),
             self.page("results/", "results", reading.results),
             self.page("tables/<slug:table>.<slug:file_format>", "export", reading.export),
             self.page("figures/<slug:kind>.<slug:file_format>", "figure", reading.export_figure),
             self.page("spec.toml", "spec", reading.export_spec),
-            *super().get_urls(),
+            *self.list_urls(),
         ]
 
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:

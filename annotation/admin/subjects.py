@@ -11,9 +11,19 @@ from workspace.phrasing import counted
 
 @admin.register(Subject)
 class SubjectAdmin(admin.ModelAdmin):
-    list_display = ["label", "study", "task", "status", "progress", "code", "active_at", "paid"]
+    list_display = [
+        "label",
+        "study__slug",
+        "task",
+        "status",
+        "progress",
+        "completion_code",
+        "active_at",
+        "paid",
+    ]
     list_display_links = None
-    list_filter = ["study", "seat__task", ("paid_at", admin.EmptyFieldListFilter)]
+    fields = ["label", "study", "consented_at", "finished_at", "excluded_at", "paid_at"]
+    list_filter = ["study__slug", "seat__task", ("paid_at", admin.EmptyFieldListFilter)]
     list_select_related = ["study", "seat"]
     search_fields = ["label", "code"]
     ordering = ["-study", "seat__number", "turn"]
@@ -33,6 +43,10 @@ class SubjectAdmin(admin.ModelAdmin):
     @admin.display(ordering="answered")
     def progress(self, subject: Subject) -> str:
         return f"{subject.answered} of {subject.seat.length}"
+
+    @admin.display
+    def completion_code(self, subject: Subject) -> str | None:
+        return subject.code if subject.finished_at else None
 
     @admin.display(boolean=True)
     def paid(self, subject: Subject) -> bool:

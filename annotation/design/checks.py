@@ -141,8 +141,9 @@ def _drawing(
             yield Finding(
                 Level.WARN,
                 "Redraws",
-                f"{system.name}: {faults.total():,} of {draws:,} draws ({faults.total() / draws:.0%}) were "
-                f"rejected: {reasons}. Redrawing selects outputs, so report this rate.",
+                f"{system.name}: for the items kept, {faults.total():,} of {draws:,} draws "
+                f"({faults.total() / draws:.0%}) were rejected: {reasons}. "
+                "Redrawing selects outputs, so report this.",
             )
         else:
             yield Finding(Level.OK, "Redraws", f"{system.name}: none.")
@@ -151,9 +152,16 @@ def _drawing(
             yield Finding(Level.WARN, "Back-offs", f"{system.name}: {share} backed off from an unseen state.")
     if generations and not any(generation.backoffs for generation in generations):
         yield Finding(Level.OK, "Back-offs", "None.")
-    for (name, fault), times in Counter((item.system, item.fault) for item in dropped).items():
-        message = f"{name} could not complete {counted(times, 'sentence')}: it {fault}. Spares were used."
-        yield Finding(Level.WARN, "Replaced items", message)
+    for name in dict.fromkeys(item.system for item in dropped):
+        failed = [item for item in dropped if item.system == name]
+        rejected = sum(item.rejected for item in failed)
+        [(fault, _)] = Counter(item.fault for item in failed).most_common(1)
+        yield Finding(
+            Level.WARN,
+            "Replaced items",
+            f"{name} could not complete {counted(len(failed), 'sentence')}, mostly because it {fault}. "
+            f"That cost {counted(rejected, 'more rejected draw')}. Spares were used.",
+        )
 
 
 def _coverage(spec: StudySpec, grid: Grid) -> Iterator[Finding]:

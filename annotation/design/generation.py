@@ -46,6 +46,7 @@ class DroppedItem:
     sentence: str
     system: str
     fault: str  # the commonest
+    rejected: int  # that system's draws, for the prompts that it never completed
 
 
 @dataclass(frozen=True)
@@ -119,9 +120,12 @@ def _complete(
                 )
                 advance(1)
         pending = failed
+    by_sentence: dict[str, Counter[str]] = {}
+    for item, _, faults in pending:
+        by_sentence.setdefault(item.sentence, Counter()).update(faults)
     return {
-        item.sentence: DroppedItem(item.sentence, completer.name, Counter(faults).most_common(1)[0][0])
-        for item, _, faults in pending
+        sentence: DroppedItem(sentence, completer.name, tally.most_common(1)[0][0], tally.total())
+        for sentence, tally in by_sentence.items()
     }
 
 

@@ -12,6 +12,7 @@ from workspace.errors import InputError
 from workspace.phrasing import counted
 
 FEWEST_SPARES = 50
+LIST_MARKS = ("-", "*", "•")  # an entry in a list is seldom a whole sentence
 
 
 def draw_sentences(sentences: Sequence[str], design: Design, seed: int, corpus: str) -> list[str]:
@@ -42,7 +43,7 @@ def draw_sentences(sentences: Sequence[str], design: Design, seed: int, corpus: 
 
 def _can_be_gold(sentence: str, design: Design) -> bool:
     """Gold passes the same test as a model's text."""
-    if len(split(sentence, design.unit)) < design.longest_cut:
+    if sentence.startswith(LIST_MARKS) or len(split(sentence, design.unit)) < design.longest_cut:
         return False
     prompts = (cut(sentence, length, design.unit) for length in design.prompt_lengths)
     return not any(

@@ -182,7 +182,7 @@ def test_strangers_get_nothing_and_a_viewer_changes_nothing(client, django_user_
 def test_subjects_are_found_by_code_excluded_and_marked_as_paid(admin_client):
     study = opened()
     code, _ = Visitor(study).finish().code, Visitor(study).finish()
-    url = f"/admin/annotation/subject/?study__id__exact={study.pk}"
+    url = f"/admin/annotation/subject/?study__slug={study.slug}"
     assert "1 result" in admin_client.get(f"{url}&q={code}").text
     for action in ("exclude_subjects", "mark_paid"):
         admin_client.post(url, {"action": action, "_selected_action": Subject.objects.get(code=code).pk})
@@ -190,3 +190,34 @@ def test_subjects_are_found_by_code_excluded_and_marked_as_paid(admin_client):
         ("excluded", True),
         ("counted", False),
     ]
+
+
+def test_a_file_that_came_back_with_a_mistake_is_asked_for_again(admin_client):
+    study = draft()
+    url, file = admin_url(study, "define"), SimpleUploadedFile("new.csv", b"item,system,text\n1,A,a\n1,B,b")
+    page = save(admin_client, url, file=file, title="")
+    assert "new.csv was not stored" in page
+    assert "Choose one." in admin_client.post(url, Untouched(page).data | {"title": "Mended"}).text
+    assert str(Study.objects.get()) == "Texts"
+
+
+def test_closing_asks_first_while_someone_is_at_work(admin_client):
+    study = opened(tasks=tasks(ranking=1))
+    late = Visitor(study).begin()
+    Subject.objects.update(active_at="2000-01-01T00:00Z")
+    Visitor(study).begin()
+    late.finish()
+    assert "Wait for 1 subject still at work" in admin_client.get(admin_url(study)).text
+    assert "Closing cuts off 1 subject" in admin_client.post(admin_url(study, "close")).text
+    assert Study.objects.get().status == "open"
+    admin_client.post(admin_url(study, "close"), {"confirmed": ""})
+    assert Study.objects.get().status == "closed"
+
+
+def test_no_stock_page_edits_a_study_or_shows_a_subjects_cookie(admin_client):
+    study = opened()
+    Visitor(study).begin()
+    subject = Subject.objects.get()
+    assert admin_client.get(f"/admin/annotation/study/{study.pk}%20/change/").status_code == 404
+    pages = [admin_client.get(url).text for url in (admin_url(subject), "/admin/annotation/subject/")]
+    assert all("s001" in page and subject.token not in page and subject.code not in page for page in pages)

@@ -1,10 +1,12 @@
+from importlib.metadata import version
+
 import pytest
 
 from annotation.building import start_build, start_replacement
 from annotation.definition import clone_study, delete_study, update_study
 from annotation.design.cutting import split
 from annotation.lifecycle import open_study
-from annotation.models import Generation, Item
+from annotation.models import Generation, Item, Study
 from tests import factories
 from tests.factories import GOLD, MARKOV, built, generated_spec, rows, run_here, tasks, unbuilt
 from tests.texts import made_up_sentences
@@ -122,3 +124,12 @@ def test_deleting_a_study_cancels_its_job():
 def test_a_failed_build_names_the_cause_and_leaves_no_stimuli(changes, message):
     job = run_here(start_build(unbuilt(**changes)))
     assert (job.state, job.error[: len(message)], Item.objects.count()) == ("failed", message, 0)
+
+
+def test_a_replacement_made_with_other_versions_says_so():
+    study = built()
+    study.build.provenance["Markov"]["markovify"] = "0.1"
+    study.build.save()
+    run_here(start_replacement(study.items.first()))
+    recorded = {row["setting"]: row["value"] for row in rows(Study.objects.get(), "systems")}
+    assert (recorded["markovify"], recorded["markovify for item 1"]) == ("0.1", version("markovify"))

@@ -123,6 +123,7 @@ def test_a_printed_spec_names_the_stored_corpus(tmp_path):
         (["open", "nothing"], 'There is no study "nothing"'),
         (["item", "study", "99"], 'has no item "99"'),
         (["exclude", "study", "s999"], 'no subject with the label or code "s999"'),
+        (["export", "study", "--output", "t.xls"], "Give --format, or end the name of t.xls"),
         (["clone", "study", "--as", "study"], "already a study"),
         (["export", "study", "--output", "/no/such/folder/x.csv"], "Can't write"),
     ],

@@ -1,10 +1,11 @@
+import signal
 import socket
 import subprocess
 import sys
 
 import pytest
 
-from tests.services import free_port
+from tests.services import eventually, free_port
 
 
 @pytest.mark.parametrize("words", [["--help"], ["study", "--help"], ["serve", "--help"], ["study", "list"]])
@@ -68,3 +69,20 @@ def test_tables_are_utf8_whatever_the_locale(installation):
     texts = installation.open_study("s", 5, ranking=1)
     installation.env["PYTHONIOENCODING"] = "ascii"
     assert [row["text"] for row in installation.table("s", "stimuli")] == list(texts.values())
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupted_create_leaves_nothing(installation, corpus_file, stop):
+    (installation.folder / "s.toml").write_text(
+        'slug = "s"\ntitle = "T"\ncorpus = "corpus.txt"\nsystems = [{name = "G", kind = "gold"}]\n'
+        'tasks = [{kind = "classification", subjects = 1}]'
+    )
+    installation.env["REDIS_URL"] = f"redis://127.0.0.1:{free_port()}"  # so that the job waits
+    previous = signal.signal(stop, signal.SIG_DFL)  # the tests themselves may run under nohup
+    command = installation.start("study", "create", "s.toml")
+    signal.signal(stop, previous)
+    eventually(lambda: "No worker is alive" in installation.log.read_text())
+    command.send_signal(stop)
+    assert command.wait(60) == 130
+    assert installation.run("study", "list") + installation.run("corpus", "list") == ""
+    assert "cancelled" in installation.run("job", "list")

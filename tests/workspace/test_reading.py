@@ -35,6 +35,8 @@ def read(content, name="f.csv", required=("item", "text"), encoding=None):
         CLEAN.replace("item,text", " ITEM , Text ,,"),
         CLEAN.replace("\nNone", "\nitem,text\nNone"),
         "text;notes;item\nPerò, la città è più bella;;007\nIch möchte Käse;x;None",
+        'item, text, notes\n007, "Però, la città è più bella", a\nNone, Ich möchte Käse, b',
+        'item,text,notes\n007,"Però, la città è più bella",la città\nNone,Ich möchte Käse,b',
         "item\ttext\n007\tPerò, la città è più bella\nNone\tIch möchte Käse\n",
     ],
 )
@@ -78,6 +80,7 @@ def test_a_named_encoding_is_used_and_vouches_for_the_text():
         ("f.csv", "item,text\n1,a fine text\n2,and a\0 broken one", r"line 3: .*U\+0000"),
         ("f.csv", "item,text\n1,a\n2,ich mÃ¶chte gern", 'line 3: "Ã¶" looks like a garbled'),
         ("f.csv", "item,text\n1,\x1b[32mgreen text\x1b[0m", r"line 2: .*U\+001B"),
+        ("f.csv", "item,text,score\n1,Fine\n2,Well, then", 'line 3: the column "text" seems to run on'),
         ("f.csv", b"PK\x03\x04rest", "an Office file"),
         ("f.csv.gz", gzip.compress(CLEAN.encode())[:-9], "not a whole gzip file"),
         (

@@ -50,6 +50,15 @@ def test_markdown_escapes_markup():
     ]
 
 
+def test_print_formats_leave_out_columns_that_repeat_the_notes():
+    table = Table("T", [Column("a"), Column("question", repeats_notes=True)], [[1, "why?"]])
+    assert [b"why?" in write(table) for write in (write_csv, write_markdown, write_latex)] == [
+        True,
+        False,
+        False,
+    ]
+
+
 def test_json_holds_the_rows_and_the_notes():
     document = json.loads(write_json(TABLE))
     assert document["rows"][0] == {"system": "=1+1", "5+5 1st": 54.5, "5+5 n": 300}
@@ -65,6 +74,7 @@ AWKWARD = ["[a]", "*b", "(c)", r"\input{x}", "50% & $1 #2", "<x|y>", "a--b", "x_
         (TABLE, ["=1+1", "54.5", "5+5", "why?"]),
         (Table("100% odd", columns("a", "b"), [[text, 1] for text in AWKWARD]), [*AWKWARD[:-1], "100% odd"]),
         (Table("Long", columns("a"), [[f"row{n}"] for n in range(200)]), ["row0", "row100", "row199"]),
+        (Table("È «artificiale»?", columns("a"), [['„so“ "się" þ'], ["τ=0.7"]]), ["artificiale", "τ"]),
         (Table("Empty", columns("a"), []), ["Empty"]),
     ],
 )

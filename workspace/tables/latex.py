@@ -6,9 +6,17 @@ from collections.abc import Iterable
 from workspace.tables.table import Table, Value, shown
 
 ROWS_PER_PAGE = 45
+NOT_IN_DEFAULT_FONT = '"«»‹›„‚ðÐþÞđĐŋŊąĄęĘįĮųŲ'
+GREEK = (  # as in "τ = 0.7"
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma sigma tau "
+    "upsilon phi chi psi omega"
+)
 ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {character: f"{{{character}}}" for character in "[]*`"}  # else read as arguments or ligatures
+    | {character: rf"{{\fontencoding{{T1}}\selectfont {character}}}" for character in NOT_IN_DEFAULT_FONT}
+    | {chr(0x3B1 + place): rf"$\{name}$" for place, name in enumerate(GREEK.split()) if name != "-"}
+    | {"≤": r"$\leq$", "≥": r"$\geq$", "≈": r"$\approx$", "−": "$-$"}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
@@ -26,6 +34,7 @@ def escape(value: Value) -> str:
 
 def write_latex(table: Table) -> bytes:
     """A table that fits a page floats. A longer one is a run of tabulars, since a float can't break."""
+    table = table.for_print()
     caption = escape(" ".join([f"{table.title}.", *table.notes]))
     small = r"\footnotesize\setlength{\tabcolsep}{2.5pt}"
     pages = [table.rows[start : start + ROWS_PER_PAGE] for start in range(0, len(table.rows), ROWS_PER_PAGE)]
@@ -43,7 +52,9 @@ def write_latex(table: Table) -> bytes:
         ]
     else:
         lines = [r"\begin{center}" + small, caption, "", "\n\n".join(tabulars), r"\end{center}"]
-    return "\n".join([r"% Needs \usepackage{booktabs}", *lines, ""]).encode()
+    return "\n".join(
+        [r"% Needs \usepackage{booktabs}. Emoji and non-Latin scripts need LuaLaTeX.", *lines, ""]
+    ).encode()
 
 
 def _head(table: Table) -> list[str]:

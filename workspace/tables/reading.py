@@ -72,7 +72,11 @@ def _csv_rows(file: TextFile, required: Sequence[str], wanted: dict[str, str]) -
     if twice := [column for key, column in wanted.items() if header.count(key) > 1]:
         raise InputError(f'{file.name}, line {header_line}: the column "{twice[0]}" is there twice.')
     places = {column: header.index(key) for key, column in wanted.items() if key in header}
-    for line, cells in _records(file, delimiter):
+    spaced = f"{delimiter} " in next(
+        source for line, _, source in _records(file, delimiter) if line == header_line
+    )
+    ignored = [place + 1 for place in places.values() if place + 1 not in places.values()]
+    for line, cells, source in _records(file, delimiter):
         if line <= header_line or not cells or [_key(cell) for cell in cells] == header:
             continue
         if len(cells) > len(header):
@@ -80,6 +84,17 @@ def _csv_rows(file: TextFile, required: Sequence[str], wanted: dict[str, str]) -
                 f"{file.name}, line {line}: {len(cells)} cells under {len(header)} columns. "
                 f"Put a text that holds {delimiter!r} in double quotes."
             )
+        for place in [] if spaced else ignored:
+            # "Well, then" under "text,score" has the right number of cells, and would lose its second half.
+            if (
+                place < len(cells)
+                and cells[place - 1]
+                and f"{cells[place - 1]}{delimiter} {cells[place]}" in source
+            ):
+                raise InputError(
+                    f'{file.name}, line {line}: the column "{header[place - 1]}" seems to run on into '
+                    f'"{header[place]}". Put a text that holds {delimiter!r} in double quotes.'
+                )
         cells += [""] * (len(header) - len(cells))
         yield Row(line, {column: unguard(cells[place]) for column, place in places.items()})
 
@@ -90,7 +105,7 @@ def _find_header(file: TextFile, required: Sequence[str]) -> tuple[str, int, lis
     candidates = []
     for delimiter in DELIMITERS:
         with suppress(InputError):  # a wrong delimiter trips over quotes
-            for line, cells in islice(_records(file, delimiter), HEADER_WITHIN):
+            for line, cells, _ in islice(_records(file, delimiter), HEADER_WITHIN):
                 candidates.append((delimiter, line, [_key(cell) for cell in cells]))
     if not candidates:
         next(_records(file, ","))  # raises, and names the line
@@ -104,17 +119,18 @@ def _find_header(file: TextFile, required: Sequence[str]) -> tuple[str, int, lis
     return best
 
 
-def _records(file: TextFile, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each record with the line that it starts on, and without its empty last cells."""
-    reader = csv.reader(io.StringIO(file.text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    line = 1
+def _records(file: TextFile, delimiter: str) -> Iterator[tuple[int, list[str], str]]:
+    """Each record's first line number, its cells without the empty last ones, and its source text."""
+    lines = io.StringIO(file.text)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    line, start = 1, 0
     try:
         for record in reader:
             cells = [cell.strip() for cell in record]
             while cells and not cells[-1]:
                 cells.pop()
-            yield line, cells
-            line = reader.line_num + 1
+            yield line, cells, file.text[start : lines.tell()]
+            line, start = reader.line_num + 1, lines.tell()
     except csv.Error as error:
         raise InputError(
             f"{file.name}, line {line}: a double quote is not closed, or stands inside a quoted text. "

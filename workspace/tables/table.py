@@ -1,5 +1,6 @@
-from dataclasses import dataclass, field
-from itertools import groupby
+from dataclasses import dataclass, field, replace
+from itertools import compress, groupby
+from typing import Self
 
 Value = str | int | float | None
 
@@ -8,6 +9,7 @@ Value = str | int | float | None
 class Column:
     label: str
     group: str = ""  # a heading shared with neighbouring columns
+    repeats_notes: bool = False
 
     @property
     def name(self) -> str:
@@ -26,6 +28,12 @@ class Table:
     @property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    def for_print(self) -> Self:
+        """Without the columns that the notes beside it make needless."""
+        kept = [not column.repeats_notes for column in self.columns]
+        rows = [list(compress(row, kept)) for row in self.rows]
+        return replace(self, columns=list(compress(self.columns, kept)), rows=rows)
 
     @property
     def groups(self) -> list[tuple[str, int]]:

@@ -56,6 +56,7 @@ def write_markdown(table: Table) -> bytes:
     def line(values: Iterable[Value]) -> str:
         return "| " + " | ".join(map(_markdown, values)) + " |"
 
+    table = table.for_print()
     rule = "|" + "|".join(" ---: " if numeric else " --- " for numeric in table.numeric) + "|"
     grid = "\n".join([line(table.names), rule, *map(line, table.rows)])
     return (

@@ -20,6 +20,7 @@ from worker.options import add_device_argument
 from worker.waiting import wait_for
 from workspace.commands import CommandGroup
 from workspace.errors import InputError
+from workspace.phrasing import counted, listed
 from workspace.tables.writing import FORMATS, write_markdown
 from workspace.teams import default_team
 
@@ -115,7 +116,7 @@ class Command(CommandGroup):
         self.stdout.write(
             (settings.PUBLIC_URL or "http://127.0.0.1:8000") + reverse("take_part", args=[slug])
         )
-        self.say("The link works while `evalplatform serve` runs.")
+        self.say("The link works while `evalplatform serve` runs. If you give that a --port, use it here.")
 
     def status(self, slug: str, **options: Any) -> None:
         """Show how the seats are filling."""
@@ -131,7 +132,10 @@ class Command(CommandGroup):
 
     def close(self, slug: str, **options: Any) -> None:
         """Take no more answers."""
-        lifecycle.close_study(find_study(slug))
+        study = find_study(slug)
+        lifecycle.close_study(study)
+        if working := seating.at_work(study):
+            self.say(f"That cut off {counted(working, 'subject')}. Open it and pause it to let them finish.")
 
     def delete(self, slug: str, **options: Any) -> None:
         """Delete a study in which no person has taken part."""
@@ -158,12 +162,9 @@ class Command(CommandGroup):
         self, slug: str, table: str, format: str | None, include: Any, output: Path | None, **options: Any
     ) -> None:
         """Print a table, or write it to a file."""
-        by_suffix = {known.suffix: known for known in FORMATS.values()}
-        chosen = (
-            FORMATS[format]
-            if format
-            else by_suffix.get(output.suffix.lower() if output else "", FORMATS["csv"])
-        )
+        chosen = FORMATS[
+            format or _format_of(output, {known.suffix: name for name, known in FORMATS.items()})
+        ]
         built = exports.build_table(find_study(slug), table, include)
         self.deliver(chosen.write(built), output, binary=chosen.binary)
         for note in built.notes:
@@ -173,8 +174,7 @@ class Command(CommandGroup):
         self, slug: str, task: str, format: str | None, include: Any, output: Path | None, **options: Any
     ) -> None:
         """Draw a task's results over all conditions."""
-        suffix = output.suffix.lower()[1:] if output else ""
-        chosen = format or (suffix if suffix in FIGURE_TYPES else "svg")
+        chosen = format or _format_of(output, {f".{name}": name for name in FIGURE_TYPES})
         self.deliver(results.figure(find_study(slug), task, chosen, include), output, binary=chosen != "svg")
 
     def write(self, slug: str, output: Path | None, **options: Any) -> None:
@@ -184,6 +184,15 @@ class Command(CommandGroup):
             self.deliver(spec_files.spec_as_toml(study), None)
         for path in spec_files.write_study(study, output) if output else []:
             self.say(f"Wrote {path}")
+
+
+def _format_of(output: Path | None, by_suffix: dict[str, str]) -> str:
+    """Standard output gets the first."""
+    if output is None:
+        return next(iter(by_suffix.values()))
+    if output.suffix.lower() not in by_suffix:
+        raise InputError(f"Give --format, or end the name of {output} in one of: {listed(by_suffix)}.")
+    return by_suffix[output.suffix.lower()]
 
 
 def _named(study: Study, names: list[str]) -> QuerySet[Subject]:

@@ -72,13 +72,13 @@ def test_redraws_backoffs_and_replaced_items_are_reported_per_system():
     given = {
         "spec": generated_spec(),
         "generations": generations,
-        "dropped": [DroppedItem("", "Markov", "ended")],
+        "dropped": [DroppedItem("", "Markov", "ended", 20)],
     }
     assert findings("Redraws", **given) == [
         (
             "warn",
-            "Markov: 2 of 4 draws (50%) were rejected: 2 ended. "
-            "Redrawing selects outputs, so report this rate.",
+            "Markov: for the items kept, 2 of 4 draws (50%) were rejected: 2 ended. "
+            "Redrawing selects outputs, so report this.",
         ),
         ("ok", "Gold: none."),
     ]
@@ -86,7 +86,11 @@ def test_redraws_backoffs_and_replaced_items_are_reported_per_system():
         ("warn", "Markov: 1 of 2 generations (50%) backed off from an unseen state.")
     ]
     assert findings("Replaced", **given) == [
-        ("warn", "Markov could not complete 1 sentence: it ended. Spares were used.")
+        (
+            "warn",
+            "Markov could not complete 1 sentence, mostly because it ended. "
+            "That cost 20 more rejected draws. Spares were used.",
+        )
     ]
 
 

@@ -20,7 +20,7 @@ def complete(completer, wanted):
 
 def test_redraws_are_recorded_and_bounded_and_a_failed_item_is_replaced():
     outcome = complete(scripted(a=[" no."] * 3, b=["ly so", " no.", " y z"], c=[" v w"]), 2)
-    assert outcome.dropped == [DroppedItem("a x x", "LM", "ended the sentence early")]
+    assert outcome.dropped == [DroppedItem("a x x", "LM", "ended the sentence early", 3)]
     assert [item.generations for item in outcome.items] == [
         [Generated("LM", 1, "b y z", ["changed the prompt's last word", "ended the sentence early"], 0)],
         [Generated("LM", 1, "c v w", [], 0)],

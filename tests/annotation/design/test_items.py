@@ -17,6 +17,7 @@ def test_the_seed_decides_the_draw():
 def test_items_are_long_enough_unbroken_and_have_distinct_prompts():
     fit = ["One two three four five.", "ONE TWO and some more words.", "Just long enough to fit"]
     unfit = ["Too short by far.", "We met Mr. Smith there today.", "It has a cos\ufffd in it."]
+    unfit += ["--To provide what is needed;", "• To provide what is needed."]
     drawn = draw_sentences(fit + unfit, SHORT, 0, "c")
     assert sorted(sentence[:7].lower() for sentence in drawn) == ["just lo", "one two"]
 
