@@ -7,13 +7,13 @@ from itertools import count
 from django.db import IntegrityError, transaction
 
 from annotation.design.cells import Cell, check_size, grid_of
-from annotation.design.fields import MAX_TEXT
 from annotation.design.spec import StudySpec, parse_spec
 from annotation.models import Item, Study
 from annotation.stimuli import clear_stimuli, copy_stimuli, store_ready_made
 from modeling.corpora import find_corpus
 from worker.queueing import cancel
 from workspace.errors import InputError
+from workspace.fields import MAX_TEXT
 from workspace.models import Team
 from workspace.tables.files import check_storable
 

@@ -25,6 +25,7 @@ class Job(TeamOwned):
     kind = models.CharField(max_length=100)
     arguments = models.JSONField(default=dict)
     queue = models.CharField(max_length=10, choices=Queue)
+    interactive = models.BooleanField(default=False)  # someone is waiting: it doesn't queue behind the others
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     attempt = models.PositiveIntegerField(default=0)  # raised by each claim, checked by every later write
     losses = models.PositiveIntegerField(default=0)  # attempts whose process vanished

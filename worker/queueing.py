@@ -5,6 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from worker.models import Job, Queue
@@ -14,15 +15,19 @@ from workspace.models import Team
 logger = logging.getLogger(__name__)
 
 
-def enqueue(team: Team, kind: str, title: str, queue: Queue, **arguments: Any) -> Job:
-    job = Job.objects.create(team=team, kind=kind, title=title, queue=queue, arguments=arguments)
+def enqueue(
+    team: Team, kind: str, title: str, queue: Queue, *, interactive: bool = False, **arguments: Any
+) -> Job:
+    job = Job.objects.create(
+        team=team, kind=kind, title=title, queue=queue, interactive=interactive, arguments=arguments
+    )
     publish(job)
     return job
 
 
 def publish(job: Job) -> None:
-    """Tells Celery once the row is committed. The embedded runner polls the table and needs no telling."""
-    if settings.REDIS_URL:
+    """Tells Celery once the row is committed. Other runners poll the table, and need no telling."""
+    if settings.REDIS_URL and not job.interactive:
         transaction.on_commit(lambda: _send(job))
 
 
@@ -37,10 +42,28 @@ def _send(job: Job) -> None:
         logger.warning("Redis can't be reached, so job %s waits until it is back: %s", job.pk, error)
 
 
+def has_messages(queue: str) -> bool:
+    """False also when Redis can't say."""
+    if not settings.REDIS_URL:
+        return False
+    from redis import Redis, RedisError
+
+    try:
+        with Redis.from_url(settings.REDIS_URL, socket_timeout=3, socket_connect_timeout=3) as client:
+            return bool(client.llen(queue))
+    except RedisError:
+        return False
+
+
+def cancel_all(jobs: QuerySet[Job]) -> int:
+    """Returns how many had not ended."""
+    active = jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
+    return active.update(state=Job.State.CANCELLED, ended_at=timezone.now())
+
+
 def cancel(job: Job) -> None:
     """A running job's process is ended at its next heartbeat, and can publish nothing meanwhile."""
-    active = Job.objects.filter(pk=job.pk, state__in=[Job.State.QUEUED, Job.State.RUNNING])
-    if not active.update(state=Job.State.CANCELLED, ended_at=timezone.now()):
+    if not cancel_all(Job.objects.filter(pk=job.pk)):
         raise InputError(f"Job {job.pk} has already ended.")
 
 

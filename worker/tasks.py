@@ -1,12 +1,15 @@
 """The Celery side: one task, which carries a job's id."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from threading import Event
 
 from celery import shared_task
 from celery.signals import worker_shutting_down
 from django.db import connection
 
+from worker.embedded import polling
+from worker.models import Job
 from worker.presence import present
 from worker.runner import run
 
@@ -21,7 +24,9 @@ def run_job(job_id: int) -> None:
         connection.close()
 
 
-def attend(queues: list[str]) -> AbstractContextManager[None]:
+@contextmanager
+def attend(queues: list[str]) -> Iterator[None]:
     """Wraps a Celery worker's life. On shutdown its jobs are handed back, as one may last for days."""
     worker_shutting_down.connect(lambda **_: _stopping.set(), weak=False)
-    return present(queues)
+    with present(queues), polling(Job.objects.filter(interactive=True, queue__in=queues)):
+        yield

@@ -1,35 +1,49 @@
-"""Waiting for a job on the command line."""
+"""Waiting for jobs on the command line."""
 
 import time
-from contextlib import nullcontext, suppress
+from collections.abc import Sequence
+from contextlib import nullcontext
 
 from django.conf import settings
+from django.db.models import QuerySet
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from worker.embedded import embedded_runner
 from worker.models import Job
 from worker.presence import missing_worker
-from worker.queueing import cancel
+from worker.queueing import cancel_all
+from worker.summary import Summary
 from workspace.errors import InputError
 
 POLL_SECONDS = 0.2
 
 
 def wait_for(job: Job) -> None:
-    """Shows progress on standard error, and without Redis runs the job here. Ctrl-C cancels the job."""
-    with nullcontext() if settings.REDIS_URL else embedded_runner(only=job):
+    wait_for_all([job])
+    job.refresh_from_db()
+
+
+def wait_for_all(jobs: Sequence[Job]) -> None:
+    """Shows progress on standard error, and without Redis runs the jobs here.
+
+    Ctrl-C cancels them, and so does the first that fails.
+    """
+    rows = Job.objects.filter(pk__in=[job.pk for job in jobs]).defer("log").order_by("pk")
+    with nullcontext() if settings.REDIS_URL else embedded_runner(only=rows):
         try:
-            _show_progress(job)
+            stopped = _show_progress(rows)
         except KeyboardInterrupt:
-            with suppress(InputError):
-                cancel(job)
+            cancel_all(rows)
             raise
-    if job.state != Job.State.DONE:
-        raise InputError(job.error or f"Job {job.pk} was cancelled.")
+        if stopped:
+            cancel_all(rows)
+            where = f"{stopped.title}: " if len(jobs) > 1 else ""
+            raise InputError(where + (stopped.error or f"Job {stopped.pk} was cancelled."))
 
 
-def _show_progress(job: Job) -> None:
+def _show_progress(rows: QuerySet[Job]) -> Job | None:
+    """Returns the job that failed or was cancelled, if one was."""
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
     bar = Progress(
         TextColumn("{task.description}", markup=False),
@@ -40,18 +54,26 @@ def _show_progress(job: Job) -> None:
         transient=True,
         disable=not console.is_terminal,
     )
-    task, said = bar.add_task(job.title, left=""), set()
+    task, said = bar.add_task("", left=""), set()
     with bar:
-        while job.is_active:
-            left = f"{job.time_left} left" if job.time_left else ""
-            bar.update(task, description=job.activity or job.title, completed=job.percent, left=left)
+        while (now := Summary(list(rows.all()))).active and not now.stopped:
+            job, alone = now.active[0], len(now.jobs) == 1
+            doing = (
+                (job.activity or job.title) if alone else f"{job.title} ({now.done} of {len(now.jobs)} done)"
+            )
+            bar.update(
+                task,
+                description=doing,
+                completed=now.percent,
+                left=f"{now.time_left} left" if now.time_left else "",
+            )
             # A log file gets a line for each activity and each tenth of the work, not a bar.
             news = [missing_worker(job) if settings.REDIS_URL else ""]
             if not console.is_terminal and job.activity:
-                news.append(f"{job.activity} ({job.percent // 10 * 10}%)" if job.total else job.activity)
+                news.append(f"{doing} ({job.percent // 10 * 10}%)" if alone and job.total else doing)
             for line in news:
                 if line and line not in said:
                     console.print(line)
                     said.add(line)
             time.sleep(POLL_SECONDS)
-            job.refresh_from_db()
+    return now.stopped[0] if now.stopped else None

@@ -9,6 +9,10 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from workspace.errors import InputError
+from workspace.figures import FIGURE_TYPES
+from workspace.phrasing import listed
+from workspace.tables.table import Table
+from workspace.tables.writing import FORMATS
 
 
 class Command(BaseCommand):
@@ -54,6 +58,25 @@ class Command(BaseCommand):
             raise InputError("This format is not text. Name a file with --output.")
         else:
             sys.stdout.buffer.write(content)
+
+    def deliver_table(self, table: Table, file_format: str, output: Path | None) -> None:
+        self.deliver(FORMATS[file_format].write(table), output, binary=FORMATS[file_format].binary)
+
+
+def table_format(named: str | None, output: Path | None, otherwise: str = "csv") -> str:
+    return named or _format_of(output, {known.suffix: name for name, known in FORMATS.items()}, otherwise)
+
+
+def figure_format(named: str | None, output: Path | None) -> str:
+    return named or _format_of(output, {f".{name}": name for name in FIGURE_TYPES}, "svg")
+
+
+def _format_of(output: Path | None, by_suffix: dict[str, str], otherwise: str) -> str:
+    if output is None:
+        return otherwise
+    if output.suffix.lower() not in by_suffix:
+        raise InputError(f"Give --format, or end the name of {output} in one of: {listed(by_suffix)}.")
+    return by_suffix[output.suffix.lower()]
 
 
 class CommandGroup(Command):

@@ -1,6 +1,7 @@
 """Small pieces of English for messages to researchers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from decimal import ROUND_HALF_UP, Decimal
 from difflib import get_close_matches
 
 
@@ -19,3 +20,33 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
     if close := get_close_matches(wrong.lower(), names, n=1):
         return f'Did you mean "{close[0]}"?'
     return f"Choose from: {listed(names, 40)}."
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
+        if seconds >= 2 * length:
+            return counted(round(seconds / length), unit)
+    return counted(max(1, round(seconds)), "second")
+
+
+def size(count: int) -> str:
+    """Of so many bytes."""
+    for unit, length in (("GB", 10**9), ("MB", 10**6)):
+        if count >= length:
+            return f"{count / length:,.1f} {unit}"
+    return f"{max(1, round(count / 1000))} kB"
+
+
+def pairs(values: Mapping[str, object]) -> str:
+    """As in "epochs 2, lora no". What has no value is left out."""
+    words = {True: "yes", False: "no"}
+    return ", ".join(
+        f"{key} {words[value] if isinstance(value, bool) else value}"
+        for key, value in values.items()
+        if value is not None
+    )
+
+
+def percent(share: float) -> float:
+    """To one decimal, with halves away from zero, as people round them."""
+    return float(Decimal(f"{100 * share:.9f}").quantize(Decimal("0.1"), ROUND_HALF_UP)) + 0.0

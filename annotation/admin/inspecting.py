@@ -9,13 +9,13 @@ from django.views.decorators.http import require_POST
 from annotation.admin.overview import unfinished_job
 from annotation.building import start_replacement
 from annotation.definition import replace_texts
-from annotation.design.fields import MAX_TEXT
 from annotation.design.seats import plan_seat
 from annotation.items import versions_of
 from annotation.models import Item, Study
 from annotation.pages import Pages
 from annotation.stimuli import check_study, require_built, stimuli_by_cell
 from workspace.admin import admin_url
+from workspace.fields import MAX_TEXT
 
 
 def check(request: HttpRequest, study: Study) -> HttpResponse:

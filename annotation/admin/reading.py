@@ -4,12 +4,12 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils.http import urlencode
 
-from annotation.analysis.figures import FIGURE_TYPES
 from annotation.exports import TABLES, build_table, export_name, tables_of
 from annotation.models import Study
 from annotation.results import OPTIONAL, figure
 from annotation.spec_files import spec_as_toml
 from workspace.admin import download
+from workspace.figures import FIGURE_TYPES
 from workspace.tables.writing import FORMATS
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
-from annotation.design.fields import MAX_LABEL, MAX_TEXT
 from workspace.errors import InputError
+from workspace.fields import MAX_LABEL, MAX_TEXT
 from workspace.tables.files import TextFile
 from workspace.tables.reading import read_rows
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from annotation.design.fields import SpecPart
+from workspace.fields import SpecPart
 
 Length = Annotated[int, Field(ge=1, le=500)]
 

@@ -8,12 +8,12 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from annotation.design.cells import MAX_CELLS, Grid
 from annotation.design.factors import Design
-from annotation.design.fields import Label, SpecPart, Text
 from annotation.design.strings import COMMON, default_strings
 from annotation.systems import SYSTEM_KINDS, AnySystem
 from annotation.tasks import TASK_KINDS
 from annotation.tasks.kind import TaskKind
 from workspace.errors import InputError
+from workspace.fields import Label, SpecPart, Text
 from workspace.phrasing import listed, suggestion
 
 MAX_TRIALS = 2_000_000

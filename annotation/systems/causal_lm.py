@@ -3,10 +3,10 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from annotation.design.fields import Text
 from annotation.design.generation import Completer
 from annotation.systems.kind import Materials, System
 from modeling.text.continuation import Continuation, Request
+from workspace.fields import Text
 
 
 class CausalLM(System):

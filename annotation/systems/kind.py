@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from annotation.design.factors import Design
-from annotation.design.fields import Label, SpecPart
 from annotation.design.generation import Completer
+from workspace.fields import Label, SpecPart
 
 
 @dataclass(frozen=True)

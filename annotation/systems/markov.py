@@ -4,12 +4,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from annotation.design.fields import Text
 from annotation.design.generation import Completer
 from annotation.design.items import without
 from annotation.systems.kind import Materials, System
 from modeling.text.continuation import Continuation, Request
 from workspace.errors import InputError
+from workspace.fields import Text
 
 
 class Markov(System):

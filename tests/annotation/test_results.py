@@ -1,6 +1,5 @@
 import pytest
 
-from annotation.analysis.figures import FIGURE_TYPES
 from annotation.definition import clone_study, delete_study
 from annotation.exports import build_table, tables_of
 from annotation.lifecycle import open_study
@@ -10,6 +9,7 @@ from annotation.simulation import simulate_study
 from tests.factories import draft, opened, rows, tasks
 from tests.visitors import Visitor
 from workspace.errors import InputError
+from workspace.figures import FIGURE_TYPES
 from workspace.tables.writing import FORMATS
 
 pytestmark = pytest.mark.django_db

@@ -59,8 +59,7 @@ def open_text(path: Path, encoding: str | None = None) -> TextFile:
 
 def read_text(stream: IO[bytes], name: str, encoding: str | None = None) -> TextFile:
     """Naming the encoding also vouches for the text, so garbled-looking letters are then accepted."""
-    text = _decode(_unpack(stream, name), name, encoding).removeprefix("\ufeff")
-    text = unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
+    text = normalised(_decode(_unpack(stream, name), name, encoding).removeprefix("\ufeff"))
     if found := UNSTORABLE.search(text):
         check_storable(found[0], f"{name}, line {_line_of(found)}")
     file = TextFile(name, text, vouched_for=bool(encoding))
@@ -69,6 +68,10 @@ def read_text(stream: IO[bytes], name: str, encoding: str | None = None) -> Text
     if len(GARBLED.findall(text)) > STRAY_SHARE * beyond_ascii:
         file.refuse_garbled()
     return file
+
+
+def normalised(text: str) -> str:
+    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def check_storable(text: str, place: str) -> str:

@@ -8,7 +8,6 @@ from django.db.models import QuerySet
 from django.urls import reverse
 
 from annotation import building, definition, exports, lifecycle, results, seating, spec_files
-from annotation.analysis.figures import FIGURE_TYPES
 from annotation.definition import find_study
 from annotation.design.checks import Level
 from annotation.items import find_item, item_table
@@ -18,9 +17,10 @@ from annotation.stimuli import check_study
 from annotation.tasks import TASK_KINDS
 from worker.options import add_device_argument
 from worker.waiting import wait_for
-from workspace.commands import CommandGroup
+from workspace.commands import CommandGroup, figure_format, table_format
 from workspace.errors import InputError
-from workspace.phrasing import counted, listed
+from workspace.figures import FIGURE_TYPES
+from workspace.phrasing import counted
 from workspace.tables.writing import FORMATS, write_markdown
 from workspace.teams import default_team
 
@@ -162,11 +162,9 @@ class Command(CommandGroup):
         self, slug: str, table: str, format: str | None, include: Any, output: Path | None, **options: Any
     ) -> None:
         """Print a table, or write it to a file."""
-        chosen = FORMATS[
-            format or _format_of(output, {known.suffix: name for name, known in FORMATS.items()})
-        ]
+        chosen = table_format(format, output)
         built = exports.build_table(find_study(slug), table, include)
-        self.deliver(chosen.write(built), output, binary=chosen.binary)
+        self.deliver_table(built, chosen, output)
         for note in built.notes:
             self.say(note)
 
@@ -174,7 +172,7 @@ class Command(CommandGroup):
         self, slug: str, task: str, format: str | None, include: Any, output: Path | None, **options: Any
     ) -> None:
         """Draw a task's results over all conditions."""
-        chosen = format or _format_of(output, {f".{name}": name for name in FIGURE_TYPES})
+        chosen = figure_format(format, output)
         self.deliver(results.figure(find_study(slug), task, chosen, include), output, binary=chosen != "svg")
 
     def write(self, slug: str, output: Path | None, **options: Any) -> None:
@@ -184,15 +182,6 @@ class Command(CommandGroup):
             self.deliver(spec_files.spec_as_toml(study), None)
         for path in spec_files.write_study(study, output) if output else []:
             self.say(f"Wrote {path}")
-
-
-def _format_of(output: Path | None, by_suffix: dict[str, str]) -> str:
-    """Standard output gets the first."""
-    if output is None:
-        return next(iter(by_suffix.values()))
-    if output.suffix.lower() not in by_suffix:
-        raise InputError(f"Give --format, or end the name of {output} in one of: {listed(by_suffix)}.")
-    return by_suffix[output.suffix.lower()]
 
 
 def _named(study: Study, names: list[str]) -> QuerySet[Subject]:
