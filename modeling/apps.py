@@ -3,4 +3,4 @@ from django.apps import AppConfig
 
 class ModelingConfig(AppConfig):
     name = "modeling"
-    verbose_name = "Texts"
+    verbose_name = "Texts and models"

@@ -3,29 +3,24 @@
 import gzip
 import hashlib
 import json
-import re
 import uuid
 from collections.abc import Iterable, Iterator
-from itertools import count
 from tempfile import TemporaryFile
 
 from django.core.files import File
 from django.db import IntegrityError, transaction
 from django.db.models import ProtectedError
-from django.utils.text import slugify
 
 from modeling.models import Corpus
 from modeling.text.documents import tidy
 from workspace.errors import InputError
 from workspace.models import Team
+from workspace.naming import check_name, name_after
 
 
 def store_corpus(team: Team, name: str, documents: Iterable[str], *, credit: str = "") -> Corpus:
     """All or nothing: no row or file remains if reading the documents fails."""
-    if not re.fullmatch(r"[\w-]{1,50}", name, re.ASCII):
-        raise InputError(
-            f'"{name}" can\'t name a corpus: use up to 50 letters, digits, hyphens and underscores.'
-        )
+    check_name(name, "a corpus")
     corpus = Corpus(team=team, name=name, credit=credit, documents=0, words=0)
     checksum = hashlib.sha256()
     with TemporaryFile() as packed:
@@ -59,9 +54,7 @@ def store_or_reuse(team: Team, filename: str, documents: Iterable[str]) -> tuple
 
 
 def unused_name(filename: str) -> str:
-    stem = slugify(filename.split(".")[0])[:40] or "corpus"
-    names = (f"{stem}-{number}" if number > 1 else stem for number in count(1))
-    return next(name for name in names if not Corpus.objects.filter(name=name).exists())
+    return name_after(filename, "corpus", lambda name: Corpus.objects.filter(name=name).exists())
 
 
 def find_corpus(name: str) -> Corpus:

@@ -1,5 +1,9 @@
 from django.db import models
 
+from modeling.classifiers.data.protocol import Protocol, describe
+from modeling.classifiers.methods import ENSEMBLE, MEMBERS, METHODS, TITLES
+from modeling.classifiers.methods.method import Method
+from worker.models import Job
 from workspace.models import TeamOwned
 
 
@@ -19,3 +23,128 @@ class Corpus(TeamOwned):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Experiment(TeamOwned):
+    """Labelled texts with their folds, which every run shares. It never changes once it is stored."""
+
+    slug = models.SlugField(unique=True)
+    checksum = models.CharField(max_length=64, db_index=True)  # of the texts, their folds and the seed
+    source = models.TextField()
+    layout = models.CharField(max_length=20)
+    evaluation = models.CharField(max_length=10)
+    folds = models.PositiveSmallIntegerField()
+    protocol_data = models.JSONField()
+    classes = models.JSONField()
+    warnings = models.JSONField()
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.slug
+
+    @property
+    def protocol(self) -> Protocol:
+        return Protocol(**self.protocol_data)
+
+    @property
+    def described(self) -> str:
+        return describe(self.evaluation, self.folds, self.protocol)
+
+
+class Text(models.Model):
+    experiment = models.ForeignKey(Experiment, on_delete=models.CASCADE, related_name="texts")
+    position = models.PositiveIntegerField()
+    key = models.TextField()
+    label = models.TextField()
+    text = models.TextField()
+    author = models.TextField()
+    prompt = models.TextField()
+    proficiency = models.TextField()
+    split = models.CharField(max_length=5)
+    fold = models.PositiveSmallIntegerField(null=True)
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [
+            models.UniqueConstraint(fields=["experiment", "position"], name="one_text_per_position")
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Run(models.Model):
+    """One method, with one choice of settings, on an experiment. An ensemble has members and no parts."""
+
+    experiment = models.ForeignKey(Experiment, on_delete=models.CASCADE, related_name="runs")
+    method = models.CharField(max_length=30)
+    number = models.PositiveIntegerField()  # among the experiment's runs of this method
+    request = models.JSONField()  # the preset, the settings given, and a model folder's checksum
+    members = models.ManyToManyField("self", symmetrical=False, related_name="ensembles")
+    planning = models.ForeignKey(Job, null=True, on_delete=models.PROTECT, related_name="+")
+    settings = models.JSONField(null=True)  # all of them, once planning has settled them
+    pace = models.JSONField(null=True)
+    provenance = models.JSONField(default=dict)
+    folds = models.JSONField(default=list)  # those last asked for
+    started = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["experiment", "method", "number"], name="one_run_per_number")
+        ]
+
+    def __str__(self) -> str:
+        return TITLES[self.method] + (f" {self.number}" if self.number > 1 else "")
+
+    @property
+    def name(self) -> str:
+        return self.method + (f"-{self.number}" if self.number > 1 else "")
+
+    @property
+    def trained(self) -> list["Run"]:
+        """The runs whose parts do this one's work."""
+        if self.method != ENSEMBLE:
+            return [self]
+        return sorted(self.members.all(), key=lambda member: MEMBERS.index(member.method))
+
+    @property
+    def settled(self) -> Method:
+        return METHODS[self.method](**(self.settings or {}))
+
+
+class Part(models.Model):
+    """One job's model: of one fold, for one class or for all. Fold 0 is the classifier on all the data."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="parts")
+    fold = models.PositiveSmallIntegerField()
+    place = models.PositiveSmallIntegerField()  # of its class
+    job = models.ForeignKey(Job, on_delete=models.PROTECT, related_name="+")
+    files = models.JSONField(default=list)  # keys in storage; none until the job is done
+    provenance = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["fold", "place"]
+        constraints = [
+            models.UniqueConstraint(fields=["run", "fold", "place"], name="one_part_per_fold_and_class")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.run}, fold {self.fold}, part {self.place + 1}"
+
+
+class Labelling(models.Model):
+    """New texts that were given to a run's classifier."""
+
+    run = models.ForeignKey(Run, on_delete=models.CASCADE, related_name="labellings")
+    job = models.ForeignKey(Job, on_delete=models.PROTECT, related_name="+")
+    texts = models.JSONField()  # [id, text] pairs
+    predictions = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.job.title

@@ -19,3 +19,26 @@ def find_device(name: str | None = None) -> torch.device:
     raise InputError(
         f'This machine has no device "{name}". Set the device to one of: auto, {", ".join(here)}.'
     )
+
+
+def gigabytes(device: torch.device) -> float:
+    """A CUDA card's memory; 0 for any other device."""
+    return torch.cuda.get_device_properties(device).total_memory / 1e9 if device.type == "cuda" else 0
+
+
+def suits_large_models(device: torch.device) -> bool:
+    """Whether gpt2-medium trains in its memory, and in minutes."""
+    return gigabytes(device) > 15
+
+
+def tokens_per_pass(device: torch.device) -> int:
+    """Enough to keep the device busy, and few enough for gpt2-medium to train in its memory."""
+    return 8192 if gigabytes(device) > 38 else 2048 if suits_large_models(device) else 1024
+
+
+def fastest_precision(device: torch.device) -> str:
+    """Half precision only where the hardware multiplies in it. Elsewhere it is far slower than fp32."""
+    if device.type == "cuda":
+        major, _ = torch.cuda.get_device_capability(device)
+        return "bf16" if major >= 8 else "fp16" if major == 7 else "fp32"
+    return "bf16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "fp32"

@@ -31,17 +31,24 @@ class LanguageModel:
     def provenance(self) -> dict[str, str]:
         return {
             **({"revision": self.revision} if self.revision else {}),
-            "device": str(self.network.device),
             "dtype": str(self.network.dtype).removeprefix("torch."),
-            "torch": str(torch.__version__),
-            "transformers": transformers.__version__,
+            **machinery(self.network.device),
         }
 
 
-def load_tokenizer(name: str) -> Any:
-    """Also checks all that can be checked without the weights."""
+def machinery(device: torch.device) -> dict[str, str]:
+    return {"device": str(device), "torch": str(torch.__version__), "transformers": transformers.__version__}
+
+
+def hub_revision(name: str) -> str | None:
+    """The commit that the model was last loaded from."""
+    config_file = None if Path(name).is_dir() else try_to_load_from_cache(name, "config.json")
+    return Path(config_file).parent.name if isinstance(config_file, str) else None
+
+
+def load_config(name: str) -> Any:
     try:
-        config = AutoConfig.from_pretrained(name, trust_remote_code=False)
+        return AutoConfig.from_pretrained(name, trust_remote_code=False)
     except (OSError, ValueError) as error:
         if Path(name).is_dir():
             raise InputError(
@@ -50,22 +57,32 @@ def load_tokenizer(name: str) -> Any:
         raise InputError(
             f'The model "{name}" is not a folder, and the Hugging Face hub did not supply it: {_gist(error)}'
         ) from error
+
+
+def load_tokenizer(name: str) -> Any:
+    """A causal model's. Also checks all that can be checked without the weights."""
+    config = load_config(name)
     masked = any(kind.endswith("ForMaskedLM") for kind in config.architectures or [])
     if masked or config.is_encoder_decoder:
         raise InputError(f'The model "{name}" is a {config.model_type} model, not a causal language model.')
-    with _naming(f'The tokenizer of "{name}"'):
+    return load_any_tokenizer(name)
+
+
+def load_any_tokenizer(name: str) -> Any:
+    with naming(f'The tokenizer of "{name}"'):
         tokenizer = AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     if len(tokenizer) <= len(tokenizer.all_special_ids):  # what a folder without tokenizer files yields
         raise InputError(f'The model "{name}" has no tokenizer files. Save its tokenizer in the same folder.')
     return tokenizer
 
 
-def load_model(name: str, device: torch.device) -> LanguageModel:
+def load_model(name: str, device: torch.device, *, fp32: bool = False) -> LanguageModel:
     tokenizer = load_tokenizer(name)
-    with _naming(f'The model "{name}"'):
+    with naming(f'The model "{name}"'):
         both: Any = AutoModelForCausalLM.from_pretrained(
             name,
-            dtype="auto" if device.type == "cuda" else torch.float32,  # half precision is slow on a CPU
+            # Half precision is slow on a CPU.
+            dtype="auto" if device.type == "cuda" and not fp32 else torch.float32,
             trust_remote_code=False,
             weights_only=True,
             output_loading_info=True,
@@ -76,9 +93,7 @@ def load_model(name: str, device: torch.device) -> LanguageModel:
     declared = network.generation_config.eos_token_id
     end_ids = {*tokenizer.all_special_ids, *(declared if isinstance(declared, list) else [declared])} - {None}
     network.generation_config = GenerationConfig()  # the checkpoint's own would apply unrecorded
-    config_file = None if Path(name).is_dir() else try_to_load_from_cache(name, "config.json")
-    revision = Path(config_file).parent.name if isinstance(config_file, str) else None
-    return LanguageModel(network.to(device).eval(), tokenizer, frozenset(end_ids), revision)
+    return LanguageModel(network.to(device).eval(), tokenizer, frozenset(end_ids), hub_revision(name))
 
 
 _current: dict[tuple[str, torch.device], LanguageModel] = {}
@@ -93,7 +108,7 @@ def current_model(name: str, device: torch.device) -> LanguageModel:
 
 
 @contextmanager
-def _naming(what: str) -> Iterator[None]:
+def naming(what: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # each file format's library has its own kind

@@ -1,0 +1,78 @@
+"""Why language models gave a text its class, token by token."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from modeling.classifiers.data.texts import LabelledText
+from modeling.classifiers.scores import Floats, Integers
+from workspace.tables.table import Column, Table, Value, columns
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A token, or the several that spell one character."""
+
+    text: str
+    losses: list[float]  # by class
+    lead: float  # how much less it costs the winner than the rival
+    decisive: bool
+
+
+@dataclass(frozen=True)
+class Evidence:
+    text: LabelledText
+    classes: list[str]
+    ends: Integers
+    losses: Floats  # (tokens, classes)
+
+    @cached_property
+    def means(self) -> Floats:
+        return self.losses.mean(axis=0, dtype=np.float64)
+
+    @property
+    def winner(self) -> str:
+        return self.classes[int(self.means.argmin())]
+
+    @property
+    def rival(self) -> str:
+        """The true class if it lost, and else the runner-up."""
+        if self.winner != self.text.label:
+            return self.text.label
+        return self.classes[int(self.means.argsort(kind="stable")[1])]
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        """Together they spell the text. The decisive ones are the fewest without which the rival wins."""
+        ends = np.maximum.accumulate(self.ends)
+        firsts = np.flatnonzero(np.diff(ends, prepend=-1))
+        losses = np.add.reduceat(self.losses, firsts, dtype=np.float64)
+        leads = losses[:, self.classes.index(self.rival)] - losses[:, self.classes.index(self.winner)]
+        order = np.argsort(-leads)
+        left_before = leads.sum() - (np.cumsum(leads[order]) - leads[order])
+        decisive = set(order[(left_before > 0) & (leads[order] > 0)].tolist())
+        stops = [*ends[firsts][:-1].tolist(), len(self.text.text)]
+        return [
+            Piece(self.text.text[start:stop], losses[n].tolist(), float(leads[n]), n in decisive)
+            for n, (start, stop) in enumerate(zip([0, *stops], stops, strict=False))
+        ]
+
+    def table(self) -> Table:
+        rows: list[list[Value]] = [
+            [
+                n,
+                piece.text,
+                *(round(loss, 3) for loss in piece.losses),
+                round(piece.lead, 3),
+                "yes" * piece.decisive,
+            ]
+            for n, piece in enumerate(self.pieces, 1)
+        ]
+        heads = [
+            *columns("place", "token"),
+            *(Column(c, "loss") for c in self.classes),
+            *columns("lead", "decisive"),
+        ]
+        note = f"Losses are in nats. The lead is the loss under {self.rival} less that under {self.winner}."
+        return Table(f"Token losses of {self.text.id}", heads, rows, [note])

@@ -1,0 +1,1 @@
+"""Labelled texts: reading them, choosing among them, and dealing them into folds."""

@@ -1,0 +1,92 @@
+"""What would make an experiment's numbers mislead."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from modeling.classifiers.data.texts import DEV, TEST, LabelledText, by_class
+from workspace.phrasing import counted, listed
+
+UNEQUAL = 1.5  # the largest class's training words over the smallest's
+TINY = 20  # training texts
+WORD = re.compile(r"\w+")
+
+
+def warnings_about(texts: Sequence[LabelledText], folds: int) -> list[str]:
+    return [
+        *_sizes(texts),
+        *_authors(texts, folds),
+        *_duplicates(texts),
+        *_named_labels(texts),
+        *_marks(texts),
+    ]
+
+
+def _sizes(texts: Sequence[LabelledText]) -> Iterator[str]:
+    classes = by_class(text for text in texts if text.split not in (DEV, TEST))
+    words = {label: sum(text.words for text in own) for label, own in classes.items()}
+    most, least = max(words, key=words.__getitem__), min(words, key=words.__getitem__)
+    if words[most] > UNEQUAL * words[least]:
+        yield (
+            f'Unequal classes: "{most}" has {words[most]:,} words to train on, and "{least}" has '
+            f"{words[least]:,}. The model that saw most tends to win. The setting balance evens them out."
+        )
+    if tiny := [f"{label} ({len(own)})" for label, own in classes.items() if len(own) < TINY]:
+        yield f"Tiny classes, with fewer than {TINY} texts to train on: {listed(tiny)}."
+
+
+def _authors(texts: Sequence[LabelledText], folds: int) -> Iterator[str]:
+    if 0 < (bare := sum(not text.author for text in texts)) < len(texts):
+        yield f"No author is given for {counted(bare, 'text')}. Each is taken to have its own."
+    authors = {label: len({text.writer for text in own}) for label, own in by_class(texts).items()}
+    if few := [f"{label} ({number})" for label, number in authors.items() if number < folds]:
+        yield f"Classes with fewer authors than the {folds} folds, so some folds lack them: {listed(few)}."
+    tested = {text.author for text in texts if text.split == TEST and text.author}
+    if both := sorted(tested & {text.author for text in texts if text.split != TEST}):
+        yield (
+            f"The test part shares {counted(len(both), 'author')} with the rest: {listed(both, 5)}. "
+            "A method can recognise the author and not the class, which raises its accuracy."
+        )
+
+
+def _duplicates(texts: Sequence[LabelledText]) -> Iterator[str]:
+    copies: dict[str, list[LabelledText]] = {}
+    for text in texts:
+        copies.setdefault(" ".join(text.text.casefold().split()), []).append(text)
+    if repeated := [own for own in copies.values() if len(own) > 1]:
+        crossing = sum(len({text.fold for text in own}) > 1 for own in repeated)
+        clashing = sum(len({text.label for text in own}) > 1 for own in repeated)
+        yield (
+            f"Duplicate texts: {listed((' = '.join(text.id for text in own[:3]) for own in repeated), 5)}. "
+            f"Of {counted(len(repeated), 'set')}, {crossing} would be both trained and tested on, "
+            f"and {clashing} with different labels."
+        )
+
+
+def _named_labels(texts: Sequence[LabelledText]) -> Iterator[str]:
+    found = []
+    lowered = [(text.label, text.text.casefold()) for text in texts]
+    for label, own in by_class(texts).items():
+        name = label.casefold()
+        alone = re.compile(rf"(?<![^\W_]){re.escape(name)}(?![^\W_])")
+        naming = Counter(whose == label for whose, text in lowered if name in text and alone.search(text))
+        if naming[True] / len(own) > 2 * naming[False] / (len(texts) - len(own)):
+            found.append(f"{label} ({naming[True]} of {len(own)})")
+    if found:
+        yield f"Texts that leak their label, by naming it over twice as often as others do: {listed(found)}."
+
+
+def _marks(texts: Sequence[LabelledText]) -> Iterator[str]:
+    """A word that nearly every text of a class begins or ends with, as in a header, and nearly no other."""
+    holding = {label: Counter[str]() for label in by_class(texts)}
+    for text in texts:
+        ends = WORD.findall(text.text[:200])[:5] + WORD.findall(text.text[-200:])[-5:]
+        holding[text.label].update({word.casefold() for word in ends})
+    everywhere, found = sum(holding.values(), Counter[str]()), []
+    for label, own in by_class(texts).items():
+        for word, number in sorted(holding[label].items()):
+            elsewhere = (everywhere[word] - number) / (len(texts) - len(own))
+            if number >= max(5, 0.9 * len(own)) and elsewhere <= 0.02:
+                found.append(f'"{word}" in {label}')
+    if found:
+        yield f"Texts that may leak their label, by a word at their start or end: {listed(found)}."

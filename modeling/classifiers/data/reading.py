@@ -1,0 +1,145 @@
+"""Labelled texts from a table, a folder per class, or a known corpus; and new texts to label."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from modeling.classifiers.data.layouts import read_icle, read_pelic, read_shared_task, read_toefl11
+from modeling.classifiers.data.texts import DEV, TEST, TRAIN, LabelledCorpus, LabelledText
+from workspace.errors import InputError
+from workspace.fields import MAX_LABEL
+from workspace.tables.files import TextFile, read_text, suffix_of
+from workspace.tables.folders import Folder, folder_at, folder_in_zip
+from workspace.tables.reading import TABLE_SUFFIXES, read_rows
+
+MAX_TEXTS = 100_000
+OPTIONAL = ["id", "author", "prompt", "proficiency", "split"]
+SPLITS = (
+    dict.fromkeys(["train", "training"], TRAIN)
+    | dict.fromkeys(["dev", "development", "val", "valid", "validation"], DEV)
+    | dict.fromkeys(["test", "testing"], TEST)
+)
+TEXT_SUFFIXES = {"", ".txt", ".text"}
+Source = TextFile | Folder
+
+
+def uploaded(stream: IO[bytes], name: str, encoding: str | None = None) -> Source:
+    return (folder_in_zip if suffix_of(name) == ".zip" else read_text)(stream, name, encoding)
+
+
+@contextmanager
+def opened(path: Path, encoding: str | None = None) -> Iterator[Source]:
+    if path.is_dir():
+        yield folder_at(path, encoding)
+        return
+    try:
+        stream = path.open("rb")
+    except OSError as error:
+        raise InputError(f"Can't read {path}: {error.strerror}.") from error
+    with stream:
+        yield uploaded(stream, str(path), encoding)
+
+
+def read_corpus(source: Source, *, original: bool = False) -> LabelledCorpus:
+    """`original` chooses TOEFL11's essays as they were typed, and not tokenised."""
+    if corpus := _known_layout(source, "original" if original else "tokenized"):
+        _checked((f"{source.name}, text {text.id}", text) for text in corpus.texts)
+    elif isinstance(source, Folder):
+        corpus = LabelledCorpus(source.name, _checked(_in_class_folders(source)), "folders")
+    else:
+        corpus = LabelledCorpus(source.name, _checked(_in_table(source)), "table")
+    if not corpus.texts:
+        raise InputError(f"{source.name} holds no texts.")
+    return corpus
+
+
+def _known_layout(source: Source, version: str) -> LabelledCorpus | None:
+    if isinstance(source, TextFile):
+        return read_pelic(source)
+    if pelic := next((path for path in source.files if path.name == "PELIC_compiled.csv"), None):
+        return read_pelic(source.read(pelic))
+    return next(
+        filter(None, (read(source, version) for read in (read_toefl11, read_shared_task, read_icle))), None
+    )
+
+
+def _in_table(file: TextFile) -> Iterator[tuple[str, LabelledText]]:
+    for number, row in enumerate(read_rows(file, ["text", "label"], OPTIONAL), 1):
+        place, cells = f"{file.name}, line {row.line}", {"id": str(number)} | row.cells
+        if (split := cells.get("split", "")) and split.lower() not in SPLITS:
+            raise InputError(f'{place}: the split is "{split[:50]}". Use train, dev or test.')
+        yield place, replace(LabelledText(**cells), split=SPLITS.get(split.lower(), ""))  # type: ignore[arg-type]
+
+
+def _in_class_folders(folder: Folder) -> Iterator[tuple[str, LabelledText]]:
+    """CLASS/NAME.txt, or SPLIT/CLASS/NAME.txt. A file beside the classes, such as a README, is no text."""
+    paths = [path for path in folder.files if suffix_of(path.name) in TEXT_SUFFIXES]
+    inner = [path.parts for path in paths if len(path.parts) > 1]
+    top = PurePosixPath()
+    while len({parts[0] for parts in inner}) == 1 and any(len(parts) > 2 for parts in inner):
+        top /= inner[0][0]  # a zip file's own top folder
+        inner = [parts[1:] for parts in inner if len(parts) > 2]
+    if not inner:
+        raise InputError(
+            f"{folder.name} needs a folder of .txt files for each class, or the layout of TOEFL11, "
+            "the 2017 shared task, ICLE or PELIC."
+        )
+    has_splits = all(parts[0].lower() in SPLITS for parts in inner)
+    inner = [parts for parts in inner if len(parts) > 2] if has_splits else inner
+    names = [PurePosixPath(parts[-1]).stem for parts in inner]
+    unique = len(set(names)) == len(names)
+    for parts, name in zip(inner, names, strict=True):
+        file = folder.read(top.joinpath(*parts))
+        split, label = (SPLITS[parts[0].lower()], parts[1]) if has_splits else ("", parts[0])
+        key = name if unique else "/".join(parts).removesuffix(".txt")
+        yield file.name, LabelledText(key, label.strip(), file.text.strip(), split=split)
+
+
+def _checked(found: Iterable[tuple[str, LabelledText]]) -> list[LabelledText]:
+    texts = []
+    places: dict[str, str] = {}
+    for place, text in found:
+        for column in ("text", "label", "id"):
+            if not getattr(text, column):
+                raise InputError(f"{place}: the {column} is empty.")
+        for column in ("label", "id", "author", "proficiency"):
+            if len(getattr(text, column)) > MAX_LABEL:
+                raise InputError(f"{place}: the {column} is longer than {MAX_LABEL} characters.")
+        if text.id in places:
+            raise InputError(f'{place}: the id "{text.id}" is taken, by {places[text.id]}.')
+        places[text.id] = place
+        texts.append(text)
+        if len(texts) > MAX_TEXTS:
+            raise InputError(f"{place}: a corpus can have at most {MAX_TEXTS:,} texts.")
+    return texts
+
+
+def read_ids(file: TextFile) -> list[str]:
+    """One to a line, or a table's column `id`."""
+    lines = [line.strip() for line in file.text.split("\n") if line.strip()]
+    if not lines:
+        raise InputError(f"{file.name} is empty.")
+    if file.suffix in TABLE_SUFFIXES and "id" in re.split(r'[\s,;|"]+', lines[0].lower()):
+        return [row.cells["id"] for row in read_rows(file, ["id"])]
+    return lines
+
+
+def read_new_texts(source: Source) -> dict[str, str]:
+    """Texts by id: a table's rows, a folder's files, or a plain file as one text."""
+    if isinstance(source, Folder):
+        files = ((path, source.read(path)) for path in source.files if suffix_of(path.name) in TEXT_SUFFIXES)
+        found = ((file.name, str(path), file.text) for path, file in files)
+    elif source.suffix in TABLE_SUFFIXES:
+        rows = enumerate(read_rows(source, ["text"], ["id"]), 1)
+        found = (
+            (f"{source.name}, line {r.line}", r.cells.get("id", str(n)), r.cells["text"]) for n, r in rows
+        )
+    else:
+        found = (one for one in [(source.name, Path(source.name).name, source.text)])
+    texts = _checked((place, LabelledText(key, "unknown", text.strip())) for place, key, text in found)
+    if not texts:
+        raise InputError(f"{source.name} holds no texts.")
+    return {text.id: text.text for text in texts}

@@ -1,0 +1,73 @@
+"""The paper's method: a pretrained language model fine-tuned for each class. The lowest loss wins."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import Field
+
+from modeling.classifiers.data.texts import LabelledText, by_class
+from modeling.classifiers.methods.method import FAST, PAPER, Model, ModelName, NeuralMethod
+
+LORA_RATE = 1e-3  # adapters start from nothing, and hardly move at a full model's rate
+FEWEST_STEPS = 16  # in an epoch, where no preset is named
+
+
+class Generative(NeuralMethod):
+    name = "generative"
+    title = "Generative"
+    per_class = True
+    presets = {
+        PAPER: {
+            "model": "openai-community/gpt2-medium",
+            "epochs": 3,
+            "learning_rate": 1.5e-4,
+            "batch_size": 16,
+        },
+        FAST: {
+            "model": "distilbert/distilgpt2",
+            "epochs": 2,
+            "learning_rate": 1.5e-4,
+            "batch_size": 2,
+            "dropout": False,
+            "freeze_embeddings": True,
+        },
+    }
+
+    model: ModelName
+    block_size: int = Field(
+        512, ge=2, le=100_000, description="Tokens in a training block and a scoring window."
+    )
+    dropout: bool = Field(True, description="Train with the model's dropout.")
+    freeze_embeddings: bool = Field(False, description="Leave the token embeddings as they are.")
+    lora: bool = Field(False, description="Train and store adapters only: at most 2% of the model per class.")
+    lora_rank: int | None = Field(None, ge=1, le=1024, description="Default: 8, or less to stay within 2%.")
+
+    @classmethod
+    def preset(cls, name: str, given: dict[str, Any]) -> dict[str, Any]:
+        lora = given.get("lora", "lora_rank" in given)
+        return cls.presets[name] | ({"lora": True, "learning_rate": LORA_RATE} if lora else {}) | given
+
+    @classmethod
+    def settle(cls, preset: str | None, given: dict[str, Any], texts: Sequence[LabelledText]) -> Self:
+        from modeling.classifiers.networks.pretrained import fitted_to_model
+
+        method = super().settle(preset, given, texts)
+        method = method.model_copy(update=fitted_to_model(method, keep_block_size="block_size" in given))
+        if preset or "batch_size" in given:
+            return method
+        # The paper's 8,192 tokens to a step would give a small corpus a handful of steps.
+        blocks = min(sum(text.words for text in own) for own in by_class(texts).values()) // method.block_size
+        return method.model_copy(
+            update={"batch_size": min(method.batch_size, max(1, blocks // FEWEST_STEPS))}
+        )
+
+    def new_model(self, texts: Sequence[LabelledText], seed: int) -> Model:
+        from modeling.classifiers.networks.pretrained import PretrainedModel
+
+        return PretrainedModel.new(self, seed)
+
+    def load_model(self, folder: Path) -> Model:
+        from modeling.classifiers.networks.pretrained import PretrainedModel
+
+        return PretrainedModel.load(self, folder)

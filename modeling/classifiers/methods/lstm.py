@@ -1,0 +1,32 @@
+"""The generative method with no pretraining: a word-level LSTM language model for each class."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from pydantic import Field
+
+from modeling.classifiers.data.texts import LabelledText
+from modeling.classifiers.methods.method import FAST, PAPER, Model, NeuralMethod
+
+SHARED = {"learning_rate": 2e-3, "batch_size": 20}
+
+
+class Lstm(NeuralMethod):
+    name = "lstm"
+    title = "LSTM"
+    per_class = True
+    presets = {PAPER: SHARED | {"epochs": 25}, FAST: SHARED | {"epochs": 10}}
+
+    layers: int = Field(2, ge=1, le=16, description="Of the LSTM.")
+    width: int = Field(650, ge=1, le=8192, description="Of the LSTM's embeddings and layers.")
+    block_size: int = Field(35, ge=2, le=100_000, description="Tokens in a training block.")
+
+    def new_model(self, texts: Sequence[LabelledText], seed: int) -> Model:
+        from modeling.classifiers.networks.lstm import LstmModel
+
+        return LstmModel.new(self, texts, seed)
+
+    def load_model(self, folder: Path) -> Model:
+        from modeling.classifiers.networks.lstm import LstmModel
+
+        return LstmModel.load(self, folder)

@@ -1,0 +1,80 @@
+"""What every method has. A method's fields are its flags, its inputs in the admin, and its record."""
+
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Protocol, Self
+
+from pydantic import Field
+
+from modeling.classifiers.data.texts import LabelledText
+from modeling.classifiers.scores import Scores
+from workspace.fields import SpecPart, Text
+
+PAPER, FAST = "paper", "fast"
+Advance = Callable[[float], None]  # is told the share of the work that is done
+ModelName = Annotated[Text, Field(description="A Hugging Face name, or a folder.")]
+
+
+class Model(Protocol):
+    @property
+    def provenance(self) -> dict[str, str]: ...
+
+    def train(self, texts: Sequence[LabelledText], advance: Advance) -> Iterator[None]:
+        """Pauses after each epoch."""
+
+    def score(self, texts: Sequence[str], advance: Advance) -> Scores: ...
+
+    def save(self, folder: Path) -> None: ...
+
+
+class Method(SpecPart):
+    name: ClassVar[str]
+    title: ClassVar[str]
+    per_class: ClassVar[bool] = False  # a language model for each class, or one model for all
+    presets: ClassVar[dict[str, dict[str, Any]]]
+
+    balance: bool = Field(False, description="Train every class on as many words as the smallest has.")
+
+    @property
+    def passes(self) -> int:
+        """Over the training texts."""
+        return 1
+
+    @classmethod
+    def preset(cls, name: str, given: dict[str, Any]) -> dict[str, Any]:
+        return cls.presets[name] | given
+
+    @classmethod
+    def settle(cls, preset: str | None, given: dict[str, Any], texts: Sequence[LabelledText]) -> Self:
+        """Spells out every setting. Without a preset, they suit this machine and these training texts."""
+        return cls(**cls.preset(preset or PAPER, given))
+
+    def new_model(self, texts: Sequence[LabelledText], seed: int) -> Model:
+        """`texts` are the training texts of all classes."""
+        raise NotImplementedError
+
+    def load_model(self, folder: Path) -> Model:
+        raise NotImplementedError
+
+
+class NeuralMethod(Method):
+    epochs: int = Field(ge=1, le=1000, description="With a dev part, the most: the best on it is chosen.")
+    learning_rate: float = Field(gt=0, le=1, description="AdamW's, at the start. It falls to zero.")
+    batch_size: int = Field(ge=1, le=10_000, description="Blocks to a step; for BERT, texts.")
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = Field(
+        "auto", description="Of training. Scoring is always in fp32."
+    )
+
+    @property
+    def passes(self) -> int:
+        return self.epochs
+
+    @classmethod
+    def settle(cls, preset: str | None, given: dict[str, Any], texts: Sequence[LabelledText]) -> Self:
+        from modeling.lm.device import fastest_precision, find_device, suits_large_models
+
+        device = find_device()
+        settings = cls.preset(preset or (PAPER if suits_large_models(device) else FAST), given)
+        if settings.get("precision", "auto") == "auto":
+            settings["precision"] = fastest_precision(device)
+        return cls(**settings)

@@ -1,0 +1,108 @@
+"""An encoder such as BERT, with a head that names the class."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from transformers import AutoModelForSequenceClassification
+
+from modeling.checksums import folder_checksum
+from modeling.classifiers.data.texts import LabelledText
+from modeling.classifiers.methods.bert import Bert
+from modeling.classifiers.methods.method import Advance
+from modeling.classifiers.networks.network import NeuralModel
+from modeling.classifiers.scores import Scores
+from modeling.lm.device import find_device, tokens_per_pass
+from modeling.lm.loading import hub_revision, load_any_tokenizer, load_config, machinery, naming
+from modeling.lm.scoring import scoring
+from modeling.lm.training import Pass
+from modeling.text.batches import batches_by_length, padded
+from workspace.errors import InputError
+
+MAX_TOKENS = 512  # the rest of a text is not read
+Example = tuple[list[int], int]
+
+
+class EncoderModel(NeuralModel):
+    def __init__(self, method: Bert, name: str, seed: int = 0, classes: Sequence[str] = ()) -> None:
+        """With classes it gets a head for them. Without, it has the one that was saved."""
+        super().__init__(method, seed)
+        config, self._tokenizer = load_config(name), load_any_tokenizer(name)
+        if self._tokenizer.pad_token_id is None:
+            raise InputError(f'The model "{name}" has no padding token, so it is no encoder such as BERT.')
+        if classes:
+            config.id2label, config.label2id = dict(enumerate(classes)), {c: n for n, c in enumerate(classes)}
+        with naming(f'The model "{name}"'):
+            both: Any = AutoModelForSequenceClassification.from_pretrained(
+                name,
+                config=config,
+                dtype=torch.float32,
+                trust_remote_code=False,
+                weights_only=True,
+                ignore_mismatched_sizes=bool(classes),
+                output_loading_info=True,
+            )
+        network, loaded = both
+        body = f"{network.base_model_prefix}."
+        if missing := sorted(
+            key for key in loaded["missing_keys"] if key.startswith(body) and "pooler" not in key
+        ):
+            raise InputError(f'The model "{name}" lacks weights that an encoder needs, such as {missing[0]}.')
+        self.network: Any = network.to(find_device())
+        self._revision = hub_revision(name) or folder_checksum(name)
+        self._most = min(
+            MAX_TOKENS,
+            self._tokenizer.model_max_length,
+            getattr(config, "max_position_embeddings", MAX_TOKENS),
+        )
+
+    @property
+    def provenance(self) -> dict[str, str]:
+        return {"revision": str(self._revision), **machinery(self.network.device)}
+
+    def _encode(self, texts: Sequence[str]) -> list[list[int]]:
+        options = {"truncation": True, "max_length": self._most, "split_special_tokens": True}
+        return self._tokenizer(list(texts), **options)["input_ids"]
+
+    def _batches(self, rows: Sequence[list[int]]) -> Iterator[list[int]]:
+        return batches_by_length([len(row) for row in rows], tokens_per_pass(self.network.device))
+
+    def _logits(self, rows: Sequence[list[int]]) -> Tensor:
+        ids = torch.tensor(padded(rows, self._tokenizer.pad_token_id), device=self.network.device)
+        mask = torch.tensor(padded([[1] * len(row) for row in rows], 0), device=self.network.device)
+        return self.network(input_ids=ids, attention_mask=mask).logits.float()
+
+    def _summed_loss(self, examples: Sequence[Example]) -> Tensor:
+        targets = torch.tensor([target for _, target in examples], device=self.network.device)
+        return nn.functional.cross_entropy(
+            self._logits([ids for ids, _ in examples]), targets, reduction="sum"
+        )
+
+    def _passes(self, step: Sequence[Example]) -> list[Pass]:
+        batches = self._batches([ids for ids, _ in step])
+        return [Pass(partial(self._summed_loss, [step[n] for n in batch]), len(batch)) for batch in batches]
+
+    def train(self, texts: Sequence[LabelledText], advance: Advance) -> Iterator[None]:
+        targets = [self.network.config.label2id[text.label] for text in texts]
+        examples = list(zip(self._encode([text.text for text in texts]), targets, strict=True))
+        epochs = [self._rng.sample(examples, len(examples)) for _ in range(self._method.epochs)]
+        return self._run_epochs(epochs, self._passes, advance)
+
+    def score(self, texts: Sequence[str], advance: Advance) -> Scores:
+        """Log probabilities."""
+        rows, done = self._encode(texts), 0
+        values = np.empty((len(rows), self.network.config.num_labels))
+        with scoring(self.network):
+            for batch in self._batches(rows):
+                values[batch] = self._logits([rows[n] for n in batch]).log_softmax(-1).cpu().numpy()
+                done += len(batch)
+                advance(done / len(rows))
+        return Scores(values)
+
+    def save(self, folder: Path) -> None:
+        self.network.save_pretrained(folder)
+        self._tokenizer.save_pretrained(folder)

@@ -1,0 +1,103 @@
+"""A classifier trained on all the data: a folder with classifier.json and a folder for each model.
+
+>>> load_classifier("folder").label(["A text."])[0].label  # doctest: +SKIP
+"""
+
+import json
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from modeling.classifiers.methods import METHODS
+from modeling.classifiers.methods.method import Advance, Method
+from modeling.classifiers.scores import Scores, ensemble_of, side_by_side
+from workspace.errors import InputError
+from workspace.tables.files import check_storable, normalised
+
+MANIFEST = "classifier.json"
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Prediction:
+    label: str
+    scores: dict[str, float]  # by class; the highest wins
+    losses: dict[str, float] | None  # of language models: the mean per token, in nats
+
+
+@dataclass(frozen=True)
+class Member:
+    method: Method
+    folders: list[str]  # one for each class in order, or one for all
+    provenance: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Classifier:
+    classes: list[str]
+    members: list[Member]  # an ensemble has two
+    open_folder: Callable[[str], AbstractContextManager[Path]]
+
+    def label(self, texts: Sequence[str], advance: Advance = lambda share: None) -> list[Prediction]:
+        """Each model is loaded once a call and let go before the next, so pass many texts together."""
+        if isinstance(texts, str):
+            raise TypeError("Pass a list of texts.")
+        texts = [normalised(check_storable(text, f"Text {n}")).strip() for n, text in enumerate(texts, 1)]
+        if "" in texts:
+            raise InputError(f"Text {texts.index('') + 1} is empty.")
+        if not texts:
+            return []
+        order = [folder for member in self.members for folder in member.folders]
+
+        def scored(method: Method, name: str) -> Scores:
+            with self.open_folder(name) as folder:
+                return method.load_model(folder).score(
+                    texts, lambda done: advance((order.index(name) + done) / len(order))
+                )
+
+        found = [side_by_side([scored(m.method, name) for name in m.folders]) for m in self.members]
+        scores = found[0] if len(found) == 1 else ensemble_of(found)
+        return [
+            Prediction(
+                self.classes[winner],
+                dict(zip(self.classes, row.tolist(), strict=True)),
+                dict(zip(self.classes, (-row).tolist(), strict=True)) if scores.tokens else None,
+            )
+            for winner, row in zip(scores.winners, scores.values, strict=True)
+        ]
+
+    def manifest(self) -> bytes:
+        members = [
+            {
+                "method": m.method.name,
+                "settings": m.method.model_dump(),
+                "folders": m.folders,
+                "provenance": m.provenance,
+            }
+            for m in self.members
+        ]
+        return json.dumps({"format": FORMAT, "classes": self.classes, "members": members}, indent=1).encode()
+
+
+def load_classifier(folder: str | Path) -> Classifier:
+    root = Path(folder)
+    try:
+        manifest: Any = json.loads((root / MANIFEST).read_bytes())
+        if manifest["format"] > FORMAT:
+            raise InputError(f"{root} was saved by a newer evalplatform. Upgrade to use it.")
+        members = [
+            Member(METHODS[member["method"]](**member["settings"]), member["folders"], member["provenance"])
+            for member in manifest["members"]
+        ]
+        classifier = Classifier(manifest["classes"], members, lambda name: nullcontext(root / name))
+    except OSError as error:
+        raise InputError(
+            f"{root} is no saved classifier: it must be a folder that holds {MANIFEST}."
+        ) from error
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{root / MANIFEST} is damaged.") from error
+    if lost := [name for member in members for name in member.folders if not (root / name).is_dir()]:
+        raise InputError(f"{root} is not whole: its folder {lost[0]} is missing.")
+    return classifier

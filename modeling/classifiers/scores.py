@@ -1,0 +1,70 @@
+"""What a method says of some texts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating]
+Integers = NDArray[np.integer]
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Every token of some texts, end to end."""
+
+    counts: Integers  # (texts,)
+    ends: Integers  # (tokens,): where each stops in its text, in characters
+    losses: Floats  # (tokens, classes), in nats
+
+    def of(self, text: int) -> tuple[Integers, Floats]:
+        start = int(self.counts[:text].sum())
+        return self.ends[start : start + self.counts[text]], self.losses[start : start + self.counts[text]]
+
+    def means(self, values: Floats) -> Floats:
+        sums = np.add.reduceat(values, np.cumsum(self.counts) - self.counts, dtype=np.float64)
+        return sums / self.counts[:, None]
+
+
+@dataclass(frozen=True)
+class Scores:
+    values: Floats  # (texts, classes). The highest wins, so a language model's is minus its mean loss
+    tokens: Tokens | None = None
+    noise: Floats | None = None  # (texts,), with two classes: the standard error of their difference
+
+    @classmethod
+    def of_tokens(cls, tokens: Tokens) -> Self:
+        noise = None
+        if tokens.losses.shape[1] == 2:
+            gaps = np.diff(tokens.losses)
+            noise = np.sqrt(tokens.means(gaps**2)[:, 0] / tokens.counts)
+        return cls(-tokens.means(tokens.losses), tokens, noise)
+
+    @property
+    def winners(self) -> Integers:
+        """A tie goes to the first class."""
+        return self.values.argmax(axis=1)
+
+
+def side_by_side(parts: Sequence[Scores]) -> Scores:
+    """One model's scores for all classes, or those of a model per class."""
+    if len(parts) == 1:
+        return parts[0]
+    tokens = [part.tokens for part in parts if part.tokens]
+    if not tokens:
+        return Scores(np.hstack([part.values for part in parts]))
+    return Scores.of_tokens(Tokens(tokens[0].counts, tokens[0].ends, np.hstack([t.losses for t in tokens])))
+
+
+def ensemble_of(members: Sequence[Scores]) -> Scores:
+    """The mean of scores standardised within each text, so that nothing is fitted on test texts."""
+    return Scores(np.mean([_standardised(member) for member in members], axis=0))
+
+
+def _standardised(scores: Scores) -> Floats:
+    centred = scores.values - scores.values.mean(axis=1, keepdims=True)
+    # Two scores' own deviation would make them +1 and -1, and every disagreement a tie.
+    spread = centred.std(axis=1) if scores.noise is None else scores.noise
+    return centred / np.where(spread > 0, spread, 1)[:, None]

@@ -1,0 +1,1 @@
+"""Identification experiments in the database. The methods themselves are in modeling.classifiers."""

@@ -1,0 +1,99 @@
+"""A run's classifier on all the data: training it, labelling with it, and taking it away."""
+
+import shutil
+from pathlib import Path, PurePosixPath
+from typing import IO
+from zipfile import ZipFile
+
+from django.db import transaction
+
+from modeling.classifiers.data.texts import ALL_DATA, DEV
+from modeling.classifiers.methods.method import NeuralMethod
+from modeling.classifiers.saved import MANIFEST, Classifier, Member
+from modeling.identification.experiments import texts_of
+from modeling.identification.results import fold_outcome
+from modeling.identification.runs import finished_folds, locked, queue_parts
+from modeling.models import Labelling, Run
+from worker.models import Queue
+from worker.queueing import enqueue
+from workspace.errors import InputError
+from workspace.phrasing import counted
+from workspace.storage import copy_out, fetched, open_stored
+
+LABEL = "identification.label"
+INTERACTIVE_WORDS = 20_000
+
+
+def train_classifier(run: Run) -> None:
+    epochs = {member: _epochs(member) for member in run.trained}
+    with locked(run.experiment):
+        for member in epochs:
+            queue_parts(member, [ALL_DATA], epochs=epochs[member])
+
+
+def _epochs(run: Run) -> int:
+    if run.settings is None:
+        raise InputError(f'"{run.name}" has no estimate yet, so its settings are not settled.')
+    if run.settled.passes == 1 or not run.experiment.texts.filter(split=DEV).exists():
+        return run.settled.passes
+    if 1 not in finished_folds(run):
+        raise InputError(f'Finish "{run.name}" first: its dev part chooses the number of epochs.')
+    return fold_outcome(run, texts_of(run.experiment), 1).epochs[0]
+
+
+def _stored(run: Run) -> tuple[Classifier, dict[str, list[str]]]:
+    """Also gives the keys of each folder's files."""
+    if ALL_DATA not in finished_folds(run):
+        raise InputError(f'"{run.name}" has no classifier yet. Train it on all the data first.')
+    members = []
+    keys: dict[str, list[str]] = {}
+    for member in run.trained:
+        parts = {f"{member.method}-{part.place + 1}": part for part in member.parts.filter(fold=ALL_DATA)}
+        keys |= {name: part.files for name, part in parts.items()}
+        members.append(Member(member.settled, list(parts), next(iter(parts.values())).provenance))
+    return Classifier(run.experiment.classes, members, lambda name: fetched(keys[name])), keys
+
+
+def classifier_of(run: Run) -> Classifier:
+    return _stored(run)[0]
+
+
+def check_vacant(folder: Path) -> None:
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise InputError(f"{folder} is there already. Name a new or empty folder for the classifier.")
+
+
+def write_folder(run: Run, folder: Path) -> None:
+    check_vacant(folder)
+    classifier, keys = _stored(run)
+    try:
+        for name in keys:
+            copy_out(keys[name], folder / name)
+        (folder / MANIFEST).write_bytes(classifier.manifest())  # last, so that half a folder won't load
+    except OSError as error:
+        raise InputError(f"Can't write {folder}: {error.strerror}.") from error
+
+
+def write_zip(run: Run, stream: IO[bytes]) -> None:
+    classifier, keys = _stored(run)
+    top = f"{run.experiment}-{run.name}"
+    with ZipFile(stream, "w") as archive:
+        archive.writestr(f"{top}/{MANIFEST}", classifier.manifest())
+        for name in keys:
+            for key in keys[name]:
+                inside = f"{top}/{name}/{PurePosixPath(key).name}"
+                with open_stored(key) as stored, archive.open(inside, "w", force_zip64=True) as copy:
+                    shutil.copyfileobj(stored, copy)
+
+
+def start_labelling(run: Run, texts: dict[str, str]) -> Labelling:
+    neural = any(isinstance(member.method, NeuralMethod) for member in classifier_of(run).members)
+    with transaction.atomic():
+        job = enqueue(
+            run.experiment.team,
+            LABEL,
+            f"{run.experiment}: {run} labels {counted(len(texts), 'text')}",
+            Queue.GPU if neural else Queue.CPU,
+            interactive=sum(len(text.split()) for text in texts.values()) <= INTERACTIVE_WORDS,
+        )
+        return Labelling.objects.create(run=run, job=job, texts=list(texts.items()))

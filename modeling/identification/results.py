@@ -1,0 +1,111 @@
+"""Reading what an experiment's jobs have stored."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from importlib.metadata import version
+
+import numpy as np
+
+from modeling.classifiers.analysis.evidence import Evidence
+from modeling.classifiers.analysis.outcomes import FoldOutcome, Outcome, Results
+from modeling.classifiers.data.texts import ALL_DATA, LabelledText, fold_of
+from modeling.classifiers.estimates import Pace, estimate
+from modeling.classifiers.methods import ENSEMBLE
+from modeling.classifiers.parts import read_fold
+from modeling.classifiers.scores import ensemble_of
+from modeling.identification.experiments import texts_of
+from modeling.identification.runs import finished_folds
+from modeling.models import Experiment, Run, Text
+from workspace.errors import InputError
+from workspace.phrasing import counted, duration, size
+from workspace.storage import open_stored
+
+
+def common_versions() -> dict[str, str]:
+    return {name: version(name) for name in ("evalplatform", "numpy")}
+
+
+def results_of(
+    experiment: Experiment, runs: Sequence[Run] | None = None, folds: Sequence[int] = ()
+) -> Results:
+    """Of the given runs and folds, or of all. Only finished folds count."""
+    texts, outcomes = texts_of(experiment), []
+    for run in experiment.runs.all() if runs is None else runs:
+        if done := [n for n in finished_folds(run) if n != ALL_DATA and (n in folds or not folds)]:
+            settings = {member.name: member.settled.model_dump(exclude_none=True) for member in run.trained}
+            outcomes.append(
+                Outcome(
+                    run.name,
+                    str(run),
+                    settings if run.method == ENSEMBLE else settings[run.name],
+                    run.method != ENSEMBLE and run.settled.per_class,
+                    {number: fold_outcome(run, texts, number) for number in done},
+                )
+            )
+    return Results(
+        experiment.slug,
+        texts,
+        experiment.layout,
+        experiment.evaluation,
+        experiment.folds,
+        experiment.protocol,
+        experiment.warnings,
+        outcomes,
+    )
+
+
+def fold_outcome(
+    run: Run, texts: Sequence[LabelledText], number: int, *, with_tokens: bool = False
+) -> FoldOutcome:
+    truth = np.array([run.experiment.classes.index(text.label) for text in fold_of(texts, number).dev], int)
+    found, provenance = [], []
+    for member in run.trained:
+        parts = list(member.parts.filter(fold=number))
+        provenance += [part.provenance for part in parts]
+        with ExitStack() as stack:
+            files = [stack.enter_context(open_stored(part.files[0])) for part in parts]
+            found.append(read_fold(files, truth, with_tokens=with_tokens))
+    epochs, scores = zip(*found, strict=True)
+    # Classes may have been trained on different machines.
+    keys = sorted({key for one in provenance for key in one})
+    versions = {key: ", ".join(sorted({one[key] for one in provenance if key in one})) for key in keys}
+    return FoldOutcome(scores[0] if len(scores) == 1 else ensemble_of(scores), list(epochs), versions)
+
+
+def has_token_losses(run: Run, text: Text) -> bool:
+    return run.method != ENSEMBLE and text.fold in finished_folds(run) and run.settled.per_class
+
+
+def evidence_of(run: Run, text: Text) -> Evidence:
+    if text.fold is None or not has_token_losses(run, text):
+        raise InputError(
+            f'"{run.name}" has no token losses for the text "{text}". '
+            "The methods generative and lstm have them, for the test texts of finished folds."
+        )
+    texts = texts_of(run.experiment)
+    tokens = fold_outcome(run, texts, text.fold, with_tokens=True).scores.tokens
+    assert tokens
+    test = fold_of(texts, text.fold).test
+    place = [one.id for one in test].index(text.key)
+    return Evidence(test[place], run.experiment.classes, *tokens.of(place))
+
+
+def find_text(experiment: Experiment, key: str) -> Text:
+    if text := experiment.texts.filter(key__in=[key, key.removesuffix(".txt")]).first():
+        return text
+    raise InputError(f'"{experiment}" has no text with the id "{key}".')
+
+
+def estimate_in_words(run: Run, folds: Sequence[int]) -> str:
+    """For the folds that aren't finished. Empty where nothing is left that is timed."""
+    lines = []
+    for member in run.trained:
+        left = sorted(set(folds) - set(finished_folds(member)))
+        if member.pace and left:
+            pace, experiment = Pace(**member.pace), run.experiment
+            found = estimate(member.settled, pace, texts_of(experiment), left, experiment.protocol.seed)
+            lines.append(
+                f"{member}: {counted(found.jobs, 'job')}, about {duration(found.seconds)} for one worker "
+                f"on {pace.device}, and {size(found.bytes)} of disk."
+            )
+    return " ".join(lines)

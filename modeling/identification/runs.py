@@ -1,0 +1,210 @@
+"""Adding, starting, stopping and deleting runs."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Max, Q, QuerySet
+
+from modeling.checksums import folder_checksum
+from modeling.classifiers.data.texts import ALL_DATA
+from modeling.classifiers.methods import ENSEMBLE, MEMBERS, METHODS, checked_settings
+from modeling.classifiers.methods.method import NeuralMethod
+from modeling.classifiers.parts import labels_of_parts
+from modeling.models import Experiment, Labelling, Part, Run
+from worker.models import Job, Queue
+from worker.queueing import cancel_all, enqueue, retry
+from workspace.errors import InputError
+from workspace.phrasing import listed
+from workspace.storage import delete_on_commit
+
+PLAN, PART = "identification.plan", "identification.part"
+
+
+@contextmanager
+def locked(experiment: Experiment) -> Iterator[None]:
+    """Whatever changes an experiment's runs or parts holds this."""
+    with transaction.atomic():
+        if not Experiment.objects.select_for_update().filter(pk=experiment.pk).first():
+            raise InputError("The experiment has been deleted.")
+        yield
+
+
+def checked_folds(experiment: Experiment, folds: Sequence[int]) -> list[int]:
+    """None named means all."""
+    if wrong := [number for number in folds if not 1 <= number <= experiment.folds]:
+        have = f"folds 1 to {experiment.folds}" if experiment.folds > 1 else "one test part, which is fold 1"
+        raise InputError(f"There is no fold {wrong[0]}. The experiment has {have}.")
+    return sorted(set(folds)) or list(range(1, experiment.folds + 1))
+
+
+def add_run(
+    experiment: Experiment,
+    method: str,
+    preset: str | None,
+    given: dict[str, Any],
+    folds: Sequence[int] = (),
+    *,
+    again: bool = False,
+) -> Run:
+    """The run that was asked for in the same way before, or a new one. Only its planning starts."""
+    wanted = checked_folds(experiment, folds)
+    requests = {name: _request(name, preset, given) for name in (MEMBERS if method == ENSEMBLE else [method])}
+    with locked(experiment):
+        if method != ENSEMBLE:
+            return _run_for(experiment, method, requests[method], wanted, again)
+        members = [
+            (not again and _fitting(experiment, name, request, wanted))
+            or _run_for(experiment, name, request, wanted, again)
+            for name, request in requests.items()
+        ]
+        run = _run_for(experiment, ENSEMBLE, {"members": [member.pk for member in members]}, wanted, False)
+        run.members.set(members)
+        return run
+
+
+def _request(method: str, preset: str | None, given: dict[str, Any]) -> dict[str, Any]:
+    own = checked_settings(method, given)
+    checksum = folder_checksum(own["model"]) if "model" in own else None
+    if checksum:  # a worker may run in another folder
+        own["model"] = str(Path(own["model"]).expanduser().resolve())
+    return {
+        "preset": preset if issubclass(METHODS[method], NeuralMethod) else None,
+        "given": own,
+        "checksum": checksum,
+    }
+
+
+def _fitting(experiment: Experiment, method: str, request: dict[str, Any], folds: list[int]) -> Run | None:
+    """Of the runs that have every setting asked for, the newest that has done most of the folds."""
+    asked = (
+        METHODS[method].preset(request["preset"], request["given"]) if request["preset"] else request["given"]
+    )
+    runs = [
+        run
+        for run in experiment.runs.filter(method=method, settings__isnull=False).order_by("-pk")
+        if all(value in (run.settled.model_dump()[key], "auto") for key, value in asked.items())
+        and request["checksum"] in (None, run.request["checksum"])
+    ]
+    return max(runs, key=lambda run: len(set(folds) & set(finished_folds(run))), default=None)
+
+
+def _run_for(
+    experiment: Experiment, method: str, request: dict[str, Any], folds: list[int], again: bool
+) -> Run:
+    earlier = experiment.runs.filter(method=method)
+    run = None if again else next((run for run in earlier.reverse() if run.request == request), None)
+    if run is None:
+        number = (earlier.aggregate(last=Max("number"))["last"] or 0) + 1
+        run = Run.objects.create(experiment=experiment, method=method, number=number, request=request)
+    run.folds = folds
+    if method != ENSEMBLE and run.settings is None:
+        _plan(run)
+    run.save()
+    return run
+
+
+def _plan(run: Run) -> None:
+    """A network's settings and pace depend on the worker's machine, so a job finds them."""
+    kind = METHODS[run.method]
+    if not issubclass(kind, NeuralMethod):
+        run.settings = kind.settle(None, run.request["given"], []).model_dump()
+    elif run.planning is None:
+        title = f"{run.experiment}: {run}, estimate"
+        run.planning = enqueue(run.experiment.team, PLAN, title, Queue.GPU, run_id=run.pk)
+    elif run.planning.can_retry:
+        retry(run.planning)
+
+
+def start_run(run: Run) -> None:
+    """Queues what the run's folds still lack. A run that is being planned does so when that ends."""
+    with locked(run.experiment):
+        Run.objects.filter(pk=run.pk).update(started=True)
+        for member in Run.objects.filter(pk__in=[member.pk for member in run.trained]):
+            member.started = True
+            member.folds = sorted(
+                {*run.folds, *(member.folds if member != run and member.settings is None else [])}
+            )
+            if member.settings is None:
+                _plan(member)
+            else:
+                queue_parts(member, run.folds)
+            member.save()
+
+
+def queue_parts(run: Run, folds: Sequence[int], **arguments: Any) -> None:
+    experiment, method = run.experiment, run.settled
+    parts = {(part.fold, part.place): part for part in run.parts.select_related("job")}
+    queue = Queue.GPU if isinstance(method, NeuralMethod) else Queue.CPU
+    for fold in folds:
+        for place, label in enumerate(labels_of_parts(method, experiment.classes)):
+            if (part := parts.get((fold, place))) is None:
+                steps = [str(run), "all the data" if fold == ALL_DATA else f"fold {fold}", label]
+                title = f"{experiment}: {', '.join(filter(None, steps))}"
+                job = enqueue(experiment.team, PART, title, queue, **arguments)
+                Part.objects.create(run=run, fold=fold, place=place, job=job)
+            elif part.job.can_retry:
+                retry(part.job)
+
+
+def finished_folds(run: Run) -> list[int]:
+    """With ALL_DATA, if its classifier is trained."""
+    finished = []
+    for member in run.trained:
+        parts = list(member.parts.values_list("fold", "job__state"))
+        finished.append(
+            {fold for fold, _ in parts} - {fold for fold, state in parts if state != Job.State.DONE}
+        )
+    return sorted(set.intersection(*finished))
+
+
+def jobs_of(run: Run, folds: Sequence[int]) -> list[Job]:
+    parts = Part.objects.filter(run__in=run.trained, fold__in=folds)
+    return list(Job.objects.filter(pk__in=parts.values("job")).defer("log").order_by("pk"))
+
+
+def planning_jobs(run: Run) -> list[Job]:
+    """Those that have not succeeded."""
+    return [member.planning for member in run.trained if member.planning and member.settings is None]
+
+
+def stop_run(run: Run) -> None:
+    with locked(run.experiment):
+        cancel_all(_all_jobs(run.trained))
+
+
+def _all_jobs(runs: Sequence[Run]) -> QuerySet[Job]:
+    return Job.objects.filter(
+        Q(pk__in=Part.objects.filter(run__in=runs).values("job"))
+        | Q(pk__in=Labelling.objects.filter(run__in=runs).values("job"))
+        | Q(pk__in=[run.planning_id for run in runs if run.planning_id])
+    )
+
+
+def storage_prefix(run: Run) -> str:
+    return f"experiments/{run.experiment_id}/{run.pk}"
+
+
+def delete_run(run: Run) -> None:
+    with locked(run.experiment):
+        if ensemble := run.ensembles.first():
+            raise InputError(f'"{run.name}" is a member of "{ensemble.name}". Delete that first.')
+        cancel_all(_all_jobs([run]))
+        delete_on_commit(storage_prefix(run))
+        run.delete()
+
+
+def delete_experiment(experiment: Experiment) -> None:
+    with locked(experiment):
+        cancel_all(_all_jobs(list(experiment.runs.all())))
+        delete_on_commit(f"experiments/{experiment.pk}")
+        experiment.delete()
+
+
+def find_run(experiment: Experiment, name: str) -> Run:
+    runs = {run.name: run for run in experiment.runs.all()}
+    if name not in runs:
+        raise InputError(f'"{experiment}" has no run "{name}". It has: {listed(runs, 30) or "none"}.')
+    return runs[name]

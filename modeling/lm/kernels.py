@@ -1,0 +1,93 @@
+"""Faster ways to the same numbers. benchmarks/identification.py measures them."""
+
+import ctypes
+import platform
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers.activations import NewGELUActivation
+from transformers.pytorch_utils import Conv1D
+
+M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+# torch gives fp32 products to MKL, which leaves much of an AMD processor idle. oneDNN doesn't.
+HAS_ONEDNN = (
+    platform.machine() == "x86_64"
+    and torch.backends.mkldnn.is_available()
+    and all(hasattr(torch.ops.mkldnn, op) for op in ("_linear_pointwise", "_reorder_linear_weight"))
+)
+
+
+def keep_freed_memory() -> None:
+    """glibc returns each large tensor to the system, and the next one pays again for every page."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(M_MMAP_MAX, 0)
+        libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
+
+
+def fuse_activations(network: nn.Module) -> None:
+    """GPT-2 spells its GELU out in eight operations, and torch has the same formula as one."""
+    for parent in list(network.modules()):
+        for name, child in parent.named_children():
+            if isinstance(child, NewGELUActivation):
+                setattr(parent, name, nn.GELU(approximate="tanh"))
+
+
+def _suits_onednn(weight: Tensor) -> bool:
+    return HAS_ONEDNN and weight.is_cpu and weight.dtype == torch.float32
+
+
+def product(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """rows @ weight.T + bias, without gradients."""
+    if _suits_onednn(weight):
+        return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+    return nn.functional.linear(rows, weight, bias)
+
+
+def prepared_product(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
+    """`product` with a weight that won't change, and so can be laid out once as the kernel wants it."""
+    if _suits_onednn(weight):
+        weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), 1024)
+    return partial(product, weight=weight, bias=bias)
+
+
+class _Product(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx: Any, rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+        ctx.save_for_backward(rows, weight)
+        return product(rows, weight, bias)
+
+    @staticmethod
+    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, ...]:
+        rows, weight = ctx.saved_tensors
+        for_rows, for_weight, for_bias = ctx.needs_input_grad
+        flat = slope.flatten(0, -2)
+        return (
+            product(slope, weight.T) if for_rows else None,
+            product(rows.flatten(0, -2).T, flat.T).T if for_weight else None,
+            flat.sum(0) if for_bias else None,
+        )
+
+
+def _trainable_product(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
+    return lambda rows: _Product.apply(rows, weight, bias)
+
+
+@contextmanager
+def fast_layers(network: nn.Module, *, training: bool) -> Iterator[None]:
+    """Sends the fp32 linear layers of a network on a CPU through `product`. Not for use under autocast."""
+    layers: list[Any] = [
+        layer for layer in network.modules() if type(layer) in (nn.Linear, Conv1D) and layer.weight.is_cpu
+    ]
+    make = _trainable_product if training else prepared_product
+    for layer in layers:
+        layer.forward = make(layer.weight.T if isinstance(layer, Conv1D) else layer.weight, layer.bias)
+    try:
+        yield
+    finally:
+        for layer in layers:
+            del layer.forward

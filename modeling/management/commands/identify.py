@@ -1,0 +1,250 @@
+import sys
+from argparse import ArgumentParser
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import Progress
+
+from modeling.classifiers.analysis.figures import TEXT_FIGURES, draw_confusion
+from modeling.classifiers.analysis.predictions import labels_table, run_as_json
+from modeling.classifiers.analysis.tables import TABLES
+from modeling.classifiers.data.reading import opened, read_corpus, read_ids, read_new_texts
+from modeling.classifiers.data.texts import ALL_DATA, LabelledCorpus
+from modeling.classifiers.methods import settings_of
+from modeling.classifiers.saved import load_classifier
+from modeling.identification import classifiers, results, runs
+from modeling.identification.experiments import find_experiment, store_experiment
+from modeling.management.commands import _identify_options as flags
+from modeling.models import Experiment, Run
+from worker.options import add_device_argument
+from worker.waiting import wait_for_all
+from workspace.commands import CommandGroup, figure_format, table_format
+from workspace.errors import InputError
+from workspace.figures import FIGURE_TYPES
+from workspace.phrasing import counted, listed, pairs
+from workspace.tables.files import open_text
+from workspace.tables.writing import FORMATS
+from workspace.teams import default_team
+
+
+class Command(CommandGroup):
+    help = "Identify texts' classes, such as their writers' native languages."
+
+    def add_actions(self) -> None:
+        run = self.action(self.run)
+        flags.add_run_options(run)
+        run.add_argument(
+            "--table", choices=TABLES, help="default: accuracy, or for json this run's predictions"
+        )
+        self.action(self.list)
+        export, figure, tokens = (self._on_experiment(m) for m in (self.export, self.figure, self.tokens))
+        save, delete = self._on_experiment(self.save), self._on_experiment(self.delete)
+        export.add_argument("--table", choices=TABLES, default="accuracy", help="default: accuracy")
+        figure.add_argument(
+            "--figure",
+            choices=["confusion", *TEXT_FIGURES],
+            default="confusion",
+            help="default: confusion; the others need --text",
+        )
+        figure.add_argument(
+            "--format", choices=FIGURE_TYPES, help="default: by the output's suffix, else svg"
+        )
+        for parser in (export, figure):
+            parser.add_argument(
+                "--run", dest="names", nargs="+", default=[], metavar="RUN", help="default: all"
+            )
+        for parser in (figure, tokens):
+            parser.add_argument("--text", metavar="ID", required=parser is tokens)
+        for parser in (tokens, save):
+            parser.add_argument("--run", default="generative", help="default: generative")
+        save.add_argument("folder", type=Path, metavar="DIR")
+        delete.add_argument("--run", help="delete this run alone")
+        label = self.action(self.label)
+        label.add_argument("folder", type=Path, metavar="DIR", help="a saved classifier")
+        label.add_argument("path", type=Path, metavar="FILE", help="a table, a folder, or one text")
+        flags.add_encoding(label)
+        for parser in (run, export, tokens, label):
+            usual = "markdown" if parser is run else "csv"
+            parser.add_argument(
+                "--format", choices=FORMATS, help=f"default: by the output's suffix, else {usual}"
+            )
+        for parser in (run, export, figure, tokens, label):
+            parser.add_argument("--output", type=Path, metavar="FILE")
+        for parser in (run, save, label):
+            add_device_argument(parser)
+
+    def _on_experiment(self, method: Callable[..., None]) -> ArgumentParser:
+        parser = self.action(method)
+        parser.add_argument("slug", metavar="EXPERIMENT")
+        return parser
+
+    def run(
+        self, table: str | None, format: str | None, output: Path | None, save: Path | None, **options: Any
+    ) -> None:
+        """Evaluate a method on labelled texts. The same command again resumes, or reuses what is done."""
+        chosen = table_format(format, output, "markdown")
+        if save:
+            classifiers.check_vacant(save)
+        run = self._planned(options)
+        for member in run.trained:
+            self.say(f"{member.name}: {pairs(member.settled.model_dump())}")
+        folds, tell = run.folds, self.stdout.write if options["estimate"] else self.say
+        if estimate := results.estimate_in_words(run, folds + [ALL_DATA] * bool(save)):
+            tell(estimate)
+        if options["estimate"]:
+            if not estimate:
+                self.say("There is nothing to time: the work is done, or is an SVM's.")
+            return
+        runs.start_run(run)
+        try:
+            wait_for_all(runs.jobs_of(run, folds))
+        except KeyboardInterrupt:
+            self.say("Stopped. The same command goes on from the jobs that are done.")
+            raise
+        if chosen == "json" and not table:
+            self.deliver(run_as_json(results.results_of(run.experiment, [run], folds)), output)
+        else:
+            self.deliver_table(
+                TABLES[table or "accuracy"](results.results_of(run.experiment)), chosen, output
+            )
+        if save:
+            self._save(run, save)
+
+    def _planned(self, options: dict[str, Any]) -> Run:
+        """A run whose settings are settled. If that fails, nothing new is left."""
+
+        def read(path: Path) -> LabelledCorpus:
+            with opened(path, options["encoding"]) as source:
+                return read_corpus(source, original=options["original"])
+
+        method, given, protocol = options["kind"], flags.settings_from(options), flags.protocol_from(options)
+        if unused := [flags.flag(name) for name in given if name not in settings_of(method)]:
+            self.say(f"{method} has no use for {listed(unused)}.")
+        experiment, is_new = store_experiment(
+            default_team(),
+            read(options["path"]),
+            protocol,
+            other=options["test"] and read(options["test"]),
+            ids=read_ids(open_text(options["ids"], options["encoding"])) if options["ids"] else [],
+            slug=options["name"],
+        )
+        earlier = set(experiment.runs.all())
+        run = None
+        try:
+            run = runs.add_run(
+                experiment, method, options["preset"], given, options["only_folds"], again=options["again"]
+            )
+            wait_for_all(runs.planning_jobs(run))
+        except InputError:
+            for made in {run: None, **dict.fromkeys(run.trained)} if run else {}:
+                if made not in earlier:
+                    runs.delete_run(made)
+            if is_new and not experiment.runs.exists():
+                runs.delete_experiment(experiment)
+            raise
+        self.say(self._described(experiment, ": "))
+        for warning in experiment.warnings:
+            self.say(f"Warning: {warning}")
+        return Run.objects.get(pk=run.pk)
+
+    def _described(self, experiment: Experiment, gap: str) -> str:
+        sizes = f"{counted(experiment.texts.count(), 'text')} in {len(experiment.classes)} classes"
+        return f"{experiment}{gap}{sizes}. {experiment.described}."
+
+    def list(self, **options: Any) -> None:
+        """List the experiments and their runs."""
+        for experiment in Experiment.objects.all():
+            self.stdout.write(self._described(experiment, "\t"))
+            for run in experiment.runs.all():
+                done = ["classifier" if n == ALL_DATA else f"fold {n}" for n in runs.finished_folds(run)]
+                self.stdout.write(f"  {run.name}\t{', '.join(done) or 'nothing finished'}")
+
+    def export(
+        self,
+        slug: str,
+        table: str,
+        names: Sequence[str],
+        format: str | None,
+        output: Path | None,
+        **options: Any,
+    ) -> None:
+        """Print a table, or write it to a file."""
+        experiment, chosen = find_experiment(slug), table_format(format, output)
+        found = results.results_of(experiment, [runs.find_run(experiment, name) for name in names] or None)
+        if not found.outcomes and table != "published":
+            raise InputError("No run has finished a fold yet.")
+        self.deliver_table(TABLES[table](found), chosen, output)
+
+    def figure(
+        self,
+        slug: str,
+        figure: str,
+        names: Sequence[str],
+        text: str | None,
+        format: str | None,
+        output: Path | None,
+        **options: Any,
+    ) -> None:
+        """Draw the confusion matrices, a text's loss under each class, or its running loss."""
+        experiment, chosen = find_experiment(slug), figure_format(format, output)
+        if figure not in TEXT_FIGURES:
+            chosen_runs = [runs.find_run(experiment, name) for name in names] or None
+            content = draw_confusion(results.results_of(experiment, chosen_runs), chosen)
+        elif text and len(names) < 2:
+            run = runs.find_run(experiment, names[0] if names else "generative")
+            content = TEXT_FIGURES[figure](
+                results.evidence_of(run, results.find_text(experiment, text)), chosen
+            )
+        else:
+            raise InputError(f'The figure "{figure}" is of one text and one run. Name the text with --text.')
+        self.deliver(content, output, binary=chosen != "svg")
+
+    def tokens(
+        self, slug: str, run: str, text: str, format: str | None, output: Path | None, **options: Any
+    ) -> None:
+        """Print a text's token losses under each class."""
+        experiment = find_experiment(slug)
+        evidence = results.evidence_of(runs.find_run(experiment, run), results.find_text(experiment, text))
+        self.deliver_table(evidence.table(), table_format(format, output), output)
+
+    def save(self, slug: str, run: str, folder: Path, **options: Any) -> None:
+        """Train a run's method on all the data, unless that is done, and write the classifier to a folder."""
+        classifiers.check_vacant(folder)
+        found = runs.find_run(find_experiment(slug), run)
+        if estimate := results.estimate_in_words(found, [ALL_DATA]):
+            self.say(estimate)
+        self._save(found, folder)
+
+    def _save(self, run: Run, folder: Path) -> None:
+        classifiers.train_classifier(run)
+        wait_for_all(runs.jobs_of(run, [ALL_DATA]))
+        classifiers.write_folder(run, folder)
+        self.say(f"Wrote {folder}")
+
+    def label(
+        self,
+        folder: Path,
+        path: Path,
+        encoding: str | None,
+        format: str | None,
+        output: Path | None,
+        **options: Any,
+    ) -> None:
+        """Label new texts with a saved classifier, in this process."""
+        classifier, chosen = load_classifier(folder), table_format(format, output)
+        with opened(path, encoding) as source:
+            texts = read_new_texts(source)
+        with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
+            task = bar.add_task("Labelling", total=1)
+            predictions = classifier.label([*texts.values()], lambda done: bar.update(task, completed=done))
+        self.deliver_table(labels_table([*texts], predictions), chosen, output)
+
+    def delete(self, slug: str, run: str | None, **options: Any) -> None:
+        """Delete an experiment or one of its runs, with what it has stored."""
+        experiment = find_experiment(slug)
+        if run:
+            runs.delete_run(runs.find_run(experiment, run))
+        else:
+            runs.delete_experiment(experiment)
