@@ -5,6 +5,7 @@ from statistics import mean
 from django.utils import timezone
 
 from worker.models import Job
+from worker.presence import missing_worker
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,14 @@ class Summary:
     def stopped(self) -> list[Job]:
         """Those that failed come before those that were cancelled."""
         return sorted((job for job in self.jobs if job.can_retry), key=lambda job: not job.error)
+
+    @property
+    def state(self) -> str:
+        return next((job.state for job in self.active + self.stopped), Job.State.DONE)
+
+    @property
+    def missing_worker(self) -> str:
+        return missing_worker(self.active[0]) if self.active else ""
 
     @property
     def done(self) -> int:

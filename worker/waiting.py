@@ -11,7 +11,6 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
 from worker.embedded import embedded_runner
 from worker.models import Job
-from worker.presence import missing_worker
 from worker.queueing import cancel_all
 from worker.summary import Summary
 from workspace.errors import InputError
@@ -68,7 +67,7 @@ def _show_progress(rows: QuerySet[Job]) -> Job | None:
                 left=f"{now.time_left} left" if now.time_left else "",
             )
             # A log file gets a line for each activity and each tenth of the work, not a bar.
-            news = [missing_worker(job) if settings.REDIS_URL else ""]
+            news = [now.missing_worker if settings.REDIS_URL else ""]
             if not console.is_terminal and job.activity:
                 news.append(f"{doing} ({job.percent // 10 * 10}%)" if alone and job.total else doing)
             for line in news:

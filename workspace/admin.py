@@ -3,19 +3,31 @@
 from collections.abc import Callable
 from functools import wraps
 from io import BytesIO
-from typing import Any
+from typing import Any, TypeVar
 
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
-from django.http import FileResponse, Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.forms import BaseForm
+from django.http import (
+    FileResponse,
+    Http404,
+    HttpRequest,
+    HttpResponse,
+    HttpResponseBase,
+    HttpResponseRedirect,
+)
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from workspace.errors import InputError
+from workspace.figures import FIGURE_TYPES
+from workspace.tables.table import Table
+from workspace.tables.writing import FORMATS
 
 ObjectView = Callable[..., HttpResponseBase]
+Filled = TypeVar("Filled", bound=BaseForm)
 
 
 def admin_url(obj: Any, view: str = "change", *args: object) -> str:
@@ -24,6 +36,43 @@ def admin_url(obj: Any, view: str = "change", *args: object) -> str:
 
 def download(content: bytes, filename: str, content_type: str) -> FileResponse:
     return FileResponse(BytesIO(content), as_attachment=True, filename=filename, content_type=content_type)
+
+
+def download_table(table: Table, stem: str, file_format: str) -> FileResponse:
+    if file_format not in FORMATS:
+        raise Http404
+    chosen = FORMATS[file_format]
+    return download(chosen.write(table), stem + chosen.suffix, chosen.content_type)
+
+
+def download_figure(draw: Callable[[str], bytes], stem: str, file_format: str) -> FileResponse:
+    if file_format not in FIGURE_TYPES:
+        raise Http404
+    return download(draw(file_format), f"{stem}.{file_format}", FIGURE_TYPES[file_format])
+
+
+def form_page(
+    request: HttpRequest,
+    make: Callable[..., Filled],
+    act: Callable[[Filled], str],
+    template: str = "admin/form_page.html",
+    **context: Any,
+) -> HttpResponse:
+    """`act` takes the valid form and gives the address to go to. A user's mistake is shown on the form."""
+    form = make(request.POST, request.FILES) if request.method == "POST" else make()
+    if form.is_valid():
+        try:
+            return HttpResponseRedirect(act(form))
+        except InputError as error:
+            form.add_error(None, str(error))
+    return TemplateResponse(request, template, {"form": form, **context})
+
+
+def deleting_page(request: HttpRequest, question: str, delete: Callable[[], str]) -> HttpResponse:
+    """Asks first. `delete` gives the address to go to."""
+    if request.method == "POST":
+        return HttpResponseRedirect(delete())
+    return TemplateResponse(request, "admin/form_page.html", {"title": question, "submit": "Delete"})
 
 
 class PagesAdmin(admin.ModelAdmin):
@@ -62,6 +111,14 @@ class PagesAdmin(admin.ModelAdmin):
             )
 
         return self.page(f"{name}/", name, view, needs=needs)
+
+    def add_page(self, request: HttpRequest) -> HttpResponse:
+        raise NotImplementedError
+
+    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
+        if not self.has_add_permission(request):
+            raise PermissionDenied
+        return self.dress(request, self.add_page(request))
 
     def list_urls(self) -> list[URLPattern]:
         """The stock routes, without those that would edit an object's fields directly."""

@@ -8,7 +8,7 @@ from annotation.exports import TABLES, build_table, export_name, tables_of
 from annotation.models import Study
 from annotation.results import OPTIONAL, figure
 from annotation.spec_files import spec_as_toml
-from workspace.admin import download
+from workspace.admin import download, download_figure, download_table
 from workspace.figures import FIGURE_TYPES
 from workspace.tables.writing import FORMATS
 
@@ -34,18 +34,18 @@ def results(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def export(request: HttpRequest, study: Study, table: str, file_format: str) -> HttpResponseBase:
-    if table not in TABLES or file_format not in FORMATS:
+    if table not in TABLES:
         raise Http404
-    chosen = FORMATS[file_format]
-    content = chosen.write(build_table(study, table, _include(request)))
-    return download(content, export_name(study, table, chosen.suffix), chosen.content_type)
+    built = build_table(study, table, _include(request))
+    return download_table(built, export_name(study, table, ""), file_format)
 
 
 def export_figure(request: HttpRequest, study: Study, kind: str, file_format: str) -> HttpResponseBase:
-    if file_format not in FIGURE_TYPES:
-        raise Http404
-    content = figure(study, kind, file_format, _include(request))
-    return download(content, export_name(study, kind, f".{file_format}"), FIGURE_TYPES[file_format])
+    return download_figure(
+        lambda chosen: figure(study, kind, chosen, _include(request)),
+        export_name(study, kind, ""),
+        file_format,
+    )
 
 
 def export_spec(request: HttpRequest, study: Study) -> HttpResponseBase:

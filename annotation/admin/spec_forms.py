@@ -1,12 +1,10 @@
-"""A study's spec as forms. Inputs are made from the spec's own fields, and the spec alone validates them."""
+"""A study's spec as forms."""
 
-import re
-from collections.abc import Iterable, Iterator
-from typing import Any, Literal, get_args, get_origin
+from collections.abc import Iterator
+from typing import Any
 
 from django import forms
 from django.http import HttpRequest
-from pydantic.fields import FieldInfo
 
 from annotation.design.cells import Cell, read_stimuli
 from annotation.design.factors import Design
@@ -16,6 +14,7 @@ from annotation.systems import SYSTEM_KINDS
 from annotation.tasks import TASK_KINDS
 from annotation.tasks.kind import TaskKind
 from modeling.models import Corpus
+from workspace.forms import PartForm, encoding_input, input_for
 from workspace.tables.files import read_text
 
 # What a new study starts from: the design of the GePpeTto paper.
@@ -29,53 +28,15 @@ NEW_STUDY: dict[str, Any] = {
 }
 
 
-class NumbersField(forms.CharField):
-    def prepare_value(self, value: Any) -> Any:
-        return ", ".join(map(str, value)) if isinstance(value, list) else value
-
-    def clean(self, value: Any) -> list[str]:
-        return re.findall(r"[^\s,;]+", super().clean(value))
-
-
-def _input_for(name: str, info: FieldInfo) -> forms.Field:
-    default = None if info.is_required() else info.default
-    common: dict[str, Any] = {"required": False, "help_text": info.description or "", "initial": default}
-    kind: Any = info.annotation
-    if name == "corpus":
-        names = Corpus.objects.values_list("name", flat=True)
-        return forms.ChoiceField(choices=[("", "–"), *((name, name) for name in names)], **common)
-    if get_origin(kind) is Literal:
-        return forms.ChoiceField(choices=[(value, value) for value in get_args(kind)], **common)
-    by_type = {bool: forms.BooleanField, int: forms.IntegerField, float: forms.FloatField, list: NumbersField}
-    return by_type.get(get_origin(kind) or kind, forms.CharField)(**common)
-
-
-class PartForm(forms.Form):
-    """One table of the spec. An empty input is a key left out."""
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.fields.update(self.inputs())
-
-    def inputs(self) -> dict[str, forms.Field]:
-        raise NotImplementedError
-
-    def values(self, names: Iterable[str] | None = None) -> dict[str, Any]:
-        given = {name: self.cleaned_data.get(name) for name in names or self.fields}
-        return {name: value for name, value in given.items() if value is not None and value != ""}
-
-
 class GeneralForm(PartForm):
     def inputs(self) -> dict[str, forms.Field]:
         names = ("title", "slug", "language", "seed", "idle_minutes")
-        return {name: _input_for(name, StudySpec.model_fields[name]) for name in names}
+        return {name: input_for(StudySpec.model_fields[name]) for name in names}
 
 
 class DesignForm(PartForm):
     def inputs(self) -> dict[str, forms.Field]:
-        return {
-            name: _input_for(name, info) for name, info in Design.model_fields.items() if name != "replaced"
-        }
+        return {name: input_for(info) for name, info in Design.model_fields.items() if name != "replaced"}
 
 
 class SourceForm(PartForm):
@@ -84,16 +45,18 @@ class SourceForm(PartForm):
         kept = f" Leave it empty to keep {self.initial['stimuli']}." if self.initial.get("stimuli") else ""
         return {
             "source": forms.ChoiceField(label="Texts", choices=sources, widget=forms.RadioSelect),
-            "corpus": _input_for("corpus", StudySpec.model_fields["corpus"]),
+            "corpus": forms.ChoiceField(
+                required=False,
+                choices=[("", "–"), *Corpus.objects.values_list("name", "name")],
+                help_text=StudySpec.model_fields["corpus"].description or "",
+            ),
             "file": forms.FileField(
                 required=False,
                 allow_empty_file=True,
                 help_text=f"CSV or JSONL with the columns item, system, condition and text.{kept}",
             ),
             "gold": forms.CharField(required=False, help_text="The system that is human text, if any."),
-            "encoding": forms.CharField(
-                required=False, help_text="Only if it isn't UTF-8, UTF-16 or Windows-1252."
-            ),
+            "encoding": encoding_input(),
         }
 
 
@@ -104,7 +67,7 @@ class SystemForm(PartForm):
         for system in SYSTEM_KINDS.values():
             for name, info in system.model_fields.items():
                 if name not in inputs:
-                    inputs[name] = _input_for(name, info)
+                    inputs[name] = input_for(info)
                     users = [kind for kind, other in SYSTEM_KINDS.items() if name in other.model_fields]
                     inputs[name].widget.attrs["data-kinds"] = " ".join(users)
         return inputs

@@ -1,8 +1,6 @@
 from collections.abc import Callable
-from typing import Any
 
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, reverse
@@ -17,7 +15,7 @@ from annotation.lifecycle import close_study, open_study, pause_study
 from annotation.models import Study
 from annotation.seating import at_work
 from annotation.simulation import simulate_study
-from workspace.admin import ObjectView, PagesAdmin, admin_url
+from workspace.admin import ObjectView, PagesAdmin, admin_url, deleting_page
 from workspace.phrasing import counted
 
 
@@ -43,12 +41,12 @@ def close(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def delete(request: HttpRequest, study: Study) -> HttpResponse:
-    if request.method != "POST":
-        context = {"title": f"Delete “{study}” and its stimuli?", "submit": "Delete"}
-        return TemplateResponse(request, "admin/form_page.html", context)
-    delete_study(study)
-    messages.success(request, f'Deleted "{study.slug}".')
-    return HttpResponseRedirect(reverse("admin:annotation_study_changelist"))
+    def confirmed() -> str:
+        delete_study(study)
+        messages.success(request, f'Deleted "{study.slug}".')
+        return reverse("admin:annotation_study_changelist")
+
+    return deleting_page(request, f"Delete “{study}” and its stimuli?", confirmed)
 
 
 @admin.register(Study)
@@ -80,7 +78,5 @@ class StudyAdmin(PagesAdmin):
             *self.list_urls(),
         ]
 
-    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        if not self.has_add_permission(request):
-            raise PermissionDenied
-        return self.dress(request, define(request))
+    def add_page(self, request: HttpRequest) -> HttpResponse:
+        return define(request)

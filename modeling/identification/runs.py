@@ -121,17 +121,20 @@ def _plan(run: Run) -> None:
 def start_run(run: Run) -> None:
     """Queues what the run's folds still lack. A run that is being planned does so when that ends."""
     with locked(run.experiment):
-        Run.objects.filter(pk=run.pk).update(started=True)
+        Run.objects.filter(pk=run.pk).update(started=True, folds=run.folds)
         for member in Run.objects.filter(pk__in=[member.pk for member in run.trained]):
             member.started = True
-            member.folds = sorted(
-                {*run.folds, *(member.folds if member != run and member.settings is None else [])}
-            )
+            member.folds = sorted({*run.folds, *member.folds})
             if member.settings is None:
                 _plan(member)
             else:
                 queue_parts(member, run.folds)
             member.save()
+
+
+def start_all_folds(run: Run) -> None:
+    run.folds = checked_folds(run.experiment, [])
+    start_run(run)
 
 
 def queue_parts(run: Run, folds: Sequence[int], **arguments: Any) -> None:

@@ -18,6 +18,7 @@ class Piece:
     losses: list[float]  # by class
     lead: float  # how much less it costs the winner than the rival
     decisive: bool
+    contrary: bool  # as far behind as the least decisive one is ahead
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,11 @@ class Evidence:
         order = np.argsort(-leads)
         left_before = leads.sum() - (np.cumsum(leads[order]) - leads[order])
         decisive = set(order[(left_before > 0) & (leads[order] > 0)].tolist())
+        least = min(leads[list(decisive)], default=np.inf)
         stops = [*ends[firsts][:-1].tolist(), len(self.text.text)]
         return [
-            Piece(self.text.text[start:stop], losses[n].tolist(), float(leads[n]), n in decisive)
-            for n, (start, stop) in enumerate(zip([0, *stops], stops, strict=False))
+            Piece(self.text.text[start:stop], losses[n].tolist(), lead, n in decisive, bool(-lead >= least))
+            for n, (start, stop, lead) in enumerate(zip([0, *stops], stops, leads.tolist(), strict=False))
         ]
 
     def table(self) -> Table:

@@ -147,7 +147,8 @@ class Command(CommandGroup):
         self.say(self._described(experiment, ": "))
         for warning in experiment.warnings:
             self.say(f"Warning: {warning}")
-        return Run.objects.get(pk=run.pk)
+        run.refresh_from_db(fields=["settings", "pace", "provenance"])
+        return run
 
     def _described(self, experiment: Experiment, gap: str) -> str:
         sizes = f"{counted(experiment.texts.count(), 'text')} in {len(experiment.classes)} classes"

@@ -2,16 +2,14 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.template.response import TemplateResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils.text import Truncator
 
 from modeling.corpora import delete_corpus, documents_of, store_corpus, unused_name
 from modeling.models import Corpus
 from modeling.text.documents import documents_in
-from workspace.admin import PagesAdmin, admin_url
-from workspace.errors import InputError
+from workspace.admin import PagesAdmin, admin_url, form_page
+from workspace.forms import encoding_input
 from workspace.tables.files import read_text
 from workspace.teams import default_team
 
@@ -42,9 +40,7 @@ class UploadForm(forms.Form):
     text_column = forms.CharField(
         initial="text", help_text="In CSV and JSONL, the column that holds the text."
     )
-    encoding = forms.CharField(
-        required=False, help_text="Only if it isn't UTF-8, UTF-16 or Windows-1252. For example: cp1251."
-    )
+    encoding = encoding_input()
 
     def store(self) -> Corpus:
         given = self.cleaned_data
@@ -66,20 +62,13 @@ class CorpusAdmin(PagesAdmin):
     def beginning(self, corpus: Corpus) -> str:
         return Truncator(next(documents_of(corpus))[:2000]).words(120)
 
-    def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
-        if not self.has_add_permission(request):
-            raise PermissionDenied
-        form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
-        if form.is_valid():
-            try:
-                corpus = form.store()
-            except InputError as error:
-                form.add_error(None, str(error))
-            else:
-                messages.success(request, f'Stored "{corpus}": {corpus.words:,} words.')
-                return HttpResponseRedirect(admin_url(corpus))
-        context = {"title": "Upload a corpus", "form": form, "submit": "Upload"}
-        return self.dress(request, TemplateResponse(request, "admin/form_page.html", context))
+    def add_page(self, request: HttpRequest) -> HttpResponse:
+        def store(form: UploadForm) -> str:
+            corpus = form.store()
+            messages.success(request, f'Stored "{corpus}": {corpus.words:,} words.')
+            return admin_url(corpus)
+
+        return form_page(request, UploadForm, store, title="Upload a corpus", submit="Upload")
 
     def delete_model(self, request: HttpRequest, obj: Corpus) -> None:
         delete_corpus(obj)

@@ -1,0 +1,92 @@
+"""An experiment's own page, and the routes to its others."""
+
+
+from django.contrib import admin, messages
+from django.db.models import Count, Q
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, reverse
+
+from modeling.admin import labelling, reading, running, texts
+from modeling.admin.forms import ExperimentForm
+from modeling.classifiers.methods import TITLES
+from modeling.identification import classifiers, runs
+from modeling.identification.standing import standing_of
+from modeling.models import Experiment
+from workspace.admin import PagesAdmin, admin_url, deleting_page, form_page
+
+
+def overview(request: HttpRequest, experiment: Experiment) -> HttpResponse:
+    standings = [standing_of(run) for run in experiment.runs.all()]
+    classes = experiment.texts.order_by().values("label")
+    sizes = classes.annotate(texts=Count("pk"), authors=Count("author", ~Q(author=""), distinct=True))
+    context = {
+        "title": str(experiment),
+        "standings": standings,
+        "is_active": any(standing.is_active for standing in standings),
+        "has_results": any(standing.finished for standing in standings),
+        "methods": TITLES,
+        "sizes": sorted(sizes, key=lambda row: row["label"]),
+    }
+    return TemplateResponse(request, "admin/modeling/experiment.html", context)
+
+
+def delete(request: HttpRequest, experiment: Experiment) -> HttpResponse:
+    def confirmed() -> str:
+        messages.success(request, f'Deleted "{experiment}".')
+        runs.delete_experiment(experiment)
+        return reverse("admin:modeling_experiment_changelist")
+
+    return deleting_page(request, f"Delete “{experiment}” with its runs and classifiers?", confirmed)
+
+
+@admin.register(Experiment)
+class ExperimentAdmin(PagesAdmin):
+    list_display = ["slug", "source", "evaluated_by", "created_at"]
+    search_fields = ["slug", "source"]
+
+    @admin.display
+    def evaluated_by(self, experiment: Experiment) -> str:
+        return experiment.described
+
+    def add_page(self, request: HttpRequest) -> HttpResponse:
+        def store(form: ExperimentForm) -> str:
+            experiment, is_new = form.store()
+            if not is_new:
+                messages.info(request, f'"{experiment}" has these texts and folds already.')
+            return admin_url(experiment)
+
+        return form_page(request, ExperimentForm, store, title="New experiment", submit="Store the texts")
+
+    def get_urls(self) -> list[URLPattern]:
+        run, text = "runs/<int:run_id>", "texts/<int:position>"
+        labelled = f"{run}/labels/<int:labelling_id>"
+        buttons = {
+            "start": runs.start_run,
+            "finish": runs.start_all_folds,
+            "stop": runs.stop_run,
+            "train": classifiers.train_classifier,
+        }
+        return [
+            self.page("change/", "change", overview),
+            self.page("delete/", "delete", delete, needs="delete"),
+            self.page("methods/<slug:method>/", "method", running.new_run, needs="change"),
+            self.page(f"{run}/", "run", running.run_page),
+            *(
+                self.page(f"{run}/{name}/", name, running.pressing(act), needs="change")
+                for name, act in buttons.items()
+            ),
+            self.page(f"{run}/delete/", "delete_run", running.delete, needs="delete"),
+            self.page(f"{run}/classifier.zip", "classifier", labelling.download_classifier),
+            self.page(f"{run}/label/", "label", labelling.new_labelling, needs="change"),
+            self.page(f"{labelled}/", "labels", labelling.labels),
+            self.page(f"{labelled}.<slug:file_format>", "export_labels", labelling.export),
+            self.page("results/", "results", reading.results),
+            self.page("tables/<slug:table>.<slug:file_format>", "export", reading.export),
+            self.page("confusion.<slug:file_format>", "confusion", reading.export_confusion),
+            self.page("texts/", "texts", texts.text_list),
+            self.page(f"{text}/", "text", texts.text_page),
+            self.page(f"{text}/{run}/tokens.<slug:file_format>", "tokens", texts.export_tokens),
+            self.page(f"{text}/{run}/<slug:figure>.<slug:file_format>", "figure", texts.export_figure),
+            *self.list_urls(),
+        ]

@@ -1,0 +1,131 @@
+"""The forms of identification experiments."""
+
+import re
+from typing import Any
+
+from django import forms
+
+from modeling.classifiers.data.protocol import Protocol, renaming
+from modeling.classifiers.data.reading import read_corpus, read_ids, read_new_texts, uploaded
+from modeling.classifiers.data.texts import LabelledCorpus
+from modeling.classifiers.methods import ENSEMBLE, MEMBERS, METHODS, PRESETS
+from modeling.classifiers.methods.method import NeuralMethod
+from modeling.identification.experiments import store_experiment
+from modeling.identification.runs import add_run
+from modeling.models import Experiment, Run
+from workspace.errors import InputError
+from workspace.fields import validated
+from workspace.forms import NumbersField, PartForm, encoding_input, input_for
+from workspace.phrasing import pairs
+from workspace.tables.files import check_storable, normalised, read_text
+from workspace.teams import default_team
+
+
+class LinesField(forms.CharField):
+    """A class's name may hold spaces and commas."""
+
+    def __init__(self, help_text: str | None) -> None:
+        super().__init__(
+            required=False, widget=forms.Textarea({"rows": 2}), help_text=f"{help_text} One to a line."
+        )
+
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+
+
+def _file(help_text: str, **options: Any) -> forms.Field:
+    return forms.FileField(allow_empty_file=True, help_text=help_text, **{"required": False, **options})
+
+
+class ExperimentForm(PartForm):
+    def inputs(self) -> dict[str, forms.Field]:
+        known = Protocol.model_fields
+        return {
+            "file": _file(
+                "CSV or JSONL with the columns text and label, and optionally id, author, prompt, "
+                "proficiency and split. Or a zip file of a folder for each class, or of TOEFL11, the 2017 "
+                "shared task, ICLE or PELIC.",
+                label="Labelled texts",
+                required=True,
+            ),
+            "name": forms.SlugField(required=False, max_length=50, help_text="Default: the file's name."),
+            "folds": input_for(known["folds"]),
+            "test": _file("Another corpus to test on, instead of folds or a split.", label="Test corpus"),
+            **{name: input_for(known[name]) for name in ("group_by", "seed", "cap")},
+            **{name: LinesField(known[name].description) for name in ("classes", "rename")},
+            "ids": _file("Use only the texts whose ids this file lists."),
+            "original": forms.BooleanField(
+                required=False, help_text="TOEFL11's essays as they were typed, not tokenised."
+            ),
+            "encoding": encoding_input(),
+        }
+
+    def store(self) -> tuple[Experiment, bool]:
+        given, encoding = self.cleaned_data, self.cleaned_data["encoding"]
+
+        def read(upload: Any) -> LabelledCorpus:
+            return read_corpus(uploaded(upload, upload.name, encoding), original=given["original"])
+
+        protocol = self.values(Protocol.model_fields) | {"rename": renaming(given["rename"])}
+        return store_experiment(
+            default_team(),
+            read(given["file"]),
+            validated(Protocol, protocol),
+            other=read(given["test"]) if given["test"] else None,
+            ids=read_ids(read_text(given["ids"], given["ids"].name, encoding)) if given["ids"] else [],
+            slug=given["name"],
+        )
+
+
+class RunForm(PartForm):
+    def __init__(self, experiment: Experiment, method: str, *args: Any) -> None:
+        self._experiment, self._method = experiment, method
+        kinds = [METHODS[name] for name in (MEMBERS if method == ENSEMBLE else [method])]
+        self._settings = {name: info for kind in kinds for name, info in kind.model_fields.items()}
+        presets = next((kind.presets for kind in kinds if issubclass(kind, NeuralMethod)), {})
+        self.presets = {name: pairs(settings) for name, settings in presets.items()}
+        super().__init__(*args)
+
+    def inputs(self) -> dict[str, forms.Field]:
+        inputs: dict[str, forms.Field] = {}
+        if self.presets:
+            choices = [("", "what suits the machine"), *((name, name) for name in PRESETS)]
+            inputs["preset"] = forms.ChoiceField(
+                required=False, choices=choices, help_text="A setting that you fill in replaces the preset's."
+            )
+        if (folds := self._experiment.folds) > 1:
+            inputs["folds"] = NumbersField(required=False, help_text=f"Such as 1, 2. Default: all {folds}.")
+        inputs |= {name: input_for(info, unset="default") for name, info in self._settings.items()}
+        inputs["again"] = forms.BooleanField(required=False, help_text="Reuse no earlier run.")
+        return inputs
+
+    def clean_folds(self) -> list[int]:
+        if not all(re.fullmatch("[0-9]{1,3}", word) for word in self.cleaned_data["folds"]):
+            raise forms.ValidationError("List the folds' numbers, with commas between them.")
+        return [int(word) for word in self.cleaned_data["folds"]]
+
+    def add(self) -> Run:
+        given = self.cleaned_data
+        preset, folds, settings = (
+            given.get("preset") or None,
+            given.get("folds", []),
+            self.values(self._settings),
+        )
+        return add_run(self._experiment, self._method, preset, settings, folds, again=given["again"])
+
+
+class LabellingForm(forms.Form):
+    text = forms.CharField(required=False, widget=forms.Textarea({"rows": 10, "dir": "auto"}))
+    file = _file(
+        "CSV or JSONL with the column text, and optionally id. Or one plain text, or a zip file of several.",
+        label="Or a file",
+    )
+    encoding = encoding_input()
+
+    def texts(self) -> dict[str, str]:
+        text, file = self.cleaned_data["text"], self.cleaned_data["file"]
+        if bool(text) == bool(file):
+            raise InputError("Give either a text or a file.")
+        if file:
+            return read_new_texts(uploaded(file, file.name, self.cleaned_data["encoding"]))
+        return {"1": normalised(check_storable(text, "The box"))}

@@ -1,0 +1,65 @@
+"""Using a run's classifier."""
+
+from tempfile import TemporaryFile
+
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404
+from django.template.response import TemplateResponse
+
+from modeling.admin.forms import LabellingForm
+from modeling.admin.running import run_in
+from modeling.classifiers.analysis.predictions import labels_table
+from modeling.classifiers.saved import Prediction
+from modeling.identification.classifiers import start_labelling, write_zip
+from modeling.models import Experiment, Labelling
+from worker.presence import missing_worker
+from workspace.admin import admin_url, download_table, form_page
+from workspace.tables.table import Table
+from workspace.tables.writing import FORMATS
+
+ROWS_SHOWN = 200
+
+
+def download_classifier(request: HttpRequest, experiment: Experiment, run_id: int) -> HttpResponseBase:
+    run, file = run_in(experiment, run_id), TemporaryFile()  # noqa: SIM115  (the response closes it)
+    write_zip(run, file)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=f"{experiment}-{run.name}.zip")
+
+
+def new_labelling(request: HttpRequest, experiment: Experiment, run_id: int) -> HttpResponse:
+    run = run_in(experiment, run_id)
+
+    def start(form: LabellingForm) -> str:
+        return admin_url(experiment, "labels", run.pk, start_labelling(run, form.texts()).pk)
+
+    return form_page(request, LabellingForm, start, title=f"Label new texts with {run}", submit="Label")
+
+
+def _table(labelling: Labelling, most: int | None = None) -> Table:
+    if not labelling.predictions:
+        raise Http404
+    predictions = [Prediction(**one) for one in labelling.predictions[:most]]
+    return labels_table([key for key, _ in labelling.texts[:most]], predictions)
+
+
+def labels(request: HttpRequest, experiment: Experiment, run_id: int, labelling_id: int) -> HttpResponse:
+    labelling = get_object_or_404(
+        run_in(experiment, run_id).labellings.select_related("job"), pk=labelling_id
+    )
+    context = {
+        "title": f"Labels by {labelling.run}",
+        "labelling": labelling,
+        "job": labelling.job,
+        "missing_worker": missing_worker(labelling.job),
+        "table": labelling.predictions and _table(labelling, ROWS_SHOWN),
+        "formats": FORMATS,
+    }
+    return TemplateResponse(request, "admin/modeling/labels.html", context)
+
+
+def export(
+    request: HttpRequest, experiment: Experiment, run_id: int, labelling_id: int, file_format: str
+) -> HttpResponseBase:
+    labelling = get_object_or_404(run_in(experiment, run_id).labellings, pk=labelling_id)
+    return download_table(_table(labelling), f"{experiment}-labels", file_format)

@@ -1,0 +1,75 @@
+"""Adding a run, and its own page."""
+
+from collections.abc import Callable
+from functools import partial
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_POST
+
+from modeling.admin.forms import RunForm
+from modeling.classifiers.data.texts import ALL_DATA
+from modeling.classifiers.methods import TITLES
+from modeling.identification.results import estimate_in_words
+from modeling.identification.runs import checked_folds, delete_run, start_run
+from modeling.identification.standing import standing_of
+from modeling.models import Experiment, Run
+from workspace.admin import ObjectView, admin_url, deleting_page, form_page
+from workspace.phrasing import pairs
+
+
+def run_in(experiment: Experiment, run_id: int) -> Run:
+    return get_object_or_404(experiment.runs, pk=run_id)
+
+
+def new_run(request: HttpRequest, experiment: Experiment, method: str) -> HttpResponse:
+    if method not in TITLES:
+        raise Http404
+
+    def add(form: RunForm) -> str:
+        run = form.add()
+        if "start" in request.POST:
+            start_run(run)
+        return admin_url(experiment, "run", run.pk)
+
+    make = partial(RunForm, experiment, method)
+    return form_page(request, make, add, "admin/modeling/new_run.html", title=f"New run: {TITLES[method]}")
+
+
+def run_page(request: HttpRequest, experiment: Experiment, run_id: int) -> HttpResponse:
+    run = run_in(experiment, run_id)
+    standing = standing_of(run)
+    others = sorted(set(checked_folds(experiment, [])) - set(standing.finished))
+    context = {
+        "title": str(run),
+        "run": run,
+        "standing": standing,
+        "others": others,
+        "settings": [(one, one.settings and pairs(one.settled.model_dump())) for one in run.trained],
+        "is_settled": all(member.settings for member in run.trained),
+        "labellings": run.labellings.select_related("job").defer("texts", "predictions", "job__log")[:10],
+    }
+    if not standing.is_active:  # an estimate reads every text, which a page that reloads itself shouldn't
+        context["estimate"] = estimate_in_words(run, standing.left or others)
+        context["classifier_estimate"] = estimate_in_words(run, [ALL_DATA])
+    return TemplateResponse(request, "admin/modeling/run.html", context)
+
+
+def pressing(act: Callable[[Run], None]) -> ObjectView:
+    @require_POST
+    def view(request: HttpRequest, experiment: Experiment, run_id: int) -> HttpResponse:
+        act(run_in(experiment, run_id))
+        return HttpResponseRedirect(admin_url(experiment, "run", run_id))
+
+    return view
+
+
+def delete(request: HttpRequest, experiment: Experiment, run_id: int) -> HttpResponse:
+    run = run_in(experiment, run_id)
+
+    def confirmed() -> str:
+        delete_run(run)
+        return admin_url(experiment)
+
+    return deleting_page(request, f"Delete the run “{run}” and what it has stored?", confirmed)

@@ -1,0 +1,52 @@
+"""Inputs made from a spec's own fields, so that the spec alone validates them."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, Literal, get_args, get_origin
+
+from django import forms
+from pydantic.fields import FieldInfo
+
+from workspace.fields import kind_of
+
+
+class NumbersField(forms.CharField):
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(map(str, value)) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return re.findall(r"[^\s,;]+", super().clean(value))
+
+
+def input_for(info: FieldInfo, *, unset: str = "") -> forms.Field:
+    """With `unset`, the input starts empty and shows those words for it."""
+    default = None if unset or info.is_required() else info.default
+    common: dict[str, Any] = {"required": False, "help_text": info.description or "", "initial": default}
+    kind, blank = kind_of(info), [("", unset)] if unset else []
+    if get_origin(kind) is Literal:
+        return forms.ChoiceField(choices=[*blank, *((value, value) for value in get_args(kind))], **common)
+    if kind is bool and unset:
+        return forms.ChoiceField(choices=[*blank, ("yes", "yes"), ("no", "no")], **common)
+    by_type = {bool: forms.BooleanField, int: forms.IntegerField, float: forms.FloatField, list: NumbersField}
+    return by_type.get(get_origin(kind) or kind, forms.CharField)(**common)
+
+
+def encoding_input() -> forms.Field:
+    return forms.CharField(
+        required=False, help_text="Only if it isn't UTF-8, UTF-16 or Windows-1252. For example: cp1251."
+    )
+
+
+class PartForm(forms.Form):
+    """One table of a spec. An empty input is a key left out."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields.update(self.inputs())
+
+    def inputs(self) -> dict[str, forms.Field]:
+        raise NotImplementedError
+
+    def values(self, names: Iterable[str] | None = None) -> dict[str, Any]:
+        given = {name: self.cleaned_data.get(name) for name in names or self.fields}
+        return {name: value for name, value in given.items() if value is not None and value != ""}
