@@ -66,7 +66,7 @@ def train_part(attempt: Attempt, epochs: int = 0) -> None:
             (folder / "scores.npz").write_bytes(content)
         part.provenance = provenance | common_versions()
         print(pairs(part.provenance))
-        prefix = f"{storage_prefix(run)}/{part.pk}-{attempt.number}"
+        prefix = f"{storage_prefix(run)}/{part.pk}"
         with storing(folder, prefix) as part.files, locked(experiment), attempt.publishing():
             part.save(update_fields=["files", "provenance"])
 

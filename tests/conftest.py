@@ -4,6 +4,7 @@ from contextlib import closing
 
 import psycopg2
 import pytest
+import redis
 from hypothesis import settings
 
 from tests import services
@@ -29,6 +30,13 @@ def tiny_model(tmp_path_factory):
     return train_tiny_model(tmp_path_factory.mktemp("tiny-model"))
 
 
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    from tests.tiny_model import make_tiny_encoder
+
+    return make_tiny_encoder(tmp_path_factory.mktemp("tiny-encoder"))
+
+
 @pytest.fixture
 def corpus_file(tmp_path):
     path = tmp_path / "corpus.txt"
@@ -40,6 +48,16 @@ def corpus_file(tmp_path):
 def installation(tmp_path):
     with Installation(tmp_path) as made:
         yield made
+
+
+@pytest.fixture
+def broker(installation):
+    """Makes the installation's commands share the tests' database and a Redis."""
+    url = services.redis_url()
+    installation.env = os.environ | {"REDIS_URL": url, "DJANGO_SETTINGS_MODULE": "tests.settings"}
+    with redis.Redis.from_url(url) as client:
+        client.flushdb()
+        yield client
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 from django.core.files import File
 from django.core.files.storage import default_storage
@@ -17,6 +18,8 @@ from workspace.errors import InputError
 def storing(folder: Path, prefix: str) -> Iterator[list[str]]:
     """Stores the folder's files and gives their keys. If the block fails, they are removed again."""
     keys: list[str] = []
+    # A file left under the same key, as after a database is restored, would make storage rename the new one.
+    prefix = f"{prefix}-{uuid4().hex}"
     try:
         for path in sorted(folder.iterdir()):
             with path.open("rb") as file:

@@ -1,6 +1,5 @@
 """An experiment's own page, and the routes to its others."""
 
-
 from django.contrib import admin, messages
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse

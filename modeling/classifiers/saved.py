@@ -13,7 +13,7 @@ from typing import Any
 from modeling.classifiers.methods import METHODS
 from modeling.classifiers.methods.method import Advance, Method
 from modeling.classifiers.scores import Scores, ensemble_of, side_by_side
-from workspace.errors import InputError
+from workspace.errors import InputError, naming
 from workspace.tables.files import check_storable, normalised
 
 MANIFEST = "classifier.json"
@@ -53,9 +53,9 @@ class Classifier:
 
         def scored(method: Method, name: str) -> Scores:
             with self.open_folder(name) as folder:
-                return method.load_model(folder).score(
-                    texts, lambda done: advance((order.index(name) + done) / len(order))
-                )
+                with naming(f'The classifier\'s folder "{name}"'):
+                    model = method.load_model(folder)
+                return model.score(texts, lambda done: advance((order.index(name) + done) / len(order)))
 
         found = [side_by_side([scored(m.method, name) for name in m.folders]) for m in self.members]
         scores = found[0] if len(found) == 1 else ensemble_of(found)

@@ -1,8 +1,6 @@
 """Loading a causal model from a folder or the Hugging Face hub, refusing what would load wrong in silence."""
 
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +10,7 @@ import transformers
 from huggingface_hub import try_to_load_from_cache
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
-from workspace.errors import InputError
+from workspace.errors import InputError, gist, naming
 
 
 @dataclass(frozen=True)
@@ -52,10 +50,10 @@ def load_config(name: str) -> Any:
     except (OSError, ValueError) as error:
         if Path(name).is_dir():
             raise InputError(
-                f'The folder "{name}" holds no model that can be loaded: {_gist(error)}'
+                f'The folder "{name}" holds no model that can be loaded: {gist(error)}'
             ) from error
         raise InputError(
-            f'The model "{name}" is not a folder, and the Hugging Face hub did not supply it: {_gist(error)}'
+            f'The model "{name}" is not a folder, and the Hugging Face hub did not supply it: {gist(error)}'
         ) from error
 
 
@@ -105,15 +103,3 @@ def current_model(name: str, device: torch.device) -> LanguageModel:
         _current.clear()
         _current[name, device] = load_model(name, device)
     return _current[name, device]
-
-
-@contextmanager
-def naming(what: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # each file format's library has its own kind
-        raise InputError(f"{what} can't be loaded: {_gist(error)}") from error
-
-
-def _gist(error: Exception) -> str:
-    return (str(error).strip() or type(error).__name__).splitlines()[0]

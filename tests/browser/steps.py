@@ -1,3 +1,6 @@
+import csv
+
+
 def press(page, name, role="button"):
     with page.expect_navigation():
         page.get_by_role(role, name=name, exact=True).click()
@@ -16,3 +19,18 @@ def begin(page, link):
 
 def texts(page):
     return page.locator(".stimulus").all_inner_texts()
+
+
+def log_in(page, installation):
+    page.goto(installation.url)
+    page.get_by_label("Username").fill("admin")
+    page.get_by_label("Password").fill(installation.password)
+    press(page, "Log in")
+    return page
+
+
+def downloaded(page, table):
+    with page.expect_download() as download:
+        page.locator("#exports tr", has_text=table).get_by_role("link", name="CSV").click()
+    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))

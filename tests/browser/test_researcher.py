@@ -1,26 +1,14 @@
-import csv
 from collections import Counter
 
 from playwright.sync_api import expect
 
-from tests.browser.steps import begin, follow, press, texts
-
-
-def downloaded(page, table):
-    with page.expect_download() as download:
-        page.locator("#exports tr", has_text=table).get_by_role("link", name="CSV").click()
-    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+from tests.browser.steps import begin, downloaded, follow, log_in, press, texts
 
 
 def test_from_upload_to_export_without_a_terminal(installation, new_page, corpus_file, tiny_model):
     installation.env["PYTHONPROFILEIMPORTTIME"] = "1"
     installation.serve()
-    page = new_page()
-    page.goto(installation.url)
-    page.get_by_label("Username").fill("admin")
-    page.get_by_label("Password").fill(installation.password)
-    press(page, "Log in")
+    page = log_in(new_page(), installation)
 
     follow(page, "upload a corpus")
     page.get_by_label("Files").set_input_files(corpus_file)

@@ -1,27 +1,16 @@
 """A real Celery worker over a real Redis."""
 
-import os
 from datetime import timedelta
 
 import pytest
-import redis
 from django.utils import timezone
 
-from tests.services import eventually, free_port, redis_url
+from tests.services import eventually, free_port
 from tests.worker.watching import is_gone, probe, results, state, waiting_process
 from worker.models import Job, Worker
 
 pytestmark = pytest.mark.django_db(transaction=True)
 LONG_AGO = timezone.now() - timedelta(hours=1)
-
-
-@pytest.fixture
-def broker(installation):
-    """Makes the installation's commands share the tests' database and a Redis."""
-    installation.env = os.environ | {"REDIS_URL": redis_url(), "DJANGO_SETTINGS_MODULE": "tests.settings"}
-    with redis.Redis.from_url(redis_url()) as client:
-        client.flushdb()
-        yield client
 
 
 def test_a_worker_takes_only_its_queue_and_a_lost_message_is_sent_again(installation, broker):
@@ -77,3 +66,22 @@ def test_a_job_is_kept_while_redis_is_down(installation, broker):
     installation.start("job", "retry", job.pk)
     eventually(lambda: "No worker is alive" in installation.log.read_text())
     assert (state(job), "Redis can't be reached" in installation.log.read_text()) == ("queued", True)
+
+
+def test_a_busy_worker_still_takes_an_interactive_job(installation, broker, tmp_path):
+    long = probe("wait", folder=tmp_path)
+    Job.objects.update(published_at=LONG_AGO)
+    installation.start("worker")
+    waiting_process(tmp_path)
+    short = probe(interactive=True)
+    eventually(lambda: state(short) == "done")
+    assert state(long) == "running"
+
+
+def test_jobs_that_wait_for_days_do_not_fill_redis(installation, broker):
+    probe(), probe()
+    sweeping = "from worker.sweeper import sweep; sweep()"
+    for _ in range(2):
+        Job.objects.update(published_at=LONG_AGO)
+        installation.run("shell", "--command", sweeping)
+    assert broker.llen("cpu") == 2

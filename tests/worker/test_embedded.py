@@ -5,7 +5,7 @@ from tests.worker.watching import is_gone, probe, results, state, waiting_proces
 from worker.embedded import embedded_runner
 from worker.models import Worker
 from worker.queueing import cancel
-from worker.waiting import wait_for
+from worker.waiting import wait_for, wait_for_all
 from workspace.errors import InputError
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -48,3 +48,19 @@ def test_a_runner_that_stops_hands_its_job_back_without_using_up_a_try(tmp_path)
         process = waiting_process(tmp_path)
         eventually(lambda: Worker.objects.count() == 2)
     assert (state(job), job.losses, is_gone(process), Worker.objects.count()) == ("queued", 0, True, 0)
+
+
+def test_an_interactive_job_does_not_wait_behind_a_long_one(tmp_path):
+    long, following = probe("wait", folder=tmp_path), probe()
+    with embedded_runner():
+        waiting_process(tmp_path)
+        short = probe(interactive=True)
+        eventually(lambda: state(short) == "done")
+        assert (state(long), state(following)) == ("running", "queued")
+
+
+def test_the_first_failure_among_a_commands_jobs_cancels_the_rest(tmp_path):
+    jobs = [probe(), probe("refuse"), probe("wait", folder=tmp_path)]
+    with pytest.raises(InputError, match=r"^A probe: The corpus is too small\.$"):
+        wait_for_all(jobs)
+    assert list(map(state, jobs)) == ["done", "failed", "cancelled"]

@@ -7,8 +7,9 @@ from workspace.models import Team
 from workspace.teams import default_team
 
 
-def probe(does="succeed", queue=Queue.CPU, folder=None):
-    return enqueue(default_team(), "probe", "A probe", queue, does=does, folder=folder and str(folder))
+def probe(does="succeed", queue=Queue.CPU, folder=None, **options):
+    arguments = {"does": does, "folder": folder and str(folder), **options}
+    return enqueue(default_team(), "probe", "A probe", queue, **arguments)
 
 
 def state(job):

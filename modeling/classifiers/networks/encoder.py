@@ -17,11 +17,11 @@ from modeling.classifiers.methods.method import Advance
 from modeling.classifiers.networks.network import NeuralModel
 from modeling.classifiers.scores import Scores
 from modeling.lm.device import find_device, tokens_per_pass
-from modeling.lm.loading import hub_revision, load_any_tokenizer, load_config, machinery, naming
+from modeling.lm.loading import hub_revision, load_any_tokenizer, load_config, machinery
 from modeling.lm.scoring import scoring
 from modeling.lm.training import Pass
 from modeling.text.batches import batches_by_length, padded
-from workspace.errors import InputError
+from workspace.errors import InputError, naming
 
 MAX_TOKENS = 512  # the rest of a text is not read
 Example = tuple[list[int], int]

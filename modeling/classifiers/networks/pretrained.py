@@ -14,9 +14,9 @@ from modeling.checksums import folder_checksum
 from modeling.classifiers.methods.generative import Generative
 from modeling.classifiers.networks.network import ClassLanguageModel, Encoded
 from modeling.lm.device import find_device
-from modeling.lm.loading import LanguageModel, load_config, load_model, load_tokenizer, machinery, naming
+from modeling.lm.loading import LanguageModel, load_config, load_model, load_tokenizer, machinery
 from modeling.lm.predictor import as_predictor
-from workspace.errors import InputError
+from workspace.errors import InputError, naming
 
 LORA_SHARE = 0.02
 LORA_RANK = 8
