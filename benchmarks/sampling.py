@@ -5,16 +5,12 @@ python benchmarks/sampling.py CORPUS.txt
 
 import argparse
 import json
-import platform
-import subprocess
-import sys
 import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import median
 
-import torch
+from sides import Measurement, in_turns, machine, median_rate, spread
 from transformers import AutoModelForCausalLM, GPT2Config
 
 from annotation.design.cutting import cut, is_settled
@@ -49,7 +45,7 @@ SIDES: dict[str, Callable[[LanguageModel, list[Request]], None]] = {
 }
 
 
-def measure(options: argparse.Namespace) -> dict[str, float | str]:
+def measure(options: argparse.Namespace) -> Measurement:
     design, device = Design(items=options.items), find_device()
     sentences = list(sentences_in(map(tidy, documents_at(options.corpus)), options.language))
     items = draw_sentences(sentences, design, 0, options.corpus.name)[: design.items]
@@ -64,8 +60,7 @@ def measure(options: argparse.Namespace) -> dict[str, float | str]:
     SIDES[options.side](model, requests[:2])  # warm-up
     start = time.perf_counter()
     SIDES[options.side](model, requests)
-    rate = len(requests) / (time.perf_counter() - start)
-    return {"rate": rate, "where": f"{device}, {platform.machine()}, {torch.get_num_threads()} threads"}
+    return {"rate": len(requests) / (time.perf_counter() - start)}
 
 
 def main() -> None:
@@ -81,16 +76,12 @@ def main() -> None:
     if options.side:
         print(json.dumps(measure(options)))
         return
-    rates: dict[str, list[float]] = {side: [] for side in SIDES}
-    for _ in range(options.rounds):
-        for side in SIDES:
-            result = json.loads(subprocess.check_output([sys.executable, *sys.argv, "--side", side]))
-            rates[side].append(result["rate"])
-    print(f"{options.model} on {result['where']}; median of {options.rounds}")
-    batched = median(rates["in batches"])
-    for side, own in rates.items():
-        spread = f"{min(own):.2f} to {max(own):.2f}"
-        print(f"{side}: {median(own):.2f} prompts/s ({spread}); batches are {batched / median(own):.2f}x")
+    found = in_turns(SIDES, options.rounds)
+    print(f"{options.model} on {machine(find_device())}; median of {options.rounds}")
+    batched = median_rate(found["in batches"])
+    for side, own in found.items():
+        rate = median_rate(own)
+        print(f"{side}: {rate:.2f} prompts/s ({spread(own, 2)}); batches are {batched / rate:.2f}x")
 
 
 if __name__ == "__main__":

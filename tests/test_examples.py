@@ -1,4 +1,7 @@
+import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 from tests.texts import made_up_sentences
@@ -7,7 +10,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 def test_every_example_has_a_test_here():
-    assert {path.parent.name for path in EXAMPLES.rglob("*.toml")} == {"geppetto", "ready-made"}
+    assert {path.name for path in EXAMPLES.iterdir()} == {"geppetto", "ready-made", "unequal"}
 
 
 def test_the_papers_study_runs_with_a_small_local_model_in_place_of_geppetto(
@@ -33,3 +36,16 @@ def test_the_ready_made_study_opens(installation):
         ("GPT-2", "no"),
         ("Markov", "no"),
     ]
+
+
+def test_the_unequal_corpus_is_warned_about_and_balancing_helps(installation):
+    corpus = subprocess.check_output([sys.executable, EXAMPLES / "unequal" / "corpus.py"])
+    (installation.folder / "unequal.csv").write_bytes(corpus)
+    words = ["identify", "run", "unequal.csv", "--method", "bow-svm", "--format", "json"]
+    plain, balanced = (json.loads(installation.run(*words, *more)) for more in ([], ["--balance"]))
+    assert plain["warnings"][0].startswith('Unequal classes: "Clinton" has 30,000 words to train on')
+    assert (len(plain["predictions"]), plain["accuracy"] < 0.55, balanced["accuracy"] > 0.65) == (
+        100,
+        True,
+        True,
+    )

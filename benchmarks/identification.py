@@ -1,0 +1,221 @@
+"""Fine-tuning and scoring, beside a plain fp32 loop over one text at a time. Each side has its own process.
+
+python benchmarks/identification.py LABELLED.csv
+python benchmarks/identification.py LABELLED.csv --random-weights gpt2-medium --texts 400    # a bare GPU host
+"""
+
+import argparse
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
+import transformers
+from sides import Measurement, in_turns, machine, median_rate, spread
+from tokenizers import ByteLevelBPETokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, PreTrainedTokenizerFast
+
+from modeling.classifiers.data.reading import opened, read_corpus
+from modeling.classifiers.data.texts import LabelledText
+from modeling.classifiers.methods.generative import Generative
+from modeling.classifiers.networks.pretrained import PretrainedModel
+from modeling.lm.device import fastest_precision, find_device
+from modeling.lm.kernels import keep_freed_memory, product
+from modeling.lm.objective import next_token_passes
+from modeling.lm.training import HALF, Loop, Recipe
+
+SHAPES = {"distilgpt2": (6, 12, 768), "gpt2": (12, 12, 768), "gpt2-medium": (24, 16, 1024)}
+END = "<|endoftext|>"
+RATE = 1.5e-4
+Texts = list[LabelledText]
+Work = Callable[[Texts], float | None]  # gives the mean loss, where the two sides' should be equal
+
+
+def plain_model(options: argparse.Namespace) -> tuple[Any, Callable[[LabelledText], torch.Tensor]]:
+    network = AutoModelForCausalLM.from_pretrained(options.model, dtype=torch.float32).to(find_device())
+    tokenizer = AutoTokenizer.from_pretrained(options.model)
+    return network, lambda text: tokenizer(END + text.text, return_tensors="pt").input_ids.to(network.device)
+
+
+def steps_of(texts: Texts, size: int) -> list[Texts]:
+    return [texts[start : start + size] for start in range(0, len(texts), size)]
+
+
+def plain_training(options: argparse.Namespace, *, same_maths: bool) -> Work:
+    network, ids_of = plain_model(options)
+    network.train(not same_maths)
+
+    def train(texts: Texts) -> float | None:
+        steps, mean = steps_of(texts, options.accumulate if same_maths else 1), 0.0
+        optimiser = torch.optim.AdamW(network.parameters(), RATE, weight_decay=0)
+        schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: 1 - step / len(steps))
+        for step in steps:
+            rows = [ids_of(text) for text in step]
+            for ids in rows:
+                loss = network(ids, labels=ids).loss * (ids.shape[1] - 1) / sum(r.shape[1] - 1 for r in rows)
+                loss.backward()
+                mean += loss.item() / len(steps)
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0)
+            optimiser.step()
+            schedule.step()
+            optimiser.zero_grad()
+        return mean if same_maths else None
+
+    return train
+
+
+def plain_scoring(options: argparse.Namespace) -> Work:
+    network, ids_of = plain_model(options)
+
+    @torch.no_grad()
+    def score(texts: Texts) -> float:
+        return sum(network(ids, labels=ids).loss.item() for ids in map(ids_of, texts)) / len(texts)
+
+    return score
+
+
+def our_model(options: argparse.Namespace, **changes: Any) -> PretrainedModel:
+    return PretrainedModel.new(
+        Generative.settle("fast", {"model": options.model, "epochs": 1, **changes}, []), 0
+    )
+
+
+def fast_preset(options: argparse.Namespace) -> Work:
+    model = our_model(options)
+    return lambda texts: next(model.train(texts, lambda _: None))
+
+
+def same_maths(options: argparse.Namespace, precision: str) -> Work:
+    model = our_model(options, freeze_embeddings=False)
+
+    def train(texts: Texts) -> float:
+        steps = steps_of(texts, options.accumulate)
+        loop = Loop(model.network, Recipe(len(steps), RATE, precision, dropout=False))
+        rows = ([one.ids for one in model.encode([text.text for text in step])] for step in steps)
+        return sum(loop.step(next_token_passes(model.predictor, step)) for step in rows) / len(steps)
+
+    return train
+
+
+def our_scoring(options: argparse.Namespace) -> Work:
+    model = our_model(options)
+    return lambda texts: -float(model.score([text.text for text in texts], lambda _: None).values.mean())
+
+
+@dataclass(frozen=True)
+class Side:
+    prepare: Callable[[argparse.Namespace], Work]
+    beside: str
+    products: tuple[int, int]  # that each token has with a weight of the body, and with one of the head
+    precision: str = "fp32"
+
+
+def sides_here() -> dict[str, Side]:
+    best = fastest_precision(find_device())
+    usual, alike, scoring = "training, plain", "same maths, plain", "scoring, plain"
+    return {
+        usual: Side(partial(plain_training, same_maths=False), usual, (3, 3)),
+        f"training, fast preset in {best}": Side(fast_preset, usual, (3, 2), best),
+        alike: Side(partial(plain_training, same_maths=True), alike, (3, 3)),
+        **{
+            f"same maths, ours in {precision}": Side(
+                partial(same_maths, precision=precision), alike, (3, 3), precision
+            )
+            for precision in ("fp32", best)
+        },
+        scoring: Side(plain_scoring, scoring, (1, 1)),
+        "scoring, ours": Side(our_scoring, scoring, (1, 1)),
+    }
+
+
+def seconds_for(work: Callable[[], Any]) -> tuple[float, Any]:
+    wait = torch.accelerator.synchronize if find_device().type != "cpu" else lambda: None
+    wait()
+    start, result = time.perf_counter(), work()
+    wait()
+    return time.perf_counter() - start, result
+
+
+def matmul_rate(precision: str) -> Measurement:
+    """FLOP/s: the best of any square product, by torch's own kernel or by ours."""
+    keep_freed_memory()
+    device, rates = find_device(), []
+    for size in (1024, 2048) if device.type == "cpu" else (4096, 8192):
+        square = torch.randn(size, size, device=device, dtype=HALF.get(precision))
+        for multiply in (torch.mm, product) * 10:
+            rates.append(2 * size**3 / seconds_for(partial(multiply, square, square))[0])
+    return {"rate": max(rates)}
+
+
+def measure(side: Side, options: argparse.Namespace, texts: Texts) -> Measurement:
+    work, tokenizer = side.prepare(options), AutoTokenizer.from_pretrained(options.model)
+    work(texts[: options.accumulate])  # warm-up
+    timed = texts[options.accumulate :][: options.texts]
+    seconds, loss = seconds_for(partial(work, timed))
+    tokens = sum(len(tokenizer(text.text).input_ids) for text in timed)
+    return {"rate": tokens / seconds, "loss": loss, "tokens": tokens, "texts": len(timed)}
+
+
+def save_random_model(shape: str, texts: Texts, folder: str) -> None:
+    """With GPT-2's whole vocabulary in the head, and a tokenizer made from the texts."""
+    bpe = ByteLevelBPETokenizer()
+    bpe.train_from_iterator([text.text for text in texts], special_tokens=[END], show_progress=False)
+    PreTrainedTokenizerFast(tokenizer_object=bpe._tokenizer, eos_token=END).save_pretrained(folder)
+    layers, heads, width = SHAPES[shape]
+    config = GPT2Config(n_layer=layers, n_head=heads, n_embd=width)
+    AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+
+
+def report(sides: dict[str, Side], found: dict[str, list[Measurement]], model: str) -> None:
+    config = GPT2Config.from_pretrained(model)
+    body, head = 12 * config.n_layer * config.n_embd**2, config.vocab_size * config.n_embd
+    peaks = {s.precision: max(one["rate"] for one in found[s.precision]) for s in sides.values()}
+    print(", ".join(f"matmul in {precision}: {peak / 1e9:,.0f} GFLOP/s" for precision, peak in peaks.items()))
+    for name, side in sides.items():
+        rate, loss = median_rate(found[name]), found[name][0]["loss"]
+        share = rate * 2 * (side.products[0] * body + side.products[1] * head) / peaks[side.precision]
+        print(
+            f"{name}: {rate:.0f} tokens/s ({spread(found[name], 0)}), "
+            f"{rate / median_rate(found[side.beside]):.2f}x, {share:.0%} of the matmul rate"
+            + (f", loss {loss:.5f}" if loss else "")
+        )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("corpus", type=Path, help="labelled texts of under 512 tokens")
+    parser.add_argument("--model", default="distilbert/distilgpt2", help="of the GPT-2 family")
+    parser.add_argument("--random-weights", choices=SHAPES, help="needs no model hub")
+    parser.add_argument("--texts", type=int, default=24)
+    parser.add_argument("--accumulate", type=int, default=4, help="texts to a step, for the same maths")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--side", help=argparse.SUPPRESS)
+    options, sides = parser.parse_args(), sides_here()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    with opened(options.corpus) as source:
+        texts = read_corpus(source).texts
+    Random(0).shuffle(texts)
+    if options.side:
+        side = sides.get(options.side)
+        print(json.dumps(measure(side, options, texts) if side else matmul_rate(options.side)))
+        return
+    with TemporaryDirectory() as folder:
+        if options.random_weights:
+            save_random_model(options.random_weights, texts, folder)
+        model = folder if options.random_weights else options.model
+        found = in_turns([*sides, *{s.precision for s in sides.values()}], options.rounds, "--model", model)
+        name = f"{options.random_weights} with random weights" if options.random_weights else model
+        size = "{texts} texts of {tokens} tokens in all".format(**found["scoring, plain"][0])
+        print(f"{name} on {machine(find_device())}; {size}; median of {options.rounds}")
+        report(sides, found, model)
+
+
+if __name__ == "__main__":
+    main()
