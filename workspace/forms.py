@@ -22,6 +22,7 @@ def input_for(info: FieldInfo, *, unset: str = "") -> forms.Field:
     """With `unset`, the input starts empty and shows those words for it."""
     default = None if unset or info.is_required() else info.default
     common: dict[str, Any] = {"required": False, "help_text": info.description or "", "initial": default}
+    common["label"] = info.title
     kind, blank = kind_of(info), [("", unset)] if unset else []
     if get_origin(kind) is Literal:
         return forms.ChoiceField(choices=[*blank, *((value, value) for value in get_args(kind))], **common)

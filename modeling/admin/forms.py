@@ -85,6 +85,7 @@ class RunForm(PartForm):
         presets = next((kind.presets for kind in kinds if issubclass(kind, NeuralMethod)), {})
         self.presets = {name: pairs(settings) for name, settings in presets.items()}
         super().__init__(*args)
+        self.order_fields(["folds", "preset", "model", "epochs"])
 
     def inputs(self) -> dict[str, forms.Field]:
         inputs: dict[str, forms.Field] = {}

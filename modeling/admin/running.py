@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from modeling.admin.forms import RunForm
 from modeling.classifiers.data.texts import ALL_DATA
 from modeling.classifiers.methods import TITLES
-from modeling.identification.results import estimate_in_words
+from modeling.identification.estimating import estimate_in_words
 from modeling.identification.runs import checked_folds, delete_run, start_run
 from modeling.identification.standing import standing_of
 from modeling.models import Experiment, Run

@@ -9,7 +9,6 @@ import numpy as np
 from modeling.classifiers.analysis.evidence import Evidence
 from modeling.classifiers.analysis.outcomes import FoldOutcome, Outcome, Results
 from modeling.classifiers.data.texts import ALL_DATA, LabelledText, fold_of
-from modeling.classifiers.estimates import Pace, estimate
 from modeling.classifiers.methods import ENSEMBLE
 from modeling.classifiers.parts import read_fold
 from modeling.classifiers.scores import ensemble_of
@@ -17,7 +16,6 @@ from modeling.identification.experiments import texts_of
 from modeling.identification.runs import finished_folds
 from modeling.models import Experiment, Run, Text
 from workspace.errors import InputError
-from workspace.phrasing import counted, duration, size
 from workspace.storage import open_stored
 
 
@@ -94,18 +92,3 @@ def find_text(experiment: Experiment, key: str) -> Text:
     if text := experiment.texts.filter(key__in=[key, key.removesuffix(".txt")]).first():
         return text
     raise InputError(f'"{experiment}" has no text with the id "{key}".')
-
-
-def estimate_in_words(run: Run, folds: Sequence[int]) -> str:
-    """For the folds that aren't finished. Empty where nothing is left that is timed."""
-    lines = []
-    for member in run.trained:
-        left = sorted(set(folds) - set(finished_folds(member)))
-        if member.pace and left:
-            pace, experiment = Pace(**member.pace), run.experiment
-            found = estimate(member.settled, pace, texts_of(experiment), left, experiment.protocol.seed)
-            lines.append(
-                f"{member}: {counted(found.jobs, 'job')}, about {duration(found.seconds)} for one worker "
-                f"on {pace.device}, and {size(found.bytes)} of disk."
-            )
-    return " ".join(lines)

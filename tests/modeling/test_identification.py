@@ -3,15 +3,18 @@ import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from datetime import timedelta
 
 import numpy as np
 import pytest
 from django.core.files.storage import default_storage
+from django.db.models import F
 
 from modeling.classifiers.analysis.tables import TABLES
 from modeling.classifiers.saved import load_classifier
 from modeling.identification import classifiers, runs
-from modeling.identification.results import estimate_in_words, results_of
+from modeling.identification.estimating import estimate_in_words
+from modeling.identification.results import results_of
 from modeling.identification.standing import standing_of
 from modeling.models import Part, Run
 from tests.labelled import labelled_texts
@@ -77,6 +80,13 @@ def test_some_folds_can_be_run_now_and_the_rest_later(tuning):
     runs.start_all_folds(run)
     work()
     assert (runs.finished_folds(run), run.parts.count(), svm.parts.count()) == ([1, 2, 3], 9, 3)
+
+
+def test_an_estimate_leaves_out_the_jobs_that_are_done_and_learns_from_them(tuning):
+    started(stored(), "generative", **tuning)
+    work(most=3)
+    Job.objects.update(started_at=F("ended_at") - timedelta(hours=1))
+    assert estimate_in_words(Run.objects.get(), [1, 2]).startswith("Generative: 4 jobs, about 4 hours")
 
 
 def test_the_ensemble_reuses_finished_runs(tuning):

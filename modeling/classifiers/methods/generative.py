@@ -40,8 +40,12 @@ class Generative(NeuralMethod):
     )
     dropout: bool = Field(True, description="Train with the model's dropout.")
     freeze_embeddings: bool = Field(False, description="Leave the token embeddings as they are.")
-    lora: bool = Field(False, description="Train and store adapters only: at most 2% of the model per class.")
-    lora_rank: int | None = Field(None, ge=1, le=1024, description="Default: 8, or less to stay within 2%.")
+    lora: bool = Field(
+        False, title="LoRA", description="Train and store adapters only: at most 2% of the model per class."
+    )
+    lora_rank: int | None = Field(
+        None, ge=1, le=1024, title="LoRA rank", description="Default: 8, or less to stay within 2%."
+    )
 
     @classmethod
     def preset(cls, name: str, given: dict[str, Any]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from modeling.classifiers.data.texts import ALL_DATA, LabelledCorpus
 from modeling.classifiers.methods import settings_of
 from modeling.classifiers.saved import load_classifier
 from modeling.identification import classifiers, results, runs
+from modeling.identification.estimating import estimate_in_words
 from modeling.identification.experiments import find_experiment, store_experiment
 from modeling.management.commands import _identify_options as flags
 from modeling.models import Experiment, Run
@@ -91,7 +92,7 @@ class Command(CommandGroup):
         for member in run.trained:
             self.say(f"{member.name}: {pairs(member.settled.model_dump())}")
         folds, tell = run.folds, self.stdout.write if options["estimate"] else self.say
-        if estimate := results.estimate_in_words(run, folds + [ALL_DATA] * bool(save)):
+        if estimate := estimate_in_words(run, folds + [ALL_DATA] * bool(save)):
             tell(estimate)
         if options["estimate"]:
             if not estimate:
@@ -214,7 +215,7 @@ class Command(CommandGroup):
         """Train a run's method on all the data, unless that is done, and write the classifier to a folder."""
         classifiers.check_vacant(folder)
         found = runs.find_run(find_experiment(slug), run)
-        if estimate := results.estimate_in_words(found, [ALL_DATA]):
+        if estimate := estimate_in_words(found, [ALL_DATA]):
             self.say(estimate)
         self._save(found, folder)
 
