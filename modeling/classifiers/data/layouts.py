@@ -11,6 +11,8 @@ from workspace.tables.folders import Folder
 from workspace.tables.reading import read_rows
 
 TOEFL11, SHARED_TASK, ICLE, PELIC = "toefl11", "nli2017", "icle", "pelic"
+HEAD = 5000  # characters within which a table's header is looked for
+FIRST = ("1", "1.0")
 PAPERS_CODES = {"DEU": "GER", "FRA": "FRE", "ZHO": "CHI"}
 ICLE_CODE = re.compile(r"\A\s*<[^<>\n]*>")  # as in <ICLE-FR-UCL-0027.2>, which gives the label away
 
@@ -65,7 +67,7 @@ def read_shared_task(folder: Folder, version: str) -> LabelledCorpus | None:
 
 def read_icle(folder: Folder, version: str) -> LabelledCorpus | None:
     tables = (folder.read(path) for path in folder.files if path.name.lower() == "metadata.csv")
-    metadata = next((table for table in tables if "native language" in table.text[:5000].lower()), None)
+    metadata = next((table for table in tables if "native language" in table.text[:HEAD].lower()), None)
     if metadata is None:
         return None
     essays: dict[str, PurePosixPath] = {p.stem: p for p in folder.files if p.suffix.lower() == ".txt"}
@@ -86,7 +88,7 @@ def read_icle(folder: Folder, version: str) -> LabelledCorpus | None:
 
 def read_pelic(file: TextFile) -> LabelledCorpus | None:
     """Later versions of an answer are revisions of one text, often after a teacher's corrections."""
-    if not all(column in file.text[:1000].partition("\n")[0] for column in ("answer_id", "anon_id")):
+    if not re.search(r"answer.id.*anon.id|anon.id.*answer.id", file.text[:HEAD], re.IGNORECASE):
         return None
     columns = ["answer_id", "anon_id", "L1", "question_id", "version", "text"]
     rows = [row.cells for row in read_rows(file, columns, ["level_id"])]
@@ -95,9 +97,9 @@ def read_pelic(file: TextFile) -> LabelledCorpus | None:
             r["answer_id"], r["L1"], r["text"], r["anon_id"], r["question_id"], r.get("level_id", "")
         )
         for r in rows
-        if r["version"] == "1"
+        if r["version"] in FIRST
     ]
-    revised = [row["answer_id"] for row in rows if row["version"] != "1"]
+    revised = [row["answer_id"] for row in rows if row["version"] not in FIRST]
     return _corpus(file.name, texts, PELIC, _left_out(revised, "as later versions"))
 
 

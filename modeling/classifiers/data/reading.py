@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from modeling.classifiers.data.layouts import read_icle, read_pelic, read_shared_task, read_toefl11
+from modeling.classifiers.data.layouts import HEAD, read_icle, read_pelic, read_shared_task, read_toefl11
 from modeling.classifiers.data.texts import DEV, TEST, TRAIN, LabelledCorpus, LabelledText
 from workspace.errors import InputError
 from workspace.fields import MAX_LABEL
@@ -119,12 +119,13 @@ def _checked(found: Iterable[tuple[str, LabelledText]]) -> list[LabelledText]:
 
 def read_ids(file: TextFile) -> list[str]:
     """One to a line, or a table's column `id`."""
-    lines = [line.strip() for line in file.text.split("\n") if line.strip()]
-    if not lines:
-        raise InputError(f"{file.name} is empty.")
-    if file.suffix in TABLE_SUFFIXES and "id" in re.split(r'[\s,;|"]+', lines[0].lower()):
-        return [row.cells["id"] for row in read_rows(file, ["id"])]
-    return lines
+    if file.suffix in TABLE_SUFFIXES and "id" in re.split(r'[\s,;|"]+', file.text[:HEAD].lower()):
+        ids = [row.cells["id"] for row in read_rows(file, ["id"])]
+    else:
+        ids = [line.strip() for line in file.text.split("\n") if line.strip()]
+    if not ids:
+        raise InputError(f"{file.name} lists no ids.")
+    return ids
 
 
 def read_new_texts(source: Source) -> dict[str, str]:

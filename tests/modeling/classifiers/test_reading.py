@@ -162,9 +162,16 @@ def test_pelic_keeps_first_versions_and_their_authors(read):
     ]
 
 
+def test_pelic_is_known_after_a_spreadsheet_has_saved_it():
+    saved = "sep=;\nAnswer_ID;Anon_ID;L1;Question_ID;Version;Text\n1;eq0;Arabic;5;1.0;First try\n"
+    assert table(saved) == [LabelledText("1", "Arabic", "First try", "eq0", "5")]
+
+
 def test_ids_are_lines_or_a_column():
     assert read_ids(TextFile("ids.txt", " 3\n\nb 1\n")) == ["3", "b 1"]
-    assert read_ids(TextFile("ids.csv", "label,ID\na,3\nb,4\n")) == ["3", "4"]
+    assert read_ids(TextFile("ids.csv", "Subset,\nlabel,ID\na,3\nb,4\n")) == ["3", "4"]
+    with pytest.raises(InputError, match="lists no ids"):
+        read_ids(TextFile("ids.csv", "id\n"))
 
 
 def test_new_texts_are_rows_files_or_one_text():
