@@ -20,7 +20,7 @@ from modeling.lm.device import find_device
 from modeling.lm.loading import LanguageModel, load_model, load_tokenizer
 from modeling.lm.sampling import Sampling, continue_prompts
 from modeling.text.continuation import Request
-from modeling.text.documents import documents_at, tidy
+from modeling.text.documents import documents_at
 from modeling.text.sentences import sentences_in
 
 SAMPLING = Sampling(temperature=1.0, top_k=50, top_p=0.95)
@@ -47,7 +47,7 @@ SIDES: dict[str, Callable[[LanguageModel, list[Request]], None]] = {
 
 def measure(options: argparse.Namespace) -> Measurement:
     design, device = Design(items=options.items), find_device()
-    sentences = list(sentences_in(map(tidy, documents_at(options.corpus)), options.language))
+    sentences = list(sentences_in((one.text for one in documents_at(options.corpus)), options.language))
     items = draw_sentences(sentences, design, 0, options.corpus.name)[: design.items]
     prompts = [cut(item, length, design.unit) for item in items for length in design.prompt_lengths]
     requests = [Request(p, p, design.completion_lengths[-1], partial(is_settled, design, p)) for p in prompts]

@@ -19,13 +19,17 @@ usage: evalplatform COMMAND [options]
 
 Evaluate generated text with people.
 
-  demo      Build a real study and serve it
-  serve     Serve the admin and the subjects' pages
-  worker    Run jobs from Redis
-  corpus    Add, list and delete corpora
-  study     Create, check, open and export studies
-  identify  Identify texts' classes, such as their writers' native languages
-  job       List, inspect, cancel and retry jobs
+  demo        Build a real study and serve it
+  serve       Serve the admin and the subjects' pages
+  worker      Run jobs from Redis
+  corpus      Add, list and delete corpora
+  model       Train, resume and export GPT-2 models and Markov chains
+  generate    Continue a prompt with one model or several
+  perplexity  Measure a model's perplexity on files
+  profile     Compare the linguistic profiles of texts and models
+  study       Create, check, open and export studies
+  identify    Identify texts' classes, such as their writers' native languages
+  job         List, inspect, cancel and retry jobs
 
 `evalplatform COMMAND --help` explains a command. `evalplatform help` also lists Django's own.
 State lives in the folder EVALPLATFORM_HOME (default: your data directory)."""

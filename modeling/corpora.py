@@ -2,9 +2,10 @@
 
 import gzip
 import hashlib
-import json
 import uuid
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
 from tempfile import TemporaryFile
 
 from django.core.files import File
@@ -12,25 +13,25 @@ from django.db import IntegrityError, transaction
 from django.db.models import ProtectedError
 
 from modeling.models import Corpus
-from modeling.text.documents import tidy
+from modeling.text.documents import Document, documents_at, unpacked
 from workspace.errors import InputError
 from workspace.models import Team
 from workspace.naming import check_name, name_after
+from workspace.storage import open_stored
 
 
-def store_corpus(team: Team, name: str, documents: Iterable[str], *, credit: str = "") -> Corpus:
-    """All or nothing: no row or file remains if reading the documents fails."""
+def store_corpus(team: Team, name: str, documents: Iterable[Document], *, credit: str = "") -> Corpus:
+    """Of tidy documents. All or nothing: no row or file remains if reading the documents fails."""
     check_name(name, "a corpus")
     corpus = Corpus(team=team, name=name, credit=credit, documents=0, words=0)
     checksum = hashlib.sha256()
     with TemporaryFile() as packed:
         with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=3) as lines:
-            for document in filter(None, map(tidy, documents)):
-                line = json.dumps({"text": document}, ensure_ascii=False).encode() + b"\n"
-                lines.write(line)
+            for document in documents:
+                lines.write(line := document.as_line())
                 checksum.update(line)
                 corpus.documents += 1
-                corpus.words += len(document.split())
+                corpus.words += document.words
         if not corpus.documents:
             raise InputError(f'There is no text for the corpus "{name}".')
         corpus.checksum = checksum.hexdigest()
@@ -44,9 +45,11 @@ def store_corpus(team: Team, name: str, documents: Iterable[str], *, credit: str
     return corpus
 
 
-def store_or_reuse(team: Team, filename: str, documents: Iterable[str]) -> tuple[Corpus, bool]:
+def store_or_reuse(
+    team: Team, filename: str, documents: Iterable[Document], *, credit: str = ""
+) -> tuple[Corpus, bool]:
     """The team's corpus with the same text, or a new one named after the file; and whether it is new."""
-    corpus = store_corpus(team, unused_name(filename), documents)
+    corpus = store_corpus(team, unused_name(filename), documents, credit=credit)
     if twin := Corpus.objects.filter(team=team, checksum=corpus.checksum, pk__lt=corpus.pk).first():
         delete_corpus(corpus)
         return twin, False
@@ -63,15 +66,32 @@ def find_corpus(name: str) -> Corpus:
     raise InputError(f'There is no stored corpus called "{name}".')
 
 
-def documents_of(corpus: Corpus) -> Iterator[str]:
-    with corpus.file.storage.open(str(corpus.file.name)) as packed, gzip.open(packed) as lines:
-        for line in lines:
-            yield json.loads(line)["text"]
+def corpus_at(
+    team: Team, name: str, path: Path, undo: ExitStack, text_column: str = "text", encoding: str | None = None
+) -> Corpus:
+    """What is at the path, or else the stored corpus of that name. `undo` removes one that is new."""
+    if path.exists():
+        corpus, is_new = store_or_reuse(team, path.name, documents_at(path, text_column, encoding))
+        if is_new:
+            undo.callback(delete_corpus, corpus)
+        return corpus
+    if stored := Corpus.objects.filter(team=team, name=name).first():
+        return stored
+    raise InputError(f'There is no file {path}, and no stored corpus called "{name}".')
+
+
+def documents_of(corpus: Corpus) -> Iterator[Document]:
+    with open_stored(str(corpus.file.name)) as packed:
+        yield from unpacked(packed)
+
+
+def texts_in(corpus: Corpus) -> Iterator[str]:
+    return (document.text for document in documents_of(corpus))
 
 
 def delete_corpus(corpus: Corpus) -> None:
     try:
         corpus.delete()
     except ProtectedError as error:
-        raise InputError(f'The corpus "{corpus}" is used by a study, so it stays.') from error
+        raise InputError(f'The corpus "{corpus}" is used by a study or a model, so it stays.') from error
     transaction.on_commit(lambda: corpus.file.delete(save=False))

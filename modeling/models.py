@@ -3,6 +3,7 @@ from django.db import models
 from modeling.classifiers.data.protocol import Protocol, describe
 from modeling.classifiers.methods import ENSEMBLE, MEMBERS, METHODS, TITLES
 from modeling.classifiers.methods.method import Method
+from modeling.lm.settings import KINDS, Settings
 from worker.models import Job
 from workspace.models import TeamOwned
 
@@ -23,6 +24,96 @@ class Corpus(TeamOwned):
 
     def __str__(self) -> str:
         return self.name
+
+
+class TrainedModel(TeamOwned):
+    """A neural model or a Markov chain that is trained here. Files are lists of keys in storage."""
+
+    name = models.SlugField(unique=True)
+    kind = models.CharField(max_length=20)
+    settings_data = models.JSONField()
+    base = models.ForeignKey("self", null=True, on_delete=models.PROTECT, related_name="+")
+    job = models.ForeignKey(Job, on_delete=models.PROTECT, related_name="+")  # the latest
+    held_out = models.ForeignKey(Corpus, null=True, on_delete=models.PROTECT, related_name="+")  # all of it
+    fingerprints = models.JSONField(default=list)  # of the training text's sentences
+    token_files = models.JSONField(default=list)
+    checkpoint = models.JSONField(default=list)
+    step = models.PositiveBigIntegerField(default=0)  # of the checkpoint
+    stints = models.JSONField(default=list)  # from which step it was trained how, and on what
+    facts = models.JSONField(default=dict)  # such as its size
+    files = models.JSONField(default=list)  # none until it is finished
+
+    class Meta:
+        ordering = ["-pk"]
+        verbose_name = "model"
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def settings(self) -> Settings:
+        return KINDS[self.kind](**self.settings_data)
+
+    @property
+    def state(self) -> str:
+        return Job.State.DONE if self.files else self.job.state
+
+    @property
+    def storage(self) -> str:
+        return f"models/{self.pk}"
+
+    @property
+    def lineage(self) -> list["TrainedModel"]:
+        return [self, *(self.base.lineage if self.base else [])]
+
+
+class Source(models.Model):
+    """A corpus that a model is trained on."""
+
+    model = models.ForeignKey(TrainedModel, on_delete=models.CASCADE, related_name="sources")
+    corpus = models.ForeignKey(Corpus, on_delete=models.PROTECT, related_name="+")
+    prefix = models.TextField(blank=True)
+    held_out = models.ForeignKey(Corpus, null=True, on_delete=models.PROTECT, related_name="+")
+    tokens = models.PositiveBigIntegerField(null=True)  # to train on
+    measured = models.JSONField(null=True)  # the finished model's perplexity on the held-out text
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return self.corpus.name
+
+
+class Point(models.Model):
+    """On a model's loss curves. At a checkpoint it also has held-out losses and samples."""
+
+    model = models.ForeignKey(TrainedModel, on_delete=models.CASCADE, related_name="points")
+    step = models.PositiveBigIntegerField()
+    loss = models.FloatField()  # the mean since the point before
+    held_out = models.JSONField(default=list)  # by source
+    samples = models.JSONField(default=list)  # [prompt, continuation] pairs
+
+    class Meta:
+        ordering = ["step"]
+        constraints = [models.UniqueConstraint(fields=["model", "step"], name="one_point_per_step")]
+
+    def __str__(self) -> str:
+        return f"Step {self.step}"
+
+
+class Evaluation(TeamOwned):
+    """Perplexities, profiles or continuations: what was asked for, and what came out."""
+
+    kind = models.CharField(max_length=20)
+    job = models.ForeignKey(Job, on_delete=models.PROTECT, related_name="+")
+    request = models.JSONField()
+    result = models.JSONField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.job.title
 
 
 class Experiment(TeamOwned):

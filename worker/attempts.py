@@ -70,6 +70,14 @@ class Attempt:
                 raise ClaimLost
             yield
 
+    @contextmanager
+    def holding(self, *, checkpoint: bool = False) -> Iterator[None]:
+        """As `publishing`, and the job goes on. One that reaches a checkpoint is forgiven its lost attempts."""
+        with transaction.atomic():
+            if not self._update(heartbeat_at=timezone.now(), **({"losses": 0} if checkpoint else {})):
+                raise ClaimLost
+            yield
+
     def finish(self) -> bool:
         return self._update(state=Job.State.DONE, activity="", ended_at=timezone.now())
 

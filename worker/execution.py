@@ -1,3 +1,4 @@
+import errno
 import traceback
 
 from worker.attempts import Attempt, ClaimLost
@@ -16,7 +17,10 @@ def execute(attempt: Attempt) -> None:
     except InputError as error:
         attempt.fail(str(error))
     except Exception as error:
-        traceback.print_exc()
-        attempt.fail(f"{type(error).__name__}: {error}")
+        if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+            attempt.fail("The disk is full. Make room in EVALPLATFORM_HOME and in TMPDIR, and try again.")
+        else:
+            traceback.print_exc()
+            attempt.fail(f"{type(error).__name__}: {error}")
     else:
         attempt.finish()

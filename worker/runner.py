@@ -25,9 +25,13 @@ def run(job_id: int, stopping: Event) -> None:
     if attempt is None:
         return
     attempt.log(f"Attempt {attempt.number}\n")
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = Path(folder) / "log"
-        with path.open("wb") as output, path.open("rb") as written, _start(attempt, output.fileno()) as child:
+        with (
+            path.open("wb") as output,
+            path.open("rb") as written,
+            _start(attempt, output.fileno(), folder) as child,
+        ):
             decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
 
             def copy_log() -> None:
@@ -46,14 +50,19 @@ def run(job_id: int, stopping: Event) -> None:
         attempt.lose(f"The job's process ended with status {child.returncode}.{hint}")
 
 
-def _start(attempt: Attempt, output: int) -> subprocess.Popen[bytes]:
+def command_for(attempt: Attempt) -> list[str]:
+    # -P keeps a user's own worker.py in the current folder from being imported.
+    return [sys.executable, "-P", "-u", "-m", "worker", str(attempt.job_id), str(attempt.number)]
+
+
+def _start(attempt: Attempt, output: int, scratch: str) -> subprocess.Popen[bytes]:
+    """The child's temporary files go into `scratch`, so that none outlives a kill."""
     return subprocess.Popen(
-        # -P keeps a user's own worker.py in the current folder from being imported.
-        [sys.executable, "-P", "-u", "-m", "worker", str(attempt.job_id), str(attempt.number)],
+        command_for(attempt),
         stdin=subprocess.PIPE,  # closes when this process dies, which ends the child
         stdout=output,
         stderr=subprocess.STDOUT,
-        env=os.environ | {"PYTHONIOENCODING": "utf-8", "HF_HUB_DISABLE_PROGRESS_BARS": "1"},
+        env=os.environ | {"PYTHONIOENCODING": "utf-8", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "TMPDIR": scratch},
         start_new_session=True,  # Ctrl-C is for this process to act on
     )
 

@@ -3,6 +3,7 @@
 import sys
 from argparse import ArgumentParser, _SubParsersAction
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,13 @@ class Command(BaseCommand):
     def say(self, message: str) -> None:
         """Progress and remarks go to standard error, so that standard output holds results alone."""
         self.stderr.write(message, style_func=str)
+
+    def busy(self, activity: str) -> AbstractContextManager[Any]:
+        """Shows a terminal that work of unknown length goes on."""
+        from rich.console import Console
+        from rich.text import Text
+
+        return Console(stderr=True).status(Text(activity))
 
     def deliver(self, content: bytes, output: Path | None, *, binary: bool = False) -> None:
         if output:

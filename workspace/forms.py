@@ -18,6 +18,29 @@ class NumbersField(forms.CharField):
         return re.findall(r"[^\s,;]+", super().clean(value))
 
 
+class LinesField(forms.CharField):
+    """A name may hold spaces and commas."""
+
+    def __init__(self, help_text: str | None) -> None:
+        super().__init__(
+            required=False, widget=forms.Textarea({"rows": 2}), help_text=f"{help_text} One to a line."
+        )
+
+    def clean(self, value: Any) -> list[str]:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+
+
+class SeveralFilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class SeveralFilesField(forms.FileField):
+    widget = SeveralFilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[Any]:
+        return [forms.FileField.clean(self, file) for file in data or [None] * self.required]
+
+
 def input_for(info: FieldInfo, *, unset: str = "") -> forms.Field:
     """With `unset`, the input starts empty and shows those words for it."""
     default = None if unset or info.is_required() else info.default

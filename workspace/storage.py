@@ -1,14 +1,16 @@
 """Folders in Django's storage, which may have neither paths nor renaming."""
 
+import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 from uuid import uuid4
+from zipfile import ZipFile
 
 from django.core.files import File
-from django.core.files.storage import default_storage
+from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import transaction
 
 from workspace.errors import InputError
@@ -24,6 +26,9 @@ def storing(folder: Path, prefix: str) -> Iterator[list[str]]:
         for path in sorted(folder.iterdir()):
             with path.open("rb") as file:
                 keys.append(default_storage.save(f"{prefix}/{path.name}", File(file)))
+            if isinstance(default_storage, FileSystemStorage):
+                with default_storage.open(keys[-1]) as stored:
+                    os.fsync(stored.fileno())  # a row must not name what a power cut can still take
         yield keys
     except BaseException:
         _delete_tree(prefix)
@@ -47,14 +52,49 @@ def copy_out(keys: Iterable[str], folder: Path) -> None:
 
 
 @contextmanager
-def fetched(keys: Iterable[str]) -> Iterator[Path]:
+def fetched(keys: Sequence[str]) -> Iterator[Path]:
+    """The folder that `storing` stored, to read only. It is copied only if storage is not a disk."""
+    if isinstance(default_storage, FileSystemStorage):
+        for key in keys:
+            open_stored(key).close()
+        yield Path(default_storage.path(keys[0])).parent
+        return
     with TemporaryDirectory() as folder:
         copy_out(keys, Path(folder))
         yield Path(folder)
 
 
-def delete_on_commit(prefix: str) -> None:
-    transaction.on_commit(lambda: _delete_tree(prefix))
+def write_out(keys: Iterable[str], folder: Path) -> None:
+    try:
+        copy_out(keys, folder)
+    except OSError as error:
+        raise InputError(f"Can't write {folder}: {error.strerror}.") from error
+
+
+def check_vacant(folder: Path) -> None:
+    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
+        raise InputError(f"{folder} is there already. Name a new or empty folder.")
+
+
+def add_to_zip(archive: ZipFile, keys: Iterable[str], folder: str) -> None:
+    for key in keys:
+        inside = f"{folder}/{PurePosixPath(key).name}"
+        with open_stored(key) as stored, archive.open(inside, "w", force_zip64=True) as copy:
+            shutil.copyfileobj(stored, copy)
+
+
+def delete_folders(prefix: str, is_unwanted: Callable[[str], bool]) -> None:
+    """Of those directly under the prefix, by their names."""
+    with suppress(FileNotFoundError):
+        for folder in filter(is_unwanted, default_storage.listdir(prefix)[0]):
+            _delete_tree(f"{prefix}/{folder}")
+
+
+def delete_on_commit(prefix: str, *, keeping: Collection[str] = ()) -> None:
+    """`keeping` names folders directly under the prefix."""
+    transaction.on_commit(
+        lambda: delete_folders(prefix, lambda name: name not in keeping) if keeping else _delete_tree(prefix)
+    )
 
 
 def _delete_tree(prefix: str) -> None:

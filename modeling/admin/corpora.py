@@ -9,27 +9,15 @@ from modeling.corpora import delete_corpus, documents_of, store_corpus, unused_n
 from modeling.models import Corpus
 from modeling.text.documents import documents_in
 from workspace.admin import PagesAdmin, admin_url, form_page
-from workspace.forms import encoding_input
-from workspace.tables.files import read_text
+from workspace.forms import SeveralFilesField, encoding_input
 from workspace.teams import default_team
-
-
-class SeveralFilesInput(forms.FileInput):
-    allow_multiple_selected = True
-
-
-class SeveralFilesField(forms.FileField):
-    widget = SeveralFilesInput
-
-    def clean(self, data: Any, initial: Any = None) -> list[Any]:
-        return [forms.FileField.clean(self, file) for file in data or [None]]
 
 
 class UploadForm(forms.Form):
     uploads = SeveralFilesField(
         label="Files",
         allow_empty_file=True,
-        help_text="Plain text, CSV or JSONL, gzipped or not. For a folder, choose all its files.",
+        help_text="Plain text, CSV, JSONL or WikiExtractor's output, gzipped or not. For a folder, choose all its files.",
     )
     name = forms.SlugField(required=False, max_length=50, help_text="Default: the first file's name.")
     credit = forms.CharField(
@@ -45,8 +33,11 @@ class UploadForm(forms.Form):
     def store(self) -> Corpus:
         given = self.cleaned_data
         uploads = sorted(given["uploads"], key=lambda upload: upload.name)
-        files = (read_text(upload, upload.name, given["encoding"]) for upload in uploads)
-        documents = (document for file in files for document in documents_in(file, given["text_column"]))
+        documents = (
+            document
+            for upload in uploads
+            for document in documents_in(upload, upload.name, given["text_column"], given["encoding"])
+        )
         name = given["name"] or unused_name(uploads[0].name)
         return store_corpus(default_team(), name, documents, credit=given["credit"])
 
@@ -60,7 +51,7 @@ class CorpusAdmin(PagesAdmin):
 
     @admin.display
     def beginning(self, corpus: Corpus) -> str:
-        return Truncator(next(documents_of(corpus))[:2000]).words(120)
+        return Truncator(next(documents_of(corpus)).text[:2000]).words(120)
 
     def add_page(self, request: HttpRequest) -> HttpResponse:
         def store(form: UploadForm) -> str:

@@ -15,22 +15,10 @@ from modeling.identification.runs import add_run
 from modeling.models import Experiment, Run
 from workspace.errors import InputError
 from workspace.fields import validated
-from workspace.forms import NumbersField, PartForm, encoding_input, input_for
+from workspace.forms import LinesField, NumbersField, PartForm, encoding_input, input_for
 from workspace.phrasing import pairs
 from workspace.tables.files import check_storable, normalised, read_text
 from workspace.teams import default_team
-
-
-class LinesField(forms.CharField):
-    """A class's name may hold spaces and commas."""
-
-    def __init__(self, help_text: str | None) -> None:
-        super().__init__(
-            required=False, widget=forms.Textarea({"rows": 2}), help_text=f"{help_text} One to a line."
-        )
-
-    def clean(self, value: Any) -> list[str]:
-        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
 
 
 def _file(help_text: str, **options: Any) -> forms.Field:

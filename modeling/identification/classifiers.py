@@ -18,7 +18,7 @@ from worker.models import Queue
 from worker.queueing import enqueue
 from workspace.errors import InputError
 from workspace.phrasing import counted
-from workspace.storage import copy_out, fetched, open_stored
+from workspace.storage import add_to_zip, check_vacant, copy_out, fetched
 
 LABEL = "identification.label"
 INTERACTIVE_WORDS = 20_000
@@ -58,11 +58,6 @@ def classifier_of(run: Run) -> Classifier:
     return _stored(run)[0]
 
 
-def check_vacant(folder: Path) -> None:
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        raise InputError(f"{folder} is there already. Name a new or empty folder for the classifier.")
-
-
 def write_folder(run: Run, folder: Path) -> None:
     check_vacant(folder)
     classifier, keys = _stored(run)
@@ -80,10 +75,7 @@ def write_zip(run: Run, stream: IO[bytes]) -> None:
     with ZipFile(stream, "w") as archive:
         archive.writestr(f"{top}/{MANIFEST}", classifier.manifest())
         for name in keys:
-            for key in keys[name]:
-                inside = f"{top}/{name}/{PurePosixPath(key).name}"
-                with open_stored(key) as stored, archive.open(inside, "w", force_zip64=True) as copy:
-                    shutil.copyfileobj(stored, copy)
+            add_to_zip(archive, keys[name], f"{top}/{name}")
 
 
 def start_labelling(run: Run, texts: dict[str, str]) -> Labelling:

@@ -1,1 +1,1 @@
-"""Causal language models. These modules import torch, so the web process never imports them."""
+"""Causal language models. All but `settings` import torch, so the web process never imports them."""

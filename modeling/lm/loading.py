@@ -22,8 +22,8 @@ class LanguageModel:
 
     @property
     def context(self) -> int:
-        """The most tokens that the model can read."""
-        return getattr(self.network.config, "max_position_embeddings", None) or sys.maxsize
+        """The most tokens that the model can read. One trained here has learnt only a block's positions."""
+        return getattr(self.network.config, "trained_positions", None) or positions_of(self.network.config)
 
     @property
     def provenance(self) -> dict[str, str]:
@@ -32,6 +32,18 @@ class LanguageModel:
             "dtype": str(self.network.dtype).removeprefix("torch."),
             **machinery(self.network.device),
         }
+
+
+def positions_of(config: Any) -> int:
+    return getattr(config, "max_position_embeddings", None) or sys.maxsize
+
+
+def start_id(tokenizer: Any) -> int:
+    """The token that leads a document, so that its first token is predicted too."""
+    for mark in (tokenizer.bos_token_id, tokenizer.eos_token_id):
+        if mark is not None:
+            return mark
+    raise InputError(f'The tokenizer of "{tokenizer.name_or_path}" has no start or end token.')
 
 
 def machinery(device: torch.device) -> dict[str, str]:

@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from transformers import GenerationConfig, LogitsProcessor, StoppingCriteria
 
-from modeling.lm.loading import LanguageModel
+from modeling.lm.loading import LanguageModel, start_id
 from modeling.text.continuation import Continuation, Request
 from workspace.errors import InputError
 
@@ -56,6 +56,8 @@ class _Row:
         self.ids = model.tokenizer(request.prompt, split_special_tokens=True)["input_ids"]
         if len(self.ids) > 1 and self.ids[-1] == model.tokenizer.eos_token_id:  # some tokenizers add it
             self.ids.pop()
+        if not request.prompt:
+            self.ids = [start_id(model.tokenizer)]
         if not 0 < len(self.ids) < model.context:
             raise InputError(
                 f'The prompt "{request.prompt}" is {len(self.ids)} tokens long, '

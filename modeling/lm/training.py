@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +13,14 @@ from modeling.lm.kernels import fast_layers
 from workspace.errors import InputError
 
 HALF = {"bf16": torch.bfloat16, "fp16": torch.float16}
+
+
+class Diverged(InputError):
+    def __init__(self, step: int) -> None:
+        super().__init__(
+            f"Training diverged at step {step:,}: the loss is no longer a number. "
+            "Lower the learning rate, or train in fp32."
+        )
 
 
 @dataclass(frozen=True)
@@ -40,9 +49,25 @@ class Recipe:
         return self.learning_rate * (self.steps - step) / (self.steps - self.warmup_steps)
 
 
+class _Objective(nn.Module):
+    """Gradients are only shared between processes for what is computed inside a `forward`."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, summed_loss: Callable[[], Tensor]) -> Tensor:
+        return summed_loss()
+
+
 class Loop:
-    def __init__(self, network: nn.Module, recipe: Recipe) -> None:
+    """With accelerate's `Accelerator`, each process brings its own passes to every step."""
+
+    def __init__(self, network: nn.Module, recipe: Recipe, accelerator: Any = None) -> None:
         self.network, self.recipe, self.steps_done = network, recipe, 0
+        self._accelerator, self._objective = accelerator, _Objective(network)
+        if accelerator:
+            self._objective = accelerator.prepare_model(self._objective)
         self._weights = [weight for weight in network.parameters() if weight.requires_grad]
         self._device = self._weights[0].device.type
         groups = [
@@ -54,25 +79,12 @@ class Loop:
 
     def step(self, passes: Sequence[Pass]) -> float:
         """Updates the weights once and returns the mean loss, however the step is cut into passes."""
-        half, count = HALF.get(self.recipe.precision), sum(one.count for one in passes)
-        self.network.train()
-        if not self.recipe.dropout:
-            self.network.eval()
-        mean = 0.0
-        with nullcontext() if half else fast_layers(self.network, training=True):
-            for one in passes:
-                with torch.autocast(self._device, half) if half else nullcontext():
-                    loss = one.summed_loss() / count
-                self._scaler.scale(loss).backward()
-                mean += loss.item()
+        mean = self._backward(passes)
         self._scaler.unscale_(self._optimiser)
         norm = nn.utils.get_total_norm([w.grad for w in self._weights if w.grad is not None])
         # In fp16 an overflow is expected now and then, and the scaler skips that step.
         if not math.isfinite(mean) or not (self._scaler.is_enabled() or norm.isfinite()):
-            raise InputError(
-                f"Training diverged at step {self.steps_done + 1}: the loss is no longer a number. "
-                "Lower the learning rate, or train in fp32."
-            )
+            raise Diverged(self.steps_done + 1)
         if norm > self.recipe.clip:
             nn.utils.clip_grads_with_norm_(self._weights, self.recipe.clip, norm)
         for group in self._optimiser.param_groups:
@@ -82,3 +94,45 @@ class Loop:
         self._optimiser.zero_grad()
         self.steps_done += 1
         return mean
+
+    def _backward(self, passes: Sequence[Pass]) -> float:
+        half, count = HALF.get(self.recipe.precision), self._averaged(sum(one.count for one in passes))
+        self.network.train(self.recipe.dropout)
+        losses = []
+        with nullcontext() if half else fast_layers(self.network, training=True):
+            for one in passes:
+                alone = self._accelerator and one is not passes[-1]
+                with self._accelerator.no_sync(self._objective) if alone else nullcontext():
+                    with torch.autocast(self._device, half) if half else nullcontext():
+                        loss = self._objective(one.summed_loss) / count
+                    self._scaler.scale(loss).backward()
+                losses.append(loss.detach())
+        return self._averaged(torch.stack(losses).sum().item())
+
+    def _averaged(self, value: float) -> float:
+        """Over the processes, as gradients are."""
+        if not self._accelerator:
+            return value
+        own = torch.tensor(float(value), device=self._accelerator.device)
+        return self._accelerator.reduce(own, "sum").item() / self._accelerator.num_processes
+
+    def state(self) -> dict[str, Tensor]:
+        """All that `restore` needs beside the network's weights."""
+        moments = self._optimiser.state_dict()["state"]
+        scaler = self._scaler.state_dict()
+        return {
+            "steps_done": torch.tensor(self.steps_done),
+            **{f"scaler.{key}": torch.tensor(value) for key, value in scaler.items()},
+            **{f"{place}.{key}": value for place in moments for key, value in moments[place].items()},
+        }
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        self.steps_done = int(state.pop("steps_done"))
+        parts: dict[str, dict[str, Tensor]] = {}
+        for name, value in state.items():
+            part, key = name.split(".")
+            parts.setdefault(part, {})[key] = value
+        if scaler := parts.pop("scaler", None):
+            self._scaler.load_state_dict({key: value.item() for key, value in scaler.items()})
+        moments = {int(place): own for place, own in parts.items()}
+        self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})

@@ -1,10 +1,16 @@
 """A user's file, from bytes to validated text."""
 
+import bz2
+import codecs
 import gzip
+import io
 import re
 import unicodedata
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path, PurePath
 from typing import IO
 
@@ -12,7 +18,9 @@ import charset_normalizer
 
 from workspace.errors import InputError
 
-MAX_BYTES = 500 * 1024**2  # of one file, unpacked
+MAX_BYTES = 500 * 1024**2  # of a file that is read whole, unpacked; and of one line of any file
+BLOCK = 2 * 1024**2  # bytes read at once. The first block decides the encoding.
+PACKED = {".gz": ("gzip", gzip.open), ".bz2": ("bzip2", bz2.open)}
 
 # Control characters and halves of an emoji can't be stored in PostgreSQL or written to a spreadsheet.
 UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
@@ -34,10 +42,7 @@ class TextFile:
 
     def refuse_garbled(self) -> None:
         if not self.vouched_for and (found := GARBLED.search(self.text)):
-            raise InputError(
-                f'{self.name}, line {_line_of(found)}: "{found[0]}" looks like a garbled character, as when '
-                "a file mixes encodings. Save the file as UTF-8, or name its encoding to take it as it is."
-            )
+            raise _garbled(self.name, found)
 
     @property
     def suffix(self) -> str:
@@ -46,28 +51,39 @@ class TextFile:
 
 def suffix_of(name: str) -> str:
     """The suffix that says what a file holds: `.csv` for `Outputs.CSV.gz`."""
-    return PurePath(name.lower().removesuffix(".gz")).suffix
+    path = PurePath(name.lower())
+    return PurePath(path.stem).suffix if path.suffix in PACKED else path.suffix
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    try:
+        stream = path.open("rb")
+    except OSError as error:
+        raise InputError(f"Can't read {path}: {error.strerror}.") from error
+    with stream:
+        yield stream
 
 
 def open_text(path: Path, encoding: str | None = None) -> TextFile:
-    try:
-        with path.open("rb") as stream:
-            return read_text(stream, str(path), encoding)
-    except OSError as error:
-        raise InputError(f"Can't read {path}: {error.strerror}.") from error
+    with open_bytes(path) as stream:
+        return read_text(stream, str(path), encoding)
 
 
 def read_text(stream: IO[bytes], name: str, encoding: str | None = None) -> TextFile:
     """Naming the encoding also vouches for the text, so garbled-looking letters are then accepted."""
-    text = normalised(_decode(_unpack(stream, name), name, encoding).removeprefix("\ufeff"))
-    if found := UNSTORABLE.search(text):
-        check_storable(found[0], f"{name}, line {_line_of(found)}")
-    file = TextFile(name, text, vouched_for=bool(encoding))
-    # A large corpus has a stray case or two. A file that was saved or read wrongly has them throughout.
-    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
-    if len(GARBLED.findall(text)) > STRAY_SHARE * beyond_ascii:
-        file.refuse_garbled()
-    return file
+    blocks, size = [], 0
+    for block in _blocks(stream, name):
+        blocks.append(block)
+        if (size := size + len(block)) > MAX_BYTES:
+            raise InputError(f"{name} holds more than {MAX_BYTES // 1024**2} MB. Split it into several files.")
+    return TextFile(name, "".join(_checked(iter(blocks), name, encoding)), vouched_for=bool(encoding))
+
+
+def read_lines(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
+    """The same text as `read_text`, from a file of any size, without the lines' ends."""
+    for piece in _checked(_blocks(stream, name), name, encoding):
+        yield from piece.removesuffix("\n").split("\n")
 
 
 def normalised(text: str) -> str:
@@ -84,31 +100,89 @@ def _line_of(found: re.Match[str]) -> int:
     return found.string.count("\n", 0, found.start()) + 1
 
 
-def _unpack(stream: IO[bytes], name: str) -> bytes:
+def _garbled(name: str, found: re.Match[str], lines_before: int = 0) -> InputError:
+    return InputError(
+        f'{name}, line {lines_before + _line_of(found)}: "{found[0]}" looks like a garbled character, as when '
+        "a file mixes encodings. Save the file as UTF-8, or name its encoding to take it as it is."
+    )
+
+
+def _blocks(stream: IO[bytes], name: str) -> Iterator[bytes]:
+    packing, unpack = PACKED.get(PurePath(name.lower()).suffix, ("", None))
     try:
-        data = (gzip.GzipFile(fileobj=stream) if name.lower().endswith(".gz") else stream).read(MAX_BYTES + 1)
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{name} is not a whole gzip file: {error}.") from error
-    if len(data) > MAX_BYTES:
-        raise InputError(f"{name} holds more than {MAX_BYTES // 1024**2} MB. Split it into several files.")
-    for start, kind in NOT_TEXT.items():
-        if data.startswith(start):
-            raise InputError(f"{name} is {kind}. Save it as plain text or CSV.")
-    return data
+        source = unpack(stream) if unpack else stream
+        block = source.read(BLOCK)
+        for start, kind in NOT_TEXT.items():
+            if block.startswith(start):
+                raise InputError(f"{name} is {kind}. Save it as plain text or CSV.")
+        while block:
+            yield block
+            block = source.read(BLOCK)
+    except (OSError, EOFError, zlib.error) as error:
+        if packing:
+            raise InputError(f"{name} is not a whole {packing} file: {error}.") from error
+        raise InputError(f"Can't read {name}: {getattr(error, 'strerror', None) or error}.") from error
 
 
-def _decode(data: bytes, name: str, encoding: str | None) -> str:
-    if encoding:
+def _checked(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[str]:
+    lines = garbled = beyond_ascii = 0
+    refusal = None
+    for piece in _whole_lines(_decoded(blocks, name, encoding), name):
+        piece = unicodedata.normalize("NFC", piece if lines else piece.removeprefix("\ufeff"))
+        if found := UNSTORABLE.search(piece):
+            check_storable(found[0], f"{name}, line {lines + _line_of(found)}")
+        if not encoding and (cases := list(GARBLED.finditer(piece))):
+            garbled, refusal = garbled + len(cases), refusal or _garbled(name, cases[0], lines)
+        beyond_ascii += len(piece) - len(piece.encode("ascii", "ignore"))
+        if garbled > max(1000, STRAY_SHARE * beyond_ascii):
+            break
+        lines += piece.count("\n")
+        yield piece
+    # A large corpus has a stray case or two. A file that was saved or read wrongly has them throughout.
+    if refusal and garbled > STRAY_SHARE * beyond_ascii:
+        raise refusal
+
+
+def _whole_lines(texts: Iterator[str], name: str) -> Iterator[str]:
+    begun: list[str] = []
+    for text in texts:
+        lines, end, rest = text.rpartition("\n")
+        if end:
+            yield "".join([*begun, lines, end])
+            begun.clear()
+        begun.append(rest)
+        if sum(map(len, begun)) > MAX_BYTES:
+            raise InputError(f"{name} has a line of more than {MAX_BYTES // 1024**2} MB.")
+    if last := "".join(begun):
+        yield last
+
+
+def _decoded(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[str]:
+    first, line = next(blocks, b""), 1
+    encoding = encoding or _encoding_of(first, name)
+    try:
+        "".encode(encoding)  # also refuses codecs that aren't for text, such as hex
+    except LookupError as error:
+        raise InputError(f'{name}: there is no encoding called "{encoding}".') from error
+    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+    for block in chain([first], blocks, [b""]):
         try:
-            return data.decode(encoding)
-        except LookupError as error:
-            raise InputError(f'{name}: there is no encoding called "{encoding}".') from error
-        except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise InputError(f"{name}, line {line}: this is not {encoding} text.") from error
-    match = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+            text = decoder.decode(block, final=not block)
+        except UnicodeError as error:
+            line += block.count(b"\n", 0, getattr(error, "start", 0))
+            raise InputError(
+                f"{name}, line {line}: this is not {encoding} text. Save the file as UTF-8, or name its encoding."
+            ) from error
+        line += text.count("\n")
+        yield text
+
+
+def _encoding_of(block: bytes, name: str) -> str:
+    if len(block) == BLOCK:  # it may end inside a letter
+        block = block[: max(block.rfind(b" "), block.rfind(b"\n"))]
+    match = charset_normalizer.from_bytes(block, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None:
         raise InputError(
             f"{name} is not UTF-8, UTF-16 or Windows-1252 text. If it is text, name its encoding."
         )
-    return str(match)
+    return match.encoding.replace("_", "-")

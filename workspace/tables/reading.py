@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -33,20 +33,23 @@ def read_rows(file: TextFile, required: Sequence[str], optional: Sequence[str] =
     """Columns are matched in any case and order. Empty rows, and rows above the header, are skipped."""
     if not file.text.strip():
         raise InputError(f"{file.name} is empty.")
-    wanted = {_key(column): column for column in (*required, *optional)}
-    read = _jsonl_rows if file.suffix in JSONL_SUFFIXES else _csv_rows
-    return read(file, required, wanted)
+    if file.suffix in JSONL_SUFFIXES:
+        return jsonl_rows(file.name, io.StringIO(file.text), required, optional)
+    return _csv_rows(file, required, {_key(column): column for column in (*required, *optional)})
 
 
 def _key(column: str) -> str:
     return column.strip().casefold()
 
 
-def _jsonl_rows(file: TextFile, required: Sequence[str], wanted: dict[str, str]) -> Iterator[Row]:
-    for line, source in enumerate(io.StringIO(file.text), 1):
+def jsonl_rows(
+    name: str, lines: Iterable[str], required: Sequence[str], optional: Sequence[str] = ()
+) -> Iterator[Row]:
+    wanted = {_key(column): column for column in (*required, *optional)}
+    for line, source in enumerate(lines, 1):
         if not source.strip():
             continue
-        place = f"{file.name}, line {line}"
+        place = f"{name}, line {line}"
         try:
             record = json.loads(source, parse_int=str, parse_float=str, parse_constant=str)
         except (json.JSONDecodeError, RecursionError):

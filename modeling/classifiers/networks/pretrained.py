@@ -14,7 +14,7 @@ from modeling.checksums import folder_checksum
 from modeling.classifiers.methods.generative import Generative
 from modeling.classifiers.networks.network import ClassLanguageModel, Encoded
 from modeling.lm.device import find_device
-from modeling.lm.loading import LanguageModel, load_config, load_model, load_tokenizer, machinery
+from modeling.lm.loading import LanguageModel, load_config, load_model, load_tokenizer, machinery, start_id
 from modeling.lm.predictor import as_predictor
 from workspace.errors import InputError, naming
 
@@ -32,10 +32,9 @@ class PretrainedModel(ClassLanguageModel):
         self.block_size = self.window = method.block_size
         self.dropout, self._lora = method.dropout, method.lora
         tokenizer = self._base.tokenizer
-        marks = [mark for mark in (tokenizer.bos_token_id, tokenizer.eos_token_id) if mark is not None]
-        if not marks or not tokenizer.is_fast:
-            raise InputError(f'The tokenizer of "{name}" must be a fast one, with a start or end token.')
-        self._start = marks[0]
+        if not tokenizer.is_fast:
+            raise InputError(f'The tokenizer of "{name}" must be a fast one.')
+        self._start = start_id(tokenizer)
 
     @classmethod
     def new(cls, method: Generative, seed: int) -> Self:

@@ -6,20 +6,21 @@ from typing import Any, Literal, get_args, get_origin
 
 from modeling.classifiers.data.protocol import Protocol, renaming
 from modeling.classifiers.methods import PRESETS, SETTINGS, TITLES
-from workspace.fields import kind_of, validated
+from workspace.fields import validated
+from workspace.flags import add_encoding, add_field
 
 
 def add_run_options(parser: ArgumentParser) -> None:
     parser.add_argument("path", type=Path, metavar="FILE", help="CSV, JSONL, a folder or a zip file")
     data = parser.add_argument_group("texts and folds")
     data.add_argument("--name", default="", help="the experiment's; default: the file's")
-    _add_field(data, "folds", Protocol.model_fields["folds"], metavar="K")
+    add_field(data, "folds", Protocol.model_fields["folds"], metavar="K")
     data.add_argument(
         "--only-folds", type=int, nargs="+", default=[], metavar="N", help="Run only these, from 1."
     )
     data.add_argument("--test", type=Path, metavar="FILE", help="Test on this other corpus.")
     for name in ("group_by", "seed", "cap"):
-        _add_field(data, name, Protocol.model_fields[name])
+        add_field(data, name, Protocol.model_fields[name])
     for name, metavar in (("classes", "CLASS"), ("rename", "OLD=NEW")):
         data.add_argument(
             f"--{name}", nargs="+", default=[], metavar=metavar, help=Protocol.model_fields[name].description
@@ -33,31 +34,12 @@ def add_run_options(parser: ArgumentParser) -> None:
     )
     method.add_argument("--preset", choices=PRESETS, help="default: what suits the machine")
     for name, field in SETTINGS.items():
-        _add_field(method, name, field)
+        add_field(method, name, field)
     parser.add_argument("--estimate", action="store_true", help="print the time and disk needed, and stop")
     parser.add_argument("--again", action="store_true", help="start a new run, and reuse no earlier one")
     parser.add_argument(
         "--save", type=Path, metavar="DIR", help="also train on all the data, and save that here"
     )
-
-
-def add_encoding(parser: Any) -> None:
-    parser.add_argument("--encoding", help="only if it isn't UTF-8, UTF-16 or Windows-1252")
-
-
-def _add_field(group: Any, name: str, field: Any, **options: Any) -> None:
-    kind = kind_of(field)
-    if kind is bool:
-        options["action"] = BooleanOptionalAction
-    elif get_origin(kind) is Literal:
-        options["choices"] = get_args(kind)
-    else:
-        options = {"type": kind, "metavar": {int: "N", float: "X"}.get(kind, "NAME")} | options
-    group.add_argument(flag(name), help=field.description.replace("%", "%%"), **options)
-
-
-def flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
 
 
 def protocol_from(options: dict[str, Any]) -> Protocol:

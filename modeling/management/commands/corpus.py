@@ -5,6 +5,7 @@ from modeling.corpora import delete_corpus, find_corpus, store_corpus, unused_na
 from modeling.models import Corpus
 from modeling.text.documents import documents_at
 from workspace.commands import CommandGroup
+from workspace.flags import add_corpus_reading
 from workspace.phrasing import counted
 from workspace.teams import default_team
 
@@ -17,17 +18,18 @@ class Command(CommandGroup):
         add.add_argument("path", type=Path)
         add.add_argument("--name", help="default: the file's name")
         add.add_argument("--credit", default="", help="where the text comes from")
-        add.add_argument("--text-column", default="text", help="in CSV and JSONL (default: text)")
-        add.add_argument("--encoding", help="only if it isn't UTF-8, UTF-16 or Windows-1252")
+        add_corpus_reading(add)
         self.action(self.list)
         self.action(self.delete).add_argument("name")
 
     def add(
         self, path: Path, name: str, credit: str, text_column: str, encoding: str, **options: Any
     ) -> None:
-        """Store plain text, CSV or JSONL, gzipped or not, or a folder of them."""
+        """Store plain text, CSV, JSONL or WikiExtractor's output, packed or not, or a folder of them."""
         documents = documents_at(path, text_column, encoding)
-        self._print(store_corpus(default_team(), name or unused_name(path.name), documents, credit=credit))
+        with self.busy(f"Storing {path.name}"):
+            corpus = store_corpus(default_team(), name or unused_name(path.name), documents, credit=credit)
+        self._print(corpus)
 
     def list(self, **options: Any) -> None:
         """List the stored corpora."""
@@ -35,7 +37,7 @@ class Command(CommandGroup):
             self._print(corpus)
 
     def delete(self, name: str, **options: Any) -> None:
-        """Delete a corpus that no study uses."""
+        """Delete a corpus that no study or model uses."""
         delete_corpus(find_corpus(name))
 
     def _print(self, corpus: Corpus) -> None:

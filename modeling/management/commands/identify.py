@@ -24,7 +24,9 @@ from worker.waiting import wait_for_all
 from workspace.commands import CommandGroup, figure_format, table_format
 from workspace.errors import InputError
 from workspace.figures import FIGURE_TYPES
+from workspace.flags import add_encoding, add_output, flag
 from workspace.phrasing import counted, listed, pairs
+from workspace.storage import check_vacant
 from workspace.tables.files import open_text
 from workspace.tables.writing import FORMATS
 from workspace.teams import default_team
@@ -65,14 +67,10 @@ class Command(CommandGroup):
         label = self.action(self.label)
         label.add_argument("folder", type=Path, metavar="DIR", help="a saved classifier")
         label.add_argument("path", type=Path, metavar="FILE", help="a table, a folder, or one text")
-        flags.add_encoding(label)
+        add_encoding(label)
         for parser in (run, export, tokens, label):
-            usual = "markdown" if parser is run else "csv"
-            parser.add_argument(
-                "--format", choices=FORMATS, help=f"default: by the output's suffix, else {usual}"
-            )
-        for parser in (run, export, figure, tokens, label):
-            parser.add_argument("--output", type=Path, metavar="FILE")
+            add_output(parser, "markdown" if parser is run else "csv")
+        figure.add_argument("--output", type=Path, metavar="FILE")
         for parser in (run, save, label):
             add_device_argument(parser)
 
@@ -87,7 +85,7 @@ class Command(CommandGroup):
         """Evaluate a method on labelled texts. The same command again resumes, or reuses what is done."""
         chosen = table_format(format, output, "markdown")
         if save:
-            classifiers.check_vacant(save)
+            check_vacant(save)
         run = self._planned(options)
         for member in run.trained:
             self.say(f"{member.name}: {pairs(member.settled.model_dump())}")
@@ -121,7 +119,7 @@ class Command(CommandGroup):
                 return read_corpus(source, original=options["original"])
 
         method, given, protocol = options["kind"], flags.settings_from(options), flags.protocol_from(options)
-        if unused := [flags.flag(name) for name in given if name not in settings_of(method)]:
+        if unused := [flag(name) for name in given if name not in settings_of(method)]:
             self.say(f"{method} has no use for {listed(unused)}.")
         experiment, is_new = store_experiment(
             default_team(),
@@ -213,7 +211,7 @@ class Command(CommandGroup):
 
     def save(self, slug: str, run: str, folder: Path, **options: Any) -> None:
         """Train a run's method on all the data, unless that is done, and write the classifier to a folder."""
-        classifiers.check_vacant(folder)
+        check_vacant(folder)
         found = runs.find_run(find_experiment(slug), run)
         if estimate := estimate_in_words(found, [ALL_DATA]):
             self.say(estimate)

@@ -1,0 +1,83 @@
+"""The jobs of identification experiments."""
+
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from time import perf_counter
+from typing import TypeVar
+
+from django.db.models import Model, QuerySet
+
+from modeling.classifiers.data.texts import ALL_DATA, fold_of
+from modeling.classifiers.estimates import measure_pace
+from modeling.classifiers.methods import METHODS
+from modeling.classifiers.parts import Task, evaluate_part, labels_of_parts, save_part
+from modeling.identification.classifiers import LABEL, classifier_of
+from modeling.identification.experiments import texts_of
+from modeling.identification.results import common_versions
+from modeling.identification.runs import PART, PLAN, locked, queue_parts, storage_prefix
+from modeling.models import Labelling, Part, Run
+from worker.attempts import Attempt
+from worker.registry import handles
+from workspace.errors import InputError
+from workspace.phrasing import pairs
+from workspace.storage import storing
+
+Row = TypeVar("Row", bound=Model)
+
+
+def _the(rows: QuerySet[Row]) -> Row:
+    if row := rows.first():
+        return row
+    raise InputError("The run has been deleted since this job was made.")
+
+
+@handles(PLAN)
+def plan(attempt: Attempt, run_id: int) -> None:
+    started, runs = perf_counter(), Run.objects.filter(pk=run_id)
+    run = _the(runs)
+    attempt.report("Loading the model")
+    texts = fold_of(texts_of(run.experiment), 1).train
+    method = METHODS[run.method].settle(run.request["preset"], run.request["given"], texts)
+    attempt.report("Timing a few steps")
+    pace, provenance = measure_pace(method, texts, started)
+    print(pairs(method.model_dump() | provenance))
+    with locked(run.experiment), attempt.publishing():
+        runs.update(settings=method.model_dump(), pace=asdict(pace), provenance=provenance)
+        if (run := _the(runs)).started:
+            queue_parts(run, run.folds)
+
+
+@handles(PART)
+def train_part(attempt: Attempt, epochs: int = 0) -> None:
+    """`epochs` is for the classifier on all the data."""
+    part = _the(Part.objects.filter(job=attempt.job_id))
+    run, experiment = part.run, part.run.experiment
+    attempt.report("Loading the model")
+    label = labels_of_parts(run.settled, experiment.classes)[part.place]
+    fold = fold_of(texts_of(experiment), part.fold)
+    task = Task(run.settled, fold, label, experiment.protocol.seed, run.provenance.get("revision"))
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        if part.fold == ALL_DATA:
+            provenance = save_part(task, attempt.report, epochs, folder) | {"epochs": str(epochs)}
+        else:
+            content, provenance = evaluate_part(task, attempt.report)
+            (folder / "scores.npz").write_bytes(content)
+        part.provenance = provenance | common_versions()
+        print(pairs(part.provenance))
+        prefix = f"{storage_prefix(run)}/{part.pk}"
+        with storing(folder, prefix) as part.files, locked(experiment), attempt.publishing():
+            part.save(update_fields=["files", "provenance"])
+
+
+@handles(LABEL)
+def label(attempt: Attempt) -> None:
+    labelling = _the(Labelling.objects.filter(job=attempt.job_id))
+    attempt.report("Loading the model")
+    predictions = classifier_of(labelling.run).label(
+        [text for _, text in labelling.texts],
+        lambda done: attempt.report("Labelling", int(1000 * done), 1000),
+    )
+    with attempt.publishing():
+        Labelling.objects.filter(pk=labelling.pk).update(predictions=[asdict(one) for one in predictions])

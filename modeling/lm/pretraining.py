@@ -1,0 +1,159 @@
+"""Training a causal model on token files, from scratch or from a base. A checkpoint is a model's folder."""
+
+import math
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from transformers import GenerationConfig, GPT2Config, GPT2LMHeadModel
+
+from modeling.checksums import folder_checksum
+from modeling.lm.device import fastest_precision, find_device
+from modeling.lm.kernels import keep_freed_memory
+from modeling.lm.loading import LanguageModel, load_model, machinery, start_id
+from modeling.lm.objective import next_token_passes
+from modeling.lm.predictor import as_predictor
+from modeling.lm.sampling import Sampling, continue_prompts
+from modeling.lm.scoring import token_losses
+from modeling.lm.settings import STATE, NetworkSettings, SamplingSettings
+from modeling.lm.token_files import TokenFiles
+from modeling.lm.training import Diverged, Loop, Recipe
+from modeling.text.continuation import first_words, request_for_words
+from workspace.errors import InputError
+
+POSITIONS = 1024  # as GPT-2 has, whatever the block size
+WATCHED_TOKENS = 16_384  # of each source's held-out text, for the curves
+SAMPLE_WORDS = 30
+USUAL = SamplingSettings()
+
+
+def join_processes(on_this_machine: int) -> Any:
+    """The `Accelerator` of a process that torchrun has started."""
+    from accelerate import Accelerator
+
+    device = find_device()
+    if device.type == "mps":
+        raise InputError("Several processes need CUDA cards, or the device cpu.")
+    if device.type == "cuda" and (cards := torch.cuda.device_count()) < on_this_machine:
+        raise InputError(f"Processes: this machine has {cards} CUDA cards, and each process needs its own.")
+    accelerator = Accelerator(cpu=device.type == "cpu", mixed_precision="no")  # the loop sets the precision
+    if device.type == "cpu":
+        torch.set_num_threads(max(1, (os.cpu_count() or 1) // on_this_machine))
+    return accelerator
+
+
+def new_model(settings: Any, tokenizer: Any) -> LanguageModel:
+    end = tokenizer.eos_token_id
+    config = GPT2Config(
+        vocab_size=len(tokenizer),
+        n_positions=max(POSITIONS, settings.block_size),
+        n_embd=settings.width,
+        n_layer=settings.layers,
+        n_head=settings.heads,
+        bos_token_id=end,
+        eos_token_id=end,
+    )
+    config.trained_positions = settings.block_size
+    torch.manual_seed(settings.seed)
+    return LanguageModel(GPT2LMHeadModel(config), tokenizer, frozenset([end]), None)
+
+
+class Pretraining:
+    """A step depends on the settings, its number and the state before it, and on nothing else."""
+
+    def __init__(
+        self,
+        settings: NetworkSettings,
+        data: Path,
+        *,
+        base: str | None = None,
+        checkpoint: Path | None = None,
+        accelerator: Any = None,
+    ) -> None:
+        keep_freed_memory()
+        self._settings, self._files = settings, TokenFiles(data, settings.block_size)
+        self._rank, self._ranks = (accelerator.process_index, accelerator.num_processes) if accelerator else (0, 1)
+        device, start = accelerator.device if accelerator else find_device(), checkpoint or base
+        self.model = (
+            load_model(str(start), device, fp32=True) if start else new_model(settings, self._files.tokenizer)
+        )
+        network, config = self.model.network.to(device), self.model.network.config
+        config.trained_block_size = settings.block_size
+        if hasattr(config, "trained_positions"):
+            config.trained_positions = max(config.trained_positions, settings.block_size)
+        self._predictor = as_predictor(network)
+        recipe = Recipe(
+            settings.steps,
+            settings.learning_rate,
+            settings.precision or fastest_precision(device),
+            settings.warmup_steps,
+            settings.weight_decay,
+            dropout=settings.dropout,
+        )
+        self._loop = Loop(network, recipe, accelerator)
+        if checkpoint:
+            self._loop.restore(load_file(checkpoint / STATE))
+        self.provenance = {"precision": recipe.precision, **machinery(device)}
+        if base and not checkpoint:
+            self.provenance["base revision"] = str(self.model.revision or folder_checksum(base))
+
+    @property
+    def steps_done(self) -> int:
+        return self._loop.steps_done
+
+    @property
+    def weights(self) -> int:
+        return self.model.network.num_parameters()
+
+    def step(self) -> float:
+        """Returns the mean loss over all processes."""
+        seed, size, step = self._settings.seed, self._settings.batch_size, self.steps_done
+        torch.manual_seed(Random(f"{seed}/{step}/{self._rank}").getrandbits(63))  # for dropout
+        numbers = range(step * size + self._rank, (step + 1) * size, self._ranks)
+        blocks = [self._files.training_block(number, seed) for number in numbers]
+        return self._loop.step(next_token_passes(self._predictor, blocks))
+
+    def held_out_losses(self) -> list[float]:
+        """By source. This also shows that the last update did no harm, which only the next step would."""
+        size = self._settings.block_size
+        losses = [
+            float(np.concatenate(token_losses(self._predictor, blocks, size, size)).mean())
+            for blocks in self._files.held_out_blocks(WATCHED_TOKENS)
+        ]
+        if not all(map(math.isfinite, losses)):
+            raise Diverged(self.steps_done)
+        return losses
+
+    def samples(self, prompts: Sequence[str]) -> list[str]:
+        """The prompts' continuations. One that fills the model's context has none."""
+        self.model.network.eval()
+        fitting = [p for p in prompts if len(self.model.tokenizer(p)["input_ids"]) < self.model.context]
+        requests = [request_for_words(p, f"{self._settings.seed}/{p}", SAMPLE_WORDS) for p in fitting]
+        found = continue_prompts(self.model, requests, Sampling(USUAL.temperature, USUAL.top_k, USUAL.top_p))
+        texts = {prompt: first_words(one.text, SAMPLE_WORDS) for prompt, one in zip(fitting, found, strict=True)}
+        return [texts.get(prompt, "") for prompt in prompts]
+
+    def save(self, folder: Path, *, resumable: bool) -> None:
+        network, tokenizer = self.model.network, self.model.tokenizer
+        generation = GenerationConfig(
+            do_sample=True,
+            **USUAL.model_dump(exclude={"seed"}),
+            max_new_tokens=self._settings.block_size // 2,
+            bos_token_id=start_id(tokenizer),
+            eos_token_id=tokenizer.eos_token_id,
+            pad_token_id=tokenizer.eos_token_id,
+        )
+        try:
+            network.save_pretrained(folder)
+            if resumable:
+                save_file(self._loop.state(), folder / STATE)
+        except SafetensorError as error:  # it wraps the system's error, such as a full disk
+            raise OSError(str(error).rpartition(": ")[2]) from error
+        generation.save_pretrained(folder)
+        tokenizer.save_pretrained(folder)

@@ -1,0 +1,81 @@
+"""A folder with a tokenizer and the ids that training reads. They are mapped into memory, and not loaded."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from modeling.lm.loading import load_any_tokenizer, start_id
+from modeling.lm.tokenizing import encoded
+from modeling.text.holdout import Side
+from workspace.errors import InputError
+
+TRAINING = "training.ids"
+
+
+def _dtype(tokenizer: Any) -> str:
+    return "<u2" if len(tokenizer) <= 2**16 else "<u4"
+
+
+def write_token_files(
+    folder: Path, tokenizer: Any, training: Sequence[Side], held_out: Sequence[Side], block_size: int
+) -> list[int]:
+    """Returns each source's training tokens."""
+    tokenizer.save_pretrained(folder)
+    counts = [_append(folder / TRAINING, tokenizer, side) for side in training]
+    if sum(counts) <= block_size:
+        raise InputError(f"The training text has {sum(counts)} tokens, too few for a block of {block_size:,}.")
+    for place, side in enumerate(held_out):
+        _append(folder / f"held-out-{place + 1}.ids", tokenizer, side)
+    return counts
+
+
+def _append(path: Path, tokenizer: Any, side: Side) -> int:
+    start, end, dtype, count = start_id(tokenizer), tokenizer.eos_token_id, _dtype(tokenizer), 0
+    ending = [] if end in (None, start) else [end]  # GPT-2 has one mark for both
+    with path.open("ab") as file:
+        for lead, text in encoded(tokenizer, side.documents(), side.prefix):
+            ids = np.array([start, *lead, *text, *ending], dtype)
+            file.write(ids.tobytes())
+            count += len(ids)
+    return count
+
+
+class TokenFiles:
+    def __init__(self, folder: Path, block_size: int) -> None:
+        self.tokenizer, self._size = load_any_tokenizer(str(folder)), block_size
+        dtype, sources = _dtype(self.tokenizer), len(list(folder.glob("held-out-*.ids")))
+        self._training = np.memmap(folder / TRAINING, dtype, "r")
+        self._held_out = [np.memmap(folder / f"held-out-{n + 1}.ids", dtype, "r") for n in range(sources)]
+
+    def _block(self, ids: Any, place: int) -> list[int]:
+        """It ends with the next one's first id, so that every id is predicted."""
+        return ids[place * self._size : (place + 1) * self._size + 1].tolist()
+
+    def training_block(self, number: int, seed: int) -> list[int]:
+        """The block that comes as this `number` of the whole run. Each epoch has an order of its own."""
+        blocks = (len(self._training) - 1) // self._size
+        epoch, place = divmod(number, blocks)
+        return self._block(self._training, shuffled(place, blocks, f"{seed}/{epoch}"))
+
+    def held_out_blocks(self, tokens: int) -> list[list[list[int]]]:
+        """For each source, blocks from all over it that hold about so many tokens."""
+        wanted, found = max(1, tokens // self._size), []
+        for ids in self._held_out:
+            blocks = max(1, (len(ids) - 1) // self._size)
+            found.append([self._block(ids, place) for place in range(0, blocks, -(-blocks // wanted))])
+        return found
+
+
+def shuffled(place: int, count: int, seed: str) -> int:
+    """A permutation of range(count) that needs no table: a Feistel network, repeated until it is in range."""
+    bits = (count.bit_length() + 1) // 2
+    while True:
+        left, right = divmod(place, 2**bits)
+        for turn in range(4):
+            noise = hashlib.blake2b(f"{seed}/{turn}/{right}".encode(), digest_size=8).digest()
+            left, right = right, left ^ int.from_bytes(noise) % 2**bits
+        if (place := left * 2**bits + right) < count:
+            return place

@@ -1,0 +1,135 @@
+from argparse import ArgumentParser
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from modeling.corpora import corpus_at
+from modeling.lm.settings import ADJUSTABLE, ChainSettings, NetworkSettings, Settings
+from modeling.models import TrainedModel
+from modeling.trained import card, lifecycle, processes
+from modeling.trained.tables import TABLES, draw_curves, sources_table
+from worker.options import add_device_argument
+from worker.waiting import wait_for
+from workspace.commands import CommandGroup, figure_format, table_format
+from workspace.errors import InputError
+from workspace.figures import FIGURE_TYPES
+from workspace.flags import add_corpus_reading, add_field, add_output, given_in
+from workspace.phrasing import listed, pairs
+from workspace.teams import default_team
+
+
+class Command(CommandGroup):
+    help = "Train, resume and export GPT-2 models and Markov chains."
+
+    def add_actions(self) -> None:
+        train = self._training(self.train, NetworkSettings)
+        train.add_argument("--preset", choices=NetworkSettings.presets, help="default: small, or with a base continue")
+        train.add_argument(
+            "--prefix",
+            nargs=2,
+            action="append",
+            default=[],
+            metavar=("SOURCE", "TEXT"),
+            help="a line to lead each document of that source; it may hold {title} and {url}",
+        )
+        self._training(self.markov, ChainSettings)
+        resume, join = self._on_model(self.resume), self._on_model(self.join)
+        for name in ADJUSTABLE:
+            add_field(resume, name, NetworkSettings.model_fields[name])
+        join.add_argument("--machine", type=int, default=2, metavar="N", help="this one's number (default: 2)")
+        for parser in (train, resume, join):
+            add_device_argument(parser)
+        self.action(self.list)
+        show, figure = self._on_model(self.show), self._on_model(self.figure)
+        show.add_argument("--table", choices=TABLES, default="sources", help="default: sources")
+        add_output(show, "markdown")
+        figure.add_argument("--format", choices=FIGURE_TYPES, help="default: by the output's suffix, else svg")
+        figure.add_argument("--output", type=Path, metavar="FILE")
+        self._on_model(self.export).add_argument("folder", type=Path, metavar="DIR")
+        self._on_model(self.delete)
+
+    def _on_model(self, method: Callable[..., None]) -> ArgumentParser:
+        parser = self.action(method)
+        parser.add_argument("name")
+        return parser
+
+    def _training(self, method: Callable[..., None], kind: type[Settings]) -> ArgumentParser:
+        parser = self._on_model(method)
+        parser.add_argument("sources", nargs="+", metavar="SOURCE", help="a file, a folder or a stored corpus")
+        add_corpus_reading(parser)
+        settings = parser.add_argument_group("settings")
+        for name, field in kind.model_fields.items():
+            add_field(settings, name, field)
+        return parser
+
+    def train(self, preset: str | None, prefix: Any, **options: Any) -> None:
+        """Train a tokenizer and a GPT-2 from scratch, or continue any causal model."""
+        settings = NetworkSettings.settle(preset, given_in(options, NetworkSettings.model_fields))
+        prefixes = {Path(source): text for source, text in prefix}
+        if strays := prefixes.keys() - set(map(Path, options["sources"])):
+            raise InputError(f'--prefix: "{min(strays)}" is not among the sources: {listed(options["sources"])}.')
+        self._create(settings, prefixes, **options)
+
+    def markov(self, **options: Any) -> None:
+        """Train a Markov chain. With the same sources and seed, it holds out what a GPT-2 does."""
+        self._create(ChainSettings.settle(None, given_in(options, ChainSettings.model_fields)), {}, **options)
+
+    def _create(self, chosen: Settings, prefixes: dict[Path, str], /, name: str, sources: Any, **options: Any) -> None:
+        lifecycle.require_free_name(name)
+        team, reading = default_team(), (options["text_column"], options["encoding"])
+        with ExitStack() as undo:
+            with self.busy("Storing the sources"):
+                stored = [(corpus_at(team, s, Path(s), undo, *reading), prefixes.get(Path(s), "")) for s in sources]
+            model = lifecycle.create_model(team, name, chosen, stored)
+            undo.callback(lifecycle.delete_model, model)
+            self.say(f"{name}: {pairs(chosen.model_dump())}")
+            wait_for(model.job)  # a model whose text can't be prepared is not kept
+            undo.pop_all()
+        self._wait(model)
+
+    def _wait(self, model: TrainedModel) -> None:
+        try:
+            while not (model := lifecycle.find_model(model.name)).files:
+                wait_for(model.job)
+        except (KeyboardInterrupt, InputError):
+            self.say(f"Stopped. To go on: evalplatform model resume {model}")
+            raise
+        self.deliver_table(sources_table(model), "markdown", None)
+
+    def resume(self, name: str, **options: Any) -> None:
+        """Go on from the last checkpoint, or wait for a model that is being trained."""
+        model, changes = lifecycle.find_model(name), given_in(options, ADJUSTABLE)
+        if changes or not model.job.is_active:
+            lifecycle.resume(model, changes)
+        self._wait(model)
+
+    def join(self, name: str, machine: int, **options: Any) -> None:
+        """Take part from this machine in training that was started with --machines."""
+        processes.join(lifecycle.find_model(name), machine)
+
+    def list(self, **options: Any) -> None:
+        """List the models that were trained here."""
+        for model in TrainedModel.objects.select_related("job").defer("job__log"):
+            self.stdout.write(f"{model}\t{model.kind}\t{model.state}")
+
+    def show(self, name: str, table: str, format: str | None, output: Path | None, **options: Any) -> None:
+        """Print a table of a model's sources and perplexities, settings, losses or samples."""
+        chosen = table_format(format, output, "markdown")
+        self.deliver_table(TABLES[table](lifecycle.find_model(name)), chosen, output)
+
+    def figure(self, name: str, format: str | None, output: Path | None, **options: Any) -> None:
+        """Draw the loss curves."""
+        model, chosen = lifecycle.find_model(name), figure_format(format, output)
+        if not model.points.exists():
+            raise InputError(f'"{name}" has no losses to draw.')
+        self.deliver(draw_curves(model, chosen), output, binary=chosen != "svg")
+
+    def export(self, name: str, folder: Path, **options: Any) -> None:
+        """Write the model, or else its last checkpoint, as a folder with a model card."""
+        card.write_folder(lifecycle.find_model(name), folder)
+        self.say(f"Wrote {folder}")
+
+    def delete(self, name: str, **options: Any) -> None:
+        """Delete a model that no study or other model uses."""
+        lifecycle.delete_model(lifecycle.find_model(name))

@@ -1,0 +1,1 @@
+"""Linguistic profiles, by the definitions of Profiling-UD. Pure."""

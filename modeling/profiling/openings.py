@@ -1,0 +1,46 @@
+"""A model's own sentences, begun as the reference's are."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+
+import regex
+
+from modeling.text.continuation import Continuation, Request, first_words
+from modeling.text.documents import tidy
+from modeling.text.sentences import sentences_in
+
+MOST_WORDS = 250
+UNWRITABLE = regex.compile(r"(?!\n)[\p{Cc}\p{Cs}]")
+STOP = regex.compile(r"[\p{Sentence_Terminal}…]")
+
+
+def first_sentences(
+    references: Sequence[str],
+    complete: Callable[[Sequence[Request]], Iterable[Continuation]],
+    prompt_words: int,
+    language: str,
+    seed: int,
+) -> Iterator[tuple[str, bool]]:
+    """One for each reference, and whether it ended before the model ran out of room."""
+    prompts = [first_words(sentence, prompt_words) for sentence in references]
+    requests = [
+        Request(prompt, f"{seed}/{place}", MOST_WORDS, partial(_is_enough, prompt, language))
+        for place, prompt in enumerate(prompts)
+    ]
+    for prompt, continuation in zip(prompts, complete(requests), strict=True):
+        text = prompt + continuation.text
+        sentences = _sentences(text, language)
+        yield next(iter(sentences), prompt), continuation.ended or "\n" in text or len(sentences) > 1
+
+
+def _sentences(text: str, language: str) -> list[str]:
+    return list(sentences_in([tidy(UNWRITABLE.sub(" ", text))], language))
+
+
+def _is_enough(prompt: str, language: str, so_far: str) -> bool:
+    """Whether a stop ends the sentence can depend on the word after it, so that word must be whole."""
+    words = (prompt + so_far).split()
+    if "\n" in so_far or len(words) > MOST_WORDS:
+        return True
+    whole = " ".join(words[:-1])
+    return bool(STOP.search(whole)) and len(_sentences(whole, language)) > 1

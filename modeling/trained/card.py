@@ -1,0 +1,72 @@
+"""A model's card, and taking the model away with it."""
+
+from collections.abc import Sequence
+from pathlib import Path, PurePosixPath
+from typing import IO
+from zipfile import ZipFile
+
+from modeling.lm.settings import STATE, ChainSettings
+from modeling.models import Source, TrainedModel
+from modeling.trained.tables import settings_table, sources_table
+from workspace.errors import InputError
+from workspace.storage import add_to_zip, check_vacant, write_out
+from workspace.tables.writing import write_markdown
+
+CARD = "README.md"
+HEADER = "---\nlibrary_name: transformers\npipeline_tag: text-generation\n---\n\n"
+NETWORK = """\
+A causal language model, {origin} for {done:,} of {steps:,} steps with evalplatform.
+
+```python
+from transformers import pipeline
+
+print(pipeline("text-generation", model="THIS FOLDER")("PROMPT")[0]["generated_text"])
+```
+
+It was trained on blocks of {block_size:,} tokens. {length}Where a source has a prefix, each of its documents
+began with that line, so a prompt that does asks for that source's style.
+"""
+LENGTH = "Keep a prompt with its continuation within that: later positions are untrained. "
+CHAIN = """\
+A Markov chain over words, with a state of two, trained with evalplatform. Name this folder wherever
+evalplatform takes a model. Its perplexity is per word, with Kneser-Ney smoothing.
+
+The file holds the sentences that it was trained on.
+"""
+LIMITS = "It may repeat its training text, with any private details and prejudices in that. Nothing was filtered.\n"
+
+
+def card_of(model: TrainedModel, sources: Sequence[Source] = ()) -> str:
+    header, about = "", CHAIN
+    if model.kind != ChainSettings.kind:
+        from_scratch = not model.lineage[-1].settings_data["base"]
+        origin = "continued from its base" if model.settings_data["base"] else "trained from scratch"
+        words = {"origin": origin, "done": model.step, "length": LENGTH * from_scratch}
+        header, about = HEADER, NETWORK.format(**model.settings_data, **words)
+    tables = (write_markdown(table).decode() for table in (sources_table(model, sources), settings_table(model)))
+    return "\n".join([f"{header}# {model}\n", about, LIMITS, *tables])
+
+
+def _exported(model: TrainedModel) -> tuple[list[str], str]:
+    """The files, and a card if they are only a checkpoint's."""
+    if model.files:
+        return model.files, ""
+    if not model.checkpoint:
+        raise InputError(f'"{model}" has no checkpoint yet.')
+    return [key for key in model.checkpoint if PurePosixPath(key).name != STATE], card_of(model)
+
+
+def write_folder(model: TrainedModel, folder: Path) -> None:
+    check_vacant(folder)
+    keys, card = _exported(model)
+    write_out(keys, folder)
+    if card:
+        (folder / CARD).write_text(card, encoding="utf-8")
+
+
+def write_zip(model: TrainedModel, stream: IO[bytes]) -> None:
+    keys, card = _exported(model)
+    with ZipFile(stream, "w") as archive:
+        add_to_zip(archive, keys, model.name)
+        if card:
+            archive.writestr(f"{model}/{CARD}", card)

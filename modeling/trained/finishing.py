@@ -1,0 +1,30 @@
+"""Measuring a trained model on its held-out text, and publishing it."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from modeling.corpora import documents_of
+from modeling.measuring import measurer_for
+from modeling.models import TrainedModel
+from modeling.trained.card import CARD, card_of
+from modeling.trained.lifecycle import locked, model_of
+from worker.attempts import Attempt
+from workspace.storage import delete_on_commit, storing
+
+
+def finish(attempt: Attempt, model: TrainedModel, folder: Path) -> None:
+    """Only the model's own files and its fingerprints are kept."""
+    attempt.report("Measuring the held-out perplexity")
+    measure, sources = measurer_for(str(folder)), list(model.sources.all())
+    for source in sources:
+        if source.held_out:
+            source.measured = asdict(measure(documents_of(source.held_out), source.prefix, lambda _: None))
+    (folder / CARD).write_text(card_of(model, sources), encoding="utf-8")
+    model.token_files = model.checkpoint = []
+    with storing(folder, f"{model.storage}/model") as model.files, locked(model), attempt.publishing():
+        model_of(attempt)
+        for source in sources:
+            source.save(update_fields=["measured"])
+        model.save()
+        kept = {key.split("/")[-2] for key in model.files + model.fingerprints}
+        delete_on_commit(model.storage, keeping=kept)

@@ -1,0 +1,125 @@
+"""A model's first job: holding text out, and then tokenizing the rest or making a chain of it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from modeling.corpora import documents_of, store_or_reuse
+from modeling.lm.settings import ChainSettings, NetworkSettings
+from modeling.markov import MarkovChain
+from modeling.models import Corpus, Source, TrainedModel
+from modeling.text.documents import Document
+from modeling.text.drawing import drawn
+from modeling.text.holdout import Holdout, Side
+from modeling.text.overlap import fingerprints
+from modeling.text.sentences import sentences_in
+from modeling.trained.finishing import finish
+from modeling.trained.lifecycle import PREPARE, locked, model_of, next_job
+from modeling.trained.meter import Meter
+from modeling.trained.references import base_of
+from worker.attempts import Attempt
+from worker.registry import handles
+from workspace.errors import InputError
+from workspace.storage import storing
+
+# What a word costs in each pass, roughly.
+HOLDING_OUT, FINGERPRINTING, READING, TOKENIZING = 1, 4, 2, 16
+
+
+@handles(PREPARE)
+def prepare(attempt: Attempt) -> None:
+    model = model_of(attempt)
+    settings, sources = model.settings, list(model.sources.all())
+    words = sum(source.corpus.words for source in sources)
+    last = READING if isinstance(settings, ChainSettings) else READING + TOKENIZING
+    meter = Meter(attempt, words * (2 * HOLDING_OUT + FINGERPRINTING + last))
+    with ExitStack() as stack:
+        tokenizer = _tokenizer_of_base(model, stack)  # first, as it is the likeliest mistake
+        training = [_hold_out(model, source, meter) for source in sources]
+        model.held_out = _pooled(model, sources)
+        with locked(model), attempt.holding():
+            model.save(update_fields=["held_out"])
+
+        def read(activity: str, weight: int) -> Iterator[Document]:
+            return meter.through(activity, (one for side in training for one in side.documents()), weight)
+
+        with TemporaryDirectory() as scratch:
+            with (Path(scratch) / "fingerprints").open("wb") as file:
+                file.writelines(fingerprints(one.text) for one in read("Noting the sentences", FINGERPRINTING))
+            model.fingerprints = stack.enter_context(storing(Path(scratch), f"{model.storage}/seen"))
+        folder = Path(stack.enter_context(TemporaryDirectory()))
+        if isinstance(settings, ChainSettings):
+            _make_chain(model, settings, read("Drawing the sentences", READING), folder)
+            finish(attempt, model, folder)
+        elif isinstance(settings, NetworkSettings):
+            from modeling.lm.token_files import write_token_files
+            from modeling.lm.tokenizing import train_tokenizer
+
+            if settings.vocabulary:
+                texts = (one.text for one in read("Training the tokenizer", READING))
+                tokenizer = train_tokenizer(texts, words, settings.vocabulary, settings.seed)
+            watched = [replace(side, documents=partial(_tokenizing, meter, side)) for side in training]
+            held_out = [Side(s.prefix, partial(documents_of, s.held_out)) for s in sources if s.held_out]
+            counts = write_token_files(folder, tokenizer, watched, held_out, settings.block_size)
+            print(f"{sum(counts):,} tokens to train on, of a vocabulary of {len(tokenizer):,}.")
+            model.facts = {"vocabulary": len(tokenizer)}
+            _publish_tokens(attempt, model, folder, dict(zip(sources, counts, strict=True)))
+
+
+def _tokenizer_of_base(model: TrainedModel, stack: ExitStack) -> object:
+    if not (base := base_of(model)):
+        return None
+    from modeling.lm.loading import load_config, load_tokenizer, positions_of
+
+    name = stack.enter_context(base.located())
+    if model.settings_data["block_size"] > (most := positions_of(load_config(name))):
+        raise InputError(f'Block size: "{base.label}" reads at most {most:,} tokens at once.')
+    return load_tokenizer(name)
+
+
+def _hold_out(model: TrainedModel, source: Source, meter: Meter) -> Side:
+    """Stores the held-out text as a corpus, and gives the rest."""
+    corpus, settings = source.corpus, model.settings
+
+    def read() -> Iterator[Document]:
+        return meter.through("Holding text out", documents_of(corpus), HOLDING_OUT)
+
+    holdout = Holdout.drawn(read(), corpus.words, settings.held_out / 100, settings.seed, corpus.name)
+    source.held_out = _stored(model, corpus.name, holdout.held_out(read()), corpus.credit)
+    with locked(model), meter.attempt.holding():
+        source.save(update_fields=["held_out"])
+    return Side(source.prefix, lambda: holdout.training(documents_of(corpus)))
+
+
+def _pooled(model: TrainedModel, sources: list[Source]) -> Corpus:
+    parts = [source.held_out for source in sources if source.held_out]
+    credit = " ".join(part.credit for part in parts if part.credit)
+    documents = (document for part in parts for document in documents_of(part))
+    return parts[0] if len(parts) == 1 else _stored(model, model.name, documents, credit)
+
+
+def _stored(model: TrainedModel, of: str, documents: Iterable[Document], credit: str) -> Corpus:
+    return store_or_reuse(model.team, f"{of[:30]}-held-out", documents, credit=credit)[0]
+
+
+def _tokenizing(meter: Meter, side: Side) -> Iterator[Document]:
+    return meter.through("Tokenizing", side.documents(), TOKENIZING)
+
+
+def _make_chain(model: TrainedModel, settings: ChainSettings, documents: Iterable[Document], folder: Path) -> None:
+    sentences = sentences_in((document.text for document in documents), settings.language)
+    chain = MarkovChain(drawn(sentences, settings.sentences, settings.seed), settings.language)
+    chain.save(folder)
+    model.facts = {"sentences": chain.sentences, "vocabulary": chain.vocabulary}
+
+
+def _publish_tokens(attempt: Attempt, model: TrainedModel, folder: Path, counts: dict[Source, int]) -> None:
+    with storing(folder, f"{model.storage}/tokens") as model.token_files, locked(model), attempt.publishing():
+        model_of(attempt)
+        for source, source.tokens in counts.items():
+            source.save(update_fields=["tokens"])
+        model.job = next_job(model)
+        model.save()

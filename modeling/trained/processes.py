@@ -1,0 +1,62 @@
+"""Training in several processes. torchrun starts them, and each runs the same attempt of the job."""
+
+import os
+import subprocess
+import sys
+import time
+
+from modeling.lm.settings import NetworkSettings
+from modeling.models import TrainedModel
+from modeling.trained.lifecycle import TRAIN
+from worker.attempts import Attempt
+from worker.models import Job
+from worker.runner import command_for
+from workspace.errors import InputError
+
+MARK = "EVALPLATFORM_LAUNCHED"
+POLL_SECONDS = 1
+
+
+def is_launched() -> bool:
+    return MARK in os.environ
+
+
+def _launch(attempt: Attempt, settings: NetworkSettings, machine: int, **options: int) -> subprocess.Popen[bytes]:
+    """The processes inherit standard input, and exit when it closes."""
+    if settings.machines == 1:
+        meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+    else:
+        host, _, port = str(settings.main_address).rpartition(":")
+        meeting = [f"--node-rank={machine}", f"--master-addr={host}", f"--master-port={port}"]
+    size = [f"--nnodes={settings.machines}", f"--nproc-per-node={settings.processes}"]
+    torchrun = [sys.executable, "-P", "-m", "torch.distributed.run", *size, *meeting, "--no-python"]
+    return subprocess.Popen([*torchrun, *command_for(attempt)], env=os.environ | {MARK: "1"}, **options)  # type: ignore[call-overload]
+
+
+def lead(attempt: Attempt, name: str, settings: NetworkSettings) -> None:
+    """The main process among them ends the job. If it hasn't, they died."""
+    waiting = f"Waiting for `evalplatform model join {name} --machine N` on the other machines"
+    attempt.report(waiting if settings.machines > 1 else "Starting the processes")
+    attempt.lose(f"The training processes ended with status {_launch(attempt, settings, 0).wait()}.")
+
+
+def join(model: TrainedModel, machine: int) -> None:
+    """Takes part in every attempt until training is done. The worker's machine is number 1."""
+    machines = model.settings_data.get("machines", 1)
+    if not 2 <= machine <= machines:
+        others = f"Its other machines are numbered from 2 to {machines}." if machines > 1 else ""
+        raise InputError(f'"{model}" has no machine {machine} to join as. {others}'.strip())
+    joined = None
+    while (job := TrainedModel.objects.get(pk=model.pk).job).is_active:
+        if job.kind == TRAIN and job.state == Job.State.RUNNING and joined != (job.pk, job.attempt):
+            joined, settings = (job.pk, job.attempt), TrainedModel.objects.get(pk=model.pk).settings_data
+            current = Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING)
+            with _launch(Attempt(*joined), NetworkSettings(**settings), machine - 1, stdin=subprocess.PIPE) as own:
+                try:
+                    while own.poll() is None and current.exists():
+                        time.sleep(POLL_SECONDS)
+                finally:
+                    own.kill()
+        time.sleep(POLL_SECONDS)
+    if job.state != Job.State.DONE:
+        raise InputError(job.error or f"Job {job.pk} was cancelled.")
