@@ -10,6 +10,7 @@ from annotation.design.cells import Cell, check_size, grid_of
 from annotation.design.spec import StudySpec, parse_spec
 from annotation.models import Item, Study
 from annotation.stimuli import clear_stimuli, copy_stimuli, store_ready_made
+from annotation.trained import trained_in, with_held_out
 from modeling.corpora import find_corpus
 from worker.queueing import cancel
 from workspace.errors import InputError
@@ -62,12 +63,13 @@ def require_draft(study: Study) -> None:
 def create_study(team: Team, spec: StudySpec, texts: dict[Cell, str] | None = None) -> Study:
     """A draft. Ready-made `texts` are stored at once; generated ones are built by a job."""
     study = Study(team=team)
-    _store(study, spec, texts)
+    _store(study, with_held_out(spec), texts)
     return study
 
 
 def update_study(study: Study, spec: StudySpec, texts: dict[Cell, str] | None = None) -> None:
     """Stimuli that the new spec would not have built are thrown away."""
+    spec = with_held_out(spec)
     with locked_draft(study):
         if spec.same_stimuli_as(study.spec):
             spec = spec.with_replaced(study.spec.design.replaced)
@@ -96,6 +98,7 @@ def _save(study: Study, spec: StudySpec) -> None:
     except IntegrityError as error:
         raise _slug_taken(spec.slug) from error
     study.corpora.set([find_corpus(name) for name in spec.corpora])
+    study.trained_models.set(trained_in(spec))
 
 
 def replace_texts(item: Item, texts: dict[tuple[str, str], str]) -> None:

@@ -1,31 +1,31 @@
 """Generating stimuli."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
-from functools import cache
 
 from annotation.building import BUILD, REPLACE
 from annotation.definition import locked, require_draft
-from annotation.design.generation import Outcome, complete_items
+from annotation.design.generation import Completer, Outcome, complete_items
 from annotation.design.items import draw_sentences
-from annotation.design.spec import StudySpec
 from annotation.models import Build, Study
 from annotation.stimuli import store_generated
-from annotation.systems.kind import Materials
-from modeling.corpora import documents_of, find_corpus
+from annotation.systems.kind import Materials, System
+from modeling.corpora import find_corpus, texts_in
+from modeling.text.overlap import sentences_seen
 from modeling.text.sentences import sentences_in
+from modeling.trained.references import fingerprints_of
 from worker.attempts import Attempt
 from worker.registry import handles
 from workspace.errors import InputError
+from workspace.storage import fetched
 
 
 @handles(BUILD)
 def build(attempt: Attempt, study_id: int) -> None:
     study = _study_for(attempt, study_id)
-    spec = study.spec
-    design = spec.design
-    outcome, provenance = _generate(attempt, spec, skip=0, wanted=design.items + len(design.replaced))
+    design = study.spec.design
+    outcome, provenance = _generate(attempt, study, skip=0, wanted=design.items + len(design.replaced))
     # A later entry wins, so each replacement that the spec records takes the next spare, as it first did.
     numbers = [*range(1, design.items + 1), *design.replaced]
     with _publishing(attempt, study):
@@ -37,7 +37,7 @@ def build(attempt: Attempt, study_id: int) -> None:
 def replace(attempt: Attempt, study_id: int, item: int) -> None:
     study = _study_for(attempt, study_id)
     record = study.build
-    outcome, provenance = _generate(attempt, study.spec, skip=record.sentences_used, wanted=1)
+    outcome, provenance = _generate(attempt, study, skip=record.sentences_used, wanted=1)
     with _publishing(attempt, study):
         store_generated(study, {str(item): outcome.items[0]})
         for system, now in provenance.items():  # such as another device, or a newer revision
@@ -69,24 +69,29 @@ def _publishing(attempt: Attempt, study: Study) -> Iterator[None]:
 
 
 def _generate(
-    attempt: Attempt, spec: StudySpec, skip: int, wanted: int
+    attempt: Attempt, study: Study, skip: int, wanted: int
 ) -> tuple[Outcome, dict[str, dict[str, str]]]:
-    @cache
-    def sentences_of(corpus: str) -> list[str]:
-        return list(sentences_in(documents_of(find_corpus(corpus)), spec.language))
+    spec, trained = study.spec, {model.name: model for model in study.trained_models.all()}
 
-    corpus = str(spec.corpus)
+    def sentences_of(corpus: str) -> Iterator[str]:
+        return sentences_in(texts_in(find_corpus(corpus)), spec.language)
+
     attempt.report("Drawing the items")
-    sentences = draw_sentences(sentences_of(corpus), spec.design, spec.seed, corpus)
-    print(f"Drew {len(sentences):,} of {len(sentences_of(corpus)):,} sentences, spares included.")
-    completers = []
-    for system in spec.systems:
-        attempt.report(f"Preparing {system.name}")
-        try:
-            completers.append(system.prepare(Materials(spec.design, corpus, sentences, sentences_of)))
-        except InputError as error:
-            raise InputError(f'System "{system.name}": {error}') from error
-    outcome = complete_items(sentences[skip:], wanted, completers, spec.design, spec.seed, attempt.report)
+    corpus = str(spec.corpus)
+    pool = list(sentences_of(corpus))
+    seen = sentences_seen(pool, fingerprints_of(trained.values())) if trained else set()
+    sentences = draw_sentences(pool, spec.design, spec.seed, corpus, seen)
+    print(f"Drew {len(sentences):,} of {len(pool):,} sentences, spares included.")
+    if seen:
+        print(f"Passed over {len(seen):,} that a model was trained on.")
+    with ExitStack() as stack:
+
+        def locate(name: str) -> str:
+            return str(stack.enter_context(fetched(trained[name].files))) if name in trained else name
+
+        materials = Materials(spec.design, corpus, sentences, sentences_of, locate)
+        completers = [_prepared(attempt, system, materials) for system in spec.systems]
+        outcome = complete_items(sentences[skip:], wanted, completers, spec.design, spec.seed, attempt.report)
     for dropped in outcome.dropped:
         print(f"Dropped a sentence, as {dropped.system} {dropped.fault}: {dropped.sentence}")
     for completer in filter(lambda completer: completer.provenance, completers):
@@ -94,6 +99,14 @@ def _generate(
             f"{completer.name}: {', '.join(f'{key} {value}' for key, value in completer.provenance.items())}"
         )
     return outcome, {completer.name: completer.provenance for completer in completers}
+
+
+def _prepared(attempt: Attempt, system: System, materials: Materials) -> Completer:
+    attempt.report(f"Preparing {system.name}")
+    try:
+        return system.prepare(materials)
+    except InputError as error:
+        raise InputError(f'System "{system.name}": {error}') from error
 
 
 def _record(record: Build, outcome: Outcome) -> None:

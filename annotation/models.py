@@ -3,7 +3,7 @@ from django.db.models import Case, OuterRef, Subquery, Value, When
 
 from annotation.design.cells import Grid
 from annotation.design.spec import StudySpec
-from modeling.models import Corpus
+from modeling.models import Corpus, TrainedModel
 from worker.models import Job
 from workspace.models import TeamOwned
 
@@ -20,6 +20,7 @@ class Study(TeamOwned):
     status = models.CharField(max_length=10, choices=Status, default=Status.DRAFT)
     simulated = models.BooleanField(default=False)
     corpora = models.ManyToManyField(Corpus, through="CorpusUse", related_name="+")
+    trained_models = models.ManyToManyField(TrainedModel, through="ModelUse", related_name="+")
     job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")  # the latest
     # The stimuli's systems and conditions, in the order of tables. Empty until they are built.
     systems = models.JSONField(default=list)
@@ -59,6 +60,16 @@ class CorpusUse(models.Model):
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE)
     corpus = models.ForeignKey(Corpus, on_delete=models.PROTECT, related_name="+")
+
+    def __str__(self) -> str:
+        return str(self.study)
+
+
+class ModelUse(models.Model):
+    """Keeps a trained model from being deleted under a study."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE)
+    model = models.ForeignKey(TrainedModel, on_delete=models.PROTECT, related_name="+")
 
     def __str__(self) -> str:
         return str(self.study)

@@ -14,11 +14,11 @@ from annotation.design.cells import read_stimuli
 from annotation.design.spec import SpecError, StudySpec, parse_spec
 from annotation.exports import build_table, export_name
 from annotation.models import Study
-from modeling.corpora import delete_corpus, store_or_reuse
-from modeling.models import Corpus
-from modeling.text.documents import documents_at
+from modeling.corpora import corpus_at
+from modeling.trained.references import Reference
 from workspace.errors import InputError
 from workspace.models import Team
+from workspace.storage import write_out
 from workspace.tables.files import open_text
 from workspace.tables.writing import write_csv
 
@@ -40,11 +40,16 @@ def study_from_file(team: Team, path: Path) -> Iterator[Study]:
     data, texts = spec.as_data(), None
     for number, system in enumerate(data.get("systems", []), 1):
         if "model" in system:
-            system["model"] = _model(system["model"], path, number)
+            with _placed(f"{path}: systems number {number}, model"):
+                system["model"] = Reference.to(system["model"], path.parent).name
     with ExitStack() as undo:
         if spec.stimuli:
             texts = read_stimuli(open_text(_beside(path, spec.stimuli), spec.encoding))
-        stored = {name: _corpus(team, spec, name, path, undo).name for name in spec.corpora}
+        reading = (spec.text_column, spec.encoding)
+        with _placed(f"{path}: corpus"):
+            stored = {
+                name: corpus_at(team, name, _beside(path, name), undo, *reading).name for name in spec.corpora
+            }
         study = create_study(team, parse_spec(_with_corpora(data, stored)), texts)
         undo.callback(delete_study, study)
         yield study
@@ -57,25 +62,12 @@ def _beside(spec_path: Path, name: str) -> Path:
     return spec_path.parent / name
 
 
-def _model(name: str, spec_path: Path, number: int) -> str:
-    folder = _beside(spec_path, name)
-    if folder.is_dir():
-        return str(folder.resolve())
-    if name.startswith(("/", ".", "~")) or name.count("/") > 1:  # no hub name looks like this
-        raise InputError(f"{spec_path}: systems number {number}, model: there is no folder {folder}.")
-    return name
-
-
-def _corpus(team: Team, spec: StudySpec, name: str, spec_path: Path, undo: ExitStack) -> Corpus:
-    path = _beside(spec_path, name)
-    if path.exists():
-        corpus, is_new = store_or_reuse(team, path.name, documents_at(path, spec.text_column, spec.encoding))
-        if is_new:
-            undo.callback(delete_corpus, corpus)
-        return corpus
-    if stored := Corpus.objects.filter(team=team, name=name).first():
-        return stored
-    raise InputError(f'{spec_path}: corpus: there is no file {path}, and no stored corpus called "{name}".')
+@contextmanager
+def _placed(place: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
 
 
 def _with_corpora(data: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
@@ -126,6 +118,9 @@ def write_study(study: Study, path: Path) -> list[Path]:
         for corpus, file in corpora.items():
             with corpus.file.open("rb") as stored, file.open("wb") as copy:
                 shutil.copyfileobj(stored, copy)
+        for model in study.trained_models.all():
+            written.append(path.with_name(model.name))
+            write_out(model.files, written[-1])
         if study.spec.stimuli:
             written.append(path.with_name(export_name(study, "stimuli", ".csv")))
             written[-1].write_bytes(write_csv(build_table(study, "stimuli")))

@@ -27,6 +27,7 @@ Evaluate generated text with people.
   generate    Continue a prompt with one model or several
   perplexity  Measure a model's perplexity on files
   profile     Compare the linguistic profiles of texts and models
+  evaluation  List and export what those three have found
   study       Create, check, open and export studies
   identify    Identify texts' classes, such as their writers' native languages
   job         List, inspect, cancel and retry jobs

@@ -18,7 +18,9 @@ def completer_for(name: str, settings: SamplingSettings, *, past_sentence_end: b
     """A chain follows its counts, and has no use for the settings."""
     if is_chain(name):
         chain = markov.MarkovChain.load(Path(name))
-        return lambda requests: (chain.continue_prompt(r, past_sentence_end=past_sentence_end) for r in requests)
+        return lambda requests: (
+            chain.continue_prompt(r, past_sentence_end=past_sentence_end) for r in requests
+        )
 
     from modeling.lm.device import find_device
     from modeling.lm.loading import current_model

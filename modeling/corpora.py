@@ -1,10 +1,9 @@
 """Storing corpora and reading them back."""
 
-import gzip
-import hashlib
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryFile
 
@@ -13,7 +12,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import ProtectedError
 
 from modeling.models import Corpus
-from modeling.text.documents import Document, documents_at, unpacked
+from modeling.text.documents import Document, documents_at, pack, unpacked
 from workspace.errors import InputError
 from workspace.models import Team
 from workspace.naming import check_name, name_after
@@ -23,18 +22,10 @@ from workspace.storage import open_stored
 def store_corpus(team: Team, name: str, documents: Iterable[Document], *, credit: str = "") -> Corpus:
     """Of tidy documents. All or nothing: no row or file remains if reading the documents fails."""
     check_name(name, "a corpus")
-    corpus = Corpus(team=team, name=name, credit=credit, documents=0, words=0)
-    checksum = hashlib.sha256()
     with TemporaryFile() as packed:
-        with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=3) as lines:
-            for document in documents:
-                lines.write(line := document.as_line())
-                checksum.update(line)
-                corpus.documents += 1
-                corpus.words += document.words
+        corpus = Corpus(team=team, name=name, credit=credit, **asdict(pack(documents, packed)))
         if not corpus.documents:
             raise InputError(f'There is no text for the corpus "{name}".')
-        corpus.checksum = checksum.hexdigest()
         corpus.file.save(f"corpora/{uuid.uuid4().hex}.jsonl.gz", File(packed), save=False)
     try:
         with transaction.atomic():
@@ -75,9 +66,13 @@ def corpus_at(
         if is_new:
             undo.callback(delete_corpus, corpus)
         return corpus
+    return corpus_named(team, name, path)
+
+
+def corpus_named(team: Team, name: str, missing: Path) -> Corpus:
     if stored := Corpus.objects.filter(team=team, name=name).first():
         return stored
-    raise InputError(f'There is no file {path}, and no stored corpus called "{name}".')
+    raise InputError(f'There is no file {missing}, and no stored corpus called "{name}".')
 
 
 def documents_of(corpus: Corpus) -> Iterator[Document]:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from modeling.ngrams import Ids, KneserNey, Logs
 from modeling.text.continuation import Continuation, Request
-from workspace.errors import naming
+from workspace.errors import InputError, naming
 
 STATE_SIZE = 2
 FILE = "chain.npz"
@@ -35,6 +35,8 @@ class MarkovChain:
 
     @classmethod
     def load(cls, folder: Path) -> Self:
+        if not (folder / FILE).is_file():
+            raise InputError(f'"{folder}" is neither a Markov chain trained here nor the folder of one.')
         chain = cls([])
         with naming(f'The Markov chain in "{folder}"'), np.load(folder / FILE) as stored:
             words, chain._run = stored["words"].tobytes().decode().split("\n"), stored["run"]

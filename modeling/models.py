@@ -107,6 +107,7 @@ class Evaluation(TeamOwned):
     kind = models.CharField(max_length=20)
     job = models.ForeignKey(Job, on_delete=models.PROTECT, related_name="+")
     request = models.JSONField()
+    storage = models.CharField(max_length=100)  # where its files wait for the job
     result = models.JSONField(null=True)
 
     class Meta:

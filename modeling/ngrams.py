@@ -14,7 +14,9 @@ class KneserNey:
     def __init__(self, contexts: Ids, targets: Ids, order: int, vocabulary: int) -> None:
         self._vocabulary, self._levels = vocabulary, []
         for length in reversed(range(order)):
-            known, places, totals = np.unique(contexts % vocabulary**length, return_inverse=True, return_counts=True)
+            known, places, totals = np.unique(
+                contexts % vocabulary**length, return_inverse=True, return_counts=True
+            )
             grams, counts = np.unique(places * vocabulary + targets, return_counts=True)
             places, targets = np.divmod(grams, vocabulary)
             self._levels.append((known, totals, np.bincount(places), grams, counts))

@@ -6,6 +6,7 @@ from annotation.exports import build_table
 from annotation.lifecycle import open_study
 from modeling.corpora import store_corpus
 from modeling.models import Corpus
+from modeling.text.documents import Document
 from tests.texts import made_up_sentences, made_up_texts
 from worker.attempts import claim
 from worker.execution import execute
@@ -43,7 +44,7 @@ def opened(**changes):
 
 def corpus(name="corpus", sentences=None):
     stored = Corpus.objects.filter(name=name).first()
-    return stored or store_corpus(default_team(), name, sentences or made_up_sentences(600))
+    return stored or store_corpus(default_team(), name, map(Document, sentences or made_up_sentences(600)))
 
 
 def unbuilt(**changes):

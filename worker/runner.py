@@ -62,7 +62,8 @@ def _start(attempt: Attempt, output: int, scratch: str) -> subprocess.Popen[byte
         stdin=subprocess.PIPE,  # closes when this process dies, which ends the child
         stdout=output,
         stderr=subprocess.STDOUT,
-        env=os.environ | {"PYTHONIOENCODING": "utf-8", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "TMPDIR": scratch},
+        env=os.environ
+        | {"PYTHONIOENCODING": "utf-8", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "TMPDIR": scratch},
         start_new_session=True,  # Ctrl-C is for this process to act on
     )
 

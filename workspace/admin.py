@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from functools import wraps
 from io import BytesIO
-from typing import Any, TypeVar
+from tempfile import TemporaryFile
+from typing import IO, Any, TypeVar
 
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
@@ -36,6 +37,14 @@ def admin_url(obj: Any, view: str = "change", *args: object) -> str:
 
 def download(content: bytes, filename: str, content_type: str) -> FileResponse:
     return FileResponse(BytesIO(content), as_attachment=True, filename=filename, content_type=content_type)
+
+
+def download_written(write: Callable[[IO[bytes]], None], filename: str) -> FileResponse:
+    """For what is too large to hold in memory."""
+    file = TemporaryFile()  # noqa: SIM115  (the response closes it)
+    write(file)
+    file.seek(0)
+    return FileResponse(file, as_attachment=True, filename=filename)
 
 
 def download_table(table: Table, stem: str, file_format: str) -> FileResponse:

@@ -6,11 +6,17 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from workspace.fields import kind_of
+from workspace.figures import FIGURE_TYPES
 from workspace.tables.writing import FORMATS
 
 
 def add_output(parser: Any, usual: str) -> None:
     parser.add_argument("--format", choices=FORMATS, help=f"default: by the output's suffix, else {usual}")
+    parser.add_argument("--output", type=Path, metavar="FILE")
+
+
+def add_figure_output(parser: Any) -> None:
+    parser.add_argument("--format", choices=FIGURE_TYPES, help="default: by the output's suffix, else svg")
     parser.add_argument("--output", type=Path, metavar="FILE")
 
 

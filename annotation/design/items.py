@@ -1,6 +1,6 @@
 """Drawing a study's sentences from a corpus, and keeping them from the Markov chain."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from random import Random
 
 import regex
@@ -15,7 +15,9 @@ FEWEST_SPARES = 50
 LIST_MARKS = ("-", "*", "•")  # an entry in a list is seldom a whole sentence
 
 
-def draw_sentences(sentences: Sequence[str], design: Design, seed: int, corpus: str) -> list[str]:
+def draw_sentences(
+    sentences: Sequence[str], design: Design, seed: int, corpus: str, barred: Collection[str] = ()
+) -> list[str]:
     """The items' sentences, followed by spares that can replace them.
 
     The spares are fixed now, so that one Markov chain, trained on none of them, serves every item.
@@ -26,16 +28,17 @@ def draw_sentences(sentences: Sequence[str], design: Design, seed: int, corpus: 
     spares = min(max(design.items, FEWEST_SPARES), max(len(sentences) - design.items, 0) // 2)
     by_prompt: dict[str, str] = {}
     for sentence in shuffled:
-        if _can_be_gold(sentence, design):
+        if sentence not in barred and _can_be_gold(sentence, design):
             by_prompt.setdefault(cut(sentence, design.prompt_lengths[0], design.unit).casefold(), sentence)
             if len(by_prompt) == design.items + spares:
                 break
     if len(by_prompt) < design.items:
         unbroken = ", with no full stop inside them" if design.redraw_ended else ""
+        seen = f" Another {len(barred):,} are in a model's training text." if barred else ""
         raise InputError(
             f'The corpus "{corpus}" is too small for {counted(design.items, "item")}. Of its '
             f"{counted(len(sentences), 'sentence')}, {len(by_prompt):,} have a distinct prompt and at least "
-            f"{design.longest_cut} {design.unit}{unbroken}. "
+            f"{design.longest_cut} {design.unit}{unbroken}.{seen} "
             "Bring more text, or ask for fewer or shorter items."
         )
     return list(by_prompt.values())

@@ -105,15 +105,15 @@ class StudySpec(SpecPart):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
-        if bool(self.corpus) == bool(self.stimuli):
-            raise ValueError(
-                "give either a corpus or ready-made stimuli" + (", not both" if self.corpus else "")
-            )
+        if self.corpus and self.stimuli:
+            raise ValueError("give either a corpus or ready-made stimuli, not both")
+        if not (self.corpus or self.stimuli or self.models):  # a model trained here brings its held-out text
+            raise ValueError("give either a corpus or ready-made stimuli")
         if self.stimuli and (self.systems or self.design != Design()):
             raise ValueError(
                 "ready-made stimuli bring their own systems and conditions: remove [design] and [[systems]]"
             )
-        if self.corpus and self.gold:
+        if not self.stimuli and self.gold:
             raise ValueError('gold is for ready-made stimuli. With a corpus, add a system of kind "gold"')
         if self.corpus and not self.systems:
             raise ValueError("a study of a corpus needs at least one system")
@@ -123,7 +123,7 @@ class StudySpec(SpecPart):
         ):
             if twice := [name for name in names if names.count(name) > 1]:
                 raise ValueError(f'the {what} "{twice[0]}" is there twice')
-        if self.corpus and (fault := self.fault_with(self.generated_grid)):
+        if not self.stimuli and (fault := self.fault_with(self.generated_grid)):
             raise ValueError(fault)
         return self
 
@@ -153,6 +153,10 @@ class StudySpec(SpecPart):
     def corpora(self) -> list[str]:
         names = [self.corpus, *(getattr(system, "corpus", None) for system in self.systems)]
         return list(dict.fromkeys(filter(None, names)))
+
+    @property
+    def models(self) -> list[str]:
+        return list(filter(None, (getattr(system, "model", None) for system in self.systems)))
 
     def task(self, kind: str) -> TaskSpec | None:
         return next((task for task in self.tasks if task.kind == kind), None)

@@ -13,7 +13,7 @@ class CausalLM(System):
     """Any Hugging Face causal language model. The sampling defaults are GePpeTto's."""
 
     kind: Literal["causal_lm"] = "causal_lm"
-    model: Text = Field(description="A name on the Hugging Face hub, or a folder.")
+    model: Text = Field(description="A model trained here, a folder, or a name on the Hugging Face hub.")
     temperature: float = Field(1.0, ge=0.01, le=100)
     top_k: int = Field(50, ge=0, description="0 keeps every token; 1 is greedy.")
     top_p: float = Field(0.95, gt=0, le=1)
@@ -24,12 +24,12 @@ class CausalLM(System):
         from modeling.lm.loading import current_model, load_tokenizer
         from modeling.lm.sampling import Sampling, continue_prompts
 
-        device = find_device()
-        load_tokenizer(self.model)
+        device, name = find_device(), materials.locate(self.model)
+        load_tokenizer(name)
         provenance: dict[str, str] = {}
 
         def complete(requests: Sequence[Request]) -> Iterator[Continuation]:
-            model = current_model(self.model, device)
+            model = current_model(name, device)
             provenance.update(model.provenance)
             return continue_prompts(model, requests, Sampling(self.temperature, self.top_k, self.top_p))
 

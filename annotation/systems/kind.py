@@ -16,6 +16,7 @@ class Materials:
     corpus: str
     sentences: Sequence[str]  # of the items and the spares
     sentences_of: Callable[[str], Iterable[str]]  # a stored corpus, by name
+    locate: Callable[[str], str] = str  # a model's name, as a folder if it was trained here
 
 
 class System(SpecPart):

@@ -1,43 +1,64 @@
 from collections.abc import Iterator, Sequence
-from importlib.metadata import version
-from typing import Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from annotation.design.generation import Completer
 from annotation.design.items import without
 from annotation.systems.kind import Materials, System
+from modeling.lm.settings import ChainSettings
 from modeling.text.continuation import Continuation, Request
+from modeling.text.drawing import drawn
 from workspace.errors import InputError
 from workspace.fields import Text
 
+if TYPE_CHECKING:
+    from modeling.markov import MarkovChain
+
 
 class Markov(System):
-    """A Markov chain, trained on a corpus without the study's sentences."""
+    """A stored Markov chain, or one trained on a corpus without the study's sentences."""
 
     kind: Literal["markov"] = "markov"
     corpus: Text | None = Field(None, description="To train on. Default: the study's.")
+    model: Text | None = Field(None, description="A chain trained here, or its folder.")
+
+    @model_validator(mode="after")
+    def _has_one_origin(self) -> Self:
+        if self.corpus and self.model:
+            raise ValueError("give a stored model or a corpus to train on, not both")
+        return self
 
     def prepare(self, materials: Materials) -> Completer:
         from modeling.markov import STATE_SIZE, MarkovChain
 
         corpus = self.corpus or materials.corpus
-        training = list(without(materials.sentences_of(corpus), materials.sentences, materials.design))
-        if not training:
-            raise InputError(
-                f'The corpus "{corpus}" is too small: without the items, no sentence is left to train '
-                f'"{self.name}" on. Bring more text, or give that system a corpus of its own.'
-            )
-        chain = MarkovChain(training)
+        chain = (
+            MarkovChain.load(Path(materials.locate(self.model)))
+            if self.model
+            else self._trained(corpus, materials)
+        )
 
         def complete(requests: Sequence[Request]) -> Iterator[Continuation]:
             go_on = not materials.design.redraw_ended
             return (chain.continue_prompt(request, past_sentence_end=go_on) for request in requests)
 
         provenance = {
-            "corpus": corpus,
-            "training sentences": str(len(training)),
+            **({} if self.model else {"corpus": corpus}),
+            "training sentences": str(chain.sentences),
             "state size": str(STATE_SIZE),
-            "markovify": version("markovify"),
         }
         return Completer(self.name, complete, provenance=provenance)
+
+    def _trained(self, corpus: str, materials: Materials) -> "MarkovChain":
+        from modeling.markov import MarkovChain
+
+        sample = drawn(materials.sentences_of(corpus), ChainSettings().sentences, 0)
+        chain = MarkovChain(without(sample, materials.sentences, materials.design))
+        if not chain.sentences:
+            raise InputError(
+                f'The corpus "{corpus}" is too small: without the items, no sentence is left to train '
+                f'"{self.name}" on. Bring more text, or give that system a corpus of its own.'
+            )
+        return chain

@@ -7,7 +7,7 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, reverse
 
 from modeling.admin import labelling, reading, running, texts
-from modeling.admin.forms import ExperimentForm
+from modeling.admin.experiment_forms import ExperimentForm
 from modeling.classifiers.methods import TITLES
 from modeling.identification import classifiers, runs
 from modeling.identification.standing import standing_of

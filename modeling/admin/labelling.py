@@ -1,19 +1,19 @@
 """Using a run's classifier."""
 
-from tempfile import TemporaryFile
+from functools import partial
 
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 
-from modeling.admin.forms import LabellingForm
+from modeling.admin.experiment_forms import LabellingForm
 from modeling.admin.running import run_in
 from modeling.classifiers.analysis.predictions import labels_table
 from modeling.classifiers.saved import Prediction
 from modeling.identification.classifiers import start_labelling, write_zip
 from modeling.models import Experiment, Labelling
 from worker.presence import missing_worker
-from workspace.admin import admin_url, download_table, form_page
+from workspace.admin import admin_url, download_table, download_written, form_page
 from workspace.tables.table import Table
 from workspace.tables.writing import FORMATS
 
@@ -21,10 +21,8 @@ ROWS_SHOWN = 200
 
 
 def download_classifier(request: HttpRequest, experiment: Experiment, run_id: int) -> HttpResponseBase:
-    run, file = run_in(experiment, run_id), TemporaryFile()  # noqa: SIM115  (the response closes it)
-    write_zip(run, file)
-    file.seek(0)
-    return FileResponse(file, as_attachment=True, filename=f"{experiment}-{run.name}.zip")
+    run = run_in(experiment, run_id)
+    return download_written(partial(write_zip, run), f"{experiment}-{run.name}.zip")
 
 
 def new_labelling(request: HttpRequest, experiment: Experiment, run_id: int) -> HttpResponse:

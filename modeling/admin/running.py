@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
-from modeling.admin.forms import RunForm
+from modeling.admin.experiment_forms import RunForm
 from modeling.classifiers.data.texts import ALL_DATA
 from modeling.classifiers.methods import TITLES
 from modeling.identification.estimating import estimate_in_words

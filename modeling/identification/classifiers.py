@@ -1,7 +1,6 @@
 """A run's classifier on all the data: training it, labelling with it, and taking it away."""
 
-import shutil
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import IO
 from zipfile import ZipFile
 

@@ -22,7 +22,9 @@ class Scorer:
     def __init__(self, model: LanguageModel, window: int | None = None, stride: int | None = None) -> None:
         keep_freed_memory()
         config = model.network.config
-        self.window = window or getattr(config, "trained_block_size", min(positions_of(config), LONGEST_DEFAULT))
+        self.window = window or getattr(
+            config, "trained_block_size", min(positions_of(config), LONGEST_DEFAULT)
+        )
         self.stride = stride or self.window
         if self.window > model.context:
             raise InputError(f"Window: the model reads at most {model.context:,} tokens at once.")
@@ -35,7 +37,10 @@ class Scorer:
         return cls(load_model(name, find_device(), fp32=True), window, stride)
 
     def losses(
-        self, documents: Iterable[Document], prefix: str = "", advance: Callable[[float], None] = lambda _: None
+        self,
+        documents: Iterable[Document],
+        prefix: str = "",
+        advance: Callable[[float], None] = lambda _: None,
     ) -> Iterator[np.ndarray]:
         """Of each document's tokens. The start token and the prefix are read, and not counted.
 

@@ -78,7 +78,9 @@ class Pretraining:
     ) -> None:
         keep_freed_memory()
         self._settings, self._files = settings, TokenFiles(data, settings.block_size)
-        self._rank, self._ranks = (accelerator.process_index, accelerator.num_processes) if accelerator else (0, 1)
+        self._rank, self._ranks = (
+            (accelerator.process_index, accelerator.num_processes) if accelerator else (0, 1)
+        )
         device, start = accelerator.device if accelerator else find_device(), checkpoint or base
         self.model = (
             load_model(str(start), device, fp32=True) if start else new_model(settings, self._files.tokenizer)
@@ -136,7 +138,9 @@ class Pretraining:
         fitting = [p for p in prompts if len(self.model.tokenizer(p)["input_ids"]) < self.model.context]
         requests = [request_for_words(p, f"{self._settings.seed}/{p}", SAMPLE_WORDS) for p in fitting]
         found = continue_prompts(self.model, requests, Sampling(USUAL.temperature, USUAL.top_k, USUAL.top_p))
-        texts = {prompt: first_words(one.text, SAMPLE_WORDS) for prompt, one in zip(fitting, found, strict=True)}
+        texts = {
+            prompt: first_words(one.text, SAMPLE_WORDS) for prompt, one in zip(fitting, found, strict=True)
+        }
         return [texts.get(prompt, "") for prompt in prompts]
 
     def save(self, folder: Path, *, resumable: bool) -> None:

@@ -13,11 +13,12 @@ MACHINERY = ("processes", "machines", "main_address")
 ADJUSTABLE = ("learning_rate", "precision", "checkpoint_every", *MACHINERY)
 STATE = "optimiser.safetensors"  # what a checkpoint holds beside a model's files
 MAX_WEIGHTS = 3 * 10**9
+LANGUAGE_CODE = r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$"
 
 
 class Settings(SpecPart):
     kind: ClassVar[str]
-    title: ClassVar[str]
+    noun: ClassVar[str]
     presets: ClassVar[dict[str, dict[str, Any]]] = {}
 
     seed: int = Field(0, ge=0, lt=2**32, description="Decides the held-out text, and all else. Default: 0.")
@@ -30,19 +31,17 @@ class Settings(SpecPart):
 
 class ChainSettings(Settings):
     kind = "markov"
-    title = "Markov chain"
+    noun = "Markov chain"
 
     sentences: int = Field(
         1_000_000, ge=1, le=10_000_000, description="At most so many, drawn at random. Default: a million."
     )
-    language: str = Field(
-        "en", pattern=r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{2,8})*$", description="For splitting sentences. Default: en."
-    )
+    language: str = Field("en", pattern=LANGUAGE_CODE, description="For splitting sentences. Default: en.")
 
 
 class NetworkSettings(Settings):
     kind = "causal_lm"
-    title = "Neural model"
+    noun = "neural model"
     presets = {
         "small": {
             **dict(zip(SHAPE, (4, 4, 256, 8000), strict=True)),
@@ -84,7 +83,9 @@ class NetworkSettings(Settings):
     block_size: int = Field(ge=8, le=100_000, description="Tokens in a block.")
     batch_size: int = Field(ge=1, le=100_000, description="Blocks in a step, over all processes.")
     steps: int = Field(ge=1, le=10**9, description="Updates of the weights.")
-    learning_rate: float = Field(gt=0, description="AdamW's, at its highest. It then falls in a line to zero.")
+    learning_rate: float = Field(
+        gt=0, description="AdamW's, at its highest. It then falls in a line to zero."
+    )
     warmup_steps: int = Field(ge=0, le=10**9, title="Warm-up steps", description="While the rate rises.")
     weight_decay: float = Field(0.0, ge=0, le=1, description="Of the matrices. 0 is plain Adam.")
     dropout: bool = Field(True, description="Train with the model's dropout.")
@@ -95,7 +96,9 @@ class NetworkSettings(Settings):
     processes: int = Field(1, ge=1, le=64, description="On each machine: one for each GPU.")
     machines: int = Field(1, ge=1, le=1024, description="The others take part with `model join`.")
     main_address: str | None = Field(
-        None, pattern=r"^[A-Za-z0-9][\w.-]*:[0-9]{1,5}$", description="HOST:PORT at which they reach the worker."
+        None,
+        pattern=r"^[A-Za-z0-9][\w.-]*:[0-9]{1,5}$",
+        description="HOST:PORT at which they reach the worker.",
     )
 
     @classmethod
@@ -114,7 +117,9 @@ class NetworkSettings(Settings):
             if self.width % self.heads:
                 raise InputError(f"Heads: {self.heads} don't divide a width of {self.width}.")
             if (weights := self.width * (12 * self.layers * self.width + self.vocabulary)) > MAX_WEIGHTS:
-                raise InputError(f"That model would have {weights:,} weights, and the most is {MAX_WEIGHTS:,}.")
+                raise InputError(
+                    f"That model would have {weights:,} weights, and the most is {MAX_WEIGHTS:,}."
+                )
         if self.batch_size < self.all_processes:
             raise InputError(f"Batch size: each of the {self.all_processes} processes needs a block.")
         if self.machines > 1 and not self.main_address:
@@ -136,3 +141,7 @@ class SamplingSettings(SpecPart):
     temperature: float = Field(1.0, ge=0.01, le=100, description="Default: 1.")
     top_k: int = Field(50, ge=0, description="0 keeps every token; 1 is greedy. Default: 50.")
     top_p: float = Field(0.95, gt=0, le=1, description="Default: 0.95.")
+
+    @property
+    def sampling(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in SamplingSettings.model_fields}

@@ -26,7 +26,9 @@ def write_token_files(
     tokenizer.save_pretrained(folder)
     counts = [_append(folder / TRAINING, tokenizer, side) for side in training]
     if sum(counts) <= block_size:
-        raise InputError(f"The training text has {sum(counts)} tokens, too few for a block of {block_size:,}.")
+        raise InputError(
+            f"The training text has {sum(counts)} tokens, too few for a block of {block_size:,}."
+        )
     for place, side in enumerate(held_out):
         _append(folder / f"held-out-{place + 1}.ids", tokenizer, side)
     return counts

@@ -37,7 +37,9 @@ def train_tokenizer(texts: Iterable[str], words: int, vocabulary: int, seed: int
     return GPT2Tokenizer(tokenizer_object=bpe)
 
 
-def encoded(tokenizer: Any, documents: Iterable[Document], prefix: str) -> Iterator[tuple[list[int], list[int]]]:
+def encoded(
+    tokenizer: Any, documents: Iterable[Document], prefix: str
+) -> Iterator[tuple[list[int], list[int]]]:
     """The ids of each document's leading line, and those of its text."""
     for group in in_groups(documents, AT_ONCE):
         # Only very long texts are cut: some tokenizers add a space at the start of each piece.

@@ -1,6 +1,7 @@
 """A sentence's features, and their means over a corpus."""
 
 import math
+from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import numpy as np
 import regex
 
 from modeling.profiling.trees import TAGS, Tree
+from workspace.errors import InputError
 
 TAKE_COPULA = {"ADJ", "NOUN", "PRON", "ADV"}
 FREQUENT_SHARE = 0.05
@@ -68,12 +70,14 @@ def features_of(tree: Tree, frequent: Collection[str]) -> dict[str, float]:
     }
 
 
-def profile_of(trees: Iterable[Tree], frequent: Collection[str]) -> dict[str, Moments]:
-    values: dict[str, list[float]] = {name: [] for name in MAIN | POS}
+def profile_of(trees: Iterable[Tree], frequent: Collection[str], name: str) -> dict[str, Moments]:
+    values = {feature: array("d") for feature in MAIN | POS}
     for tree in trees:
-        for name, value in features_of(tree, frequent).items():
-            values[name].append(value)
-    profile = {name: _moments(own) for name, own in values.items()}
+        for feature, value in features_of(tree, frequent).items():
+            values[feature].append(value)
+    if not values["tps"]:
+        raise InputError(f"There is no sentence in {name}.")
+    profile = {feature: _moments(own) for feature, own in values.items()}
     ratio = sum(values["ll_max"]) / sum(values["tps"])
     return profile | {"ll_max_tps": Moments(ratio, None, len(values["tps"]))}
 

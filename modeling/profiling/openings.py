@@ -6,11 +6,10 @@ from functools import partial
 import regex
 
 from modeling.text.continuation import Continuation, Request, first_words
-from modeling.text.documents import tidy
+from modeling.text.documents import tidy, without_controls
 from modeling.text.sentences import sentences_in
 
 MOST_WORDS = 250
-UNWRITABLE = regex.compile(r"(?!\n)[\p{Cc}\p{Cs}]")
 STOP = regex.compile(r"[\p{Sentence_Terminal}…]")
 
 
@@ -34,7 +33,7 @@ def first_sentences(
 
 
 def _sentences(text: str, language: str) -> list[str]:
-    return list(sentences_in([tidy(UNWRITABLE.sub(" ", text))], language))
+    return list(sentences_in([tidy(without_controls(text))], language))
 
 
 def _is_enough(prompt: str, language: str, so_far: str) -> bool:

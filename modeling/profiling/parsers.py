@@ -18,7 +18,9 @@ class Parser:
     description: str
     words_of: Callable[[Sequence[str]], list[list[Word]]]
 
-    def trees(self, sentences: Sequence[str], advance: Callable[[int], None] = lambda _: None) -> Iterator[Tree]:
+    def trees(
+        self, sentences: Sequence[str], advance: Callable[[int], None] = lambda _: None
+    ) -> Iterator[Tree]:
         """One for each sentence: the parser may not split them again."""
         for start in range(0, len(sentences), BATCH):
             advance(start)
@@ -55,7 +57,9 @@ def udpipe_parser(path: Path) -> Parser:
     return Parser(f"UDPipe {version('ufal.udpipe')} with {path.name}", lambda batch: list(map(parse, batch)))
 
 
-def stanza_parser(language: str, device: str) -> Parser:
+def stanza_parser(language: str) -> Parser:
+    from modeling.lm.device import find_device
+
     stanza = _installed("stanza", "stanza")
     with naming(f'Stanza\'s model for "{language}"'):
         pipeline = stanza.Pipeline(
@@ -63,7 +67,7 @@ def stanza_parser(language: str, device: str) -> Parser:
             processors="tokenize,pos,lemma,depparse",  # it adds mwt where the language has them
             tokenize_no_ssplit=True,
             download_method=stanza.DownloadMethod.REUSE_RESOURCES,
-            device=device,
+            device=str(find_device()),
             logging_level="WARN",
         )
 

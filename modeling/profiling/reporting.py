@@ -27,16 +27,23 @@ class Profile:
         return {"corpus": self.corpus, "sentences": self.features["tps"].sentences, "features": features}
 
 
-def profile_table(title: str, features: Mapping[str, str], profiles: Sequence[Profile], notes: list[str]) -> Table:
+def profile_table(
+    title: str, features: Mapping[str, str], profiles: Sequence[Profile], notes: list[str]
+) -> Table:
     found = [profile.beside(profiles[0]) for profile in profiles]
-    header = [Column("feature"), *(Column(key, one["corpus"]) for one in found for key in one["features"]["tps"])]
+    header = [
+        Column("feature"),
+        *(Column(key, one["corpus"]) for one in found for key in one["features"]["tps"]),
+    ]
     rows: list[list[Value]] = [
         [label, *(_rounded(value) for one in found for value in one["features"][name].values())]
         for name, label in features.items()
     ]
     sizes = "; ".join(f"{one['corpus']}, {counted(one['sentences'], 'sentence')}" for one in found)
     effect = f" d is Cohen's, against {profiles[0].corpus}." if len(profiles) > 1 else ""
-    return Table(title, header, rows, [f"Means and standard deviations are over sentences: {sizes}.{effect}", *notes])
+    return Table(
+        title, header, rows, [f"Means and standard deviations are over sentences: {sizes}.{effect}", *notes]
+    )
 
 
 def _rounded(value: float | None) -> float | None:

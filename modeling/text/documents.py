@@ -1,6 +1,7 @@
 """The documents in a user's files. All but CSV are streamed, so they may be of any size."""
 
 import gzip
+import hashlib
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -11,7 +12,7 @@ from typing import IO
 from xml.sax.saxutils import unescape
 
 from workspace.errors import InputError
-from workspace.tables.files import open_bytes, read_lines, read_text, suffix_of
+from workspace.tables.files import UNSTORABLE, open_bytes, read_lines, read_text, suffix_of
 from workspace.tables.reading import JSONL_SUFFIXES, TABLE_SUFFIXES, Row, jsonl_rows, read_rows
 
 FOLDER_SUFFIXES = {"", ".txt", ".text"} | TABLE_SUFFIXES
@@ -41,8 +42,25 @@ class Document:
         return json.dumps(filled, ensure_ascii=False).encode() + b"\n"
 
 
+@dataclass(frozen=True)
+class Packed:
+    documents: int
+    words: int
+    checksum: str
+
+
+def pack(documents: Iterable[Document], stream: IO[bytes]) -> Packed:
+    """Writes tidy documents as gzipped JSONL."""
+    count, words, checksum = 0, 0, hashlib.sha256()
+    with gzip.GzipFile("", "wb", 3, stream) as lines:
+        for document in documents:
+            lines.write(line := document.as_line())
+            checksum.update(line)
+            count, words = count + 1, words + document.words
+    return Packed(count, words, checksum.hexdigest())
+
+
 def unpacked(stream: IO[bytes]) -> Iterator[Document]:
-    """From gzipped lines of `as_line`."""
     with gzip.open(stream) as lines:
         for line in lines:
             yield Document(**json.loads(line))
@@ -169,6 +187,11 @@ def pieces_of(text: str, size: int) -> Iterator[str]:
         yield text[start:end]
         start = end
     yield text[start:]
+
+
+def without_controls(text: str) -> str:
+    """A model that writes bytes can write some that no database or spreadsheet holds."""
+    return UNSTORABLE.sub("\ufffd", text)
 
 
 def tidy(text: str) -> str:

@@ -46,8 +46,7 @@ def share_seen(texts: Iterable[str], seen: Iterable[IO[bytes]]) -> float:
     return float(np.average(_found(bytes(marks), seen), weights=sizes)) if sizes else 0.0
 
 
-def unseen(sentences: Sequence[str], seen: Iterable[IO[bytes]]) -> list[str]:
+def sentences_seen(sentences: Sequence[str], seen: Iterable[IO[bytes]]) -> set[str]:
     marks = [fingerprints(sentence) for sentence in sentences]
     owners = np.repeat(np.arange(len(marks)), [len(own) // 8 for own in marks])
-    known = set(owners[_found(b"".join(marks), seen)].tolist())
-    return [sentence for place, sentence in enumerate(sentences) if place not in known]
+    return {sentences[place] for place in owners[_found(b"".join(marks), seen)]}

@@ -43,7 +43,9 @@ def card_of(model: TrainedModel, sources: Sequence[Source] = ()) -> str:
         origin = "continued from its base" if model.settings_data["base"] else "trained from scratch"
         words = {"origin": origin, "done": model.step, "length": LENGTH * from_scratch}
         header, about = HEADER, NETWORK.format(**model.settings_data, **words)
-    tables = (write_markdown(table).decode() for table in (sources_table(model, sources), settings_table(model)))
+    tables = (
+        write_markdown(table).decode() for table in (sources_table(model, sources), settings_table(model))
+    )
     return "\n".join([f"{header}# {model}\n", about, LIMITS, *tables])
 
 

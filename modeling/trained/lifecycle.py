@@ -39,10 +39,14 @@ def require_free_name(name: str) -> None:
 
 
 def _name_taken(name: str) -> InputError:
-    return InputError(f'There is already a model "{name}". Choose another name, or resume or delete that one.')
+    return InputError(
+        f'There is already a model "{name}". Choose another name, or resume or delete that one.'
+    )
 
 
-def create_model(team: Team, name: str, settings: Settings, sources: Sequence[tuple[Corpus, str]]) -> TrainedModel:
+def create_model(
+    team: Team, name: str, settings: Settings, sources: Sequence[tuple[Corpus, str]]
+) -> TrainedModel:
     """Starts its first job. A source is a corpus and its prefix."""
     require_free_name(name)
     sources = _checked(sources)
@@ -50,7 +54,9 @@ def create_model(team: Team, name: str, settings: Settings, sources: Sequence[tu
     if isinstance(settings, NetworkSettings) and settings.base:
         base = Reference.to(settings.base)
         if base.is_chain:
-            raise InputError(f'Base: "{base.name}" is a Markov chain, and only a neural model can be continued.')
+            raise InputError(
+                f'Base: "{base.name}" is a Markov chain, and only a neural model can be continued.'
+            )
         model.base, model.settings_data["base"] = base.trained, base.name
     try:
         with transaction.atomic():
@@ -71,7 +77,9 @@ def _checked(sources: Sequence[tuple[Corpus, str]]) -> list[tuple[Corpus, str]]:
         if checksums.count(corpus.checksum) > 1:
             raise InputError(f'The text of "{corpus}" is among the sources twice.')
         if absent := lacking(checked_prefix(prefix), next(documents_of(corpus))):
-            raise InputError(f'The prefix of "{corpus}" needs a {min(absent)}, and its first document has none.')
+            raise InputError(
+                f'The prefix of "{corpus}" needs a {min(absent)}, and its first document has none.'
+            )
     return [(corpus, checked_prefix(prefix)) for corpus, prefix in sources]
 
 
@@ -108,7 +116,9 @@ def resume(model: TrainedModel, changes: dict[str, Any]) -> None:
         if changes and model.kind == ChainSettings.kind:
             raise InputError("A Markov chain has no such setting.")
         if changes:
-            model.settings_data = validated(NetworkSettings, model.settings_data | changes).checked().model_dump()
+            model.settings_data = (
+                validated(NetworkSettings, model.settings_data | changes).checked().model_dump()
+            )
         model.job = next_job(model)
         model.save(update_fields=["settings_data", "job"])
 

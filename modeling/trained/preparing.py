@@ -48,7 +48,9 @@ def prepare(attempt: Attempt) -> None:
 
         with TemporaryDirectory() as scratch:
             with (Path(scratch) / "fingerprints").open("wb") as file:
-                file.writelines(fingerprints(one.text) for one in read("Noting the sentences", FINGERPRINTING))
+                file.writelines(
+                    fingerprints(one.text) for one in read("Noting the sentences", FINGERPRINTING)
+                )
             model.fingerprints = stack.enter_context(storing(Path(scratch), f"{model.storage}/seen"))
         folder = Path(stack.enter_context(TemporaryDirectory()))
         if isinstance(settings, ChainSettings):
@@ -109,7 +111,9 @@ def _tokenizing(meter: Meter, side: Side) -> Iterator[Document]:
     return meter.through("Tokenizing", side.documents(), TOKENIZING)
 
 
-def _make_chain(model: TrainedModel, settings: ChainSettings, documents: Iterable[Document], folder: Path) -> None:
+def _make_chain(
+    model: TrainedModel, settings: ChainSettings, documents: Iterable[Document], folder: Path
+) -> None:
     sentences = sentences_in((document.text for document in documents), settings.language)
     chain = MarkovChain(drawn(sentences, settings.sentences, settings.seed), settings.language)
     chain.save(folder)

@@ -21,7 +21,9 @@ def is_launched() -> bool:
     return MARK in os.environ
 
 
-def _launch(attempt: Attempt, settings: NetworkSettings, machine: int, **options: int) -> subprocess.Popen[bytes]:
+def _launch(
+    attempt: Attempt, settings: NetworkSettings, machine: int, **options: int
+) -> subprocess.Popen[bytes]:
     """The processes inherit standard input, and exit when it closes."""
     if settings.machines == 1:
         meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
@@ -51,7 +53,9 @@ def join(model: TrainedModel, machine: int) -> None:
         if job.kind == TRAIN and job.state == Job.State.RUNNING and joined != (job.pk, job.attempt):
             joined, settings = (job.pk, job.attempt), TrainedModel.objects.get(pk=model.pk).settings_data
             current = Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING)
-            with _launch(Attempt(*joined), NetworkSettings(**settings), machine - 1, stdin=subprocess.PIPE) as own:
+            with _launch(
+                Attempt(*joined), NetworkSettings(**settings), machine - 1, stdin=subprocess.PIPE
+            ) as own:
                 try:
                     while own.poll() is None and current.exists():
                         time.sleep(POLL_SECONDS)

@@ -11,6 +11,7 @@ from modeling.corpora import texts_in
 from modeling.lm.settings import NetworkSettings
 from modeling.models import Point, TrainedModel
 from modeling.text.continuation import first_words
+from modeling.text.documents import without_controls
 from modeling.text.drawing import drawn
 from modeling.trained import processes
 from modeling.trained.finishing import finish
@@ -80,7 +81,9 @@ def _what_is_kept(model: TrainedModel) -> str:
 class _Recorder:
     """Takes the steps in the main process, and stores their points and checkpoints."""
 
-    def __init__(self, attempt: Attempt, model: TrainedModel, settings: NetworkSettings, training: "Pretraining") -> None:
+    def __init__(
+        self, attempt: Attempt, model: TrainedModel, settings: NetworkSettings, training: "Pretraining"
+    ) -> None:
         self._attempt, self._model, self._settings, self._training = attempt, model, settings, training
         texts = texts_in(model.held_out) if model.held_out else ()
         openings = (first_words(paragraph, PROMPT_WORDS) for text in texts for paragraph in text.split("\n"))
@@ -101,7 +104,9 @@ class _Recorder:
             if at_checkpoint:
                 self._checkpoint(point)
                 activity = f"Training; held-out loss {fmean(point.held_out):.3f} at step {step:,}"
-                print(f"Step {step:,}: loss {point.loss:.4f}, held out", *(f"{x:.4f}" for x in point.held_out))
+                print(
+                    f"Step {step:,}: loss {point.loss:.4f}, held out", *(f"{x:.4f}" for x in point.held_out)
+                )
             else:
                 with locked(self._model), self._attempt.holding():
                     point.save()
@@ -127,7 +132,7 @@ class _Recorder:
     def _checkpoint(self, point: Point) -> None:
         model, attempt, training = self._model, self._attempt, self._training
         point.held_out = training.held_out_losses()
-        texts = (text.replace("\0", "\ufffd") for text in training.samples(self._prompts))
+        texts = map(without_controls, training.samples(self._prompts))
         point.samples = list(zip(self._prompts, texts, strict=True))
         with TemporaryDirectory() as scratch:
             training.save(Path(scratch), resumable=True)

@@ -26,7 +26,9 @@ def sources_table(model: TrainedModel, sources: Sequence[Source] = ()) -> Table:
                 *((round(found.perplexity, 2), round(found.bits_per_byte, 4)) if found else (None, None)),
             ]
         )
-    header = columns("source", "prefix", "words", "held_out_words", "training_tokens", "perplexity", "bits_per_byte")
+    header = columns(
+        "source", "prefix", "words", "held_out_words", "training_tokens", "perplexity", "bits_per_byte"
+    )
     credits = [f"{source}: {source.corpus.credit}" for source in sources if source.corpus.credit]
     return Table(f"Sources of {model}, and its perplexity on their held-out text", header, rows, credits)
 
@@ -55,11 +57,18 @@ def losses_table(model: TrainedModel) -> Table:
 
 
 def samples_table(model: TrainedModel) -> Table:
-    rows: list[list[Value]] = [[p.step, *pair] for p in model.points.exclude(samples=[]) for pair in p.samples]
+    rows: list[list[Value]] = [
+        [p.step, *pair] for p in model.points.exclude(samples=[]) for pair in p.samples
+    ]
     return Table(f"Samples of {model}", columns("step", "prompt", "continuation"), rows)
 
 
-TABLES = {"sources": sources_table, "settings": settings_table, "losses": losses_table, "samples": samples_table}
+TABLES = {
+    "sources": sources_table,
+    "settings": settings_table,
+    "losses": losses_table,
+    "samples": samples_table,
+}
 
 
 def draw_curves(model: TrainedModel, file_format: str) -> bytes:

@@ -1,8 +1,9 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from modeling.corpora import delete_corpus, documents_of, store_corpus, store_or_reuse
+from modeling.corpora import delete_corpus, store_corpus, store_or_reuse, texts_in
 from modeling.models import Corpus
+from modeling.text.documents import Document
 from tests import factories
 from workspace.errors import InputError
 from workspace.teams import default_team
@@ -20,7 +21,7 @@ def upload(client, *files, **fields):
 def test_several_uploads_make_one_corpus(admin_client):
     page = upload(admin_client, ("b.csv", b"text\nTre quattro."), ("a.txt", "Uno è due.".encode())).text
     corpus = Corpus.objects.get()
-    assert (corpus.name, corpus.words, list(documents_of(corpus))) == ("a", 5, ["Uno è due.", "Tre quattro."])
+    assert (corpus.name, corpus.words, list(texts_in(corpus))) == ("a", 5, ["Uno è due.", "Tre quattro."])
     assert "Uno è due." in page
 
 
@@ -32,7 +33,9 @@ def test_one_broken_upload_stores_nothing(admin_client, settings, tmp_path):
 
 
 def test_the_same_text_is_stored_once_and_another_gets_its_own_name():
-    names = [store_or_reuse(default_team(), "news.txt", [text])[0].name for text in ("A.", "A.", "B.")]
+    names = [
+        store_or_reuse(default_team(), "news.txt", [Document(text)])[0].name for text in ("A.", "A.", "B.")
+    ]
     assert (names, Corpus.objects.count()) == (["news", "news", "news-2"], 2)
 
 
@@ -43,7 +46,7 @@ def test_the_same_text_is_stored_once_and_another_gets_its_own_name():
 def test_a_corpus_that_cannot_be_stored_says_why(name, text, message):
     factories.corpus()
     with pytest.raises(InputError, match=message):
-        store_corpus(default_team(), name, [text])
+        store_corpus(default_team(), name, map(Document, text.split()))
 
 
 def test_a_corpus_stays_while_a_study_uses_it(admin_client):

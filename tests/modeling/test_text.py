@@ -4,7 +4,7 @@ import textwrap
 
 import pytest
 
-from modeling.text.documents import documents_at, tidy
+from modeling.text.documents import documents_at
 from modeling.text.sentences import sentences_in
 from tests.texts import made_up_sentences
 from workspace.errors import InputError
@@ -13,7 +13,7 @@ DOCUMENTS = ["Primo, così.\nSecondo.", "Terzo."]
 
 
 def read(path, **options):
-    return [tidy(document) for document in documents_at(path, **options)]
+    return [document.text for document in documents_at(path, **options)]
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,9 @@ def read_text(stream: IO[bytes], name: str, encoding: str | None = None) -> Text
     for block in _blocks(stream, name):
         blocks.append(block)
         if (size := size + len(block)) > MAX_BYTES:
-            raise InputError(f"{name} holds more than {MAX_BYTES // 1024**2} MB. Split it into several files.")
+            raise InputError(
+                f"{name} holds more than {MAX_BYTES // 1024**2} MB. Split it into several files."
+            )
     return TextFile(name, "".join(_checked(iter(blocks), name, encoding)), vouched_for=bool(encoding))
 
 

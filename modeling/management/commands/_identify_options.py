@@ -1,8 +1,8 @@
 """The flags of `identify run`. Those for settings are made from the methods' own fields."""
 
-from argparse import ArgumentParser, BooleanOptionalAction
+from argparse import ArgumentParser
 from pathlib import Path
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
 from modeling.classifiers.data.protocol import Protocol, renaming
 from modeling.classifiers.methods import PRESETS, SETTINGS, TITLES

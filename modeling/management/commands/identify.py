@@ -28,7 +28,6 @@ from workspace.flags import add_encoding, add_output, flag
 from workspace.phrasing import counted, listed, pairs
 from workspace.storage import check_vacant
 from workspace.tables.files import open_text
-from workspace.tables.writing import FORMATS
 from workspace.teams import default_team
 
 

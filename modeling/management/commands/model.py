@@ -13,8 +13,7 @@ from worker.options import add_device_argument
 from worker.waiting import wait_for
 from workspace.commands import CommandGroup, figure_format, table_format
 from workspace.errors import InputError
-from workspace.figures import FIGURE_TYPES
-from workspace.flags import add_corpus_reading, add_field, add_output, given_in
+from workspace.flags import add_corpus_reading, add_field, add_figure_output, add_output, given_in
 from workspace.phrasing import listed, pairs
 from workspace.teams import default_team
 
@@ -24,7 +23,9 @@ class Command(CommandGroup):
 
     def add_actions(self) -> None:
         train = self._training(self.train, NetworkSettings)
-        train.add_argument("--preset", choices=NetworkSettings.presets, help="default: small, or with a base continue")
+        train.add_argument(
+            "--preset", choices=NetworkSettings.presets, help="default: small, or with a base continue"
+        )
         train.add_argument(
             "--prefix",
             nargs=2,
@@ -37,15 +38,16 @@ class Command(CommandGroup):
         resume, join = self._on_model(self.resume), self._on_model(self.join)
         for name in ADJUSTABLE:
             add_field(resume, name, NetworkSettings.model_fields[name])
-        join.add_argument("--machine", type=int, default=2, metavar="N", help="this one's number (default: 2)")
+        join.add_argument(
+            "--machine", type=int, default=2, metavar="N", help="this one's number (default: 2)"
+        )
         for parser in (train, resume, join):
             add_device_argument(parser)
         self.action(self.list)
         show, figure = self._on_model(self.show), self._on_model(self.figure)
         show.add_argument("--table", choices=TABLES, default="sources", help="default: sources")
         add_output(show, "markdown")
-        figure.add_argument("--format", choices=FIGURE_TYPES, help="default: by the output's suffix, else svg")
-        figure.add_argument("--output", type=Path, metavar="FILE")
+        add_figure_output(figure)
         self._on_model(self.export).add_argument("folder", type=Path, metavar="DIR")
         self._on_model(self.delete)
 
@@ -56,7 +58,9 @@ class Command(CommandGroup):
 
     def _training(self, method: Callable[..., None], kind: type[Settings]) -> ArgumentParser:
         parser = self._on_model(method)
-        parser.add_argument("sources", nargs="+", metavar="SOURCE", help="a file, a folder or a stored corpus")
+        parser.add_argument(
+            "sources", nargs="+", metavar="SOURCE", help="a file, a folder or a stored corpus"
+        )
         add_corpus_reading(parser)
         settings = parser.add_argument_group("settings")
         for name, field in kind.model_fields.items():
@@ -68,19 +72,25 @@ class Command(CommandGroup):
         settings = NetworkSettings.settle(preset, given_in(options, NetworkSettings.model_fields))
         prefixes = {Path(source): text for source, text in prefix}
         if strays := prefixes.keys() - set(map(Path, options["sources"])):
-            raise InputError(f'--prefix: "{min(strays)}" is not among the sources: {listed(options["sources"])}.')
+            raise InputError(
+                f'--prefix: "{min(strays)}" is not among the sources: {listed(options["sources"])}.'
+            )
         self._create(settings, prefixes, **options)
 
     def markov(self, **options: Any) -> None:
         """Train a Markov chain. With the same sources and seed, it holds out what a GPT-2 does."""
         self._create(ChainSettings.settle(None, given_in(options, ChainSettings.model_fields)), {}, **options)
 
-    def _create(self, chosen: Settings, prefixes: dict[Path, str], /, name: str, sources: Any, **options: Any) -> None:
+    def _create(
+        self, chosen: Settings, prefixes: dict[Path, str], /, name: str, sources: Any, **options: Any
+    ) -> None:
         lifecycle.require_free_name(name)
         team, reading = default_team(), (options["text_column"], options["encoding"])
         with ExitStack() as undo:
             with self.busy("Storing the sources"):
-                stored = [(corpus_at(team, s, Path(s), undo, *reading), prefixes.get(Path(s), "")) for s in sources]
+                stored = [
+                    (corpus_at(team, s, Path(s), undo, *reading), prefixes.get(Path(s), "")) for s in sources
+                ]
             model = lifecycle.create_model(team, name, chosen, stored)
             undo.callback(lifecycle.delete_model, model)
             self.say(f"{name}: {pairs(chosen.model_dump())}")

@@ -1,0 +1,58 @@
+"""Studies of models that were trained here. Their items come from text that the models have not seen."""
+
+from typing import Any
+
+from annotation.design.spec import SpecError, StudySpec
+from modeling.lm.settings import KINDS, ChainSettings
+from modeling.models import TrainedModel
+
+
+def trained_in(spec: StudySpec) -> list[TrainedModel]:
+    found = []
+    for place, system in enumerate(spec.systems):
+        if model := TrainedModel.objects.filter(name=getattr(system, "model", None) or "").first():
+            if not model.files:
+                raise SpecError(("systems", place, "model"), f'"{model}" is not finished')
+            if model.kind != system.kind:
+                problem = f'"{model}" is a {KINDS[model.kind].noun}, so its kind is {model.kind}'
+                raise SpecError(("systems", place, "kind"), problem)
+            found.append(model)
+    return found
+
+
+def with_held_out(spec: StudySpec) -> StudySpec:
+    """A model's source, or no corpus, stands for its held-out text.
+
+    A Markov system without a text of its own then trains on that source, as the model did.
+    """
+    models = trained_in(spec)
+    if not (spec.corpus or spec.stimuli or models):
+        raise SpecError((), "give a corpus. Only a model trained here brings its own")
+    named = spec.corpus or (str(models[0].held_out) if models else None)
+    for model in models:
+        sources = sorted(model.sources.all(), key=lambda source: -source.corpus.words)
+        pairs = [(source.corpus, source.held_out) for source in sources]
+        for whole, held_out in [*pairs, (sources[0].corpus, model.held_out)]:
+            if named in (str(whole), str(held_out)):
+                systems = [
+                    system.model_copy(update={"corpus": str(whole)})
+                    if system.kind == "markov" and not (system.model or system.corpus)
+                    else system
+                    for system in spec.systems
+                ]
+                return spec.model_copy(update={"corpus": str(held_out), "systems": systems})
+    return spec
+
+
+def design_around(model: TrainedModel) -> dict[str, Any]:
+    """The keys of a new study: gold, the model, and its latest counterpart that held the same text out."""
+    others = TrainedModel.objects.filter(held_out=model.held_out).exclude(kind=model.kind).exclude(files=[])
+    both = {one.kind: one for one in (model, others.first()) if one}
+    chain = both.pop(ChainSettings.kind, None)
+    systems = [
+        {"name": "Gold", "kind": "gold"},
+        *({"name": one.name, "kind": one.kind, "model": one.name} for one in both.values()),
+        {"name": "Markov", "kind": "markov", "model": chain and chain.name},
+    ]
+    language = {"language": chain.settings_data["language"]} if chain else {}
+    return {"corpus": str(model.held_out), "systems": systems, **language}

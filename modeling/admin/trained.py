@@ -1,0 +1,109 @@
+"""The pages of models that are trained here."""
+
+from base64 import b64encode
+from functools import partial
+
+from django.contrib import admin, messages
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.template.response import TemplateResponse
+from django.urls import URLPattern, reverse
+
+from modeling.admin.training_forms import ResumingForm, TrainingForm
+from modeling.lm.settings import KINDS, NetworkSettings
+from modeling.models import TrainedModel
+from modeling.trained import lifecycle
+from modeling.trained.card import write_zip
+from modeling.trained.tables import TABLES, draw_curves, settings_table, sources_table
+from worker.presence import missing_worker
+from workspace.admin import (
+    PagesAdmin,
+    admin_url,
+    deleting_page,
+    download_figure,
+    download_table,
+    download_written,
+    form_page,
+)
+from workspace.figures import FIGURE_TYPES
+from workspace.tables.writing import FORMATS
+
+
+def overview(request: HttpRequest, model: TrainedModel) -> HttpResponse:
+    is_network = model.kind == NetworkSettings.kind
+    context = {
+        "title": str(model),
+        "noun": KINDS[model.kind].noun,
+        "is_network": is_network,
+        "job": model.job,
+        "missing_worker": missing_worker(model.job),
+        # Inside the page, so that a page that renews itself never shows half a picture.
+        "curves": model.points.exists() and b64encode(draw_curves(model, "png")).decode(),
+        "latest": model.points.exclude(samples=[]).last(),
+        "sources": sources_table(model),
+        "settings": settings_table(model),
+        "tables": list(TABLES) if is_network else ["sources", "settings"],
+        "formats": FORMATS,
+        "figure_formats": FIGURE_TYPES,
+    }
+    return TemplateResponse(request, "admin/modeling/model.html", context)
+
+
+def resume(request: HttpRequest, model: TrainedModel) -> HttpResponse:
+    def go_on(form: ResumingForm) -> str:
+        lifecycle.resume(model, form.values())
+        return admin_url(model)
+
+    make = partial(ResumingForm, initial=model.settings_data)
+    return form_page(request, make, go_on, title=f"Resume {model} from step {model.step:,}", submit="Resume")
+
+
+def export(request: HttpRequest, model: TrainedModel, table: str, file_format: str) -> HttpResponseBase:
+    if table not in TABLES:
+        raise Http404
+    return download_table(TABLES[table](model), f"{model}-{table}", file_format)
+
+
+def curves(request: HttpRequest, model: TrainedModel, file_format: str) -> HttpResponseBase:
+    return download_figure(partial(draw_curves, model), f"{model}-losses", file_format)
+
+
+def download(request: HttpRequest, model: TrainedModel) -> HttpResponseBase:
+    return download_written(partial(write_zip, model), f"{model}.zip")
+
+
+def delete(request: HttpRequest, model: TrainedModel) -> HttpResponse:
+    def confirmed() -> str:
+        lifecycle.delete_model(model)
+        messages.success(request, f'Deleted "{model}".')
+        return reverse("admin:modeling_trainedmodel_changelist")
+
+    return deleting_page(request, f"Delete the model “{model}” and its checkpoint?", confirmed)
+
+
+@admin.register(TrainedModel)
+class TrainedModelAdmin(PagesAdmin):
+    list_display = ["name", "kind", "state", "created_at"]
+    list_select_related = ["job"]
+    search_fields = ["name"]
+
+    def add_page(self, request: HttpRequest) -> HttpResponse:
+        kind = KINDS.get(request.GET.get("kind", ""), NetworkSettings)
+        return form_page(
+            request,
+            partial(TrainingForm, kind, initial=request.GET.dict()),
+            lambda form: admin_url(form.start()),
+            "admin/modeling/new_model.html",
+            title=f"Train a {kind.noun}",
+            others={name: other.noun for name, other in KINDS.items() if other is not kind},
+        )
+
+    def get_urls(self) -> list[URLPattern]:
+        return [
+            self.page("change/", "change", overview),
+            self.page("resume/", "resume", resume, needs="change"),
+            self.page("delete/", "delete", delete, needs="delete"),
+            self.page("model.zip", "download", download),
+            self.page("tables/<slug:table>.<slug:file_format>", "export", export),
+            self.page("losses.<slug:file_format>", "curves", curves),
+            *self.list_urls(),
+        ]

@@ -1,0 +1,67 @@
+"""The forms that start and resume training."""
+
+from typing import Any
+
+from django import forms
+
+from modeling.lm.settings import ADJUSTABLE, NetworkSettings, Settings
+from modeling.models import Corpus, Source, TrainedModel
+from modeling.trained.lifecycle import create_model
+from workspace.forms import PartForm, input_for
+from workspace.phrasing import pairs
+from workspace.teams import default_team
+
+UP_FRONT = ("name", "preset", "base", "language")
+
+
+class TrainingForm(PartForm):
+    def __init__(self, kind: type[Settings], *args: Any, **kwargs: Any) -> None:
+        self._kind = kind
+        held_out = Source.objects.filter(held_out__isnull=False).values("held_out")
+        pooled = TrainedModel.objects.filter(held_out__isnull=False).values("held_out")
+        self._corpora = list(Corpus.objects.exclude(pk__in=held_out).exclude(pk__in=pooled))
+        self.presets = {name: pairs(settings) for name, settings in kind.presets.items()}
+        super().__init__(*args, **kwargs)
+
+    def inputs(self) -> dict[str, forms.Field]:
+        inputs: dict[str, forms.Field] = {
+            "name": forms.SlugField(max_length=50, help_text="Letters, digits, hyphens and underscores.")
+        }
+        if self.presets:
+            choices = [("", "small, or with a base continue"), *((name, name) for name in self.presets)]
+            inputs["preset"] = forms.ChoiceField(required=False, choices=choices)
+        for corpus in self._corpora:
+            inputs[f"source-{corpus.pk}"] = forms.BooleanField(required=False, label=corpus.name)
+            if self._kind is NetworkSettings:
+                widget = forms.TextInput({"aria-label": f"Prefix of {corpus}"})
+                inputs[f"prefix-{corpus.pk}"] = forms.CharField(required=False, widget=widget)
+        return inputs | {
+            name: input_for(info, unset="default") for name, info in self._kind.model_fields.items()
+        }
+
+    def up_front(self) -> list[forms.BoundField]:
+        return [self[name] for name in UP_FRONT if name in self.fields]
+
+    def folded(self) -> list[forms.BoundField]:
+        return [self[name] for name in self._kind.model_fields if name not in UP_FRONT]
+
+    def sources(self) -> list[tuple[Corpus, forms.BoundField, forms.BoundField | None]]:
+        return [
+            (corpus, self[f"source-{corpus.pk}"], self[f"prefix-{corpus.pk}"] if self.presets else None)
+            for corpus in self._corpora
+        ]
+
+    def start(self) -> TrainedModel:
+        given = self.cleaned_data
+        settings = self._kind.settle(given.get("preset") or None, self.values(self._kind.model_fields))
+        sources = [
+            (corpus, given.get(f"prefix-{corpus.pk}", ""))
+            for corpus in self._corpora
+            if given[f"source-{corpus.pk}"]
+        ]
+        return create_model(default_team(), given["name"], settings, sources)
+
+
+class ResumingForm(PartForm):
+    def inputs(self) -> dict[str, forms.Field]:
+        return {name: input_for(NetworkSettings.model_fields[name], unset="as it is") for name in ADJUSTABLE}

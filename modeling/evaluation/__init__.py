@@ -1,0 +1,1 @@
+"""Measuring and trying models, with the database."""

@@ -1,0 +1,36 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from modeling.evaluation.inputs import Stash
+from modeling.evaluation.perplexity import SETTINGS, Perplexity, held_out_of
+from modeling.management.commands import _evaluating
+from modeling.trained.references import Reference
+from workspace.commands import table_format
+from workspace.errors import InputError
+from workspace.fields import validated
+from workspace.flags import add_corpus_reading, given_in
+
+
+class Command(_evaluating.Command):
+    help = "Measure a model's perplexity on files, or else on its own held-out text."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("model", metavar="MODEL", help=_evaluating.MODEL)
+        parser.add_argument("files", nargs="*", metavar="FILE", help=_evaluating.TEXT)
+        parser.add_argument("--held-out", action="store_true", help="its held-out text too, by source")
+        parser.add_argument("--also", action="append", default=[], metavar="MODEL", help="another to compare")
+        add_corpus_reading(parser)
+        _evaluating.add_settings(parser, Perplexity, SETTINGS)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        chosen = table_format(options["format"], options["output"], "markdown")
+        models = [Reference.to(name) for name in (options["model"], *options["also"])]
+        held_out = held_out_of(models) if options["held_out"] or not options["files"] else []
+        if options["held_out"] and not held_out:
+            raise InputError("--held-out: only a model trained here has held-out text.")
+
+        def ask(stash: Stash) -> Perplexity:
+            texts = held_out + stash.at(options["files"])
+            return validated(Perplexity, {"models": models, "texts": texts, **given_in(options, SETTINGS)})
+
+        self.deliver_result(self.evaluate(ask, options), None, chosen, options["output"])
