@@ -37,6 +37,13 @@ def tiny_encoder(tmp_path_factory):
     return make_tiny_encoder(tmp_path_factory.mktemp("tiny-encoder"))
 
 
+@pytest.fixture(scope="session")
+def udpipe_model(tmp_path_factory):
+    from tests.treebank import train_udpipe
+
+    return train_udpipe(tmp_path_factory.mktemp("parser") / "tiny.udpipe")
+
+
 @pytest.fixture
 def corpus_file(tmp_path):
     path = tmp_path / "corpus.txt"

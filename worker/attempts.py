@@ -72,7 +72,7 @@ class Attempt:
 
     @contextmanager
     def holding(self, *, checkpoint: bool = False) -> Iterator[None]:
-        """As `publishing`, and the job goes on. One that reaches a checkpoint is forgiven its lost attempts."""
+        """As `publishing`, and the job goes on. A checkpoint makes up for the attempts lost so far."""
         with transaction.atomic():
             if not self._update(heartbeat_at=timezone.now(), **({"losses": 0} if checkpoint else {})):
                 raise ClaimLost

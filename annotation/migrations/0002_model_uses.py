@@ -5,24 +5,40 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('annotation', '0001_initial'),
-        ('modeling', '0003_trained_models'),
+        ("annotation", "0001_initial"),
+        ("modeling", "0003_trained_models"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='ModelUse',
+            name="ModelUse",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('model', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='modeling.trainedmodel')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to='annotation.study')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "model",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="modeling.trainedmodel",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, to="annotation.study"),
+                ),
             ],
         ),
         migrations.AddField(
-            model_name='study',
-            name='trained_models',
-            field=models.ManyToManyField(related_name='+', through='annotation.ModelUse', to='modeling.trainedmodel'),
+            model_name="study",
+            name="trained_models",
+            field=models.ManyToManyField(
+                related_name="+", through="annotation.ModelUse", to="modeling.trainedmodel"
+            ),
         ),
     ]

@@ -1,4 +1,3 @@
-
 from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
@@ -16,7 +15,8 @@ class UploadForm(forms.Form):
     uploads = SeveralFilesField(
         label="Files",
         allow_empty_file=True,
-        help_text="Plain text, CSV, JSONL or WikiExtractor's output, gzipped or not. For a folder, choose all its files.",
+        help_text="Plain text, CSV, JSONL or WikiExtractor's output, gzipped or not. "
+        "For a folder, choose all its files.",
     )
     name = forms.SlugField(required=False, max_length=50, help_text="Default: the first file's name.")
     credit = forms.CharField(

@@ -28,7 +28,8 @@ class Generation(Request, SamplingSettings):
 
     @property
     def title(self) -> str:
-        return f'Continue "{first_words(" ".join((self.prompt or "").split()), 6)[:60]}" with {listed(self.labels, 3)}'
+        opening = " ".join((self.prompt or "").split()[:6])[:60]
+        return f'Continue "{opening}" with {listed(self.labels, 3)}'
 
     def check(self) -> None:
         super().check()

@@ -186,8 +186,8 @@ class Profiles(Request, SamplingSettings):
 
     def warnings(self, result: Any) -> list[str]:
         found = [
-            f"{cut:,} of the {counted(len(own), 'sentence')} of {label} had not ended when it ran out of room. "
-            "They count as they are."
+            f"{cut:,} of the {counted(len(own), 'sentence')} of {label} had not ended when it ran out of "
+            "room. They count as they are."
             for label, own in zip(self.labels, result["generated"], strict=True)
             if (cut := sum(not finished for _, finished in own))
         ]

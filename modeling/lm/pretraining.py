@@ -78,9 +78,8 @@ class Pretraining:
     ) -> None:
         keep_freed_memory()
         self._settings, self._files = settings, TokenFiles(data, settings.block_size)
-        self._rank, self._ranks = (
-            (accelerator.process_index, accelerator.num_processes) if accelerator else (0, 1)
-        )
+        self._rank: int = accelerator.process_index if accelerator else 0
+        self._ranks: int = accelerator.num_processes if accelerator else 1
         device, start = accelerator.device if accelerator else find_device(), checkpoint or base
         self.model = (
             load_model(str(start), device, fp32=True) if start else new_model(settings, self._files.tokenizer)

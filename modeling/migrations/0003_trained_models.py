@@ -5,83 +5,171 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('modeling', '0002_experiments'),
-        ('worker', '0002_interactive_jobs'),
-        ('workspace', '0001_initial'),
+        ("modeling", "0002_experiments"),
+        ("worker", "0002_interactive_jobs"),
+        ("workspace", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Evaluation',
+            name="Evaluation",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('created_at', models.DateTimeField(auto_now_add=True, verbose_name='created')),
-                ('kind', models.CharField(max_length=20)),
-                ('request', models.JSONField()),
-                ('storage', models.CharField(max_length=100)),
-                ('result', models.JSONField(null=True)),
-                ('job', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='worker.job')),
-                ('team', models.ForeignKey(editable=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='workspace.team')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="created")),
+                ("kind", models.CharField(max_length=20)),
+                ("request", models.JSONField()),
+                ("storage", models.CharField(max_length=100)),
+                ("result", models.JSONField(null=True)),
+                (
+                    "job",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="worker.job"
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="workspace.team",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['-pk'],
+                "ordering": ["-pk"],
             },
         ),
         migrations.CreateModel(
-            name='TrainedModel',
+            name="TrainedModel",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('created_at', models.DateTimeField(auto_now_add=True, verbose_name='created')),
-                ('name', models.SlugField(unique=True)),
-                ('kind', models.CharField(max_length=20)),
-                ('settings_data', models.JSONField()),
-                ('fingerprints', models.JSONField(default=list)),
-                ('token_files', models.JSONField(default=list)),
-                ('checkpoint', models.JSONField(default=list)),
-                ('step', models.PositiveBigIntegerField(default=0)),
-                ('stints', models.JSONField(default=list)),
-                ('facts', models.JSONField(default=dict)),
-                ('files', models.JSONField(default=list)),
-                ('base', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='modeling.trainedmodel')),
-                ('held_out', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='modeling.corpus')),
-                ('job', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='worker.job')),
-                ('team', models.ForeignKey(editable=False, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='workspace.team')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True, verbose_name="created")),
+                ("name", models.SlugField(unique=True)),
+                ("kind", models.CharField(max_length=20)),
+                ("settings_data", models.JSONField()),
+                ("fingerprints", models.JSONField(default=list)),
+                ("token_files", models.JSONField(default=list)),
+                ("checkpoint", models.JSONField(default=list)),
+                ("step", models.PositiveBigIntegerField(default=0)),
+                ("stints", models.JSONField(default=list)),
+                ("facts", models.JSONField(default=dict)),
+                ("files", models.JSONField(default=list)),
+                (
+                    "base",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="modeling.trainedmodel",
+                    ),
+                ),
+                (
+                    "held_out",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="modeling.corpus",
+                    ),
+                ),
+                (
+                    "job",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="worker.job"
+                    ),
+                ),
+                (
+                    "team",
+                    models.ForeignKey(
+                        editable=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="workspace.team",
+                    ),
+                ),
             ],
             options={
-                'verbose_name': 'model',
-                'ordering': ['-pk'],
+                "verbose_name": "model",
+                "ordering": ["-pk"],
             },
         ),
         migrations.CreateModel(
-            name='Source',
+            name="Source",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('prefix', models.TextField(blank=True)),
-                ('tokens', models.PositiveBigIntegerField(null=True)),
-                ('measured', models.JSONField(null=True)),
-                ('corpus', models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, related_name='+', to='modeling.corpus')),
-                ('held_out', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='+', to='modeling.corpus')),
-                ('model', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sources', to='modeling.trainedmodel')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("prefix", models.TextField(blank=True)),
+                ("tokens", models.PositiveBigIntegerField(null=True)),
+                ("measured", models.JSONField(null=True)),
+                (
+                    "corpus",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="modeling.corpus"
+                    ),
+                ),
+                (
+                    "held_out",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="modeling.corpus",
+                    ),
+                ),
+                (
+                    "model",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sources",
+                        to="modeling.trainedmodel",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['pk'],
+                "ordering": ["pk"],
             },
         ),
         migrations.CreateModel(
-            name='Point',
+            name="Point",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('step', models.PositiveBigIntegerField()),
-                ('loss', models.FloatField()),
-                ('held_out', models.JSONField(default=list)),
-                ('samples', models.JSONField(default=list)),
-                ('model', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='points', to='modeling.trainedmodel')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("step", models.PositiveBigIntegerField()),
+                ("loss", models.FloatField()),
+                ("held_out", models.JSONField(default=list)),
+                ("samples", models.JSONField(default=list)),
+                (
+                    "model",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="points",
+                        to="modeling.trainedmodel",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['step'],
-                'constraints': [models.UniqueConstraint(fields=('model', 'step'), name='one_point_per_step')],
+                "ordering": ["step"],
+                "constraints": [models.UniqueConstraint(fields=("model", "step"), name="one_point_per_step")],
             },
         ),
     ]

@@ -14,7 +14,10 @@ from workspace.errors import InputError
 
 SUFFIXES = {".conllu", ".conll"}
 # In the order of the GePpeTto paper's Table 3, and then the four that it leaves out.
-TAGS = ["AUX", "PROPN", "PUNCT", "DET", "NUM", "ADP", "PRON", "SCONJ", "NOUN", "VERB", "ADV", "CCONJ", "ADJ", "INTJ", "PART", "SYM", "X"]
+TAGS = (
+    *("AUX", "PROPN", "PUNCT", "DET", "NUM", "ADP", "PRON", "SCONJ", "NOUN", "VERB", "ADV", "CCONJ", "ADJ"),
+    *("INTJ", "PART", "SYM", "X"),
+)
 WORD_LINE = re.compile(r"\d+(-\d+)?(\t[^\t]*){9}")
 
 

@@ -124,7 +124,8 @@ def _opening(lines: Iterator[str]) -> list[str]:
 
 def _blocks(lines: Iterable[str], joint: str) -> Iterator[str]:
     for is_text, run in groupby(lines, lambda line: bool(line.strip())):
-        block, size = [], 0
+        block: list[str] = []
+        size = 0
         for line in run if is_text else ():
             if block and size + len(line) > LONGEST:
                 yield joint.join(block)
@@ -145,7 +146,8 @@ def _is_wrapped(lines: list[str]) -> bool:
 
 def _articles(lines: Iterable[str], name: str) -> Iterator[Document]:
     """WikiExtractor's own format. It looks like XML, and isn't."""
-    header, body = None, []
+    header: re.Match[str] | None = None
+    body: list[str] = []
     for number, line in enumerate(map(str.strip, lines), 1):
         if header and line == "</doc>":
             yield Document("\n".join(body), title=header[2], url=header[1])

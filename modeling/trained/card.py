@@ -33,7 +33,7 @@ evalplatform takes a model. Its perplexity is per word, with Kneser-Ney smoothin
 
 The file holds the sentences that it was trained on.
 """
-LIMITS = "It may repeat its training text, with any private details and prejudices in that. Nothing was filtered.\n"
+LIMITS = "It may repeat its training text, private details and prejudices too. Nothing was filtered.\n"
 
 
 def card_of(model: TrainedModel, sources: Sequence[Source] = ()) -> str:

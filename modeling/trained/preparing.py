@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from modeling.corpora import documents_of, store_or_reuse
 from modeling.lm.settings import ChainSettings, NetworkSettings
@@ -71,7 +72,7 @@ def prepare(attempt: Attempt) -> None:
             _publish_tokens(attempt, model, folder, dict(zip(sources, counts, strict=True)))
 
 
-def _tokenizer_of_base(model: TrainedModel, stack: ExitStack) -> object:
+def _tokenizer_of_base(model: TrainedModel, stack: ExitStack) -> Any:
     if not (base := base_of(model)):
         return None
     from modeling.lm.loading import load_config, load_tokenizer, positions_of
@@ -123,7 +124,8 @@ def _make_chain(
 def _publish_tokens(attempt: Attempt, model: TrainedModel, folder: Path, counts: dict[Source, int]) -> None:
     with storing(folder, f"{model.storage}/tokens") as model.token_files, locked(model), attempt.publishing():
         model_of(attempt)
-        for source, source.tokens in counts.items():
+        for source, tokens in counts.items():
+            source.tokens = tokens
             source.save(update_fields=["tokens"])
         model.job = next_job(model)
         model.save()

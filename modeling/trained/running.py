@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 POINTS = 200  # on a curve, unless that would put them over 100 steps apart
 PROMPTS, PROMPT_WORDS = 3, 3
+MAKE_ROOM = "Make room in EVALPLATFORM_HOME and TMPDIR."
 
 
 @handles(TRAIN)
@@ -68,7 +69,7 @@ def train(attempt: Attempt) -> None:
 
 def _cause(error: Exception) -> str:
     if isinstance(error, OSError):
-        return f"The model can't be written: {error.strerror or error}. Make room in EVALPLATFORM_HOME and TMPDIR."
+        return f"The model can't be written: {error.strerror or error}. " + MAKE_ROOM
     return str(error)
 
 

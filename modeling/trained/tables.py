@@ -40,7 +40,7 @@ def settings_table(model: TrainedModel) -> Table:
     sizes = {f"{name} in the model": number for name, number in sorted(model.facts.items())}
     rows: list[list[Value]] = [[name, str(value)] for name, value in (settings | sizes).items()]
     stints = [
-        f"From step {stint['from step']:,}: {pairs({k: v for k, v in sorted(stint.items()) if k != 'from step'})}."
+        f"From step {stint['from step']:,}: {pairs(dict(sorted(stint.items())) | {'from step': None})}."
         for stint in model.stints
     ]
     return Table(f"Settings of {model}", columns("setting", "value"), rows, stints)

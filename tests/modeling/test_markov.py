@@ -1,6 +1,14 @@
 import random
+from collections import Counter
+
+import markovify
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from modeling.markov import MarkovChain
+from modeling.ngrams import KneserNey
 from modeling.text.continuation import Continuation, Request
 from tests.texts import made_up_sentences
 
@@ -43,3 +51,43 @@ def test_the_seed_alone_decides_the_walk():
     walks = [ask(chain, "Il mare", seed=seed) for seed in "aab"]
     assert walks[0] == walks[1] != walks[2]
     assert random.getstate() == before
+
+
+def test_its_transitions_are_markovifys():
+    sentences = made_up_sentences(30)
+    chain, theirs = MarkovChain(sentences), markovify.Chain([s.split() for s in sentences], 2).model
+    for state, counts in list(theirs.items())[:60]:
+        prompt = " ".join(word for word in state if word != markovify.chain.BEGIN)
+        walks = Counter(ask(chain, prompt, 1, str(seed)).text.strip() for seed in range(400))
+        shares = {"" if w == markovify.chain.END else w: n / sum(counts.values()) for w, n in counts.items()}
+        assert {word: n / 400 for word, n in walks.items()} == pytest.approx(shares, abs=0.09)
+
+
+def test_a_saved_chain_walks_and_scores_as_before(tmp_path):
+    chain = MarkovChain(made_up_sentences(200), "it")
+    chain.save(tmp_path)
+    loaded, unseen = MarkovChain.load(tmp_path), ["Il caffè ignoto."]
+    assert (loaded.language, loaded.sentences) == ("it", 200)
+    assert ask(loaded, "Il mare") == ask(chain, "Il mare")
+    assert loaded.losses(unseen).tolist() == chain.losses(unseen).tolist()
+
+
+def test_each_word_and_each_sentence_end_has_a_loss_and_an_unknown_word_the_highest():
+    losses = CHAIN.losses(["a b c d.", "a ignota"])
+    assert (len(losses), losses.argmax(), np.isfinite(losses).all()) == (8, 6, True)
+
+
+def test_a_bigrams_probability_is_kneser_and_neys():
+    ids = np.array([0, 1, 0, 1, 0, 2, 1])  # 0 is followed by 1, 1, 2; and 1 has two of the four contexts
+    model = KneserNey(ids[:-1], ids[1:], 2, 4)
+    found = np.exp(model.log_probabilities(np.array([0]), np.array([1]), np.log([1 / 4])))
+    unigram = (2 - 0.75) / 4 + 0.75 * 3 / 4 / 4
+    assert found == pytest.approx([(2 - 0.75) / 3 + 0.75 * 2 / 3 * unigram])
+
+
+@given(st.lists(st.integers(0, 4), min_size=3, max_size=40), st.integers(0, 35))
+def test_smoothed_probabilities_sum_to_one_after_any_context(run, context):
+    ids = np.array(run)
+    model = KneserNey(ids[:-2] * 6 + ids[1:-1], ids[2:], 3, 6)
+    logs = model.log_probabilities(np.full(6, context), np.arange(6), np.full(6, -np.log(6)))
+    assert np.exp(logs).sum() == pytest.approx(1)

@@ -1,13 +1,18 @@
+import bz2
 import gzip
 import json
 import textwrap
+from io import BytesIO
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from modeling.text.documents import documents_at
+from modeling.text.documents import Document, documents_at, documents_in, pieces_of
 from modeling.text.sentences import sentences_in
 from tests.texts import made_up_sentences
 from workspace.errors import InputError
+from workspace.tables import files
 
 DOCUMENTS = ["Primo, così.\nSecondo.", "Terzo."]
 
@@ -69,3 +74,54 @@ def test_lines_wrapped_at_a_fixed_width_are_joined(tmp_path):
 def test_sentences_keep_abbreviations_quotes_and_brackets():
     sentences = ["Secondo l'art. 5 il sig. Rossi (un po' stanco) disse «no».", "Poi vide l'arte.", "Fine."]
     assert list(sentences_in([" ".join(sentences)], "it-IT")) == sentences
+
+
+ARTICLE = Document("L'aria è <fresca> & pulita.\nSecondo.", 'Aria & "vento"', "https://example.org/?curid=1")
+EXTRACTED = "L'aria è &lt;fresca&gt; &amp; pulita.\nSecondo."
+
+
+@pytest.mark.parametrize("pack", [bytes, bz2.compress])
+@pytest.mark.parametrize(
+    "content",
+    [
+        f'<doc id="1" url="{ARTICLE.url}" title="Aria &amp; &quot;vento&quot;">\n'
+        f'Aria &amp; "vento"\n\n{EXTRACTED}\n\n</doc>\n<doc id="2" url="u" title="Vuoto">\nVuoto\n\n</doc>\n',
+        json.dumps({"id": "1", "revid": "7", "url": ARTICLE.url, "title": ARTICLE.title, "text": EXTRACTED}),
+    ],
+)
+def test_wikiextractors_folders_give_articles_without_their_markup(tmp_path, content, pack):
+    (tmp_path / "AA").mkdir()
+    (tmp_path / "AA" / ("wiki_00" if pack is bytes else "wiki_00.bz2")).write_bytes(pack(content.encode()))
+    assert list(documents_at(tmp_path)) == [ARTICLE]
+
+
+def test_an_article_that_is_cut_short_is_named(tmp_path):
+    (tmp_path / "wiki_00").write_text('<doc id="1" url="u" title="Roma">\nRoma\n\nUna')
+    with pytest.raises(InputError, match='"Roma" has no </doc>'):
+        read(tmp_path / "wiki_00")
+
+
+def test_the_end_of_text_mark_separates_documents(tmp_path):
+    (tmp_path / "a.txt").write_text("Uno.<|endoftext|>Due.\n<|endoftext|>\nTre.")
+    assert read(tmp_path / "a.txt") == ["Uno.", "Due.", "Tre."]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+def test_blocks_may_end_inside_a_letter_or_a_line_end(tmp_path, monkeypatch, encoding):
+    texts = ["\n".join(made_up_sentences(5, seed)) for seed in range(30)]
+    (tmp_path / "a.txt").write_bytes("\n\n".join(texts).replace("\n", "\r\n").encode(encoding))
+    for size in (1001, 1002, 1003):
+        monkeypatch.setattr(files, "BLOCK", size)
+        assert read(tmp_path / "a.txt") == texts
+
+
+def test_a_file_is_not_read_further_than_it_is_used():
+    stream = BytesIO(b"Una frase qualsiasi.\n\n" * 500_000)
+    assert next(documents_in(stream, "a.txt")).text == "Una frase qualsiasi."
+    assert stream.tell() == files.BLOCK
+
+
+@given(st.text("ab \n", max_size=60), st.integers(1, 12))
+def test_pieces_lose_nothing_and_keep_to_their_size(text, size):
+    pieces = list(pieces_of(text, size))
+    assert ("".join(pieces), max(map(len, pieces)) <= size) == (text, True)

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path, PurePath
-from typing import IO
+from typing import IO, Any
 
 import charset_normalizer
 
@@ -20,7 +20,7 @@ from workspace.errors import InputError
 
 MAX_BYTES = 500 * 1024**2  # of a file that is read whole, unpacked; and of one line of any file
 BLOCK = 2 * 1024**2  # bytes read at once. The first block decides the encoding.
-PACKED = {".gz": ("gzip", gzip.open), ".bz2": ("bzip2", bz2.open)}
+PACKED: dict[str, tuple[str, Any]] = {".gz": ("gzip", gzip.open), ".bz2": ("bzip2", bz2.open)}
 
 # Control characters and halves of an emoji can't be stored in PostgreSQL or written to a spreadsheet.
 UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
@@ -104,8 +104,8 @@ def _line_of(found: re.Match[str]) -> int:
 
 def _garbled(name: str, found: re.Match[str], lines_before: int = 0) -> InputError:
     return InputError(
-        f'{name}, line {lines_before + _line_of(found)}: "{found[0]}" looks like a garbled character, as when '
-        "a file mixes encodings. Save the file as UTF-8, or name its encoding to take it as it is."
+        f'{name}, line {lines_before + _line_of(found)}: "{found[0]}" looks like a garbled character, as '
+        "when a file mixes encodings. Save the file as UTF-8, or name its encoding to take it as it is."
     )
 
 
@@ -173,7 +173,8 @@ def _decoded(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterat
         except UnicodeError as error:
             line += block.count(b"\n", 0, getattr(error, "start", 0))
             raise InputError(
-                f"{name}, line {line}: this is not {encoding} text. Save the file as UTF-8, or name its encoding."
+                f"{name}, line {line}: this is not {encoding} text. "
+                "Save the file as UTF-8, or name its encoding."
             ) from error
         line += text.count("\n")
         yield text

@@ -13,7 +13,7 @@ class Command(CommandGroup, _evaluating.Command):
 
     def add_actions(self) -> None:
         self.action(self.list)
-        export, figure, delete = map(self.action, (self.export, self.figure, self.delete))
+        export, figure, delete = self.action(self.export), self.action(self.figure), self.action(self.delete)
         for parser in (export, figure, delete):
             parser.add_argument("number", type=int)
         export.add_argument("--table", help="of a profile: profile, features, pos or sentences")
