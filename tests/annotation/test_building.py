@@ -1,5 +1,3 @@
-from importlib.metadata import version
-
 import pytest
 
 from annotation.building import start_build, start_replacement
@@ -126,10 +124,10 @@ def test_a_failed_build_names_the_cause_and_leaves_no_stimuli(changes, message):
     assert (job.state, job.error[: len(message)], Item.objects.count()) == ("failed", message, 0)
 
 
-def test_a_replacement_made_with_other_versions_says_so():
+def test_a_replacement_made_in_another_way_says_so():
     study = built()
-    study.build.provenance["Markov"]["markovify"] = "0.1"
+    study.build.provenance["Markov"]["state size"] = "3"
     study.build.save()
     run_here(start_replacement(study.items.first()))
     recorded = {row["setting"]: row["value"] for row in rows(Study.objects.get(), "systems")}
-    assert (recorded["markovify"], recorded["markovify for item 1"]) == ("0.1", version("markovify"))
+    assert (recorded["state size"], recorded["state size for item 1"]) == ("3", "2")

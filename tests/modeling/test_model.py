@@ -12,8 +12,6 @@ from safetensors.numpy import load_file
 from tests.modeling.training import flags
 from tests.services import eventually, free_port
 
-LONG = {"steps": 1500, "checkpoint_every": 50}
-
 
 def table(installation, name, which):
     return list(
@@ -73,19 +71,20 @@ def test_a_model_whose_text_cannot_be_prepared_leaves_nothing(installation):
 
 @pytest.mark.slow
 def test_a_run_that_is_killed_and_then_cannot_write_ends_as_an_unbroken_one(installation, corpus_file):
-    command = installation.start("model", "train", "broken", corpus_file, *flags(**LONG))
+    settings = flags(width=256, steps=300, checkpoint_every=20)  # a checkpoint outgrows the database
+    command = installation.start("model", "train", "broken", corpus_file, *settings)
     eventually(lambda: checkpoints(installation), 120)
     killed = job_process(command)
     killed.kill()
     eventually(lambda: not killed.is_running())
     before = set(checkpoints(installation))
     eventually(lambda: set(checkpoints(installation)) - before, 120)
-    job_process(command).rlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))  # writes fail as on a full disk
+    job_process(command).rlimit(resource.RLIMIT_FSIZE, (6 * 10**6,) * 2)  # writes fail as on a full disk
     assert command.wait(120) == 1
     said = installation.log.read_text()
     assert "is kept, and training can be resumed" in said and "Traceback" not in said
     installation.run("model", "resume", "broken")
-    installation.run("model", "train", "unbroken", corpus_file, *flags(**LONG))
+    installation.run("model", "train", "unbroken", corpus_file, *settings)
     broken, unbroken = (weights(installation, name) for name in ("broken", "unbroken"))
     assert all((broken[name] == unbroken[name]).all() for name in unbroken)
     assert checkpoints(installation) == []
@@ -102,10 +101,12 @@ def test_a_second_machine_joins(installation, corpus_file):
 
 @pytest.mark.slow
 def test_stopping_the_command_ends_every_process_and_training_resumes(installation, corpus_file):
-    command = installation.start("model", "train", "two", corpus_file, *flags(processes=2, **LONG))
+    command = installation.start(
+        "model", "train", "two", corpus_file, *flags(processes=2, steps=600, checkpoint_every=50)
+    )
     eventually(lambda: checkpoints(installation), 120)
     processes = psutil.Process(command.pid).children(recursive=True)
     command.terminate()
     eventually(lambda: all(not one.is_running() or one.status() == "zombie" for one in processes))
     installation.run("model", "resume", "two", "--processes", "1")
-    assert table(installation, "two", "losses")[-1]["step"] == "1500"
+    assert table(installation, "two", "losses")[-1]["step"] == "600"
