@@ -6,7 +6,6 @@ python benchmarks/identification.py LABELLED.csv --random-weights gpt2-medium --
 
 import argparse
 import json
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -17,7 +16,7 @@ from typing import Any
 
 import torch
 import transformers
-from sides import Measurement, in_turns, machine, median_rate, spread
+from sides import Measurement, in_turns, machine, matmul_rate, median_rate, seconds_for, spread
 from tokenizers import ByteLevelBPETokenizer
 from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, PreTrainedTokenizerFast
 
@@ -26,9 +25,8 @@ from modeling.classifiers.data.texts import LabelledText
 from modeling.classifiers.methods.generative import Generative
 from modeling.classifiers.networks.pretrained import PretrainedModel
 from modeling.lm.device import fastest_precision, find_device
-from modeling.lm.kernels import keep_freed_memory, product
 from modeling.lm.objective import next_token_passes
-from modeling.lm.training import HALF, Loop, Recipe
+from modeling.lm.training import Loop, Recipe
 
 SHAPES = {"distilgpt2": (6, 12, 768), "gpt2": (12, 12, 768), "gpt2-medium": (24, 16, 1024)}
 END = "<|endoftext|>"
@@ -132,25 +130,6 @@ def sides_here() -> dict[str, Side]:
         scoring: Side(plain_scoring, scoring, (1, 1)),
         "scoring, ours": Side(our_scoring, scoring, (1, 1)),
     }
-
-
-def seconds_for(work: Callable[[], Any]) -> tuple[float, Any]:
-    wait = torch.accelerator.synchronize if find_device().type != "cpu" else lambda: None
-    wait()
-    start, result = time.perf_counter(), work()
-    wait()
-    return time.perf_counter() - start, result
-
-
-def matmul_rate(precision: str) -> Measurement:
-    """FLOP/s: the best of any square product, by torch's own kernel or by ours."""
-    keep_freed_memory()
-    device, rates = find_device(), []
-    for size in (1024, 2048) if device.type == "cpu" else (4096, 8192):
-        square = torch.randn(size, size, device=device, dtype=HALF.get(precision))
-        for multiply in (torch.mm, product) * 10:
-            rates.append(2 * size**3 / seconds_for(partial(multiply, square, square))[0])
-    return {"rate": max(rates)}
 
 
 def measure(side: Side, options: argparse.Namespace, texts: Texts) -> Measurement:

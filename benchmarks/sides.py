@@ -4,11 +4,17 @@ import json
 import platform
 import subprocess
 import sys
-from collections.abc import Iterable
+import time
+from collections.abc import Callable, Iterable
+from functools import partial
 from statistics import median
 from typing import Any
 
 import torch
+
+from modeling.lm.device import find_device
+from modeling.lm.kernels import keep_freed_memory, product
+from modeling.lm.training import HALF
 
 Measurement = dict[str, Any]
 
@@ -36,3 +42,26 @@ def spread(rounds: list[Measurement], decimals: int) -> str:
 def machine(device: torch.device) -> str:
     name = torch.cuda.get_device_name(device) if device.type == "cuda" else platform.machine()
     return f"{device}, {name}, {torch.get_num_threads()} threads, torch {torch.__version__}"
+
+
+def now() -> float:
+    """Once the device has done what it was given."""
+    if find_device().type != "cpu":
+        torch.accelerator.synchronize()
+    return time.perf_counter()
+
+
+def seconds_for(work: Callable[[], Any]) -> tuple[float, Any]:
+    start, result = now(), work()
+    return now() - start, result
+
+
+def matmul_rate(precision: str) -> Measurement:
+    """FLOP/s: the best of any square product, by torch's own kernel or by ours."""
+    keep_freed_memory()
+    device, rates = find_device(), []
+    for size in (1024, 2048) if device.type == "cpu" else (4096, 8192):
+        square = torch.randn(size, size, device=device, dtype=HALF.get(precision))
+        for multiply in (torch.mm, product) * 10:
+            rates.append(2 * size**3 / seconds_for(partial(multiply, square, square))[0])
+    return {"rate": max(rates)}

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.labelled import labelled_texts, write_labelled
+from tests.modeling.training import flags
 
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
 
@@ -21,3 +22,30 @@ def test_the_sides_that_are_compared_do_the_same_sums_with_no_model_hub(tmp_path
     losses = {side: float(loss) for side, loss in re.findall(r"^(.*?):.*loss (.*)$", printed, re.MULTILINE)}
     assert losses["same maths, ours in fp32"] == pytest.approx(losses["same maths, plain"], 1e-4)
     assert losses["scoring, ours"] == pytest.approx(losses["scoring, plain"], 1e-5)
+
+
+@pytest.mark.slow
+def test_both_trainers_run_and_both_perplexities_agree_with_no_model_hub(corpus_file, monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    options = ["--preset", "small", "--steps", "1", "--rounds", "1", "--precision", "fp32"]
+    printed = subprocess.check_output(
+        [sys.executable, BENCHMARKS / "training.py", corpus_file, *options], text=True
+    )
+    loop, ours = map(float, re.findall(r", perplexity (.*)", printed))
+    assert (ours, printed.count("tokens/s")) == (pytest.approx(loop, 1e-4), 4)
+
+
+@pytest.mark.slow
+def test_the_bigram_is_measured_on_the_models_own_held_out_tokens(installation, corpus_file):
+    sources = installation.run("model", "train", "tiny", corpus_file, *flags())
+    installation.run("model", "export", "tiny", "out")
+    command = [
+        sys.executable,
+        BENCHMARKS / "bigram.py",
+        corpus_file,
+        installation.folder / "out",
+        "--held-out",
+        "10",
+    ]
+    found = re.findall(r"perplexity (.*) over (.*) tokens", subprocess.check_output(command, text=True))
+    assert (len({tokens for _, tokens in found}), f"| {float(found[-1][0])} |" in sources) == (1, True)

@@ -103,3 +103,9 @@ def test_the_admin_shows_a_job_and_cancels_and_retries_it(admin_client):
     assert "Retry the job" in admin_client.post(f"{url}/cancel/", follow=True).text
     assert "No worker is alive" in admin_client.post(f"{url}/retry/", follow=True).text
     assert "A probe" in admin_client.get("/admin/worker/job/").text
+
+
+def test_a_database_without_room_is_told_as_a_full_disk():
+    job = probe(does="fill")
+    execute(claim(job.pk))
+    assert Job.objects.get().error.startswith("The disk is full.")

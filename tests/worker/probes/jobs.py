@@ -2,8 +2,11 @@
 
 import os
 import signal
+import sqlite3
 import time
 from pathlib import Path
+
+from django.db import OperationalError
 
 from worker.registry import handles
 from workspace.errors import InputError
@@ -17,6 +20,11 @@ def probe(attempt, does="succeed", folder=None):
         raise InputError("The corpus is too small.")
     if does == "crash":
         raise ZeroDivisionError("a bug")
+    if does == "fill":
+        try:
+            sqlite3.connect("").executescript("PRAGMA max_page_count = 1; CREATE TABLE one (two)")
+        except sqlite3.OperationalError as error:
+            raise OperationalError from error  # as Django passes it on
     if does == "die":
         os.kill(os.getpid(), signal.SIGKILL)
     if does == "wait":  # without a word to the database, like a long matrix product
