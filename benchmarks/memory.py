@@ -65,9 +65,7 @@ def main() -> None:
         once = peaks(home, "model", "train", "once", options.corpus, *few_steps)
         more = peaks(home, "model", "train", "more", larger, *few_steps)
         for stage, small, large in zip(("storing", "tokenizing", "training"), once, more, strict=True):
-            print(
-                f"{stage}: {small:.0f} MB, and {large:.0f} MB on {options.times} times that: {large / small:.2f}x"
-            )
+            print(f"{stage}: {small:.0f} MB, and {large:.0f} MB on the larger: {large / small:.2f}x")
 
         def chain(corpus: Path, sentences: int) -> tuple[int, float]:
             name, settings = f"chain-{sentences}", ["--sentences", sentences, "--language", options.language]
@@ -75,15 +73,11 @@ def main() -> None:
             sampling = peaks(home, "generate", name)[-1]
             with np.load(max(home.glob("**/chain.npz"), key=os.path.getmtime)) as stored:
                 size = int((stored["run"] == 0).sum()) // 2 - 1
-            print(
-                f"chain of {size:,} from {corpus.name}: {training:.0f} MB to train, {sampling:.0f} MB to sample"
-            )
+            print(f"{size:,} sentences of {corpus.name}: train {training:.0f} MB, sample {sampling:.0f} MB")
             return size, max(training, sampling)
 
         sizes, used = zip(*(chain(options.corpus, sentences) for sentences in options.sentences), strict=True)
-        print(
-            f"chain of a million, extrapolated in a line: {np.polyval(np.polyfit(sizes, used, 1), MILLION):.0f} MB"
-        )
+        print(f"a million, extrapolated: {np.polyval(np.polyfit(sizes, used, 1), MILLION):.0f} MB")
         chain(larger, MILLION)
 
 
