@@ -77,7 +77,9 @@ def _with_corpora(data: dict[str, Any], names: dict[str, str]) -> dict[str, Any]
     return data
 
 
-def spec_as_toml(study: Study, corpus_files: dict[str, str] | None = None) -> bytes:
+def spec_as_toml(
+    study: Study, corpus_files: dict[str, str] | None = None, model_folders: dict[str, str] | None = None
+) -> bytes:
     """Names corpora as they are stored, unless files are given, and ready-made stimuli by their export."""
     data = study.spec.as_data()
     # These describe the files first read, not the ones named now, whose text has been vouched for.
@@ -85,6 +87,9 @@ def spec_as_toml(study: Study, corpus_files: dict[str, str] | None = None) -> by
     data["encoding"] = "utf-8"
     if corpus_files:
         _with_corpora(data, corpus_files)
+    for system in data.get("systems", []):
+        if model_folders and system.get("model") in model_folders:
+            system["model"] = model_folders[system["model"]]
     if "stimuli" in data:
         data["stimuli"] = export_name(study, "stimuli", ".csv")
     return "\n".join(_tables(data)).encode()
@@ -112,15 +117,17 @@ def write_study(study: Study, path: Path) -> list[Path]:
     corpora = {
         corpus: path.with_name(f"{study.slug}-{corpus.name}.jsonl.gz") for corpus in study.corpora.all()
     }
-    written = [path, *corpora.values()]
+    models = {model: path.with_name(f"{study.slug}-{model}") for model in study.trained_models.all()}
+    written = [path, *corpora.values(), *models.values()]
+    corpus_files = {corpus.name: file.name for corpus, file in corpora.items()}
+    model_folders = {model.name: f"./{folder.name}" for model, folder in models.items()}
     try:
-        path.write_bytes(spec_as_toml(study, {corpus.name: file.name for corpus, file in corpora.items()}))
+        path.write_bytes(spec_as_toml(study, corpus_files, model_folders))
         for corpus, file in corpora.items():
             with corpus.file.open("rb") as stored, file.open("wb") as copy:
                 shutil.copyfileobj(stored, copy)
-        for model in study.trained_models.all():
-            written.append(path.with_name(model.name))
-            write_out(model.files, written[-1])
+        for model, folder in models.items():
+            write_out(model.files, folder)
         if study.spec.stimuli:
             written.append(path.with_name(export_name(study, "stimuli", ".csv")))
             written[-1].write_bytes(write_csv(build_table(study, "stimuli")))

@@ -76,6 +76,7 @@ class Source(models.Model):
     held_out = models.ForeignKey(Corpus, null=True, on_delete=models.PROTECT, related_name="+")
     tokens = models.PositiveBigIntegerField(null=True)  # to train on
     measured = models.JSONField(null=True)  # the finished model's perplexity on the held-out text
+    overlap = models.FloatField(null=True)  # the share of that text which it or its base saw all the same
 
     class Meta:
         ordering = ["pk"]

@@ -91,9 +91,10 @@ def delete_folders(prefix: str, is_unwanted: Callable[[str], bool]) -> None:
 
 
 def delete_on_commit(prefix: str, *, keeping: Collection[str] = ()) -> None:
-    """`keeping` names folders directly under the prefix."""
+    """`keeping` names folders directly under the prefix. A failure is only logged, as the commit stands."""
     transaction.on_commit(
-        lambda: delete_folders(prefix, lambda name: name not in keeping) if keeping else _delete_tree(prefix)
+        lambda: delete_folders(prefix, lambda name: name not in keeping) if keeping else _delete_tree(prefix),
+        robust=True,
     )
 
 

@@ -68,6 +68,8 @@ class Stash:
 
     def _at(self, name: str) -> Input:
         path = Path(name)
+        if treebank := [file for file in sorted(path.glob("[!.]*")) if suffix_of(file.name) in SUFFIXES]:
+            return self._of_trees(self._trees_in(treebank), path.resolve().name)
         if path.is_dir():
             return self._of_documents(
                 documents_at(path, self.text_column, self.encoding), path.resolve().name
@@ -76,6 +78,11 @@ class Stash:
             return Input.of(corpus_named(self.team, name, path))
         with open_bytes(path) as stream:
             return self.read(stream, name)
+
+    def _trees_in(self, files: Iterable[Path]) -> Iterator[Tree]:
+        for file in files:
+            with open_bytes(file) as stream:
+                yield from read_trees(read_lines(stream, str(file), self.encoding), str(file))
 
     def read(self, stream: IO[bytes], name: str) -> Input:
         is_parsed, label = suffix_of(name) in SUFFIXES, Path(name).name

@@ -10,7 +10,7 @@ from pydantic import Field
 from modeling.evaluation.inputs import Input
 from modeling.evaluation.request import MAX_TEXTS, Request
 from modeling.measuring import Measured, measurer_for
-from modeling.text.overlap import share_seen
+from modeling.text.overlap import WARNED_FROM, share_seen
 from modeling.trained.meter import Meter
 from modeling.trained.references import Reference, fingerprints_of
 from worker.attempts import Attempt
@@ -19,11 +19,10 @@ from workspace.phrasing import listed, percent
 from workspace.tables.table import Table, Value, columns
 
 SETTINGS = ("window", "stride")
-WARNED_FROM = 0.01  # a stray quotation is no leak
 METHOD = (
     "Each token counts once. Perplexities compare only under one tokenizer, and bits per byte under any. "
     "Overlap is the percentage of words in long sentences that are also in what the model was trained on "
-    "here, and is unknown for other models."
+    "here, and is unknown for other models, or without such sentences."
 )
 OF_CHAINS = "A Markov chain's tokens are words and sentence ends, with Kneser-Ney smoothing."
 

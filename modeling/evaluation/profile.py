@@ -1,7 +1,7 @@
 """The GePpeTto paper's Tables 2 and 3."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any, Self
@@ -47,7 +47,9 @@ class Profiles(Request, SamplingSettings):
         None, pattern=LANGUAGE_CODE, description="Parse with Stanza's model for this language, such as it."
     )
     language: str | None = Field(
-        None, pattern=LANGUAGE_CODE, description="For splitting sentences. Default: Stanza's, else en."
+        None,
+        pattern=LANGUAGE_CODE,
+        description="For splitting sentences. Default: Stanza's or a chain's, else en.",
     )
     sentences: int | None = Field(
         None,
@@ -62,9 +64,18 @@ class Profiles(Request, SamplingSettings):
         trained = next((model.trained for model in self.models if model.trained), None)
         texts = self.texts or ([Input.of(trained.held_out)] if trained and trained.held_out else [])
         sources = [Input.of(source.corpus) for source in trained.sources.all()] if trained else []
-        return self.model_copy(
-            update={"texts": texts, "frequencies": self.frequencies or sources or texts[:1]}
-        )
+        chains = (model.trained.settings_data.get("language") for model in self.models if model.trained)
+        settled = {
+            "texts": _told_apart(texts),
+            "frequencies": self.frequencies or sources or texts[:1],
+            "language": self.language or self.stanza or next(filter(None, chains), None),
+        }
+        return self.model_copy(update=settled)
+
+    @property
+    def labels(self) -> list[str]:
+        taken = {text.label for text in self.texts}
+        return [f"{label} (model)" if label in taken else label for label in super().labels]
 
     @property
     def title(self) -> str:
@@ -90,7 +101,7 @@ class Profiles(Request, SamplingSettings):
 
     @property
     def _language(self) -> str:
-        return self.language or self.stanza or "en"
+        return self.language or "en"
 
     def _must_be_parsed(self, text: Input) -> bool:
         """Beside a model, a treebank is parsed again: a parser's errors would else pass for a difference."""
@@ -178,6 +189,7 @@ class Profiles(Request, SamplingSettings):
         if result["parser"]:
             parsed = [text.label for text in self.texts if self._must_be_parsed(text)]
             yield f"Parsed by {result['parser']}: {listed([*parsed, *self.labels])}."
+            yield f'Sentences were split by the rules for "{self._language}".'
         if self.models:
             yield (
                 f"Each model continued the first {counted(self.prompt_words, 'word')} of each sentence of "
@@ -193,7 +205,18 @@ class Profiles(Request, SamplingSettings):
         ]
         if len({self._must_be_parsed(text) for text in self.texts}) > 1:
             found.append("Some texts came with their trees, so a difference may be the parser's.")
+        if result["parser"] and not self.language:
+            found.append("No language was named, so sentences were split as in English.")
         return found
 
     def figure(self, result: Any, file_format: str) -> bytes:
         return draw_profiles(self._profiles(result), file_format)
+
+
+def _told_apart(texts: Sequence[Input]) -> list[Input]:
+    """A label heads a column."""
+    labels = [text.label for text in texts]
+    return [
+        replace(text, label=f"{text.label} ({place})") if labels.count(text.label) > 1 else text
+        for place, text in enumerate(texts, 1)
+    ]

@@ -137,11 +137,12 @@ def _blocks(lines: Iterable[str], joint: str) -> Iterator[str]:
 
 
 def _is_wrapped(lines: list[str]) -> bool:
-    """Whether lines were broken at a fixed width, as in e-books: they are short, and end in mid-sentence."""
+    """Whether lines were broken at a fixed width, as in e-books: short, alike, and ending in mid-sentence."""
     breaks = [pair for pair in pairwise(map(str.strip, lines)) if all(pair)]
-    short = sum(len(above) <= WRAPPED_WITHIN for above, _ in breaks)
+    lengths = sorted(len(above) for above, _ in breaks) or [0]
+    width, usual = lengths[int(0.98 * len(lengths))], lengths[len(lengths) // 4]
     inside = sum(above[-1] not in ".!?" and below[0].islower() for above, below in breaks)
-    return short > 0.98 * len(breaks) and inside > 0.4 * len(breaks)
+    return 0.75 * width < usual <= width <= WRAPPED_WITHIN and inside > 0.4 * len(breaks)
 
 
 def _articles(lines: Iterable[str], name: str) -> Iterator[Document]:

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 FEWEST_WORDS = 8  # shorter sentences recur by chance
-BREAK = re.compile(r"[.!?…。\n]")
-WORD = re.compile(r"\w+")
+WARNED_FROM = 0.01  # a stray quotation is no leak
+BREAK = re.compile(r"[.!?…。！？\n]")
+WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+")  # in Chinese and Japanese, each character
 CHUNK = 8 * 1024**2  # bytes
 
 
@@ -36,14 +37,14 @@ def _found(marks: bytes, seen: Iterable[IO[bytes]]) -> NDArray[np.bool_]:
     return found[places]
 
 
-def share_seen(texts: Iterable[str], seen: Iterable[IO[bytes]]) -> float:
-    """Of the words in the texts' long sentences. `seen` are files of fingerprints."""
+def share_seen(texts: Iterable[str], seen: Iterable[IO[bytes]]) -> float | None:
+    """Of the words in the texts' long sentences, if they have any. `seen` are files of fingerprints."""
     marks, sizes = bytearray(), []
     for text in texts:
         for mark, size in _marked(text):
             marks += mark
             sizes.append(size)
-    return float(np.average(_found(bytes(marks), seen), weights=sizes)) if sizes else 0.0
+    return float(np.average(_found(bytes(marks), seen), weights=sizes)) if sizes else None
 
 
 def sentences_seen(sentences: Sequence[str], seen: Iterable[IO[bytes]]) -> set[str]:

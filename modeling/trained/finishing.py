@@ -3,11 +3,13 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from modeling.corpora import documents_of
+from modeling.corpora import documents_of, texts_in
 from modeling.measuring import measurer_for
 from modeling.models import TrainedModel
+from modeling.text.overlap import share_seen
 from modeling.trained.card import CARD, card_of
 from modeling.trained.lifecycle import locked, model_of
+from modeling.trained.references import fingerprints_of
 from worker.attempts import Attempt
 from workspace.storage import delete_on_commit, storing
 
@@ -19,12 +21,13 @@ def finish(attempt: Attempt, model: TrainedModel, folder: Path) -> None:
     for source in sources:
         if source.held_out:
             source.measured = asdict(measure(documents_of(source.held_out), source.prefix, lambda _: None))
+            source.overlap = share_seen(texts_in(source.held_out), fingerprints_of([model]))
     (folder / CARD).write_text(card_of(model, sources), encoding="utf-8")
     model.token_files = model.checkpoint = []
     with storing(folder, f"{model.storage}/model") as model.files, locked(model), attempt.publishing():
         model_of(attempt)
         for source in sources:
-            source.save(update_fields=["measured"])
+            source.save(update_fields=["measured", "overlap"])
         model.save()
         kept = {key.split("/")[-2] for key in model.files + model.fingerprints}
         delete_on_commit(model.storage, keeping=kept)

@@ -58,6 +58,9 @@ def create_model(
                 f'Base: "{base.name}" is a Markov chain, and only a neural model can be continued.'
             )
         model.base, model.settings_data["base"] = base.trained, base.name
+        if base.trained:  # so that a source of both has the same text held out
+            unset = {"seed", "held_out"} - settings.model_fields_set
+            model.settings_data |= {key: base.trained.settings_data[key] for key in unset}
     try:
         with transaction.atomic():
             model.job = next_job(model)

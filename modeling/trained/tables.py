@@ -6,8 +6,9 @@ from typing import Any
 
 from modeling.measuring import Measured
 from modeling.models import Source, TrainedModel
+from modeling.text.overlap import WARNED_FROM
 from workspace.figures import drawn
-from workspace.phrasing import pairs
+from workspace.phrasing import pairs, percent
 from workspace.tables.table import Table, Value, columns
 
 Curve = tuple[str, tuple[tuple[int, float], ...]]
@@ -29,8 +30,16 @@ def sources_table(model: TrainedModel, sources: Sequence[Source] = ()) -> Table:
     header = columns(
         "source", "prefix", "words", "held_out_words", "training_tokens", "perplexity", "bits_per_byte"
     )
+    leaks = [
+        f"Warning: {percent(share)}% of the held-out text of {source} also occurs in the training text of the "
+        "model or its base, which lowers its perplexity."
+        for source in sources
+        if (share := source.overlap or 0) >= WARNED_FROM
+    ]
     credits = [f"{source}: {source.corpus.credit}" for source in sources if source.corpus.credit]
-    return Table(f"Sources of {model}, and its perplexity on their held-out text", header, rows, credits)
+    return Table(
+        f"Sources of {model}, and its perplexity on their held-out text", header, rows, leaks + credits
+    )
 
 
 def settings_table(model: TrainedModel) -> Table:

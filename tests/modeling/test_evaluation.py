@@ -8,7 +8,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from modeling.evaluation.evaluations import figure_of, request_of, start_evaluation, tables_of
 from modeling.evaluation.generation import Generation
-from modeling.evaluation.inputs import stashing
+from modeling.evaluation.inputs import Input, stashing
 from modeling.evaluation.perplexity import Perplexity, held_out_of
 from modeling.evaluation.profile import Profiles
 from modeling.models import Evaluation
@@ -153,7 +153,28 @@ def test_the_commands_print_the_public_json_and_keep_no_copy_of_the_files(instal
     assert profile["features"].keys() >= {"cpt", "tps", "tpc", "ll_max", "ll_avg"}
     assert (profile["corpus"], profile["features"]["cpt"].keys()) == ("a.conllu", {"mean", "std"})
     assert (installation.folder / "a.png").read_bytes().startswith(b"\x89PNG")
-    failed = installation.attempt("perplexity", tiny_model, "a.conllu", "--window", "8", "--stride", "9")
+    failed = installation.attempt("perplexity", tiny_model, "--window", "8", "a.conllu", "--stride", "9")
     assert (failed.returncode, "would skip tokens" in failed.stderr) == (1, True)
     assert installation.run("evaluation", "list") == "1\tdone\tProfile of a.conllu\n"
     assert list(installation.home.glob("*/evaluations/*")) == []
+
+
+def test_a_text_and_a_model_of_one_name_keep_their_own_columns(udpipe_model):
+    texts = [Input.of(factories.corpus())] * 2
+    evaluation = done(Profiles, [chain("corpus")], texts=texts[:1], udpipe=udpipe_model, sentences=3)
+    assert [row["corpus"] for row in rows(evaluation)] == ["corpus", "corpus (model)"]
+    assert 'Sentences were split by the rules for "it".' in tables_of(evaluation)["pos"].notes
+    evaluation = done(Profiles, texts=texts, udpipe=udpipe_model, sentences=3)
+    assert [row["corpus"] for row in rows(evaluation)] == ["corpus (1)", "corpus (2)"]
+    assert warnings(evaluation) == ["No language was named, so sentences were split as in English."]
+
+
+def test_a_treebanks_folder_is_its_trees_and_not_its_licence(tmp_path):
+    for name, text in {
+        "dev.conllu": conllu_of(SENTENCES),
+        "test.conllu": conllu_of(SENTENCES[:2]),
+        "LICENSE.txt": "Free.",
+    }.items():
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    with stashing(default_team()) as stash:
+        assert list(stash.at([str(tmp_path)])[0].texts()) == SENTENCES + SENTENCES[:2]

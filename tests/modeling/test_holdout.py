@@ -59,4 +59,5 @@ def test_overlap_ignores_case_commas_and_short_sentences():
     marks = fingerprints(f"{known} Sì, certo.")
     assert share_seen([f"{known.upper().replace(',', '')} {new}", "Sì, certo."], [BytesIO(marks)]) == 8 / 20
     assert sentences_seen([new, known, "Sì, certo."], [BytesIO(marks)]) == {known}
-    assert share_seen(["Sì."], [BytesIO(marks)]) == 0
+    assert share_seen(["Sì."], [BytesIO(marks)]) is None
+    assert share_seen(["今天早上我们一起去学校。"], [BytesIO(fingerprints("今天早上我们一起去学校！"))]) == 1

@@ -106,11 +106,12 @@ def test_the_end_of_text_mark_separates_documents(tmp_path):
     assert read(tmp_path / "a.txt") == ["Uno.", "Due.", "Tre."]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "cp1252"])
 def test_blocks_may_end_inside_a_letter_or_a_line_end(tmp_path, monkeypatch, encoding):
-    texts = ["\n".join(made_up_sentences(5, seed)) for seed in range(30)]
-    (tmp_path / "a.txt").write_bytes("\n\n".join(texts).replace("\n", "\r\n").encode(encoding))
-    for size in (1001, 1002, 1003):
+    mark, odd = ("\ufeff" * encoding.endswith("be"), "’" if encoding == "cp1252" else "’😀")
+    texts = ["\n".join(made_up_sentences(5, seed)).replace(" un", f" un{odd}") for seed in range(10)]
+    (tmp_path / "a.txt").write_bytes((mark + "\n\n".join(texts)).replace("\n", "\r\n").encode(encoding))
+    for size in range(1000, 1080):
         monkeypatch.setattr(files, "BLOCK", size)
         assert read(tmp_path / "a.txt") == texts
 
@@ -125,3 +126,9 @@ def test_a_file_is_not_read_further_than_it_is_used():
 def test_pieces_lose_nothing_and_keep_to_their_size(text, size):
     pieces = list(pieces_of(text, size))
     assert ("".join(pieces), max(map(len, pieces)) <= size) == (text, True)
+
+
+def test_short_lines_in_lower_case_are_not_taken_for_wrapped_ones(tmp_path):
+    chat = "\n".join(" ".join(s.lower().split()[: 2 + n % 9]) for n, s in enumerate(made_up_sentences(90)))
+    (tmp_path / "chat.txt").write_text(chat, encoding="utf-8")
+    assert read(tmp_path / "chat.txt") == [chat]

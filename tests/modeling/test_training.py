@@ -192,3 +192,18 @@ def test_the_tokenizer_gives_any_text_back():
 @given(st.integers(1, 200), st.text(max_size=3))
 def test_an_epoch_has_every_block_once(count, seed):
     assert sorted(shuffled(place, count, seed) for place in range(count)) == list(range(count))
+
+
+def test_a_continued_model_holds_out_what_its_base_did_or_else_says_what_it_has_seen():
+    first = network("first", seed=7)
+    same, other = network("same", base="first"), network("other", base="first", seed=8)
+    assert (same.held_out, sources_table(same).notes) == (first.held_out, [])
+    assert "also occurs in the training text of the model or its base" in sources_table(other).notes[0]
+
+
+def test_a_failure_to_tidy_up_does_not_cost_the_finished_model(storage):
+    model = started()
+    run_next(model)
+    (storage / model.token_files[0]).with_name("loop").symlink_to("loop")  # which can't be listed
+    tokens = storage / model.token_files[0]
+    assert weights(finished(model).files) and tokens.exists()

@@ -26,6 +26,7 @@ PACKED: dict[str, tuple[str, Any]] = {".gz": ("gzip", gzip.open), ".bz2": ("bzip
 UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
 # What accented letters, curly quotes and emoji become when UTF-8 is read as Windows-1252.
 GARBLED = re.compile("Ã[¡-ª¬-º¼-¿€ˆ‰œŸ„]|(?<=[a-z])Ã[\xa0«»]|â€[™œ˜“”¦\x9d]|ðŸ")
+HALF_A_PAIR = b"\xd8\xd9\xda\xdb"  # in UTF-16, as of an emoji
 STRAY_SHARE = 0.02
 NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or an Office file",
@@ -181,8 +182,11 @@ def _decoded(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterat
 
 
 def _encoding_of(block: bytes, name: str) -> str:
-    if len(block) == BLOCK:  # it may end inside a letter
-        block = block[: max(block.rfind(b" "), block.rfind(b"\n"))]
+    if len(block) == BLOCK:  # it may end inside a letter, so it is cut where one starts in UTF-8 and UTF-16
+        places = range((BLOCK - 1) // 2 * 2, 0, -2)
+        block = block[
+            : next((n for n in places if block[n] < 0x80 and block[n - 1] not in HALF_A_PAIR), BLOCK)
+        ]
     match = charset_normalizer.from_bytes(block, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
     if match is None:
         raise InputError(

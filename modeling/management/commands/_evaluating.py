@@ -26,6 +26,7 @@ def add_settings(parser: Any, kind: type[Request], names: Iterable[str], usual: 
         add_field(parser, name, kind.model_fields[name])
     add_output(parser, usual)
     add_device_argument(parser)
+    parser.parse_args = parser.parse_intermixed_args  # so that a flag may stand between the files
 
 
 class Command(commands.Command):

@@ -93,7 +93,7 @@ class Command(CommandGroup):
                 ]
             model = lifecycle.create_model(team, name, chosen, stored)
             undo.callback(lifecycle.delete_model, model)
-            self.say(f"{name}: {pairs(chosen.model_dump())}")
+            self.say(f"{name}: {pairs(model.settings_data)}")
             wait_for(model.job)  # a model whose text can't be prepared is not kept
             undo.pop_all()
         self._wait(model)
