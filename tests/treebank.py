@@ -25,7 +25,7 @@ def conllu_of(sentences):
         for place, (word, tag) in enumerate(zip(words, tags, strict=True), 1):
             head, relation = (0, "root") if place == root else (root, "punct" if tag == "PUNCT" else "dep")
             glued = "SpaceAfter=No" if tags[place : place + 1] == ["PUNCT"] else "_"
-            lines.append(f"{place}\t{word}\t_\t{tag}\t_\t_\t{head}\t{relation}\t_\t{glued}")
+            lines.append(f"{place}\t{word}\t{word.lower()}\t{tag}\t{tag}\t_\t{head}\t{relation}\t_\t{glued}")
         lines.append("")
     return "\n".join(lines) + "\n"
 

@@ -31,8 +31,8 @@ def sources_table(model: TrainedModel, sources: Sequence[Source] = ()) -> Table:
         "source", "prefix", "words", "held_out_words", "training_tokens", "perplexity", "bits_per_byte"
     )
     leaks = [
-        f"Warning: {percent(share)}% of the held-out text of {source} also occurs in the training text of the "
-        "model or its base, which lowers its perplexity."
+        f"Warning: {percent(share)}% of the held-out text of {source} also occurs in the training text of "
+        "the model or its base, which lowers its perplexity."
         for source in sources
         if (share := source.overlap or 0) >= WARNED_FROM
     ]
