@@ -63,9 +63,9 @@ def test_a_study_goes_from_its_file_to_its_tables(corpus_file, tmp_path):
             "itmes = 3",
             r's\.toml: design, itmes: there is no such key here\. Did you mean "items"',
         ),
-        ("corpus.txt", "gone.txt", r"there is no file .*gone\.txt, and no stored corpus"),
-        ('"markov"', '"markov", corpus = "gone.txt"', r"there is no file .*gone\.txt"),
-        ('"markov"', '"causal_lm", model = "./gone"', "systems number 2, model: there is no folder"),
+        ("corpus.txt", "gone.txt", r"There is no file .*gone\.txt, and no stored corpus"),
+        ('"markov"', '"markov", corpus = "gone.txt"', r"There is no file .*gone\.txt"),
+        ('"markov"', '"causal_lm", model = "./gone"', "systems number 2, model: There is no folder"),
         ("items = 3", "items = 900", "too small for 900 items"),
     ],
 )

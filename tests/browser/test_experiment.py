@@ -1,9 +1,11 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import downloaded, follow, log_in, press
 from tests.labelled import labelled_texts, write_labelled
 
 
+@pytest.mark.slow
 def test_from_labelled_texts_to_a_new_texts_label_without_a_terminal(installation, new_page, tiny_model):
     texts = labelled_texts({"alto": 20, "basso": 20}, splits=("train", "test"))
     installation.env["PYTHONPROFILEIMPORTTIME"] = "1"

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import downloaded, follow, log_in, press
@@ -6,6 +7,7 @@ from tests.modeling.training import TINY
 LONG = 180_000
 
 
+@pytest.mark.slow
 def test_from_a_corpus_to_a_study_of_its_model_without_a_terminal(
     installation, new_page, corpus_file, udpipe_model
 ):

@@ -34,6 +34,7 @@ def job_process(command):
     return next(child for child in psutil.Process(command.pid).children() if "worker" in child.cmdline())
 
 
+@pytest.mark.slow
 def test_two_processes_train_as_one_does(installation, corpus_file):
     for name, processes in (("one", 1), ("two", 2)):
         installation.run(
