@@ -49,7 +49,7 @@ class NetworkSettings(Settings):
             "batch_size": 16,
             "learning_rate": 2e-3,
             "warmup_steps": 200,
-            "steps": 5000,
+            "steps": 3500,
             "weight_decay": 0.1,
             "dropout": False,
             "checkpoint_every": 250,
