@@ -1,4 +1,5 @@
 import os
+import signal
 import uuid
 from contextlib import closing
 
@@ -13,6 +14,8 @@ from tests.texts import made_up_sentences
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=150)
 settings.load_profile("seeded")
+# A shell's background job ignores Ctrl-C, and the commands that tests start would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)
