@@ -30,6 +30,11 @@ def require_free_slug(slug: str) -> None:
         raise _slug_taken(slug)
 
 
+def free_slug(original: str, ending: str) -> str:
+    names = (f"{original[:35]}-{ending}" + (f"-{n}" if n > 1 else "") for n in count(1))
+    return next(name for name in names if not Study.objects.filter(slug=name).exists())
+
+
 def _slug_taken(slug: str) -> InputError:
     return InputError(f'There is already a study "{slug}". Choose another slug, or delete that study.')
 
@@ -115,8 +120,7 @@ def replace_texts(item: Item, texts: dict[tuple[str, str], str]) -> None:
 def clone_study(study: Study, slug: str | None = None, *, ending: str = "copy") -> Study:
     """A draft with the same spec and stimuli, and no subjects."""
     with locked(study):
-        names = (f"{study.slug[:35]}-{ending}" + (f"-{n}" if n > 1 else "") for n in count(1))
-        slug = slug or next(name for name in names if not Study.objects.filter(slug=name).exists())
+        slug = slug or free_slug(study.slug, ending)
         clone = Study(team=study.team)
         _save(clone, parse_spec(study.spec_data | {"slug": slug}))
         copy_stimuli(study, clone)

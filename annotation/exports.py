@@ -1,26 +1,27 @@
 """Every table that a study exports."""
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from datetime import datetime
 
+from annotation.analysis import tables
+from annotation.analysis.report import tables_of_task
 from annotation.design.cells import Cell
 from annotation.items import versions_of
-from annotation.models import Build, Judgement, Study, Subject
-from annotation.results import counts_table, percentage_table, task_result
-from annotation.stimuli import require_built
+from annotation.models import Build, Judgement, Study, Subject, Trial
+from annotation.results import report_of
+from annotation.stimuli import require_built, stimuli_by_cell
 from annotation.tasks import TASK_KINDS
 from workspace.phrasing import counted
 from workspace.tables.table import Table, Value, columns
 
-SIMULATED = "These subjects are simulated: their answers are invented, and say nothing about the texts."
+SIMULATED = tables.SIMULATED
 
 
 def _time(moment: datetime | None) -> str | None:
     return moment.isoformat(timespec="seconds") if moment else None
 
 
-def _subjects(study: Study) -> list:
+def subjects_in(study: Study) -> list:
     return list(
         Subject.objects.filter(study=study)
         .with_status()
@@ -30,7 +31,11 @@ def _subjects(study: Study) -> list:
 
 
 def judgements_table(study: Study) -> Table:
-    subjects = _subjects(study)
+    return judgements_of(study, subjects_in(study))
+
+
+def judgements_of(study: Study, subjects: list) -> Table:
+    meaning = {task.kind: task.means_machine for task in study.spec.tasks}
     rows: list[list[Value]] = []
     for subject in subjects:
         # Up to the answer at which the status was read, in case the subject is still at work.
@@ -42,29 +47,49 @@ def judgements_table(study: Study) -> Table:
             "trial", "position", *cell, "answer", "response_ms", "browser_ms", "answered_at"
         ):
             who = [subject.label, subject.status, subject.seat.task]
-            rows.append([*who, *place, "overall", answer, server, browser, _time(at)])
+            rows.append(
+                [*who, *place, "overall", answer, server, browser, _time(at), meaning[subject.seat.task]]
+            )
     header = columns(
         *("subject", "status", "task", "trial", "position", "item", "system", "condition", "criterion"),
-        *("answer", "response_ms", "browser_ms", "answered_at"),
+        *("answer", "response_ms", "browser_ms", "answered_at", "machine_answer"),
     )
     whose = f"{counted(len(rows), 'judgement')} by {counted(len(subjects), 'subject')}"
     return Table("Judgements", header, rows, [f"{whose}. Nothing is left out; the status says who counts."])
 
 
 def subjects_table(study: Study) -> Table:
+    return subjects_of(subjects_in(study))
+
+
+def subjects_of(subjects: list) -> Table:
     rows: list[list[Value]] = [
         [
             *(s.label, s.status, s.seat.task, s.seat.number, s.answered, s.seat.length),
             s.code if s.finished_at else None,
             *map(_time, (s.consented_at, s.finished_at, s.excluded_at, s.paid_at)),
         ]
-        for s in _subjects(study)
+        for s in subjects
     ]
     header = columns(
         *("subject", "status", "task", "seat", "answered", "trials", "code"),
         *("consented_at", "finished_at", "excluded_at", "paid_at"),
     )
     return Table("Subjects", header, rows, [f"{counted(len(rows), 'subject')} consented."])
+
+
+def seats_table(study: Study) -> Table:
+    cells = {pk: cell for cell, pk in stimuli_by_cell(study, "pk").items()}
+    trials = Trial.objects.filter(seat__study=study).order_by("seat__number", "number")
+    rows: list[list[Value]] = [
+        [seat, task, trial, position, *cells[pk]]
+        for seat, task, trial, stimuli in trials.values_list(
+            "seat__number", "seat__task", "number", "stimuli"
+        )
+        for position, pk in enumerate(stimuli, 1)
+    ]
+    notes = ["The seats are planned when the study opens."] if study.is_draft else []
+    return Table("Seat plan", columns("seat", "task", "trial", "position", *Cell._fields), rows, notes)
 
 
 def stimuli_table(study: Study) -> Table:
@@ -99,27 +124,23 @@ LISTINGS: dict[str, Callable[[Study], Table]] = {
     "subjects": subjects_table,
     "stimuli": stimuli_table,
     "systems": systems_table,
+    "seats": seats_table,
 }
-TABLES = [*TASK_KINDS, "counts", *LISTINGS]
+TABLES = [*(name for kind in TASK_KINDS for name in tables_of_task(kind)), "counts", *LISTINGS]
 
 
 def tables_of(study: Study) -> list[str]:
-    return [name for name in TABLES if name not in TASK_KINDS or study.spec.task(name)]
+    kinds = [kind for kind in TASK_KINDS if study.spec.task(kind)]
+    return [*(name for kind in kinds for name in tables_of_task(kind)), "counts", *LISTINGS]
 
 
 def build_table(study: Study, name: str, include: Collection[str] = ()) -> Table:
     """`include` names the statuses that aggregates take besides "counted"."""
     require_built(study)
-    if name in LISTINGS:
-        table = LISTINGS[name](study)
-    elif name == "counts":
-        table = counts_table(study, include)
-    else:
-        table = percentage_table(task_result(study, name, include))
-    if not study.simulated:
-        return table
-    notes, facts = [SIMULATED, *table.notes], table.facts | {"simulated": "yes"}
-    return replace(table, title=f"SIMULATED. {table.title}", notes=notes, facts=facts)
+    if name not in LISTINGS:
+        return report_of(study, include, None if name == "counts" else name.partition("-")[0]).table(name)
+    table = LISTINGS[name](study)
+    return tables.as_simulated(table) if study.simulated else table
 
 
 def export_name(study: Study, name: str, suffix: str) -> str:

@@ -28,7 +28,8 @@ Evaluate generated text with people.
   perplexity  Measure a model's perplexity on files
   profile     Compare the linguistic profiles of texts and models
   evaluation  List and export what those three have found
-  study       Create, check, open and export studies
+  study       Create, check, open, report and repeat studies
+  analyse     Analyse judgements that were collected anywhere
   identify    Identify texts' classes, such as their writers' native languages
   job         List, inspect, cancel and retry jobs
 

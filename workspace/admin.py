@@ -63,15 +63,16 @@ def download_figure(draw: Callable[[str], bytes], stem: str, file_format: str) -
 def form_page(
     request: HttpRequest,
     make: Callable[..., Filled],
-    act: Callable[[Filled], str],
+    act: Callable[[Filled], str | HttpResponse],
     template: str = "admin/form_page.html",
     **context: Any,
 ) -> HttpResponse:
-    """`act` takes the valid form and gives the address to go to. A user's mistake is shown on the form."""
+    """`act` takes the valid form and gives an address, or a page. A user's mistake is shown on the form."""
     form = make(request.POST, request.FILES) if request.method == "POST" else make()
     if form.is_valid():
         try:
-            return HttpResponseRedirect(act(form))
+            done = act(form)
+            return HttpResponseRedirect(done) if isinstance(done, str) else done
         except InputError as error:
             form.add_error(None, str(error))
     return TemplateResponse(request, template, {"form": form, **context})
@@ -107,6 +108,19 @@ class PagesAdmin(admin.ModelAdmin):
 
         full_name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
         return path(f"<int:pk>/{route}", self.admin_site.admin_view(with_object), name=full_name)
+
+    def list_page(
+        self, name: str, view: Callable[[HttpRequest], HttpResponseBase], *, needs: str = "view"
+    ) -> URLPattern:
+        """A page that belongs to no one object."""
+
+        def permitted(request: HttpRequest) -> HttpResponseBase:
+            if not getattr(self, f"has_{needs}_permission")(request):
+                raise PermissionDenied
+            return self.dress(request, view(request))
+
+        full_name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
+        return path(f"{name}/", self.admin_site.admin_view(permitted), name=full_name)
 
     def button(self, name: str, act: Callable[[Any], object], *, needs: str = "change") -> URLPattern:
         """A POST that calls `act(obj)` and returns to the page named by `back`, or else the object's."""

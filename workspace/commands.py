@@ -70,6 +70,11 @@ class Command(BaseCommand):
     def deliver_table(self, table: Table, file_format: str, output: Path | None) -> None:
         self.deliver(FORMATS[file_format].write(table), output, binary=FORMATS[file_format].binary)
 
+    def deliver_with_notes(self, table: Table, file_format: str, output: Path | None) -> None:
+        self.deliver_table(table, file_format, output)
+        for note in table.notes if output or file_format == "csv" else []:  # which leave them unseen
+            self.say(note)
+
 
 def table_format(named: str | None, output: Path | None, otherwise: str = "csv") -> str:
     return named or _format_of(output, {known.suffix: name for name, known in FORMATS.items()}, otherwise)

@@ -49,4 +49,14 @@ def pairs(values: Mapping[str, object]) -> str:
 
 def percent(share: float) -> float:
     """To one decimal, with halves away from zero, as people round them."""
-    return float(Decimal(f"{100 * share:.9f}").quantize(Decimal("0.1"), ROUND_HALF_UP)) + 0.0
+    return rounded(100 * share, 1)
+
+
+def rounded(number: float, decimals: int) -> float:
+    return float(Decimal(f"{number:.9f}").quantize(Decimal(10) ** -decimals, ROUND_HALF_UP)) + 0.0
+
+
+def joined(things: Iterable[str]) -> str:
+    """As in "a, b and c"."""
+    *others, last = things
+    return f"{', '.join(others)} and {last}" if others else last

@@ -13,13 +13,14 @@ from annotation.design.seats import plan_seat
 from annotation.items import versions_of
 from annotation.models import Item, Study
 from annotation.pages import Pages
-from annotation.stimuli import check_study, require_built, stimuli_by_cell
+from annotation.planning import check_with_power
+from annotation.stimuli import require_built, stimuli_by_cell
 from workspace.admin import admin_url
 from workspace.fields import MAX_TEXT
 
 
 def check(request: HttpRequest, study: Study) -> HttpResponse:
-    found = check_study(study)
+    found = check_with_power(study)
     cues = [(cue, [cue.shares.get(system) for system in study.systems]) for cue in found.cues]
     context = {"title": "Design check", "study": study, "check": found, "cues": cues}
     return TemplateResponse(request, "admin/annotation/check.html", context)

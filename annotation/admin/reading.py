@@ -4,9 +4,11 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils.http import urlencode
 
+from annotation.analysis.report import REPORT_FORMATS, Report
+from annotation.bundling import bundle_study
 from annotation.exports import TABLES, build_table, export_name, tables_of
 from annotation.models import Study
-from annotation.results import OPTIONAL, figure
+from annotation.results import OPTIONAL, figure, full_report
 from annotation.spec_files import spec_as_toml
 from workspace.admin import download, download_figure, download_table
 from workspace.figures import FIGURE_TYPES
@@ -22,8 +24,10 @@ def results(request: HttpRequest, study: Study) -> HttpResponse:
     context = {
         "title": "Results",
         "study": study,
-        "tasks": [(task, build_table(study, task.kind, include)) for task in study.spec.tasks],
-        "tables": tables_of(study),
+        "report": full_report(study, include),
+        "tables": [
+            name for name in tables_of(study) if "-" not in name
+        ],  # the others have links of their own
         "formats": FORMATS,
         "figure_formats": FIGURE_TYPES,
         "optional": OPTIONAL,
@@ -31,6 +35,19 @@ def results(request: HttpRequest, study: Study) -> HttpResponse:
         "query": "?" + urlencode({"include": include}, doseq=True) if include else "",
     }
     return TemplateResponse(request, "admin/annotation/results.html", context)
+
+
+def export_report(request: HttpRequest, study: Study, file_format: str) -> HttpResponseBase:
+    if file_format not in REPORT_FORMATS:
+        raise Http404
+    return download_report(
+        full_report(study, _include(request)), export_name(study, "report", ""), file_format
+    )
+
+
+def download_report(report: Report, stem: str, file_format: str) -> HttpResponseBase:
+    chosen = FORMATS[file_format]
+    return download(REPORT_FORMATS[file_format](report), stem + chosen.suffix, chosen.content_type)
 
 
 def export(request: HttpRequest, study: Study, table: str, file_format: str) -> HttpResponseBase:
@@ -41,8 +58,10 @@ def export(request: HttpRequest, study: Study, table: str, file_format: str) -> 
 
 
 def export_figure(request: HttpRequest, study: Study, kind: str, file_format: str) -> HttpResponseBase:
+    """`kind` may name a plot too, as ranking-pairs does."""
+    task, _, plot = kind.partition("-")
     return download_figure(
-        lambda chosen: figure(study, kind, chosen, _include(request)),
+        lambda chosen: figure(study, task, chosen, _include(request), plot or "shares"),
         export_name(study, kind, ""),
         file_format,
     )
@@ -50,3 +69,9 @@ def export_figure(request: HttpRequest, study: Study, kind: str, file_format: st
 
 def export_spec(request: HttpRequest, study: Study) -> HttpResponseBase:
     return download(spec_as_toml(study), f"{study.slug}.toml", "application/toml")
+
+
+def export_bundle(request: HttpRequest, study: Study) -> HttpResponseBase:
+    return download(
+        bundle_study(study, _include(request)), export_name(study, "bundle", ".zip"), "application/zip"
+    )

@@ -6,7 +6,7 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, reverse
 from django.views.decorators.http import require_POST
 
-from annotation.admin import inspecting, reading
+from annotation.admin import analysing, inspecting, reading, repeating
 from annotation.admin.defining import define
 from annotation.admin.overview import overview
 from annotation.building import start_build
@@ -75,6 +75,12 @@ class StudyAdmin(PagesAdmin):
             self.page("tables/<slug:table>.<slug:file_format>", "export", reading.export),
             self.page("figures/<slug:kind>.<slug:file_format>", "figure", reading.export_figure),
             self.page("spec.toml", "spec", reading.export_spec),
+            self.page("report.<slug:file_format>", "report", reading.export_report),
+            self.page("bundle.zip", "bundle", reading.export_bundle),
+            self.page("power/", "power", repeating.power),
+            self.page("compare/", "compare", repeating.compare),
+            self.list_page("import", repeating.import_study, needs="add"),
+            self.list_page("analyse", analysing.analyse_upload),
             *self.list_urls(),
         ]
 

@@ -1,1 +1,1 @@
-"""From counted answers to percentages and figures. Pure."""
+"""From judgements to statistics, tables, figures and prose. Pure."""

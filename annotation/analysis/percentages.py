@@ -1,5 +1,5 @@
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 
 from annotation.design.cells import POOLED
@@ -25,12 +25,18 @@ class Tally:
     conditions: Sequence[str]
     answers: Mapping[str, str]  # as stored -> heading
     counts: Mapping[tuple[str, str, str], int]  # by system, condition and answer; zeros may be left out
+    # In percent, by the same keys and also for the pooled conditions, where the data give one.
+    intervals: Mapping[tuple[str, str, str], tuple[float, float]] = field(default_factory=dict)
 
     def share(self, system: str, condition: str, answer: str) -> Share:
         """The condition "all" pools the judgements, so each condition weighs as much as it was judged."""
         conditions = self.conditions if condition == POOLED else [condition]
         by_answer = {a: sum(self.counts.get((system, c, a), 0) for c in conditions) for a in self.answers}
         return Share(by_answer[answer], sum(by_answer.values()))
+
+    @property
+    def with_pooled(self) -> list[str]:
+        return list(dict.fromkeys([*self.conditions, POOLED]))
 
     def n(self, system: str, condition: str) -> int:
         return self.share(system, condition, next(iter(self.answers))).n

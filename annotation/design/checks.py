@@ -87,12 +87,16 @@ def _cells(grid: Grid, cells: list[Cell]) -> Iterator[Finding]:
         yield Finding(Level.OK, "Cells", f"{size}: none is missing or duplicate.")
 
 
-def _near_twins(factor: str, names: Sequence[str]) -> Iterator[Finding]:
-    """A name typed in two ways is the usual cause of missing cells."""
+def near_twins(names: Sequence[str]) -> list[str]:
     spellings: dict[str, list[str]] = {}
     for name in names:
         spellings.setdefault(regex.sub(r"[\s\p{P}]", "", name.casefold()), []).append(f'"{name}"')
-    if twins := [" and ".join(spelt) for spelt in spellings.values() if len(spelt) > 1]:
+    return [" and ".join(spelt) for spelt in spellings.values() if len(spelt) > 1]
+
+
+def _near_twins(factor: str, names: Sequence[str]) -> Iterator[Finding]:
+    """A name typed in two ways is the usual cause of missing cells."""
+    if twins := near_twins(names):
         yield Finding(Level.WARN, "Similar names", f"These may be meant as one {factor}: {_examples(twins)}.")
 
 

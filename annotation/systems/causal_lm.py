@@ -17,6 +17,7 @@ class CausalLM(System):
     temperature: float = Field(1.0, ge=0.01, le=100)
     top_k: int = Field(50, ge=0, description="0 keeps every token; 1 is greedy.")
     top_p: float = Field(0.95, gt=0, le=1)
+    described: ClassVar[str] = "a causal language model"
     uses_gpu: ClassVar[bool] = True
 
     def prepare(self, materials: Materials) -> Completer:

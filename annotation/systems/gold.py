@@ -1,5 +1,5 @@
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import ClassVar, Literal
 
 from annotation.design.cutting import cut
 from annotation.design.generation import Completer
@@ -11,6 +11,7 @@ class Gold(System):
     """The corpus's own sentence."""
 
     kind: Literal["gold"] = "gold"
+    described: ClassVar[str] = "the corpus's own sentence"
 
     def prepare(self, materials: Materials) -> Completer:
         design = materials.design

@@ -24,6 +24,7 @@ class System(SpecPart):
 
     name: Label
     kind: str
+    described: ClassVar[str] = ""  # in the methods paragraph
     uses_gpu: ClassVar[bool] = False
 
     @abstractmethod

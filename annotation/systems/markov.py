@@ -1,6 +1,6 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, Self
+from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -23,6 +23,7 @@ class Markov(System):
     kind: Literal["markov"] = "markov"
     corpus: Text | None = Field(None, description="To train on. Default: the study's.")
     model: Text | None = Field(None, description="A chain trained here, or its folder.")
+    described: ClassVar[str] = "a Markov chain over words"
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:

@@ -1,3 +1,4 @@
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import compress, groupby
 from typing import Self
@@ -5,11 +6,31 @@ from typing import Self
 Value = str | int | float | None
 
 
+class Estimated(float):
+    """A number that has an interval."""
+
+    ends: tuple[float, float]
+
+    @classmethod
+    def within(cls, value: float, low: float, high: float) -> Self:
+        number = cls(value)
+        number.ends = low, high
+        return number
+
+
+class Printed(str):
+    """A number as it is set in print."""
+
+
 @dataclass(frozen=True)
 class Column:
     label: str
     group: str = ""  # a heading shared with neighbouring columns
     repeats_notes: bool = False
+    # For print, as files for programs keep the numbers. With `interval`, they get two more columns.
+    heading: str = ""
+    prints: Callable[[float], str] | None = None
+    interval: Callable[[float, float], str] | None = None
 
     @property
     def name(self) -> str:
@@ -30,10 +51,40 @@ class Table:
         return [column.name for column in self.columns]
 
     def for_print(self) -> Self:
-        """Without the columns that the notes beside it make needless."""
+        """Without the columns that the notes beside it make needless, and with intervals under their row."""
         kept = [not column.repeats_notes for column in self.columns]
-        rows = [list(compress(row, kept)) for row in self.rows]
-        return replace(self, columns=list(compress(self.columns, kept)), rows=rows)
+        rows = [list(compress(line, kept)) for row in self.rows for line in self._lines(row)]
+        header = [replace(column, label=column.heading or column.label) for column in self.columns]
+        return replace(self, columns=list(compress(header, kept)), rows=rows)
+
+    def _lines(self, row: list[Value]) -> Iterator[list[Value]]:
+        cells = list(zip(self.columns, row, strict=True))
+        yield [Printed(c.prints(v)) if c.prints and isinstance(v, float) else v for c, v in cells]
+        under: list[Value] = [
+            Printed(c.interval(*v.ends) if c.interval and isinstance(v, Estimated) else "") for c, v in cells
+        ]
+        if any(under):
+            yield under
+
+    def flat(self, *, with_facts: bool = True) -> Iterator[list[Value]]:
+        """The header and the rows. Intervals come last, so that no other column moves."""
+        facts = self.facts if with_facts else {}
+        places = [place for place, column in enumerate(self.columns) if column.interval]
+        ends = [f"{self.columns[place].name} {end}" for place in places for end in ("ci_low", "ci_high")]
+        yield [*self.names, *facts, *ends]
+        for row in self.rows:
+            yield [
+                *row,
+                *facts.values(),
+                *(end for p in places for end in getattr(row[p], "ends", [None] * 2)),
+            ]
+
+    def without_notes(self, known: Collection[str]) -> Self:
+        return replace(self, notes=[note for note in self.notes if note not in known])
+
+    def records(self) -> list[dict[str, Value]]:
+        names, *rows = self.flat(with_facts=False)
+        return [dict(zip(map(str, names), row, strict=True)) for row in rows]
 
     @property
     def groups(self) -> list[tuple[str, int]]:
@@ -43,7 +94,10 @@ class Table:
 
     @property
     def numeric(self) -> list[bool]:
-        return [not any(isinstance(row[i], str) for row in self.rows) for i in range(len(self.columns))]
+        return [
+            not any(isinstance(row[i], str) and not isinstance(row[i], Printed) for row in self.rows)
+            for i in range(len(self.columns))
+        ]
 
 
 def columns(*labels: str) -> list[Column]:

@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import xlsxwriter
@@ -17,15 +17,10 @@ from workspace.tables.table import Table, Value, shown
 XLSX_ROWS = 1_048_576
 
 
-def _flat(table: Table) -> Iterator[list[Value]]:
-    yield [*table.names, *table.facts]
-    yield from ([*row, *table.facts.values()] for row in table.rows)
-
-
 def write_csv(table: Table) -> bytes:
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
-    for row in _flat(table):
+    for row in table.flat():
         writer.writerow(guard(value) if isinstance(value, str) else value for value in row)
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles accents
 
@@ -37,7 +32,7 @@ def write_xlsx(table: Table) -> bytes:
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         bold = book.add_format({"bold": True})
         sheets: dict[str, Iterable[list[Value]]] = {
-            "Table": _flat(table),
+            "Table": table.flat(),
             "Notes": [[line] for line in (table.title, *table.notes)],
         }
         for name, rows in sheets.items():
@@ -54,24 +49,36 @@ def write_xlsx(table: Table) -> bytes:
 
 def write_markdown(table: Table) -> bytes:
     def line(values: Iterable[Value]) -> str:
-        return "| " + " | ".join(map(_markdown, values)) + " |"
+        return "| " + " | ".join(map(as_markdown, values)) + " |"
 
     table = table.for_print()
     rule = "|" + "|".join(" ---: " if numeric else " --- " for numeric in table.numeric) + "|"
     grid = "\n".join([line(table.names), rule, *map(line, table.rows)])
     return (
-        "\n\n".join([f"**{_markdown(table.title)}**", grid, *map(_markdown, table.notes)]) + "\n"
+        "\n\n".join([f"**{as_markdown(table.title)}**", grid, *map(as_markdown, table.notes)]) + "\n"
     ).encode()
 
 
-def _markdown(value: Value) -> str:
+def as_markdown(value: Value) -> str:
     return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", shown(value)).replace("\n", "<br>")
 
 
 def write_json(table: Table) -> bytes:
-    names = table.names
-    rows = [dict(zip(names, row, strict=True)) for row in table.rows]
-    document = {"title": table.title, "notes": table.notes, **table.facts, "columns": names, "rows": rows}
+    return json_bytes(as_document(table))
+
+
+def as_document(table: Table) -> dict[str, object]:
+    names = next(table.flat(with_facts=False))
+    return {
+        "title": table.title,
+        "notes": table.notes,
+        **table.facts,
+        "columns": names,
+        "rows": table.records(),
+    }
+
+
+def json_bytes(document: object) -> bytes:
     return (json.dumps(document, ensure_ascii=False, indent=1) + "\n").encode()
 
 

@@ -1,4 +1,3 @@
-from argparse import ArgumentParser
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -7,26 +6,25 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.urls import reverse
 
-from annotation import building, definition, exports, lifecycle, results, seating, spec_files
+from annotation import building, definition, exports, lifecycle, seating, spec_files
 from annotation.definition import find_study
 from annotation.design.checks import Level
 from annotation.items import find_item, item_table
+from annotation.management.commands._reporting import ReportingActions
 from annotation.models import Study, Subject
+from annotation.planning import check_with_power
 from annotation.simulation import simulate_study
 from annotation.stimuli import check_study
-from annotation.tasks import TASK_KINDS
 from worker.options import add_device_argument
 from worker.waiting import wait_for
-from workspace.commands import CommandGroup, figure_format, table_format
 from workspace.errors import InputError
-from workspace.figures import FIGURE_TYPES
 from workspace.phrasing import counted
-from workspace.tables.writing import FORMATS, write_markdown
+from workspace.tables.writing import write_markdown
 from workspace.teams import default_team
 
 
-class Command(CommandGroup):
-    help = "Create, check, open and export studies."
+class Command(ReportingActions):
+    help = "Create, check, open, report and repeat studies."
 
     def add_actions(self) -> None:
         create = self.action(self.create)
@@ -48,24 +46,8 @@ class Command(CommandGroup):
             parser = self._on_study(method)
             parser.add_argument("subjects", nargs="+", metavar="SUBJECT", help="a label or a completion code")
             parser.add_argument("--undo", action="store_true")
-        export, figure, write = (self._on_study(method) for method in (self.export, self.figure, self.write))
-        export.add_argument("--table", choices=exports.TABLES, default="counts", help="default: counts")
-        export.add_argument("--format", choices=FORMATS, help="default: by the output's suffix, else csv")
-        figure.add_argument("--task", choices=TASK_KINDS, required=True)
-        figure.add_argument(
-            "--format", choices=FIGURE_TYPES, help="default: by the output's suffix, else svg"
-        )
-        for parser in (export, figure):
-            parser.add_argument(
-                "--include", nargs="+", choices=results.OPTIONAL, default=[], help="also count these subjects"
-            )
-        for parser in (export, figure, write):
-            parser.add_argument("--output", type=Path, metavar="FILE")
-
-    def _on_study(self, method: Callable[..., None]) -> ArgumentParser:
-        parser = self.action(method)
-        parser.add_argument("slug")
-        return parser
+        self._on_study(self.write).add_argument("--output", type=Path, metavar="FILE")
+        super().add_actions()
 
     def create(self, file: Path, **options: Any) -> None:
         """Create a study from a TOML file, and build its stimuli."""
@@ -95,7 +77,7 @@ class Command(CommandGroup):
 
     def check_design(self, slug: str, **options: Any) -> None:
         """Run the design check. Exits non-zero if the study can't open."""
-        check = check_study(find_study(slug))
+        check = check_with_power(find_study(slug))
         for finding in check.findings:
             self.stdout.write(str(finding))
         if check.blocking:
@@ -157,23 +139,6 @@ class Command(CommandGroup):
     def paid(self, slug: str, subjects: Any, undo: bool, **options: Any) -> None:
         """Mark some subjects as paid."""
         seating.set_paid(_named(find_study(slug), subjects), not undo)
-
-    def export(
-        self, slug: str, table: str, format: str | None, include: Any, output: Path | None, **options: Any
-    ) -> None:
-        """Print a table, or write it to a file."""
-        chosen = table_format(format, output)
-        built = exports.build_table(find_study(slug), table, include)
-        self.deliver_table(built, chosen, output)
-        for note in built.notes:
-            self.say(note)
-
-    def figure(
-        self, slug: str, task: str, format: str | None, include: Any, output: Path | None, **options: Any
-    ) -> None:
-        """Draw a task's results over all conditions."""
-        chosen = figure_format(format, output)
-        self.deliver(results.figure(find_study(slug), task, chosen, include), output, binary=chosen != "svg")
 
     def write(self, slug: str, output: Path | None, **options: Any) -> None:
         """Write a study back to TOML. With --output, its corpora or stimuli are written beside the file."""

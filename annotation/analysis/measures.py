@@ -1,0 +1,86 @@
+"""What is reported of a system, and how numbers are set in tables and in prose."""
+
+import math
+from dataclasses import dataclass
+
+from annotation.analysis.estimates import Estimate
+from workspace.phrasing import rounded
+from workspace.tables.table import Column, Estimated
+
+DECIMALS = 4  # in files for programs
+
+
+class LeftOut(Exception):
+    """A statistic that this design or these data don't give. The message is the reason."""
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str  # of its column
+    words: str
+    decimals: int = 1
+    unit: str = "%"
+
+    def number(self, value: float) -> str:
+        return f"{rounded(value, self.decimals):.{self.decimals}f}".replace("-", "−")
+
+    def between(self, low: float, high: float) -> str:
+        return f"{self.number(low)} to {self.number(high)}"
+
+    def column(self, name: str = "") -> Column:
+        return Column(
+            name or self.name, heading=name or self.words, prints=self.number, interval=self.between
+        )
+
+    def columns(self, name: str = "") -> list[Column]:
+        """For a table with one estimate to a row."""
+        headings = {
+            name or self.name: (name or self.name).replace("_", " "),
+            "ci_low": "95% CI from",
+            "ci_high": "to",
+        }
+        return [Column(label, heading=heading, prints=self.number) for label, heading in headings.items()]
+
+    def said(self, found: Estimate, *more: str) -> str:
+        """As in "54.0% (95% CI 48.1 to 59.8)"."""
+        known = found.low is not None and found.high is not None
+        interval = f"95% CI {self.between(found.low, found.high)}" if known else "no interval"  # type: ignore[arg-type]
+        return f"{self.number(found.value or 0)}{self.unit} ({', '.join([interval, *more])})"
+
+    @property
+    def heading(self) -> str:
+        return self.words[0].upper() + self.words[1:] + (f" ({self.unit.strip()})" if self.unit else "")
+
+    @property
+    def gaps(self) -> "Measure":
+        return Measure("difference", f"difference in {self.words}", self.decimals, self.unit and " points")
+
+
+def stored(value: float | None) -> float | None:
+    return None if value is None else rounded(value, DECIMALS)
+
+
+def with_ends(found: Estimate) -> list[float | None]:
+    return [stored(value) for value in (found.value, found.low, found.high)]
+
+
+def cell(found: Estimate) -> float | None:
+    value, low, high = with_ends(found)
+    return value if value is None or low is None or high is None else Estimated.within(value, low, high)
+
+
+def stored_p(p: float | None) -> float | None:
+    return None if p is None else float(f"{p:.4g}")
+
+
+def printed_p(p: float) -> str:
+    return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def said_p(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def outwards(low: float, high: float) -> str:
+    """Short enough for the paper's wide tables, and never narrower than the interval."""
+    return f"{math.floor(low)}–{math.ceil(high)}"

@@ -1,0 +1,103 @@
+"""The methods paragraph. It names only what was done to this study."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from importlib.metadata import version
+
+from annotation.analysis.measures import LeftOut
+from annotation.analysis.results import COUNTED, Result, TaskResult, by_status
+from annotation.analysis.statistics import TaskStatistics
+from annotation.design.cells import Grid
+from annotation.design.spec import StudySpec
+from workspace.phrasing import counted, joined, pairs
+
+INFERENCE = (
+    "Subjects and items were treated as crossed random samples: 95% confidence intervals and two-sided tests "
+    "use variances clustered by both, with Satterthwaite's degrees of freedom, and percentages have Wilson "
+    "intervals for the effective sample size."
+)
+
+
+def describe_design(
+    spec: StudySpec, grid: Grid, results: Sequence[TaskResult], redrawn: Mapping[str, float]
+) -> str:
+    """`redrawn` is each system's percentage of rejected draws."""
+    sentences = [*(_ready_made(spec, grid) if spec.stimuli else _generated(spec, redrawn))]
+    for of in results:
+        added = by_status(of.taken - Counter({COUNTED: of.taken.total()}))
+        sentences.append(
+            f"In the {of.task.kind} task, {counted(of.taken.total(), 'subject')}"
+            + (f" (including {added})" if added else "")
+            + f" {of.statistics.presentation}, prompted by “{of.question}”"
+        )
+        if of.left_out:
+            sentences.append(f"Of the others who began it, the analysis leaves out {by_status(of.left_out)}.")
+    sentences.append(
+        "Each subject did one task in a web browser, with the items in a random order of their own."
+    )
+    return " ".join(sentences)
+
+
+def _ready_made(spec: StudySpec, grid: Grid) -> Iterator[str]:
+    names = [f"{name} (human-written)" if name == spec.gold else name for name in grid.systems]
+    size = len(grid.conditions)
+    conditions = f", in {size:,} conditions ({joined(grid.conditions)})" if size > 1 else ""
+    yield f"We evaluated the texts of {joined(names)} for {counted(len(grid.items), 'item')}{conditions}."
+
+
+def _generated(spec: StudySpec, redrawn: Mapping[str, float]) -> Iterator[str]:
+    design = spec.design
+    prompts, completions = (
+        " or ".join(map(str, n)) for n in (design.prompt_lengths, design.completion_lengths)
+    )
+    yield (
+        f"We drew {counted(design.items, 'sentence')} at random from the corpus {spec.corpus}. "
+        f"The first {prompts} "
+        f"{design.unit} of each served as a prompt, "
+        f"and each system's completion was cut to {completions} {design.unit}."
+    )
+    if design.replaced:
+        yield f"We replaced {counted(len(set(design.replaced)), 'item')} after reading the texts."
+    described = []
+    for system in spec.systems:
+        settings = pairs(system.model_dump(exclude={"name", "kind"}))
+        described.append(f"{system.name} ({'; '.join(filter(None, [system.described, settings]))})")
+    yield f"The systems were {joined(described)}."
+    if rates := [f"{rate:.0f}% of draws for {name}" for name, rate in redrawn.items() if rate]:
+        yield f"A completion that was unfit, as when it ended early, was drawn again: {joined(rates)}."
+
+
+def describe_analysis(results: Sequence[Result]) -> str:
+    """A sentence that holds for several tasks stands once."""
+    sentences = [INFERENCE, *(sentence for of in results for sentence in _methods(of.statistics))]
+    return " ".join(
+        [*dict.fromkeys(sentences), f"The analysis was made with evalplatform {version('evalplatform')}."]
+    )
+
+
+def _methods(statistics: TaskStatistics) -> Iterator[str]:
+    kind = statistics.kind
+    with suppress(LeftOut):
+        further = list(_given(statistics.further_measures())) if statistics.ordered else []
+        yield f"For {kind}, we report each system's {joined([statistics.measure.words, *further])}."
+        yield from statistics.conventions()
+    with suppress(LeftOut):
+        if len(statistics.pairs) > 1:
+            yield "Systems were compared pair by pair, with Holm's correction within each task."
+    with suppress(LeftOut):
+        designs = joined(sorted({effect.lies for effect in statistics.effects}))
+        yield (
+            f"Effects of prompt and completion length on the {statistics.measure.words} were tested for each "
+            f"system, {designs} subjects, with Holm's correction over all {len(statistics.effects):,} tests."
+        )
+    if checks := [words for words in _given(statistics.reliability()) if not words[-1].isdigit()]:
+        level = "ordinal" if statistics.ordinal else "nominal"
+        yield f"The reliability of {kind}, whose answers are {level}, was assessed by {joined(checks)}."
+
+
+def _given(statistics: Mapping) -> Iterator[str]:
+    for measure, compute in statistics.items():
+        with suppress(LeftOut):
+            compute()
+            yield measure.words

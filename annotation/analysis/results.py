@@ -1,0 +1,106 @@
+"""A task's judgements, with what its tables must say of them."""
+
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from annotation.analysis.judgements import Judgements
+from annotation.analysis.percentages import Tally
+from annotation.analysis.statistics import TaskStatistics, statistics_class
+from annotation.design.spec import StudySpec, TaskSpec
+from workspace.phrasing import counted, listed
+from workspace.tables.table import Value
+
+COUNTED = "counted"
+OPTIONAL = ["extra", "unfinished"]  # statuses that may be included on request
+STATUSES = [COUNTED, *OPTIONAL, "excluded"]
+
+
+class Result(Protocol):
+    """Of a study, or of judgements that were collected elsewhere."""
+
+    @property
+    def statistics(self) -> TaskStatistics: ...
+    @property
+    def tally(self) -> Tally: ...
+    @property
+    def title(self) -> str: ...
+    @property
+    def criterion(self) -> str: ...
+    @property
+    def question(self) -> str: ...
+    @property
+    def notes(self) -> list[str]: ...
+    @property
+    def facts(self) -> dict[str, Value]: ...
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    task: TaskSpec
+    wording: dict[str, str]
+    tally: Tally
+    taken: Counter[str]  # subjects, by status
+    left_out: Counter[str]
+    statistics: Any = None  # a TaskStatistics. The table of percentages needs none.
+    criterion: str = "overall"
+
+    @property
+    def title(self) -> str:
+        return self.task.rules.title
+
+    @property
+    def question(self) -> str:
+        return self.wording["question"]
+
+    @property
+    def facts(self) -> dict[str, Value]:
+        return {
+            "question": self.question,
+            "machine_answer": self.task.means_machine,
+            "subjects": self.taken.total(),
+            "subjects_left_out": self.left_out.total(),
+        }
+
+    @property
+    def notes(self) -> list[str]:
+        asked = f"Question: “{self.question}” {self.task.rules.legend(self.task.means_machine, self.wording)}"
+        added = by_status(self.taken - Counter({COUNTED: self.taken.total()}))
+        who = (
+            f"{counted(self.taken.total(), 'subject')} for {counted(self.task.subjects, 'seat')}"
+            + (f", including {added}" if added else "")
+            + f". Left out: {by_status(self.left_out) or 'nobody'}."
+        )
+        return [asked.strip(), who]
+
+
+def by_status(subjects: Counter[str]) -> str:
+    return listed(f"{number:,} {status}" for status, number in sorted(subjects.items()))
+
+
+class Turnout(NamedTuple):
+    subjects: list  # who count
+    taken: Counter[str]  # by status
+    left_out: Counter[str]
+
+
+def turnout(statuses: Mapping[Any, str], include: Collection[str]) -> Turnout:
+    subjects = [subject for subject, status in statuses.items() if status == COUNTED or status in include]
+    taken = Counter(statuses[subject] for subject in subjects)
+    return Turnout(subjects, taken, Counter(statuses.values()) - taken)
+
+
+def result_of(
+    spec: StudySpec,
+    task: TaskSpec,
+    wording: dict[str, str],
+    systems: Sequence[str],
+    conditions: Sequence[str],
+    who: Turnout,
+    rows: Sequence[Sequence],
+) -> TaskResult:
+    """Each row is like a `Judged`."""
+    judgements = Judgements.of(rows, systems, conditions, task.rules.answers(len(systems)))
+    statistics = statistics_class(task.kind)(judgements, task.means_machine, spec.gold_system)
+    return TaskResult(task, wording, statistics.tally, who.taken, who.left_out, statistics)

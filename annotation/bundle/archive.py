@@ -1,0 +1,85 @@
+"""The zip file, its manifest and its checksums."""
+
+import io
+import zlib
+from collections.abc import Mapping
+from hashlib import sha256
+from typing import IO, Literal
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from pydantic import BaseModel, ValidationError
+
+from workspace.errors import InputError
+from workspace.phrasing import listed
+from workspace.tables.files import MAX_BYTES
+from workspace.tables.writing import json_bytes
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+MOST_FILES = 1000
+
+
+class Stamp(BaseModel):
+    format: Literal["evalplatform-bundle"] = "evalplatform-bundle"
+    format_version: int = FORMAT
+
+
+class Manifest(Stamp):
+    created: str
+    simulated: bool
+    include: list[str]  # the statuses that the tables take besides "counted"
+    systems: list[str]
+    conditions: list[str]
+    versions: dict[str, str]
+    sha256: dict[str, str] = {}
+
+
+def pack(manifest: Manifest, files: Mapping[str, bytes]) -> bytes:
+    sums = {name: sha256(content).hexdigest() for name, content in files.items()}
+    packed = io.BytesIO()
+    with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
+        archive.writestr(MANIFEST, json_bytes(manifest.model_dump() | {"sha256": sums}))
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return packed.getvalue()
+
+
+def unpack(stream: IO[bytes], name: str) -> tuple[Manifest, dict[str, bytes]]:
+    """The files that the manifest lists, each with its checksum checked. It may lie in a folder."""
+    try:
+        with ZipFile(stream) as archive:
+            entries = archive.infolist()
+            if len(entries) > MOST_FILES or sum(entry.file_size for entry in entries) > MAX_BYTES:
+                raise InputError(
+                    f"{name} holds over {MOST_FILES:,} files or {MAX_BYTES // 1024**2} MB, "
+                    "so it is no bundle."
+                )
+            inside = archive.namelist()
+            if not (places := [path for path in inside if path.rpartition("/")[2] == MANIFEST]):
+                raise InputError(f"{name} has no {MANIFEST}, so it is no bundle.")
+            folder = min(places, key=len).removesuffix(MANIFEST)
+            manifest = _read_manifest(archive.read(folder + MANIFEST), name)
+            if missing := [path for path in manifest.sha256 if folder + path not in inside]:
+                raise InputError(f"{name} lacks {listed(missing)}.")
+            files = {path: archive.read(folder + path) for path in manifest.sha256}
+    except (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError) as error:
+        raise InputError(f"{name} is not a whole zip file, as a bundle is: {error}.") from error
+    if changed := [
+        path for path, content in files.items() if sha256(content).hexdigest() != manifest.sha256[path]
+    ]:
+        raise InputError(f"{name} has been changed: the checksum is wrong for {listed(changed)}.")
+    return manifest, files
+
+
+def _read_manifest(content: bytes, name: str) -> Manifest:
+    try:
+        if (version := Stamp.model_validate_json(content).format_version) > FORMAT:
+            raise InputError(
+                f"{name} has format {version}, and this evalplatform reads up to {FORMAT}. Upgrade it."
+            )
+        return Manifest.model_validate_json(content)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        raise InputError(
+            f"{name}: {MANIFEST} is not a bundle's: {' '.join(map(str, error['loc']))} {error['msg']}."
+        ) from invalid

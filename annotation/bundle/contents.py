@@ -1,0 +1,159 @@
+"""What a bundle's files say. Its tables are always computed from these."""
+
+import io
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import mean, median
+from typing import IO, Self
+
+from annotation.analysis.judgements import Judged
+from annotation.analysis.replication import Run
+from annotation.analysis.report import Report
+from annotation.analysis.results import TaskResult, result_of, turnout
+from annotation.bundle.archive import Manifest, unpack
+from annotation.design.cells import Cell, Grid, grid_of
+from annotation.design.spec import SpecError, StudySpec, parse_spec
+from workspace.errors import InputError
+from workspace.tables.files import TextFile, open_bytes, read_text
+from workspace.tables.reading import Row, read_rows
+
+SPEC, WORDING = "spec.toml", "instructions.toml"
+# Completion codes and times of day stay out, as a recruiting platform could match them with a person.
+COLUMNS = {
+    "stimuli.csv": (*Cell._fields, "text"),
+    "seats.csv": ("seat", "task", "trial", "position", *Cell._fields),
+    "subjects.csv": ("subject", "status", "task", "seat", "answered", "trials"),
+    "judgements.csv": (
+        *("subject", "status", "task", "trial", "position", *Cell._fields, "criterion", "answer"),
+        *("response_ms", "browser_ms", "machine_answer"),
+    ),
+}
+BREAK_SECONDS = 300  # no trial is taken to last longer
+
+
+@dataclass(frozen=True)
+class Bundle:
+    name: str
+    manifest: Manifest
+    files: Mapping[str, bytes]
+
+    @classmethod
+    def read(cls, stream: IO[bytes], name: str) -> Self:
+        return cls(name, *unpack(stream, name))
+
+    @classmethod
+    def at(cls, path: Path) -> Self:
+        with open_bytes(path) as stream:
+            return cls.read(stream, str(path))
+
+    def text(self, path: str) -> TextFile:
+        if path not in self.files:
+            raise InputError(f"{self.name} lacks {path}.")
+        return read_text(io.BytesIO(self.files[path]), f"{self.name}: {path}", "utf-8")
+
+    def rows(self, path: str) -> Iterator[Row]:
+        return read_rows(self.text(path), COLUMNS[path])
+
+    def toml(self, path: str) -> dict:
+        try:
+            return tomllib.loads(self.text(path).text)
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{self.name}: {path} is not valid TOML: {error}.") from error
+
+    @cached_property
+    def spec(self) -> StudySpec:
+        try:
+            return parse_spec(self.toml(SPEC))
+        except SpecError as error:
+            raise InputError(f"{self.name}: {SPEC}: {error}") from error
+
+    @cached_property
+    def wording(self) -> dict[str, dict[str, str]]:
+        """Every string that subjects saw, by task."""
+        found = self.toml(WORDING)
+        for task in self.spec.tasks:
+            if (
+                not isinstance(own := found.get(task.kind), dict)
+                or not own.keys() >= task.rules.strings().keys()
+            ):
+                raise InputError(f"{self.name}: {WORDING} lacks strings of the {task.kind} task.")
+        return found
+
+    @cached_property
+    def texts(self) -> dict[Cell, str]:
+        found = {cell_in(row): row.cells["text"] for row in self.rows("stimuli.csv")}
+        if not found:
+            raise InputError(f"{self.name} has no stimuli.")
+        return found
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(grid_of(self.texts).items, self.manifest.systems, self.manifest.conditions)
+
+    @cached_property
+    def subjects(self) -> dict[str, dict[str, str]]:
+        return {row.cells["subject"]: row.cells for row in self.rows("subjects.csv")}
+
+    @cached_property
+    def judgements(self) -> list[Row]:
+        rows, manifest = list(self.rows("judgements.csv")), self.manifest
+        answers = {task.kind: task.rules.answers(len(manifest.systems)) for task in self.spec.tasks}
+        for row in rows:
+            cells = row.cells
+            subject = self.subjects.get(cells["subject"], {})
+            checks = {
+                "subject": all(subject.get(column) == cells[column] for column in ("task", "status")),
+                "text": cell_in(row) in self.texts and cells["system"] in manifest.systems,
+                "answer": cells["answer"] in answers.get(cells["task"], ()),
+                "position": cells["position"].isdecimal(),
+            }
+            if wrong := [what for what, holds in checks.items() if not holds]:
+                raise InputError(
+                    f"{self.name}: judgements.csv, line {row.line}: "
+                    f"the {wrong[0]} doesn't fit the other files."
+                )
+        return rows
+
+    def _counted(self, subjects: Sequence[str]) -> Iterator[dict[str, str]]:
+        wanted = set(subjects)
+        return (row.cells for row in self.judgements if row.cells["subject"] in wanted)
+
+    def _statuses(self, kind: str) -> dict[str, str]:
+        return {name: cells["status"] for name, cells in self.subjects.items() if cells["task"] == kind}
+
+    @cached_property
+    def results(self) -> list[TaskResult]:
+        found = []
+        for task in self.spec.tasks:
+            who = turnout(self._statuses(task.kind), self.manifest.include)
+            rows = [
+                (*(cells[column] for column in Judged._fields[:-1]), int(cells["position"]))
+                for cells in self._counted(who.subjects)
+            ]
+            levels = self.manifest.systems, self.manifest.conditions
+            found.append(result_of(self.spec, task, self.wording[task.kind], *levels, who, rows))
+        return found
+
+    def report(self, design: str = "") -> Report:
+        return Report(self.spec.title, self.results, self.manifest.simulated, design)
+
+    @property
+    def run(self) -> Run:
+        return Run(self.name, self.report(), self.texts)
+
+    def seconds_per_trial(self, kind: str) -> float | None:
+        """The median subject's mean."""
+        times: dict[str, list[float]] = {}
+        for cells in self._counted(turnout(self._statuses(kind), self.manifest.include).subjects):
+            if cells["response_ms"].isdecimal():
+                times.setdefault(cells["subject"], []).append(
+                    min(int(cells["response_ms"]) / 1000, BREAK_SECONDS)
+                )
+        return median(map(mean, times.values())) if times else None
+
+
+def cell_in(row: Row) -> Cell:
+    return Cell(*map(row.cells.__getitem__, Cell._fields))

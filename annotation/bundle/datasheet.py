@@ -1,0 +1,159 @@
+"""The Human Evaluation Datasheet (Shimorina and Belz, 2022), filled in as far as a study tells.
+
+The numbers are the datasheet's. The headings are short forms of its questions.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from annotation.analysis.measures import said_p
+from annotation.analysis.methods import INFERENCE
+from annotation.analysis.results import TaskResult, by_status
+from annotation.analysis.tables import SIMULATED, reliability
+from annotation.bundle.contents import WORDING, Bundle
+from workspace.phrasing import counted, joined
+from workspace.tables.writing import as_markdown
+
+OPEN = "*To be completed by the researcher.*"
+INTRODUCTION = (
+    "This follows Shimorina and Belz (2022), https://aclanthology.org/2022.humeval-1.6, which has the full "
+    "questions and their options. evalplatform filled in what the study records; please check it."
+)
+Answers = Mapping[str, str | None]  # by question
+
+
+def datasheet(bundle: Bundle, power: Sequence[str]) -> bytes:
+    sections = {
+        "1 Paper and resources": {
+            "1.1 The paper": None,
+            "1.2 Where the resources are": None,
+            "1.3 Contact": None,
+        },
+        "2 Systems": _systems(bundle),
+        "3 Sample, evaluators and design": _design(bundle, power),
+        **{f"4 Quality criterion: {of.task.kind}": _criterion(bundle, of) for of in bundle.results},
+        "5 Ethics": {
+            "5.1 Ethics approval": None,
+            "5.2 Personal data": (
+                "Subjects appear under pseudonyms, with their answers and response times. "
+                "The researcher must say whether the texts hold any."
+            ),
+            "5.3 Special category data": None,
+            "5.4 Impact assessments": None,
+        },
+    }
+    lines = [f"# Human Evaluation Datasheet (HEDS): {as_markdown(bundle.spec.title)}", INTRODUCTION]
+    lines += [SIMULATED] * bundle.manifest.simulated
+    for heading, answers in sections.items():
+        lines.append(f"## {heading}")
+        for question, answer in answers.items():
+            lines += [f"### {question}", as_markdown(answer) if answer else OPEN]
+    return ("\n\n".join(lines) + "\n").encode()
+
+
+def _systems(bundle: Bundle) -> Answers:
+    spec = bundle.spec
+    part = None if spec.stimuli else "text: subsentential unit of text"
+    return {
+        "2.1 Type of input": part and f"{part} (the opening of a sentence)",
+        "2.2 Type of output": part and part + "; human-generated ‘outputs’" * bool(spec.gold_system),
+        "2.3 The systems' task": part
+        and f"other: continuing a sentence. The systems are {joined(bundle.manifest.systems)}.",
+        "2.4 Input language": part and spec.language,
+        "2.5 Output language": spec.language,
+    }
+
+
+def _design(bundle: Bundle, power: Sequence[str]) -> Answers:
+    results, spec = bundle.results, bundle.spec
+    judged = {(row.cells["system"], row.cells["item"], row.cells["condition"]) for row in bundle.judgements}
+    sizes = [
+        f"{sum(cell[0] == system for cell in judged):,} for {system}" for system in bundle.manifest.systems
+    ]
+    excluded = sum(of.left_out["excluded"] for of in results)
+    replaced = f"; the researcher then replaced {counted(len(set(spec.design.replaced)), 'item')}"
+    return {
+        "3.1.1 Outputs evaluated per system": joined(sizes),
+        "3.1.2 How they were selected": None
+        if spec.stimuli
+        else (
+            f"by an automatic random process from a larger set (the corpus {spec.corpus}, "
+            f"with seed {spec.seed})"
+        )
+        + replaced * bool(spec.design.replaced),
+        "3.1.3 Statistical power": " ".join([*power, "Computed with `evalplatform study power`."]),
+        "3.2.1 Number of evaluators": f"{sum(of.taken.total() for of in results):,}: "
+        + "; ".join(_turnouts(results)),
+        "3.2.2 Kind of evaluators": None,
+        "3.2.3 Recruitment": None,
+        "3.2.4 Training and practice": "No practice trials. " + " ".join(_instructions(bundle)),
+        "3.2.5 Other characteristics": None,
+        "3.3.1 Preregistration": None,
+        "3.3.2 How responses were collected": (
+            f"In a web browser, with evalplatform {bundle.manifest.versions['evalplatform']}."
+        ),
+        "3.3.3 Quality assurance": (
+            f"No automatic checks. The researcher excluded {counted(excluded, 'subject')} (exclusions.csv)."
+        ),
+        "3.3.4 What evaluators saw": (
+            "A page for each trial, with the question and the texts, "
+            f"and no system's name. {WORDING} has every string."
+        ),
+        "3.3.5 Limits on time": (
+            "neither of the above: trials had no time limit, and subjects could take breaks. After "
+            f"{counted(spec.idle_minutes, 'idle minute')} their seat was offered to a newcomer too."
+        ),
+        "3.3.6 Questions and feedback": None,
+        "3.3.7 Where evaluators worked": None,
+        "3.3.8 The conditions there": None,
+    }
+
+
+def _turnouts(results: Sequence[TaskResult]) -> Iterator[str]:
+    for of in results:
+        yield f"{of.taken.total():,} in {of.task.kind}" + f" (left out: {by_status(of.left_out)})" * bool(
+            of.left_out
+        )
+
+
+def _instructions(bundle: Bundle) -> Iterator[str]:
+    for kind in (task.kind for task in bundle.spec.tasks):
+        text = bundle.wording[kind]["instructions"].replace("{trials}", str(len(bundle.grid.items)))
+        yield f"Instructions for {kind}: “{' '.join(text.split())}”"
+
+
+def _criterion(bundle: Bundle, of: TaskResult) -> Answers:
+    statistics, usual = of.statistics, not of.task.question
+    values = [of.wording.get(answer, answer) for answer in of.tally.answers]
+    table = reliability(of)
+    agreement = [
+        f"{name} = {value:.2f}" + (f" ({said_p(p)})." if isinstance(p, float) else ".")
+        for _, name, value, *_, p in table.rows
+        if isinstance(value, float)
+    ]
+    return {
+        "4.1.1 Type of quality": None,
+        "4.1.2 Aspect of the output": "Both form and content of output" if usual else None,
+        "4.1.3 Frame of reference": "Quality of output in its own right" if usual else None,
+        "4.2.1 Objective or subjective": "Subjective" if usual else None,
+        "4.2.2 Absolute or relative": "Relative" if statistics.side_by_side else "Absolute",
+        "4.2.3 Intrinsic or extrinsic": "Intrinsic",
+        "4.3.1 The criterion's name": None,
+        "4.3.2 Its definition": None,
+        "4.3.3 Size of the scale": str(len(values)),
+        "4.3.4 Its values": ", ".join(values),
+        "4.3.5 How it was presented": "Multiple-choice options"
+        + ", a rank for each text" * statistics.side_by_side,
+        "4.3.6 The task, if there is no scale": "N/A",
+        "4.3.7 The question, verbatim": of.question,
+        "4.3.8 Form of elicitation": statistics.elicitation,
+        "4.3.9 Aggregation": " ".join(
+            [
+                f"Each answer's percentage, and the {statistics.measure.words}, over the counted judgements.",
+                *statistics.conventions(),
+            ]
+        ),
+        "4.3.10 Effect size and significance": f"{INFERENCE} Families of tests have Holm's correction.",
+        "4.3.11 Agreement": " ".join(
+            [*agreement, *table.without_notes(of.notes).notes, "Intra-annotator agreement was not measured."]
+        ),
+    }

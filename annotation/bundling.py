@@ -1,0 +1,110 @@
+"""A stored study as a bundle, and a bundle as a new study."""
+
+import platform
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from importlib.metadata import version
+from pathlib import Path
+
+import tomli_w
+from django.utils import timezone
+
+from annotation.analysis.figures import PLOTS
+from annotation.analysis.planning import power_findings
+from annotation.analysis.tables import as_simulated
+from annotation.bundle.archive import Manifest, pack
+from annotation.bundle.contents import COLUMNS, SPEC, WORDING, Bundle
+from annotation.bundle.datasheet import datasheet
+from annotation.bundle.repeating import replication_spec
+from annotation.bundle.verifying import table_path
+from annotation.definition import create_study, find_study, free_slug
+from annotation.exports import (
+    judgements_of,
+    seats_table,
+    stimuli_table,
+    subjects_in,
+    subjects_of,
+    systems_table,
+)
+from annotation.models import Study
+from annotation.planning import plans_for
+from annotation.results import describe
+from annotation.spec_files import spec_as_toml
+from workspace.errors import InputError
+from workspace.models import Team
+from workspace.tables.table import Table, columns
+from workspace.tables.writing import write_csv
+
+LIBRARIES = ("evalplatform", "numpy", "scipy", "matplotlib", "django")
+
+
+def snapshot(study: Study, include: Collection[str] = ()) -> Bundle:
+    """The study's data as they stand, without what is computed from them."""
+    if study.is_draft:
+        raise InputError(f'"{study.slug}" has not been opened, so it has no seats or judgements.')
+    spec, subjects = study.spec, subjects_in(study)  # read once, as people may be answering
+    stimuli = stimuli_table(study)
+    listings = {
+        "seats.csv": seats_table(study),
+        "subjects.csv": subjects_of(subjects),
+        "judgements.csv": judgements_of(study, subjects),
+    }
+    tables = {path: _only(table, COLUMNS[path]) for path, table in listings.items()}
+    excluded = [row for row in tables["subjects.csv"].rows if row[1] == "excluded"]
+    tables |= {
+        "exclusions.csv": replace(tables["subjects.csv"], rows=excluded),
+        "stimuli.csv": stimuli,
+        "systems.csv": systems_table(study),
+    }
+    files = {
+        SPEC: spec_as_toml(study),
+        WORDING: tomli_w.dumps(
+            {t.kind: spec.wording(t) for t in spec.tasks}, multiline_strings=True
+        ).encode(),
+        **{
+            path: write_csv(as_simulated(table) if study.simulated else table)
+            for path, table in tables.items()
+        },
+        **({"credits.txt": "\n".join([*stimuli.notes, ""]).encode()} if stimuli.notes else {}),
+    }
+    manifest = Manifest(
+        created=timezone.now().date().isoformat(),
+        simulated=study.simulated,
+        include=sorted(include),
+        systems=study.systems,
+        conditions=study.conditions,
+        versions={"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}},
+    )
+    return Bundle(study.slug, manifest, files)
+
+
+def _only(table: Table, names: Sequence[str]) -> Table:
+    places = [table.names.index(name) for name in names]
+    return Table(table.title, columns(*names), [[row[place] for place in places] for row in table.rows])
+
+
+def bundle_study(study: Study, include: Collection[str] = ()) -> bytes:
+    bundle = snapshot(study, include)
+    power = [finding.message for finding in power_findings(plans_for(study))]
+    report = bundle.report(describe(study, bundle.results))
+    files = {**bundle.files, "report.md": report.as_markdown(), "heds.md": datasheet(bundle, power)}
+    files |= {table_path(name): write_csv(report.table(name)) for name in report.names}
+    for of in report.results:
+        for plot in PLOTS:
+            with suppress(InputError):  # its statistic is left out, and the report says why
+                files[f"figures/{of.statistics.kind}-{plot}.svg"] = report.figure(plot, "svg", of)
+    return pack(bundle.manifest, files)
+
+
+def import_bundle(team: Team, bundle: Bundle, slug: str | None = None) -> Study:
+    """A draft with the bundle's texts, wording and seats, and none of its subjects."""
+    return create_study(
+        team, replication_spec(bundle, slug or free_slug(bundle.spec.slug, "replication")), bundle.texts
+    )
+
+
+def find_run(name: str, include: Collection[str] = ()) -> Bundle:
+    """A study's slug, or a bundle's path. A bundle counts whom it was made to count."""
+    is_slug = Study.objects.filter(slug=name).exists() or not (Path(name).suffix or Path(name).exists())
+    return snapshot(find_study(name), include) if is_slug else Bundle.at(Path(name))

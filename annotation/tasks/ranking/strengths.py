@@ -1,0 +1,39 @@
+"""The Plackett-Luce model, with Breslow's rule for ties.
+
+A ranking is a series of choices: each text is chosen from those that are not ranked above it.
+"""
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+
+from annotation.analysis.crossed import Floats, combined
+from annotation.analysis.measures import LeftOut
+
+TOLERANCE = 1e-10
+MOST_STEPS = 200
+
+
+def plackett_luce(ranks: Floats) -> tuple[Floats, Floats]:
+    """From (rankings, systems) ranks, NaN where a system was not ranked.
+
+    Returns the log-strengths, whose mean is 0, and each ranking's influence on them.
+    """
+    pattern = combined(*np.nan_to_num(2 * ranks).astype(np.intp).T)
+    _, examples, times = np.unique(pattern, return_index=True, return_counts=True)
+    ranks, size = ranks[examples], ranks.shape[1]
+    among = ranks[:, None, :] >= ranks[:, :, None]  # (patterns, chosen, candidates)
+    if connected_components(among.any(0), connection="strong")[0] > 1:
+        raise LeftOut("some systems were never ranked above the others, so the strengths have no bound")
+    shown, strengths = ~np.isnan(ranks), np.zeros(size)
+    for _ in range(MOST_STEPS):  # Newton's
+        chances: Floats = np.exp(strengths) * among
+        chances /= np.where(shown, chances.sum(2), 1)[:, :, None]
+        slopes = shown - chances.sum(1)
+        weighted = (chances * np.sqrt(times)[:, None, None]).reshape(-1, size)
+        # Adding to every strength changes nothing. The constant makes the curvature invertible.
+        inverse = np.linalg.inv(np.diag(times @ chances.sum(1)) - weighted.T @ weighted + 1)
+        step = inverse @ (times @ slopes)
+        if abs(step).max() < TOLERANCE:
+            return strengths, (times.sum() * slopes @ inverse)[pattern]
+        strengths += step / max(1, abs(step).max())
+    raise LeftOut("the model did not converge")
