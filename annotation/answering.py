@@ -1,11 +1,13 @@
 """A seated subject's way through the trials."""
 
 from collections.abc import Mapping, Sequence
+from itertools import product
 from typing import Any
 
 from django.db import transaction
 from django.utils import timezone
 
+from annotation.design.task_spec import OVERALL
 from annotation.models import Judgement, Stimulus, Subject, Trial
 
 
@@ -19,8 +21,18 @@ def next_trial(subject: Subject) -> Trial:
 
 
 def texts_of(trial: Trial) -> list[str]:
-    texts = dict(Stimulus.objects.filter(pk__in=trial.stimuli).values_list("pk", "text"))
-    return [texts[pk] for pk in trial.stimuli]
+    return shown_in(trial)[0]
+
+
+def shown_in(trial: Trial) -> tuple[list[str], str]:
+    """The texts, and their item's source."""
+    found = {
+        pk: both
+        for pk, *both in Stimulus.objects.filter(pk__in=trial.stimuli).values_list(
+            "pk", "text", "item__source"
+        )
+    }
+    return [found[pk][0] for pk in trial.stimuli], found[trial.stimuli[0]][1]
 
 
 @transaction.atomic
@@ -30,6 +42,7 @@ def record_answer(
     answers: Sequence[str],
     response_ms: int | None = None,
     browser_ms: int | None = None,
+    criteria: Sequence[str] = (OVERALL,),
 ) -> bool:
     """Stores the answer and moves the subject on, in one commit. False if it wasn't this trial's turn."""
     now = timezone.now()
@@ -38,23 +51,39 @@ def record_answer(
     if not due.update(answered=trial.number, active_at=now, finished_at=finished_at):
         return False
     times = {"response_ms": response_ms, "browser_ms": browser_ms, "answered_at": now}
-    Judgement.objects.bulk_create(_judgements(subject, trial, answers, **times))
+    Judgement.objects.bulk_create(_judgements(subject, trial, answers, criteria, **times))
     return True
 
 
-def record_whole_seat(subject: Subject, answers: Mapping[Trial, Sequence[str]]) -> None:
+def record_whole_seat(
+    subject: Subject, answers: Mapping[Trial, Sequence[str]], criteria: Sequence[str] = (OVERALL,)
+) -> None:
     """For a simulated subject, who answers everything at once."""
     now = timezone.now()
     rows = [
-        j for trial, given in answers.items() for j in _judgements(subject, trial, given, answered_at=now)
+        j
+        for trial, given in answers.items()
+        for j in _judgements(subject, trial, given, criteria, answered_at=now)
     ]
     with transaction.atomic():
         Judgement.objects.bulk_create(rows)
         Subject.objects.filter(pk=subject.pk).update(answered=len(answers), started_at=now, finished_at=now)
 
 
-def _judgements(subject: Subject, trial: Trial, answers: Sequence[str], **times: Any) -> list[Judgement]:
+def _judgements(
+    subject: Subject, trial: Trial, answers: Sequence[str], criteria: Sequence[str], **times: Any
+) -> list[Judgement]:
+    """`answers` has one for each text, criterion after criterion."""
+    asked = product(criteria, enumerate(trial.stimuli, 1))
     return [
-        Judgement(subject=subject, trial=trial.number, position=place, stimulus_id=pk, answer=answer, **times)
-        for place, (pk, answer) in enumerate(zip(trial.stimuli, answers, strict=True), 1)
+        Judgement(
+            subject=subject,
+            trial=trial.number,
+            position=place,
+            stimulus_id=pk,
+            criterion=criterion,
+            answer=answer,
+            **times,
+        )
+        for (criterion, (place, pk)), answer in zip(asked, answers, strict=True)
     ]

@@ -91,9 +91,10 @@ def bundle_study(study: Study, include: Collection[str] = ()) -> bytes:
     files = {**bundle.files, "report.md": report.as_markdown(), "heds.md": datasheet(bundle, power)}
     files |= {table_path(name): write_csv(report.table(name)) for name in report.names}
     for of in report.results:
+        name = report.file_name(of)
         for plot in PLOTS:
             with suppress(InputError):  # its statistic is left out, and the report says why
-                files[f"figures/{of.statistics.kind}-{plot}.svg"] = report.figure(plot, "svg", of)
+                files[f"figures/{name}-{plot}.svg"] = report.figure(plot, "svg", of)
     return pack(bundle.manifest, files)
 
 

@@ -5,14 +5,14 @@ from datetime import datetime
 
 from annotation.analysis import tables
 from annotation.analysis.report import tables_of_task
-from annotation.design.cells import Cell
+from annotation.design.cells import ABOUT, About, Cell
 from annotation.items import versions_of
 from annotation.models import Build, Judgement, Study, Subject, Trial
 from annotation.results import report_of
-from annotation.stimuli import require_built, stimuli_by_cell
+from annotation.stimuli import about_items, require_built, stimuli_by_cell
 from annotation.tasks import TASK_KINDS
 from workspace.phrasing import counted
-from workspace.tables.table import Table, Value, columns
+from workspace.tables.table import Column, Table, Value, columns
 
 SIMULATED = tables.SIMULATED
 
@@ -40,16 +40,14 @@ def judgements_of(study: Study, subjects: list) -> Table:
     for subject in subjects:
         # Up to the answer at which the status was read, in case the subject is still at work.
         own = Judgement.objects.filter(subject=subject, trial__lte=subject.answered).order_by(
-            "trial", "position"
+            "trial", "position", "pk"
         )
         cell = ("stimulus__item__label", "stimulus__system", "stimulus__condition")
         for *place, answer, server, browser, at in own.values_list(
-            "trial", "position", *cell, "answer", "response_ms", "browser_ms", "answered_at"
+            "trial", "position", *cell, "criterion", "answer", "response_ms", "browser_ms", "answered_at"
         ):
             who = [subject.label, subject.status, subject.seat.task]
-            rows.append(
-                [*who, *place, "overall", answer, server, browser, _time(at), meaning[subject.seat.task]]
-            )
+            rows.append([*who, *place, answer, server, browser, _time(at), meaning[subject.seat.task]])
     header = columns(
         *("subject", "status", "task", "trial", "position", "item", "system", "condition", "criterion"),
         *("answer", "response_ms", "browser_ms", "answered_at", "machine_answer"),
@@ -101,6 +99,10 @@ def stimuli_table(study: Study) -> Table:
         for v in versions_of(item)
         if v.text
     ]
+    about = about_items(study)
+    for column in (name for name in ABOUT if any(own.cells[name] for own in about.values())):
+        header.append(Column(column))
+        rows = [[*row, about.get(row[0], About()).cells[column]] for row in rows]
     credits = [f"Corpus: {corpus.credit}" for corpus in study.corpora.exclude(credit="")]
     return Table("Stimuli", header, rows, credits)
 

@@ -3,6 +3,7 @@ from django.db.models import Case, OuterRef, Subquery, Value, When
 
 from annotation.design.cells import Grid
 from annotation.design.spec import StudySpec
+from annotation.design.task_spec import OVERALL
 from modeling.models import Corpus, TrainedModel
 from worker.models import Job
 from workspace.models import TeamOwned
@@ -87,10 +88,28 @@ class Build(models.Model):
         return f"Build of {self.study}"
 
 
+class Continuations(models.Model):
+    """What was generated elsewhere for a system of the kind "file"."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="continuations")
+    system = models.TextField()
+    name = models.TextField()  # of the file
+    rows = models.JSONField(default=list)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "system"], name="one_file_per_system")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class Item(models.Model):
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="items")
     label = models.TextField()
     sentence = models.TextField(blank=True)  # from the corpus; empty for ready-made stimuli
+    source = models.TextField(blank=True)  # shown above the texts
+    truth = models.TextField(blank=True)  # the class, for a label task
+    predictions = models.JSONField(default=dict)  # the class that each model gave
 
     class Meta:
         ordering = ["pk"]
@@ -215,20 +234,23 @@ class Subject(models.Model):
 
 
 class Judgement(models.Model):
-    """What a subject said of one text. A trial's answer is one judgement per text shown."""
+    """What a subject said of one text. A trial's answer is one judgement per text and criterion."""
 
     subject = models.ForeignKey(Subject, on_delete=models.CASCADE, related_name="judgements", db_index=False)
     trial = models.PositiveIntegerField()
     position = models.PositiveIntegerField()
     stimulus = models.ForeignKey(Stimulus, on_delete=models.RESTRICT, related_name="+")
-    answer = models.CharField(max_length=30)
+    criterion = models.TextField(default=OVERALL)
+    answer = models.TextField()
     response_ms = models.PositiveBigIntegerField(null=True)  # by the server's clock, network included
     browser_ms = models.PositiveBigIntegerField(null=True)  # by the browser's, if it runs JavaScript
     answered_at = models.DateTimeField()
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["subject", "trial", "position"], name="one_answer_per_trial")
+            models.UniqueConstraint(
+                fields=["subject", "trial", "position", "criterion"], name="one_answer_per_trial"
+            )
         ]
 
     def __str__(self) -> str:

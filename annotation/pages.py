@@ -44,10 +44,11 @@ class Pages:
     def instructions(self) -> HttpResponse:
         return self._render("instructions")
 
-    def form(self, number: int, texts: list[str]) -> TrialForm:
+    def form(self, number: int, texts: list[str], source: str = "") -> TrialForm:
         """Bound if the request is a POST, which the caller has matched to this trial."""
         data = self.request.POST if self.request.method == "POST" else None
-        return trial_form(self._kind, texts, self._wording(number), data)
+        assert self.task
+        return trial_form(self._kind, texts, self._wording(number), data, self.task, source)
 
     def trial(self, number: int, form: TrialForm) -> HttpResponse:
         # After a refused answer, the clocks run on.

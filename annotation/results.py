@@ -7,9 +7,9 @@ from dataclasses import replace
 from annotation.analysis import results, tables
 from annotation.analysis.methods import describe_design
 from annotation.analysis.report import Report
-from annotation.analysis.results import TaskResult, result_of, turnout
+from annotation.analysis.results import TaskResult, results_of, turnout
 from annotation.models import Generation, Judgement, Study, Subject
-from annotation.stimuli import require_built
+from annotation.stimuli import about_items, require_built
 from workspace.errors import InputError
 from workspace.phrasing import listed
 from workspace.tables.table import Table
@@ -18,6 +18,11 @@ OPTIONAL = results.OPTIONAL
 
 
 def task_result(study: Study, kind: str, include: Collection[str] = ()) -> TaskResult:
+    """Of the task's first criterion."""
+    return task_results(study, kind, include)[0]
+
+
+def task_results(study: Study, kind: str, include: Collection[str] = ()) -> list[TaskResult]:
     require_built(study)
     spec = study.spec
     task = spec.task(kind)
@@ -30,15 +35,19 @@ def task_result(study: Study, kind: str, include: Collection[str] = ()) -> TaskR
     rows = (
         Judgement.objects.filter(subject__in=who.subjects)
         .order_by("subject__seat__number", "subject__turn", "trial", "position")
-        .values_list("subject__label", *cell, "answer", "trial", "position")
+        .values_list("subject__label", *cell, "answer", "trial", "position", "criterion")
     )
-    return result_of(spec, task, spec.wording(task), study.systems, study.conditions, who, list(rows))
+    return results_of(
+        spec, task, spec.wording(task), study.systems, study.conditions, who, list(rows), about_items(study)
+    )
 
 
 def report_of(study: Study, include: Collection[str] = (), only: str | None = None) -> Report:
     """Of every task, or of one. Its methods paragraph lacks the design, which `full_report` adds."""
     kinds = [only] if only else [task.kind for task in study.spec.tasks]
-    return Report(study.spec.title, [task_result(study, kind, include) for kind in kinds], study.simulated)
+    return Report(
+        study.spec.title, [of for kind in kinds for of in task_results(study, kind, include)], study.simulated
+    )
 
 
 def full_report(study: Study, include: Collection[str] = ()) -> Report:
@@ -65,6 +74,12 @@ def counts_table(study: Study, include: Collection[str] = ()) -> Table:
 
 
 def figure(
-    study: Study, kind: str, file_format: str, include: Collection[str] = (), plot: str = "shares"
+    study: Study,
+    kind: str,
+    file_format: str,
+    include: Collection[str] = (),
+    plot: str = "shares",
+    criterion: str | None = None,
 ) -> bytes:
-    return report_of(study, include, kind).figure(plot, file_format)
+    report = report_of(study, include, kind)
+    return report.figure(plot, file_format, report.result(criterion))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from annotation.design.cells import Cell, grid_of
+from annotation.design.cells import About, Cell, grid_of
 from annotation.design.checks import DesignCheck, check_design
 from annotation.design.cutting import cut
 from annotation.design.generation import CompleteItem, DroppedItem, Generated
@@ -23,7 +23,14 @@ def clear_stimuli(study: Study) -> None:
 def store_ready_made(study: Study, texts: dict[Cell, str]) -> None:
     clear_stimuli(study)
     grid = grid_of(texts)
-    items = Item.objects.bulk_create([Item(study=study, label=label) for label in grid.items], BATCH)
+    about = [getattr(texts, "about", {}).get(label, About()) for label in grid.items]
+    items = Item.objects.bulk_create(
+        [
+            Item(study=study, label=label, source=own.source, truth=own.label, predictions=own.predictions)
+            for label, own in zip(grid.items, about, strict=True)
+        ],
+        BATCH,
+    )
     by_label = {item.label: item for item in items}
     Stimulus.objects.bulk_create(
         [
@@ -65,10 +72,10 @@ def store_generated(study: Study, by_label: Mapping[str, CompleteItem]) -> None:
 
 def copy_stimuli(source: Study, target: Study) -> None:
     originals = list(source.items.all())
-    copies = Item.objects.bulk_create(
-        [Item(study=target, label=i.label, sentence=i.sentence) for i in originals], BATCH
-    )
-    new_id = {original.pk: copy.pk for original, copy in zip(originals, copies, strict=True)}
+    old_ids = [item.pk for item in originals]
+    for item in originals:
+        item.pk, item.study = None, target
+    new_id = dict(zip(old_ids, (copy.pk for copy in Item.objects.bulk_create(originals, BATCH)), strict=True))
     for model in (Generation, Stimulus):
         rows: list = list(model.objects.filter(item__study=source).order_by("pk"))
         for row in rows:
@@ -88,6 +95,11 @@ def stimuli_by_cell(study: Study, field: str, **only: object) -> dict[Cell, Any]
     )
     found = {Cell(*row[:3]): row[3] for row in rows}
     return {cell: found[cell] for cell in study.grid if cell in found}
+
+
+def about_items(study: Study) -> dict[str, About]:
+    rows = study.items.values_list("label", "source", "truth", "predictions")
+    return {row[0]: About(*row[1:]) for row in rows if any(row[1:])}
 
 
 def require_built(study: Study) -> None:

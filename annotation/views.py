@@ -72,10 +72,10 @@ def _seated(request: HttpRequest, study: Study, subject: Subject) -> HttpRespons
     if posted and posted_number(request, "trial") != subject.answered + 1:
         return _again(request)
     trial = answering.next_trial(subject)
-    form = pages.form(trial.number, answering.texts_of(trial))
+    form = pages.form(trial.number, *answering.shown_in(trial))
     if not form.is_valid():
         return pages.trial(trial.number, form)
-    answering.record_answer(subject, trial, form.answers(), *response_times(request))
+    answering.record_answer(subject, trial, form.answers(), *response_times(request), criteria=form.criteria)
     return _again(request)
 
 

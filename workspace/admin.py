@@ -85,7 +85,11 @@ def deleting_page(request: HttpRequest, question: str, delete: Callable[[], str]
     return TemplateResponse(request, "admin/form_page.html", {"title": question, "submit": "Delete"})
 
 
-class PagesAdmin(admin.ModelAdmin):
+class TeamAdmin(admin.ModelAdmin):
+    team_path = "team"  # from the model to its team
+
+
+class PagesAdmin(TeamAdmin):
     """An admin whose objects have pages and buttons of their own, and change through functions alone."""
 
     actions: Any = None

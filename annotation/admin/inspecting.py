@@ -80,5 +80,6 @@ def preview(request: HttpRequest, study: Study, kind: str, step: int) -> HttpRes
     if number < 1:
         return onward if request.method == "POST" else pages.instructions() if step else pages.consent()
     texts = stimuli_by_cell(study, "text", item__label=trials[number - 1][0].item)
-    form = pages.form(number, [texts.get(cell, "(This text is missing.)") for cell in trials[number - 1]])
+    shown = [texts.get(cell, "(This text is missing.)") for cell in trials[number - 1]]
+    form = pages.form(number, shown, study.items.get(label=trials[number - 1][0].item).source)
     return onward if form.is_valid() else pages.trial(number, form)

@@ -6,13 +6,13 @@ from typing import Any
 from django import forms
 from django.http import HttpRequest
 
+from annotation.admin.task_forms import StringsForm, TaskForm
 from annotation.design.cells import Cell, read_stimuli
 from annotation.design.factors import Design
 from annotation.design.spec import SpecError, StudySpec, parse_spec
 from annotation.design.strings import COMMON, default_strings
 from annotation.systems import SYSTEM_KINDS
 from annotation.tasks import TASK_KINDS
-from annotation.tasks.kind import TaskKind
 from modeling.models import Corpus
 from workspace.forms import PartForm, encoding_input, input_for
 from workspace.tables.files import read_text
@@ -77,45 +77,6 @@ class SystemForm(PartForm):
         return self.values(SYSTEM_KINDS[kind].model_fields) if kind else None
 
 
-class StringsForm(PartForm):
-    def __init__(self, defaults: dict[str, str], *args: Any, **kwargs: Any) -> None:
-        self._defaults = {key: text for key, text in defaults.items() if key != "question"}
-        super().__init__(*args, **kwargs)
-
-    def inputs(self) -> dict[str, forms.Field]:
-        return {
-            key: forms.CharField(
-                required=False, widget=forms.Textarea({"placeholder": text, "rows": 1 + len(text) // 60})
-            )
-            for key, text in self._defaults.items()
-        }
-
-
-class TaskForm(PartForm):
-    def __init__(self, kind: TaskKind, language: str, data: Any, initial: dict[str, Any]) -> None:
-        self.kind, self._defaults = kind, kind.strings(language)
-        super().__init__(data, initial=initial, prefix=kind.name)
-        self.strings = StringsForm(
-            self._defaults, data, initial=initial.get("strings"), prefix=f"{kind.name}-strings"
-        )
-
-    def inputs(self) -> dict[str, forms.Field]:
-        return {
-            "subjects": forms.IntegerField(required=False, help_text="Empty or 0 leaves this task out."),
-            "question": forms.CharField(
-                required=False, widget=forms.Textarea({"placeholder": self._defaults["question"], "rows": 2})
-            ),
-            "machine_answer": forms.ChoiceField(
-                required=False,
-                choices=[("", "–"), *((answer, answer) for answer in self.kind.machine_answers)],
-                help_text="If you reword the question: the answer that now means machine-written.",
-            ),
-        }
-
-    def task(self) -> dict[str, Any]:
-        return {"kind": self.kind.name, **self.values(), "strings": self.strings.values()}
-
-
 class StudyForms:
     """Every form of the page that defines a study."""
 
@@ -139,6 +100,7 @@ class StudyForms:
         self.strings = StringsForm(
             default_strings(COMMON, language), data, initial=stored.get("strings"), prefix="strings"
         )
+        self._kept = {part: stored[part] for part in ("recruiting", "quality") if part in stored}
         self._task_order = list(tasks)
         self.error = ""
 
@@ -160,10 +122,14 @@ class StudyForms:
         tasks = sorted(
             (f for f in self.tasks if f.cleaned_data["subjects"]), key=lambda f: order.index(f.kind.name)
         )
-        data = self.general.values() | {
-            "tasks": [form.task() for form in tasks],
-            "strings": self.strings.values(),
-        }
+        data = (
+            self._kept
+            | self.general.values()
+            | {
+                "tasks": [form.task() for form in tasks],
+                "strings": self.strings.values(),
+            }
+        )
         if source["source"] == "corpus":
             data |= self.source.values(["corpus"]) | {"design": self.design.values()}
             data["systems"] = [form.system() for form in systems]

@@ -6,7 +6,7 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, reverse
 from django.views.decorators.http import require_POST
 
-from annotation.admin import analysing, inspecting, reading, repeating
+from annotation.admin import analysing, inspecting, labelling, reading, repeating, running, supplying
 from annotation.admin.defining import define
 from annotation.admin.overview import overview
 from annotation.building import start_build
@@ -81,6 +81,9 @@ class StudyAdmin(PagesAdmin):
             self.page("compare/", "compare", repeating.compare),
             self.list_page("import", repeating.import_study, needs="add"),
             self.list_page("analyse", analysing.analyse_upload),
+            *labelling.urls(self),
+            *running.urls(self),
+            *supplying.urls(self),
             *self.list_urls(),
         ]
 

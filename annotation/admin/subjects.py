@@ -6,11 +6,13 @@ from django.http import HttpRequest
 
 from annotation.models import Subject
 from annotation.seating import set_excluded, set_paid
+from workspace.admin import TeamAdmin
 from workspace.phrasing import counted
 
 
 @admin.register(Subject)
-class SubjectAdmin(admin.ModelAdmin):
+class SubjectAdmin(TeamAdmin):
+    team_path = "study__team"
     list_display = [
         "label",
         "study__slug",
@@ -30,7 +32,7 @@ class SubjectAdmin(admin.ModelAdmin):
     actions = ["exclude_subjects", "include_subjects", "mark_paid", "mark_unpaid"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Subject]:
-        return Subject.objects.with_status()
+        return super().get_queryset(request).with_status()  # type: ignore[attr-defined]
 
     @admin.display
     def task(self, subject: Subject) -> str:

@@ -65,6 +65,18 @@ class Report:
         own = [of for of in self.results if of.statistics.kind == kind]
         return self._marked(tables.stacked(own, PARTS.get(part, tables.percentages)))
 
+    def result(self, criterion: str | None) -> Result | None:
+        """Of a report on one task."""
+        named = {of.criterion: of for of in self.results}
+        if criterion and criterion not in named:
+            raise InputError(f'There is no criterion "{criterion}". {suggestion(criterion, named)}')
+        return named.get(criterion or "")
+
+    def file_name(self, of: Result) -> str:
+        """Several criteria are numbered, as their names may be anything."""
+        own = [other.criterion for other in self.results if other.statistics.kind == of.statistics.kind]
+        return of.statistics.kind + f"-{own.index(of.criterion) + 1}" * (len(own) > 1)
+
     def frame(self, name: str) -> Any:
         """A table as a pandas DataFrame."""
         from pandas import DataFrame

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Protocol
 from annotation.analysis.judgements import Judgements
 from annotation.analysis.percentages import Tally
 from annotation.analysis.statistics import TaskStatistics, statistics_class
+from annotation.design.cells import About
 from annotation.design.spec import StudySpec, TaskSpec
 from workspace.phrasing import counted, listed
 from workspace.tables.table import Value
@@ -91,7 +92,7 @@ def turnout(statuses: Mapping[Any, str], include: Collection[str]) -> Turnout:
     return Turnout(subjects, taken, Counter(statuses.values()) - taken)
 
 
-def result_of(
+def results_of(
     spec: StudySpec,
     task: TaskSpec,
     wording: dict[str, str],
@@ -99,8 +100,15 @@ def result_of(
     conditions: Sequence[str],
     who: Turnout,
     rows: Sequence[Sequence],
-) -> TaskResult:
-    """Each row is like a `Judged`."""
-    judgements = Judgements.of(rows, systems, conditions, task.rules.answers(len(systems)))
-    statistics = statistics_class(task.kind)(judgements, task.means_machine, spec.gold_system)
-    return TaskResult(task, wording, statistics.tally, who.taken, who.left_out, statistics)
+    about: Mapping[str, About],
+) -> list[TaskResult]:
+    """One for each criterion. Each row is like a `Judged`, and then has its criterion."""
+    found = []
+    for criterion in task.criterion_names:
+        own = [row for row in rows if row[-1] == criterion]
+        judgements = Judgements.of(own, systems, conditions, task.rules.answers(len(systems)))
+        statistics = statistics_class(task.kind)(judgements, task.means_machine, spec.gold_system)
+        found.append(
+            TaskResult(task, wording, statistics.tally, who.taken, who.left_out, statistics, criterion)
+        )
+    return found

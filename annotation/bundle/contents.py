@@ -4,7 +4,7 @@ import io
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from statistics import mean, median
 from typing import IO, Self
@@ -12,9 +12,9 @@ from typing import IO, Self
 from annotation.analysis.judgements import Judged
 from annotation.analysis.replication import Run
 from annotation.analysis.report import Report
-from annotation.analysis.results import TaskResult, result_of, turnout
+from annotation.analysis.results import TaskResult, results_of, turnout
 from annotation.bundle.archive import Manifest, unpack
-from annotation.design.cells import Cell, Grid, grid_of
+from annotation.design.cells import ABOUT, Cell, Grid, Texts, about_items, grid_of
 from annotation.design.spec import SpecError, StudySpec, parse_spec
 from workspace.errors import InputError
 from workspace.tables.files import TextFile, open_bytes, read_text
@@ -83,10 +83,12 @@ class Bundle:
         return found
 
     @cached_property
-    def texts(self) -> dict[Cell, str]:
-        found = {cell_in(row): row.cells["text"] for row in self.rows("stimuli.csv")}
-        if not found:
+    def texts(self) -> Texts:
+        file = self.text("stimuli.csv")
+        if not (rows := list(read_rows(file, COLUMNS["stimuli.csv"], ABOUT))):
             raise InputError(f"{self.name} has no stimuli.")
+        found = Texts({cell_in(row): row.cells["text"] for row in rows})
+        found.about = about_items(file.name, rows)
         return found
 
     @property
@@ -100,14 +102,22 @@ class Bundle:
     @cached_property
     def judgements(self) -> list[Row]:
         rows, manifest = list(self.rows("judgements.csv")), self.manifest
-        answers = {task.kind: task.rules.answers(len(manifest.systems)) for task in self.spec.tasks}
+        tasks = {task.kind: task for task in self.spec.tasks}
+
+        @cache
+        def allowed(kind: str, criterion: str, answer: str) -> bool:
+            task = tasks.get(kind)
+            return bool(
+                task and criterion in task.criterion_names and task.allows(answer, len(manifest.systems))
+            )
+
         for row in rows:
             cells = row.cells
             subject = self.subjects.get(cells["subject"], {})
             checks = {
                 "subject": all(subject.get(column) == cells[column] for column in ("task", "status")),
                 "text": cell_in(row) in self.texts and cells["system"] in manifest.systems,
-                "answer": cells["answer"] in answers.get(cells["task"], ()),
+                "answer": allowed(cells["task"], cells["criterion"], cells["answer"]),
                 "position": cells["position"].isdecimal(),
             }
             if wrong := [what for what, holds in checks.items() if not holds]:
@@ -130,11 +140,17 @@ class Bundle:
         for task in self.spec.tasks:
             who = turnout(self._statuses(task.kind), self.manifest.include)
             rows = [
-                (*(cells[column] for column in Judged._fields[:-1]), int(cells["position"]))
+                (
+                    *(cells[column] for column in Judged._fields[:-1]),
+                    int(cells["position"]),
+                    cells["criterion"],
+                )
                 for cells in self._counted(who.subjects)
             ]
             levels = self.manifest.systems, self.manifest.conditions
-            found.append(result_of(self.spec, task, self.wording[task.kind], *levels, who, rows))
+            found += results_of(
+                self.spec, task, self.wording[task.kind], *levels, who, rows, self.texts.about
+            )
         return found
 
     def report(self, design: str = "") -> Report:

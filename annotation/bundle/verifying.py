@@ -48,9 +48,8 @@ def _against_the_plan(bundle: Bundle) -> Iterator[str]:
     seen: set[tuple[str, ...]] = set()
     trials: dict[str, set[str]] = {subject: set() for subject in bundle.subjects}
     for row in bundle.judgements:
-        subject, trial, position = place = tuple(
-            row.cells[column] for column in ("subject", "trial", "position")
-        )
+        place = tuple(row.cells[column] for column in ("subject", "trial", "position", "criterion"))
+        subject, trial, position, _ = place
         if place in seen or plan.get((bundle.subjects[subject]["seat"], trial, position)) != cell_in(row):
             yield (
                 f"judgements.csv, line {row.line}: this is a repeat, "

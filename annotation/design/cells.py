@@ -1,14 +1,17 @@
 """The grid of items, systems and conditions, and ready-made texts to fill it."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
 
 from workspace.errors import InputError
-from workspace.fields import MAX_LABEL, MAX_TEXT
+from workspace.fields import MAX_LABEL, MAX_TEXT, Label
 from workspace.tables.files import TextFile
-from workspace.tables.reading import read_rows
+from workspace.tables.reading import Row, read_rows
 
 POOLED = "all"  # in tables, the condition that pools the others
 MAX_CELLS = 1_000_000
@@ -36,25 +39,68 @@ class Grid:
         return map(Cell._make, product(self.items, self.systems, self.conditions))
 
 
+@dataclass(frozen=True)
+class About:
+    """What belongs to an item as a whole. Each field is an optional column of the stimuli."""
+
+    source: str = ""  # shown above the texts
+    label: str = ""  # the true class
+    predictions: dict[str, str] = field(default_factory=dict)  # each model's class; in a file, as JSON
+
+    @property
+    def cells(self) -> dict[str, str]:
+        guesses = json.dumps(self.predictions, ensure_ascii=False) if self.predictions else ""
+        return {"source": self.source, "label": self.label, "predictions": guesses}
+
+
+ABOUT = ("source", "label", "predictions")
+
+
+class Texts(dict[Cell, str]):
+    about: Mapping[str, About] = {}  # by item, for those that have any
+
+
+def about_items(name: str, rows: Sequence[Row]) -> dict[str, About]:
+    """An item's source or label may stand on each of its rows, or on just one."""
+    found: dict[str, dict[str, Any]] = {}
+    for row in rows:
+        place = f"{name}, line {row.line}"
+        for column in filter(row.cells.get, ABOUT):
+            value: Any = row.cells[column]
+            check_size(value, MAX_LABEL if column == "label" else MAX_TEXT, f"{place}: the {column}")
+            value = _predictions(value, place) if column == "predictions" else value
+            item = " ".join(row.cells["item"].split())
+            if found.setdefault(item, {}).setdefault(column, value) != value:
+                raise InputError(f'{place}: an earlier row gives item "{item}" another {column}.')
+    return {item: About(**own) for item, own in found.items()}
+
+
+def _predictions(text: str, place: str) -> dict[str, str]:
+    try:
+        return TypeAdapter(dict[Label, Label]).validate_json(text)
+    except ValidationError as error:
+        raise InputError(f'{place}: the predictions must read like {{"model": "class"}}.') from error
+
+
 def grid_of(texts: dict[Cell, str]) -> Grid:
     """Each factor's levels, in order of first appearance."""
     return Grid(*(list(dict.fromkeys(levels)) for levels in zip(*texts, strict=True)))
 
 
-def read_stimuli(file: TextFile) -> dict[Cell, str]:
+def read_stimuli(file: TextFile) -> Texts:
     """A file without conditions has the single condition "all"."""
     file.refuse_garbled()  # even a stray case, as subjects will see every text
-    rows = list(read_rows(file, ["item", "system", "text"], optional=["condition"]))
+    rows = list(read_rows(file, ["item", "system", "text"], optional=["condition", *ABOUT]))
     if not rows:
         raise InputError(f"{file.name} has a header and no rows.")
     has_conditions = any(row.cells.get("condition") for row in rows)
-    texts: dict[Cell, str] = {}
+    texts = Texts()
     lines: dict[Cell, int] = {}
     for row in rows:
         place = f"{file.name}, line {row.line}"
         given = row.cells | {"condition": row.cells.get("condition", "") if has_conditions else POOLED}
-        for column, value in given.items():
-            check_size(value, MAX_TEXT if column == "text" else MAX_LABEL, f"{place}: the {column}")
+        for column in (*Cell._fields, "text"):
+            check_size(given[column], MAX_TEXT if column == "text" else MAX_LABEL, f"{place}: the {column}")
         cell = Cell(*(" ".join(given[column].split()) for column in Cell._fields))
         if cell in texts:
             raise InputError(f"{place}: a duplicate cell. Line {lines[cell]} already gives {cell}.")
@@ -70,6 +116,7 @@ def read_stimuli(file: TextFile) -> dict[Cell, str]:
             f"{file.name} has {len(grid.items):,} items, {len(grid.systems):,} systems and "
             f"{len(grid.conditions):,} conditions. That is more than {MAX_CELLS:,} cells."
         )
+    texts.about = about_items(file.name, rows)
     return texts
 
 

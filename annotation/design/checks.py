@@ -3,36 +3,20 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from statistics import mean
 
 import regex
 
 from annotation.design.cells import Cell, Grid
+from annotation.design.coverage import coverage
 from annotation.design.cues import Cue, find_cues
+from annotation.design.findings import Finding, Level
 from annotation.design.generation import DroppedItem, Generated
-from annotation.design.seats import plan_seat
 from annotation.design.spec import StudySpec
 from annotation.design.strings import is_translated
 from workspace.phrasing import counted, listed
 
 EXAMPLES = 5
-
-
-class Level(StrEnum):
-    BLOCK = "block"
-    WARN = "warn"
-    OK = "ok"
-
-
-@dataclass(frozen=True)
-class Finding:
-    level: Level
-    topic: str
-    message: str
-
-    def __str__(self) -> str:
-        return f"[{self.level}] {self.topic}: {self.message}"
 
 
 @dataclass(frozen=True)
@@ -59,7 +43,7 @@ def check_design(
         _identical_texts(texts),
         *_surface_cues(cues, texts),
         *_drawing(spec, generations, dropped),
-        *_coverage(spec, grid),
+        *coverage(spec, grid),
         *_wording(spec, grid),
     ]
     return DesignCheck(sorted(findings, key=lambda finding: list(Level).index(finding.level)), cues)
@@ -166,21 +150,6 @@ def _drawing(
             f"{name} could not complete {counted(len(failed), 'sentence')}, mostly because it {fault}. "
             f"That cost {counted(rejected, 'more rejected draw')}. Spares were used.",
         )
-
-
-def _coverage(spec: StudySpec, grid: Grid) -> Iterator[Finding]:
-    for task in spec.tasks:
-        seats = (plan_seat(spec, task, grid, seat) for seat in range(task.subjects))
-        times = Counter(cell for seat in seats for trial in seat.trials for cell in trial)
-        least, most = min(times[cell] for cell in grid), max(times.values())
-        each = counted(most, "judgement") if least == most else f"{least} to {most} judgements"
-        message = f"{task.rules.title}, with {counted(task.subjects, 'subject')}: {each} per stimulus."
-        full = task.rules.full_round(grid)
-        if least != most:
-            message += f" A multiple of {counted(full, 'subject')} would be even."
-        elif most < 3:
-            message += f" Three would take {counted(3 * full, 'subject')}."
-        yield Finding(Level.OK if least == most else Level.WARN, "Judgements per stimulus", message)
 
 
 def _wording(spec: StudySpec, grid: Grid) -> Iterator[Finding]:

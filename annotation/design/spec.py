@@ -8,59 +8,16 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 
 from annotation.design.cells import MAX_CELLS, Grid
 from annotation.design.factors import Design
+from annotation.design.quality import Quality
+from annotation.design.recruiting import Recruiting
 from annotation.design.strings import COMMON, default_strings
+from annotation.design.task_spec import TaskSpec, known_strings
 from annotation.systems import SYSTEM_KINDS, AnySystem
-from annotation.tasks import TASK_KINDS
-from annotation.tasks.kind import TaskKind
 from workspace.errors import InputError
 from workspace.fields import Label, SpecPart, Text
 from workspace.phrasing import listed, suggestion
 
 MAX_TRIALS = 2_000_000
-
-
-def _known_strings(strings: dict[str, str], known: dict[str, str]) -> None:
-    for key in strings.keys() - known.keys():
-        raise ValueError(f'there is no string "{key}". {suggestion(key, known)}')
-
-
-class TaskSpec(SpecPart):
-    kind: str
-    subjects: int = Field(ge=1, le=10_000)
-    question: Text | None = None
-    machine_answer: str | None = None
-    strings: dict[str, Text] = {}
-
-    @field_validator("kind")
-    @classmethod
-    def _known_kind(cls, kind: str) -> str:
-        if kind not in TASK_KINDS:
-            raise ValueError(f'there is no task kind "{kind}". {suggestion(kind, TASK_KINDS)}')
-        return kind
-
-    @model_validator(mode="after")
-    def _says_what_answers_mean(self) -> Self:
-        _known_strings(self.strings, self.rules.strings())
-        if "question" in self.strings:
-            raise ValueError("question is a key of the task, not of its strings")
-        choices = listed(f'"{answer}"' for answer in self.rules.machine_answers)
-        if self.question and self.machine_answer is None:
-            raise ValueError(
-                f"a reworded question needs machine_answer, the answer that means machine: {choices}"
-            )
-        if self.machine_answer not in (None, *self.rules.machine_answers):
-            raise ValueError(f"machine_answer must be one of: {choices}")
-        if not self.question and self.means_machine != self.rules.machine_answers[0]:
-            raise ValueError(f'under the default question, "{self.rules.machine_answers[0]}" means machine')
-        return self
-
-    @property
-    def rules(self) -> TaskKind:
-        return TASK_KINDS[self.kind]
-
-    @property
-    def means_machine(self) -> str:
-        return self.machine_answer or self.rules.machine_answers[0]
 
 
 class StudySpec(SpecPart):
@@ -80,6 +37,8 @@ class StudySpec(SpecPart):
     systems: list[AnySystem] = Field([], max_length=50)
     tasks: list[TaskSpec] = Field(min_length=1)
     strings: dict[str, Text] = {}
+    recruiting: Recruiting = Recruiting()
+    quality: Quality = Quality()
 
     @field_validator("slug")
     @classmethod
@@ -100,7 +59,7 @@ class StudySpec(SpecPart):
     @field_validator("strings")
     @classmethod
     def _overrides_real_strings(cls, strings: dict[str, str]) -> dict[str, str]:
-        _known_strings(strings, default_strings(COMMON))
+        known_strings(strings, default_strings(COMMON))
         return strings
 
     @model_validator(mode="after")
@@ -213,6 +172,8 @@ def _problem(error: Any, place: tuple[str | int, ...], system_kind: str | None) 
             parts: dict[Any, Any] = {
                 "design": Design,
                 "tasks": TaskSpec,
+                "recruiting": Recruiting,
+                "quality": Quality,
                 "systems": SYSTEM_KINDS.get(system_kind or ""),
             }
             part = parts[place[0]] if len(place) > 1 else StudySpec

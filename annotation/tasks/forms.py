@@ -8,6 +8,8 @@ from django import forms
 class TrialForm(forms.Form):
     """A task kind's form.py subclasses this as `Form`; its template is subject/tasks/KIND.html."""
 
+    criteria = ["overall"]
+
     def __init__(self, texts: list[str], wording: dict[str, str], data: Mapping[str, Any] | None) -> None:
         super().__init__(data)
         self.texts, self.wording = texts, wording
@@ -18,6 +20,11 @@ class TrialForm(forms.Form):
 
 
 def trial_form(
-    kind: str, texts: list[str], wording: dict[str, str], data: Mapping[str, Any] | None
+    kind: str,
+    texts: list[str],
+    wording: dict[str, str],
+    data: Mapping[str, Any] | None,
+    task: Any = None,
+    source: str = "",
 ) -> TrialForm:
     return import_module(f"annotation.tasks.{kind}.form").Form(texts, wording, data)

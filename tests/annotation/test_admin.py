@@ -161,7 +161,8 @@ def test_no_get_changes_a_study_and_users_text_stays_text(admin_client):
     study = draft(texts=texts, title="<u>title")
     replies = {name: admin_client.get(url) for name, url in study_urls(study)}
     assert {name for name, reply in replies.items() if reply.status_code != 200} == {
-        *("build", "open", "pause", "close", "clone", "simulate", "replace")
+        *("build", "open", "pause", "close", "clone", "simulate", "replace"),
+        *("report", "bundle"),  # a report has no such format, and a draft no bundle
     }
     assert not any("<u>" in reply.text for reply in replies.values() if not reply.streaming)
     assert list(Study.objects.values_list("status", flat=True)) == ["draft"]
@@ -176,7 +177,10 @@ def test_strangers_get_nothing_and_a_viewer_changes_nothing(client, django_user_
     assert {client.post(url).status_code for url in urls.values()} == {403}
     user.user_permissions.add(Permission.objects.get(codename="view_study"))
     allowed = {name for name, url in urls.items() if client.post(url).status_code != 403}
-    assert allowed == {"change", "check", "items", "item", "preview", "results", "export", "figure", "spec"}
+    assert allowed == {
+        *("change", "check", "items", "item", "preview", "results", "export", "figure", "spec"),
+        *("power", "report", "compare", "bundle"),
+    }
 
 
 def test_subjects_are_found_by_code_excluded_and_marked_as_paid(admin_client):

@@ -11,6 +11,8 @@ from annotation.definition import find_study
 from annotation.design.checks import Level
 from annotation.items import find_item, item_table
 from annotation.management.commands._reporting import ReportingActions
+from annotation.management.commands._running import RunningActions
+from annotation.management.commands._supplying import SupplyingActions
 from annotation.models import Study, Subject
 from annotation.planning import check_with_power
 from annotation.simulation import simulate_study
@@ -23,7 +25,7 @@ from workspace.tables.writing import write_markdown
 from workspace.teams import default_team
 
 
-class Command(ReportingActions):
+class Command(RunningActions, SupplyingActions, ReportingActions):
     help = "Create, check, open, report and repeat studies."
 
     def add_actions(self) -> None:

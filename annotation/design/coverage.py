@@ -1,0 +1,25 @@
+"""How often a seat plan has each stimulus judged."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from annotation.design.cells import Grid
+from annotation.design.findings import Finding, Level
+from annotation.design.seats import plan_seat
+from annotation.design.spec import StudySpec
+from workspace.phrasing import counted
+
+
+def coverage(spec: StudySpec, grid: Grid) -> Iterator[Finding]:
+    for task in spec.tasks:
+        seats = (plan_seat(spec, task, grid, seat) for seat in range(task.subjects))
+        times = Counter(cell for seat in seats for trial in seat.trials for cell in trial)
+        least, most = min(times[cell] for cell in grid), max(times.values())
+        each = counted(most, "judgement") if least == most else f"{least} to {most} judgements"
+        message = f"{task.rules.title}, with {counted(task.subjects, 'subject')}: {each} per stimulus."
+        full = task.rules.full_round(grid)
+        if least != most:
+            message += f" A multiple of {counted(full, 'subject')} would be even."
+        elif most < 3:
+            message += f" Three would take {counted(3 * full, 'subject')}."
+        yield Finding(Level.OK if least == most else Level.WARN, "Judgements per stimulus", message)
