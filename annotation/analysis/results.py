@@ -46,6 +46,7 @@ class TaskResult:
     left_out: Counter[str]
     statistics: Any = None  # a TaskStatistics. The table of percentages needs none.
     criterion: str = "overall"
+    remarks: tuple[str, ...] = ()  # further notes
 
     @property
     def title(self) -> str:
@@ -73,7 +74,7 @@ class TaskResult:
             + (f", including {added}" if added else "")
             + f". Left out: {by_status(self.left_out) or 'nobody'}."
         )
-        return [asked.strip(), who]
+        return [asked.strip(), who, *self.remarks]
 
 
 def by_status(subjects: Counter[str]) -> str:
