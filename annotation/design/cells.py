@@ -1,6 +1,7 @@
 """The grid of items, systems and conditions, and ready-made texts to fill it."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
@@ -10,8 +11,9 @@ from pydantic import TypeAdapter, ValidationError
 
 from workspace.errors import InputError
 from workspace.fields import MAX_LABEL, MAX_TEXT, Label
+from workspace.phrasing import listed
 from workspace.tables.files import TextFile
-from workspace.tables.reading import Row, read_rows
+from workspace.tables.reading import Row, columns_of, read_rows
 
 POOLED = "all"  # in tables, the condition that pools the others
 MAX_CELLS = 1_000_000
@@ -54,6 +56,9 @@ class About:
 
 
 ABOUT = ("source", "label", "predictions")
+# Among a column per system, these are none. The last is pandas' index.
+NO_SYSTEM = re.compile(rf"item|condition|{'|'.join(ABOUT)}|id|prompt|notes?|comments?|#.*|unnamed: 0", re.I)
+NUMBER = re.compile(r"[-+]?[\d.,]+%?")
 
 
 class Texts(dict[Cell, str]):
@@ -90,7 +95,7 @@ def grid_of(texts: dict[Cell, str]) -> Grid:
 def read_stimuli(file: TextFile) -> Texts:
     """A file without conditions has the single condition "all"."""
     file.refuse_garbled()  # even a stray case, as subjects will see every text
-    rows = list(read_rows(file, ["item", "system", "text"], optional=["condition", *ABOUT]))
+    rows, reading = _row_per_text(file)
     if not rows:
         raise InputError(f"{file.name} has a header and no rows.")
     has_conditions = any(row.cells.get("condition") for row in rows)
@@ -103,7 +108,7 @@ def read_stimuli(file: TextFile) -> Texts:
             check_size(given[column], MAX_TEXT if column == "text" else MAX_LABEL, f"{place}: the {column}")
         cell = Cell(*(" ".join(given[column].split()) for column in Cell._fields))
         if cell in texts:
-            raise InputError(f"{place}: a duplicate cell. Line {lines[cell]} already gives {cell}.")
+            raise InputError(f"{place}: a duplicate cell. Line {lines[cell]} already gives {cell}.{reading}")
         texts[cell], lines[cell] = given["text"], row.line
     grid = grid_of(texts)
     if POOLED in grid.conditions and len(grid.conditions) > 1:
@@ -118,6 +123,39 @@ def read_stimuli(file: TextFile) -> Texts:
         )
     texts.about = about_items(file.name, rows)
     return texts
+
+
+def _row_per_text(file: TextFile) -> tuple[list[Row], str]:
+    """Also says how the columns were understood, where the file leaves that open."""
+    optional = ["condition", *ABOUT]
+    header = columns_of(file, ["item"], ["system", "text", *optional])
+    keys = [name.casefold() for name in header]
+    if "system" in keys:
+        return list(read_rows(file, ["item", "system", "text"], optional, nested=["predictions"])), ""
+    systems = ["text"] if "text" in keys else _systems_in(file, header)
+    rows = list(read_rows(file, ["item"], [*systems, *optional], nested=["predictions"]))
+    if len(rows) * len(systems) > MAX_CELLS:
+        raise InputError(f"{file.name} has more than {MAX_CELLS:,} texts.")
+    numeric = [name for name in systems if all(NUMBER.fullmatch(row.cells.get(name, "")) for row in rows)]
+    if 0 < len(numeric) < len(systems):
+        raise InputError(
+            f'{file.name}: the column "{numeric[0]}" holds only numbers, so it seems to be no system. '
+            'Start its name with # to skip it, or give a row per text, with "system" and "text".'
+        )
+    each = []
+    for row in rows:
+        shared = {column: row.cells[column] for column in ("item", *optional) if column in row.cells}
+        for name in systems:
+            text, whose = row.cells.get(name, ""), "" if name == "text" else f' of the system "{name}"'
+            check_size(text, MAX_TEXT, f"{file.name}, line {row.line}: the text{whose}")
+            each.append(Row(row.line, shared | {"system": name, "text": text}))
+    return each, f' Without a column "system", these columns are the systems: {listed(systems)}.'
+
+
+def _systems_in(file: TextFile, header: list[str]) -> list[str]:
+    if systems := [name for name in header if name and not NO_SYSTEM.fullmatch(name)]:
+        return systems
+    raise InputError(f'{file.name} needs the columns "system" and "text", or a column for each system.')
 
 
 def check_size(text: str, most: int, what: str) -> None:

@@ -1,4 +1,4 @@
-"""The documents in a user's files. All but CSV are streamed, so they may be of any size."""
+"""The documents in a user's files. All but CSV and XLSX are streamed, so they may be of any size."""
 
 import gzip
 import hashlib
@@ -14,8 +14,9 @@ from xml.sax.saxutils import unescape
 from workspace.errors import InputError
 from workspace.tables.files import UNSTORABLE, open_bytes, read_lines, read_text, suffix_of
 from workspace.tables.reading import JSONL_SUFFIXES, TABLE_SUFFIXES, Row, jsonl_rows, read_rows
+from workspace.tables.workbooks import WORKBOOK_SUFFIXES
 
-FOLDER_SUFFIXES = {"", ".txt", ".text"} | TABLE_SUFFIXES
+FOLDER_SUFFIXES = {"", ".txt", ".text"} | TABLE_SUFFIXES - WORKBOOK_SUFFIXES  # there, a workbook is metadata
 INVISIBLE = re.compile("[\u00ad\u200b\ufeff]")  # soft hyphens and zero-width spaces would split or join words
 WRAPPED_WITHIN = 100  # characters
 LONGEST = 4_000_000  # characters; a longer document becomes several, which keeps memory flat

@@ -7,7 +7,7 @@ import io
 import re
 import unicodedata
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -17,6 +17,7 @@ from typing import IO, Any
 import charset_normalizer
 
 from workspace.errors import InputError
+from workspace.tables.workbooks import WORKBOOK_SUFFIXES, Sheet, sheets_in
 
 MAX_BYTES = 500 * 1024**2  # of a file that is read whole, unpacked; and of one line of any file
 BLOCK = 2 * 1024**2  # bytes read at once. The first block decides the encoding.
@@ -26,6 +27,7 @@ PACKED: dict[str, tuple[str, Any]] = {".gz": ("gzip", gzip.open), ".bz2": ("bzip
 UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
 # What accented letters, curly quotes and emoji become when UTF-8 is read as Windows-1252.
 GARBLED = re.compile("Ã[¡-ª¬-º¼-¿€ˆ‰œŸ„]|(?<=[a-z])Ã[\xa0«»]|â€[™œ˜“”¦\x9d]|ðŸ")
+JSON_LETTER = re.compile(r"\\u(?!00[0-7])([0-9a-fA-F]{4})")
 HALF_A_PAIR = b"\xd8\xd9\xda\xdb"  # in UTF-16, as of an emoji
 STRAY_SHARE = 0.02
 NOT_TEXT = {
@@ -40,10 +42,12 @@ class TextFile:
     name: str
     text: str  # NFC, with \n for line ends
     vouched_for: bool = False
+    sheets: tuple[Sheet, ...] = ()  # of a workbook, whose text is theirs in turn
 
     def refuse_garbled(self) -> None:
-        if not self.vouched_for and (found := GARBLED.search(self.text)):
-            raise _garbled(self.name, found)
+        for text in [] if self.vouched_for else [sheet.text for sheet in self.sheets] or [self.text]:
+            if found := GARBLED.search(JSON_LETTER.sub(lambda code: chr(int(code[1], 16)), text)):
+                raise _garbled(self.name, found)
 
     @property
     def suffix(self) -> str:
@@ -80,12 +84,22 @@ def read_text(stream: IO[bytes], name: str, encoding: str | None = None) -> Text
             raise InputError(
                 f"{name} holds more than {MAX_BYTES // 1024**2} MB. Split it into several files."
             )
-    return TextFile(name, "".join(_checked(iter(blocks), name, encoding)), vouched_for=bool(encoding))
+    if suffix_of(name) in WORKBOOK_SUFFIXES:
+        sheets = tuple(sheets_in(b"".join(blocks), name))
+        pieces = (_checked([s.text], f'{name}, sheet "{s.title}"', encoding) for s in sheets)
+        return TextFile(name, "".join(chain.from_iterable(pieces)), bool(encoding), sheets)
+    text = "".join(_checked(_decoded(iter(blocks), name, encoding), name, encoding))
+    return TextFile(name, text, vouched_for=bool(encoding))
 
 
 def read_lines(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
     """The same text as `read_text`, from a file of any size, without the lines' ends."""
-    for piece in _checked(_blocks(stream, name), name, encoding):
+    pieces: Iterable[str] = (
+        [read_text(stream, name, encoding).text]
+        if suffix_of(name) in WORKBOOK_SUFFIXES
+        else _checked(_decoded(_blocks(stream, name), name, encoding), name, encoding)
+    )
+    for piece in pieces:
         yield from piece.removesuffix("\n").split("\n")
 
 
@@ -116,8 +130,8 @@ def _blocks(stream: IO[bytes], name: str) -> Iterator[bytes]:
         source = unpack(stream) if unpack else stream
         block = source.read(BLOCK)
         for start, kind in NOT_TEXT.items():
-            if block.startswith(start):
-                raise InputError(f"{name} is {kind}. Save it as plain text or CSV.")
+            if block.startswith(start) and suffix_of(name) not in WORKBOOK_SUFFIXES:
+                raise InputError(f"{name} is {kind}. Save it as plain text, CSV or XLSX, and name it so.")
         while block:
             yield block
             block = source.read(BLOCK)
@@ -127,10 +141,10 @@ def _blocks(stream: IO[bytes], name: str) -> Iterator[bytes]:
         raise InputError(f"Can't read {name}: {getattr(error, 'strerror', None) or error}.") from error
 
 
-def _checked(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[str]:
+def _checked(texts: Iterable[str], name: str, encoding: str | None) -> Iterator[str]:
     lines = garbled = beyond_ascii = 0
     refusal = None
-    for piece in _whole_lines(_decoded(blocks, name, encoding), name):
+    for piece in _whole_lines(texts, name):
         piece = unicodedata.normalize("NFC", piece if lines else piece.removeprefix("\ufeff"))
         if found := UNSTORABLE.search(piece):
             check_storable(found[0], f"{name}, line {lines + _line_of(found)}")
@@ -146,7 +160,7 @@ def _checked(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterat
         raise refusal
 
 
-def _whole_lines(texts: Iterator[str], name: str) -> Iterator[str]:
+def _whole_lines(texts: Iterable[str], name: str) -> Iterator[str]:
     begun: list[str] = []
     for text in texts:
         lines, end, rest = text.rpartition("\n")

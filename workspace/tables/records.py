@@ -1,0 +1,90 @@
+"""The records of a CSV file or a sheet, and which of them is the header."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+from workspace.errors import InputError
+from workspace.phrasing import listed
+from workspace.tables.files import MAX_BYTES, TextFile, normalised
+from workspace.tables.workbooks import Sheet
+
+# The first never occurs in a text. It serves one-column files, whose commas are prose.
+DELIMITERS = "\x1f,;\t|"
+HEADER_WITHIN = 20  # rows
+
+csv.field_size_limit(MAX_BYTES)
+
+
+class Record(NamedTuple):
+    line: int
+    cells: list[str]  # stripped, and without the empty last ones
+    source: Any  # its text in a CSV file, or its cells in a sheet
+
+
+class Header(NamedTuple):
+    within: str | Sheet  # the delimiter, or the sheet
+    record: Record
+    keys: list[str]
+    sheets: tuple[str, ...] = ()  # all that have the required columns
+
+
+def key_of(column: str) -> str:
+    return " ".join(normalised(column).split()).casefold()
+
+
+def find_header(file: TextFile, required: Sequence[str], likely: Sequence[str]) -> Header:
+    """The right delimiter or sheet, and header row, are those that yield the required columns."""
+    keys = {key_of(column) for column in required}
+    candidates = []
+    for within in file.sheets or DELIMITERS:
+        with suppress(InputError):  # a wrong delimiter trips over quotes
+            for record in islice((r for r in records_in(file, within) if r.cells), HEADER_WITHIN):
+                candidates.append(Header(within, record, [key_of(cell) for cell in record.cells]))
+    if not candidates:
+        list(records_in(file, ","))  # raises, and names the line, unless there are only delimiters
+        raise InputError(f"{file.name} is empty.")
+    known = keys | {key_of(column) for column in likely}
+
+    def fit(header: Header) -> tuple[int, ...]:
+        """Of two rows that fit, the one with more columns is the header and the other a title."""
+        own = set(header.keys)
+        return len(keys & own), len(known & own), len(header.keys) * (keys <= own), -header.record.line
+
+    best = max(candidates, key=fit)
+    if missing := [column for column in required if key_of(column) not in best.keys]:
+        sheet = f' of the sheet "{best.within.title}"' if isinstance(best.within, Sheet) else ""
+        raise InputError(
+            f'{file.name} has no column "{missing[0]}". It needs a header row with: {listed(required)}. '
+            f"Line {best.record.line}{sheet} reads: {listed(best.keys)[:200]}"
+        )
+    fitting = [c.within.title for c in candidates if isinstance(c.within, Sheet) and keys <= set(c.keys)]
+    return best._replace(sheets=tuple(dict.fromkeys(fitting)))
+
+
+def records_in(file: TextFile, within: str | Sheet) -> Iterator[Record]:
+    if isinstance(within, Sheet):
+        yield from (Record(number, _trimmed(row), row) for number, row in enumerate(within.rows, 1))
+        return
+    lines = io.StringIO(file.text)
+    reader = csv.reader(lines, delimiter=within, skipinitialspace=True, strict=True)
+    line, start = 1, 0
+    try:
+        for record in reader:
+            yield Record(line, _trimmed(record), file.text[start : lines.tell()])
+            line, start = reader.line_num + 1, lines.tell()
+    except csv.Error as error:
+        raise InputError(
+            f"{file.name}, line {line}: a double quote is not closed, or stands inside a quoted text. "
+            'Put such a text in double quotes, and write each quote in it twice ("").'
+        ) from error
+
+
+def _trimmed(record: list[str]) -> list[str]:
+    cells = [cell.strip() for cell in record]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
