@@ -8,12 +8,32 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.design.task_spec import OVERALL
-from annotation.models import Judgement, Stimulus, Subject, Trial
+from annotation.models import CheckAnswer, Judgement, Stimulus, Subject, Trial
 
 
 def start(subject: Subject) -> None:
     now = timezone.now()
     Subject.objects.filter(pk=subject.pk, started_at=None).update(started_at=now, active_at=now)
+
+
+def pass_practice_page(subject: Subject) -> None:
+    due = Subject.objects.filter(pk=subject.pk, practised=subject.practised)
+    due.update(practised=subject.practised + 1, active_at=timezone.now())
+
+
+def end_break(subject: Subject) -> None:
+    due = Subject.objects.filter(pk=subject.pk, answered=subject.answered)
+    due.update(rested=subject.answered, active_at=timezone.now())
+
+
+@transaction.atomic
+def record_check(subject: Subject, number: int, answer: str) -> bool:
+    """False if it wasn't this attention check's turn."""
+    due = Subject.objects.filter(pk=subject.pk, checked=number - 1, withdrawn_at=None)
+    if not due.update(checked=number, active_at=timezone.now()):
+        return False
+    CheckAnswer.objects.create(subject=subject, number=number, answer=answer)
+    return True
 
 
 def next_trial(subject: Subject) -> Trial:
@@ -46,7 +66,7 @@ def record_answer(
 ) -> bool:
     """Stores the answer and moves the subject on, in one commit. False if it wasn't this trial's turn."""
     now = timezone.now()
-    due = Subject.objects.filter(pk=subject.pk, answered=trial.number - 1)
+    due = Subject.objects.filter(pk=subject.pk, answered=trial.number - 1, withdrawn_at=None)
     finished_at = now if trial.number == subject.seat.length else None
     if not due.update(answered=trial.number, active_at=now, finished_at=finished_at):
         return False

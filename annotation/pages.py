@@ -1,12 +1,15 @@
 """The pages that a subject sees. The real study and the researcher's preview both use them."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from annotation.design.platforms import Exit
+from annotation.design.questions import Question
 from annotation.design.spec import StudySpec, TaskSpec
 from annotation.tasks.forms import TrialForm, trial_form
 
@@ -20,6 +23,10 @@ def now_ms() -> int:
 def posted_number(request: HttpRequest, name: str) -> int | None:
     value = request.POST.get(name, "")
     return int(value) if value.isascii() and value.isdigit() and len(value) < 16 else None
+
+
+def posted_options(request: HttpRequest, questions: Sequence[Question]) -> list[str | None]:
+    return [one.chosen(posted_number(request, f"option_{n}")) for n, one in enumerate(questions, 1)]
 
 
 def response_times(request: HttpRequest) -> tuple[int | None, int | None]:
@@ -37,9 +44,43 @@ class Pages:
     task: TaskSpec | None = None
     trials: int | None = None
     preview_exit: str = ""  # set in a preview: the way back to the admin
+    may_withdraw: bool = False
 
-    def consent(self) -> HttpResponse:
-        return self._render("consent")
+    def link(self, page: str = "") -> str:
+        """This address, which keeps the subject's id, or a page beside the study's own way."""
+        query = self.request.GET.copy()
+        query.setlist("page", [page] * bool(page))
+        return f"{self.request.path}?{query.urlencode()}".removesuffix("?")
+
+    @property
+    def withdraw_link(self) -> str:
+        return self.link("withdraw") if self.may_withdraw else ""
+
+    def consent(self, text: str = "", version: str = "", may_decline: bool = False) -> HttpResponse:
+        text = self._filled(text) or self._wording()["consent_text"]
+        return self._render(
+            "consent", text=text, version=version, decline=may_decline and self.link("declined")
+        )
+
+    def screening(self, version: str = "") -> HttpResponse:
+        """It carries the consent along, so nothing is stored until it is answered."""
+        hidden = {"consent": "yes", "version": version, "screening": "yes"}
+        return self._questions("screening", self.spec.recruiting.screening, hidden)
+
+    def check(self, number: int, question: Question, trial: int) -> HttpResponse:
+        """Before that trial."""
+        return self._questions("check", [question], {"check": str(number)}, number=trial)
+
+    def _questions(
+        self, template: str, questions: Sequence[Question], hidden: dict[str, str], **context: Any
+    ) -> HttpResponse:
+        refused = template in self.request.POST
+        asked = zip(questions, posted_options(self.request, questions), strict=True)
+        return self._render(template, asked=list(asked), hidden=hidden, refused=refused, **context)
+
+    def interlude(self, name: str, hidden: dict[str, int], number: int = 0, **context: Any) -> HttpResponse:
+        """A page with nothing to answer: a break, or a word on the practice."""
+        return self._render("interlude", hidden=hidden, **self._parts(name, number) | context)
 
     def instructions(self) -> HttpResponse:
         return self._render("instructions")
@@ -50,22 +91,36 @@ class Pages:
         assert self.task
         return trial_form(self._kind, texts, self._wording(number), data, self.task, source)
 
-    def trial(self, number: int, form: TrialForm) -> HttpResponse:
+    def practice(self, place: int, number: int, count: int, form: TrialForm) -> HttpResponse:
+        """It posts its place among the practice pages with a minus, which no real trial could take for its own."""
+        progress = replace(self, trials=count)._wording(number)["practice_progress"]
+        return self.trial(-place, form, t=self._wording(number) | {"progress": progress})
+
+    def trial(self, number: int, form: TrialForm, **context: Any) -> HttpResponse:
         # After a refused answer, the clocks run on.
         shown = posted_number(self.request, "shown") or now_ms()
         browser_ms = posted_number(self.request, "browser_ms") or ""
         return self._render(
-            f"tasks/{self._kind}", number=number, form=form, shown=shown, browser_ms=browser_ms
+            f"tasks/{self._kind}", number=number, form=form, shown=shown, browser_ms=browser_ms, **context
         )
 
-    def done(self, code: str) -> HttpResponse:
-        return self._render("done", code=code)
+    def done(self, code: str, link: str = "") -> HttpResponse:
+        return self.end("done", Exit(code, link), debrief=self.spec.recruiting.debrief)
+
+    def end(self, reason: str, way_out: Exit, **context: Any) -> HttpResponse:
+        return self._render("done", reason=reason, **vars(way_out), **self._parts(reason), **context)
+
+    def withdraw(self) -> HttpResponse:
+        return replace(self, may_withdraw=False)._render("withdraw")
 
     def notice(self, reason: str, status: int = 200) -> HttpResponse:
-        """`reason` is full, paused, closed, draft or cookies."""
-        wording = self._wording()
-        heading, text, button = (wording.get(f"{reason}_{part}") for part in ("title", "text", "button"))
-        return self._render("notice", status, heading=heading, text=text, button=button)
+        """`reason` is paused, closed, draft, cookies, link or crowded."""
+        return self._render("notice", status, **self._parts(reason))
+
+    def _parts(self, name: str, number: int | None = None) -> dict[str, Any]:
+        wording = self._wording(number)
+        heading, text, button = (wording.get(f"{name}_{part}") for part in ("title", "text", "button"))
+        return {"heading": heading, "text": text, "button": button}
 
     @property
     def _kind(self) -> str:
@@ -73,12 +128,12 @@ class Pages:
         return self.task.kind
 
     def _wording(self, number: int | None = None) -> dict[str, str]:
+        return {key: self._filled(text, number) for key, text in self.spec.wording(self.task).items()}
+
+    def _filled(self, text: str, number: int | None = None) -> str:
         # Not str.format: a researcher's own braces are text.
-        return {
-            key: text.replace("{trials}", str(self.trials or "")).replace("{number}", str(number or ""))
-            for key, text in self.spec.wording(self.task).items()
-        }
+        return text.replace("{trials}", str(self.trials or "")).replace("{number}", str(number or ""))
 
     def _render(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
-        context |= {"page": self, "t": self._wording(context.get("number"))}
+        context = {"page": self, "t": self._wording(context.get("number"))} | context
         return render(self.request, f"subject/{template}.html", context, status=status)

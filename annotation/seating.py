@@ -1,25 +1,43 @@
 """Who sits where, and who counts."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import IntegrityError, transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, F, Max, Q, QuerySet
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
-from annotation.models import Seat, Study, Subject, SubjectStatus
+from annotation.changes import log, publishable
+from annotation.design.platforms import CODE_LETTERS, Origin
+from annotation.models import INCLUDED, Seat, Study, Subject, SubjectStatus
 
-CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # without those that look alike
+ANONYMOUS = Origin()
+_SITTING = Q(subjects__excluded_at=None, subjects__withdrawn_at=None)
+_FINISHED = Q(subjects__finished_at__isnull=False)
 
 
-def find_subject(study: Study, token: str) -> Subject | None:
-    return Subject.objects.select_related("seat").filter(study=study, token=token).first()
+def known_by(token: str, origin: Origin) -> Q:
+    """An outside id comes before the cookie, as people change devices and share them."""
+    if origin.outside_id:
+        return Q(outside_id=origin.outside_id) & ~Q(outside_id="")  # which lets SQLite use the partial index
+    return Q(token=token)
 
 
-def _idle_since(study: Study) -> datetime:
+def find_subject(study: Study, token: str, origin: Origin = ANONYMOUS) -> Subject | None:
+    return Subject.objects.select_related("seat").filter(known_by(token, origin), study=study).first()
+
+
+def idle_since(study: Study) -> datetime:
     return timezone.now() - timedelta(minutes=study.spec.idle_minutes)
+
+
+def _seats_without(study: Study, holding: Q) -> QuerySet[Seat]:
+    holders = Count("subjects", filter=holding & _SITTING)
+    seats = Seat.objects.filter(study=study).annotate(turns=Count("subjects"), holders=holders)
+    return seats.filter(holders=0)
 
 
 def free_seats(study: Study) -> QuerySet[Seat]:
@@ -27,45 +45,84 @@ def free_seats(study: Study) -> QuerySet[Seat]:
 
     Untouched seats come first, which gives an idle subject the most time to come back.
     """
-    busy = Q(subjects__finished_at__isnull=False) | Q(subjects__active_at__gt=_idle_since(study))
-    holders = Count("subjects", filter=busy & Q(subjects__excluded_at=None))
-    seats = Seat.objects.filter(study=study).annotate(turns=Count("subjects"), holders=holders)
-    return seats.filter(holders=0).order_by("turns", "number")
+    busy = _FINISHED | Q(subjects__active_at__gt=idle_since(study))
+    return _seats_without(study, busy).order_by("turns", "number")
 
 
-def join(study: Study, token: str) -> Subject | None:
-    """Seats the browser that has this token, once. None if the study is full.
+def seats_for(study: Study, origin: Origin) -> list[Seat]:
+    """What a newcomer may take, the best first.
+
+    A platform sends no more people than it has places. So one who finds every seat taken is the replacement
+    of someone who gave up, and the likeliest to have given up is whoever has been silent for longest.
+    """
+    if not origin.outside_id:
+        return list(free_seats(study))
+    last = Max("subjects__active_at", filter=_SITTING)
+    unfinished = _seats_without(study, _FINISHED).annotate(last=last)
+    seats = list(unfinished.order_by(F("last").asc(nulls_first=True), "turns", "number"))
+    since = idle_since(study)
+    return [seat for seat in seats if not seat.last or seat.last <= since] or seats
+
+
+def join(
+    study: Study,
+    token: str,
+    origin: Origin = ANONYMOUS,
+    consent_version: str = "",
+    screening: Sequence[str] = (),
+    seats: Sequence[Seat] | None = None,
+) -> Subject | None:
+    """Seats this browser or outside id, once, in one of `seats` if they are given. None if the study is full.
 
     Two newcomers who go for one seat claim the same turn in it, and the database refuses the second.
     """
-    for seat in free_seats(study):
-        turn, now = seat.turns + 1, timezone.now()  # type: ignore[attr-defined]
-        label = f"{'simulated-' if study.simulated else 's'}{seat.number:03}" + (
-            f"-{turn}" if turn > 1 else ""
-        )
-        try:
-            with transaction.atomic():
-                return Subject.objects.create(
-                    study=study,
-                    seat=seat,
-                    turn=turn,
-                    label=label,
-                    token=token,
-                    code=get_random_string(8, CODE_LETTERS),
-                    consented_at=now,
-                    active_at=now,
-                )
-        except IntegrityError:
-            if subject := find_subject(study, token):  # a double click
-                return subject
-    return find_subject(study, token)
+    lost: set[tuple[int, int]] = set()
+    while offers := _not_among(seats_for(study, origin) if seats is None else seats, lost):
+        for seat, turn in offers:
+            now, prefix = timezone.now(), "simulated-" if study.simulated else "s"
+            try:
+                with transaction.atomic():
+                    return Subject.objects.create(
+                        study=study,
+                        seat=seat,
+                        turn=turn,
+                        label=f"{prefix}{seat.number:03}" + (f"-{turn}" if turn > 1 else ""),
+                        token=token,
+                        code=get_random_string(8, CODE_LETTERS),
+                        consented_at=now,
+                        consent_version=consent_version,
+                        screening=list(screening),
+                        active_at=now,
+                        **vars(origin),
+                    )
+            except IntegrityError:
+                if subject := find_subject(study, token, origin):  # a double click
+                    return subject
+                lost.add((seat.pk, turn))
+    return find_subject(study, token, origin)
 
 
-def set_excluded(subjects: QuerySet[Subject], excluded: bool) -> int:
+def _not_among(seats: Sequence[Seat], lost: set[tuple[int, int]]) -> list[tuple[Seat, int]]:
+    turns = ((seat, seat.turns + 1) for seat in seats)  # type: ignore[attr-defined]
+    return [(seat, turn) for seat, turn in turns if (seat.pk, turn) not in lost]
+
+
+@transaction.atomic
+def set_excluded(subjects: QuerySet[Subject], excluded: bool, reason: str = "", by: str = "") -> int:
     """An excluded subject's answers stay stored and stop counting, and their seat is offered again."""
-    return subjects.filter(excluded_at__isnull=excluded).update(
-        excluded_at=timezone.now() if excluded else None
-    )
+    changed, reasons = 0, {}
+    for subject in subjects.select_related("study").order_by("pk"):
+        if subject.study_id not in reasons:
+            reasons[subject.study_id] = publishable(subject.study, reason)
+        why = reasons[subject.study_id]
+        due = Subject.objects.filter(pk=subject.pk, excluded_at__isnull=excluded)
+        if due.update(
+            excluded_at=timezone.now() if excluded else None, exclusion=why * excluded, stopped=False
+        ):
+            action = "exclude_subject" if excluded else "include_subject"
+            log(subject.study, action, subject.label, by=by, reason=why)
+            changed += 1
+    return changed
 
 
 def set_paid(subjects: QuerySet[Subject], paid: bool) -> int:
@@ -82,22 +139,23 @@ class Occupancy:
     idle: int
     extra: int
     excluded: int
+    withdrawn: int = 0
 
 
 def at_work(study: Study) -> int:
     """How many subjects closing the study would cut off."""
-    return study.subjects.filter(finished_at=None, excluded_at=None, active_at__gt=_idle_since(study)).count()
+    return study.subjects.filter(INCLUDED, finished_at=None, active_at__gt=idle_since(study)).count()
 
 
 def occupancy(study: Study) -> list[Occupancy]:
-    idle_since, free = _idle_since(study), Counter(seat.task for seat in free_seats(study))
+    since, free = idle_since(study), Counter(seat.task for seat in free_seats(study))
     tally: Counter[tuple[str, str]] = Counter()
     subjects = Subject.objects.filter(study=study).with_status()
     for task, status, active_at in subjects.values_list("seat__task", "status", "active_at"):  # type: ignore[misc]
         if status == SubjectStatus.UNFINISHED:
-            status = "working" if active_at > idle_since else "idle"
+            status = "working" if active_at > since else "idle"
         tally[task, status] += 1
-    states = ("counted", "working", "idle", "extra", "excluded")
+    states = ("counted", "working", "idle", "extra", "excluded", "withdrawn")
     return [
         Occupancy(task.kind, task.subjects, free[task.kind], *(tally[task.kind, state] for state in states))
         for task in study.spec.tasks

@@ -1,7 +1,7 @@
 """The subjects' one link. The server decides what comes next, and each POST names its step."""
 
 import re
-import secrets
+from dataclasses import replace
 from datetime import timedelta
 
 from django.conf import settings
@@ -11,9 +11,15 @@ from django.views import csrf
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from annotation import answering, seating
-from annotation.models import Study, Subject
-from annotation.pages import Pages, posted_number, response_times
+from annotation import admission, seating
+from annotation.addresses import count_arrival, network_of
+from annotation.changes import SUBJECT
+from annotation.design.platforms import BrokenLink, Exit, Origin, exit_for
+from annotation.design.recruiting import Outcome
+from annotation.leaving import exit_of, set_withdrawn
+from annotation.models import Study, Subject, new_token
+from annotation.pages import Pages, posted_options
+from annotation.steps import next_step
 
 COOKIE = "subject"
 
@@ -22,61 +28,95 @@ COOKIE = "subject"
 @require_http_methods(["GET", "HEAD", "POST"])
 def take_part(request: HttpRequest, slug: str) -> HttpResponse:
     study = get_object_or_404(Study, slug=slug)
-    token = request.COOKIES.get(COOKIE, "")
-    token = token if re.fullmatch("[0-9a-f]{32}", token) else ""
-    if subject := token and seating.find_subject(study, token):
-        return _seated(request, study, subject)
-    return _newcomer(request, study, token)
-
-
-def _again(request: HttpRequest) -> HttpResponse:
-    """After a POST, so that a reload sends nothing twice."""
-    return HttpResponseRedirect(request.path, status=303)
-
-
-def _newcomer(request: HttpRequest, study: Study, token: str) -> HttpResponse:
-    pages = Pages(request, study.spec, trials=study.items.count())
-    if study.status != Study.Status.OPEN:
-        return pages.notice(study.status)
-    if request.method == "POST":
-        if token and request.POST.get("consent") == "yes":
-            seating.join(study, token)
-        return _again(request)
-    if not seating.free_seats(study).exists():
-        return pages.notice("full")
-    # The token comes before the seat, so that a double click on the button is one subject.
-    response = pages.consent()
-    response.set_cookie(
-        COOKIE,
-        token or secrets.token_hex(16),
-        max_age=timedelta(days=365),
-        path=request.path,
-        secure=settings.SESSION_COOKIE_SECURE,
-        httponly=True,
-        samesite="Lax",
-    )
+    pages = Pages(request, study.spec)
+    try:
+        origin = admission.origin_of(study, pages.spec, request.GET)
+    except BrokenLink:
+        return pages.notice("link", 400)
+    cookie = request.COOKIES.get(COOKIE, "")
+    token = cookie if re.fullmatch("[0-9a-f]{32}", cookie) else ""
+    if subject := seating.find_subject(study, token, origin):
+        response, token = _seated(pages, study, subject), subject.token
+    elif person := admission.find_screened_out(study, token, origin):
+        response, token = pages.end("screened", exit_of(study, pages.spec.recruiting, person)), person.token
+    else:
+        # The token comes before the seat, so that a double click on the button is one subject.
+        response, token = _newcomer(pages, study, token, origin), token or new_token()
+    if response is None:  # after a POST, so that a reload sends nothing twice
+        response = HttpResponseRedirect(pages.link(), status=303)
+    if token != cookie:
+        response.set_cookie(
+            COOKIE,
+            token,
+            max_age=timedelta(days=365),
+            path=request.path,
+            secure=settings.SESSION_COOKIE_SECURE,
+            httponly=True,
+            samesite="Lax",
+        )
     return response
 
 
-def _seated(request: HttpRequest, study: Study, subject: Subject) -> HttpResponse:
-    spec, posted = study.spec, request.method == "POST"
-    pages = Pages(request, spec, spec.task(subject.seat.task), subject.seat.length)
-    if subject.finished_at:
-        return _again(request) if posted else pages.done(subject.code)
+def _newcomer(pages: Pages, study: Study, token: str, origin: Origin) -> HttpResponse | None:
+    request, spec = pages.request, pages.spec
+
+    def way_out(outcome: Outcome) -> Exit:
+        return exit_for(spec.recruiting, study.code_secret, outcome, origin)
+
+    if study.status != Study.Status.OPEN:
+        return pages.notice(study.status)
+    if not admission.has_right_link(spec, origin):
+        return pages.notice("link", 403)
+    if admission.is_barred(study, spec, origin):
+        return pages.end("barred", way_out(Outcome.TURNED_AWAY))
+    if request.GET.get("page") == "declined":
+        return pages.end("declined", way_out(Outcome.NO_CONSENT))
+    if not (seats := seating.seats_for(study, origin)):
+        # The first of a double click may just have taken the last seat.
+        return None if request.method == "POST" else pages.end("full", way_out(Outcome.TURNED_AWAY))
+    text = admission.consent_text(spec, origin)
+    version = admission.version_of(text)
+    if request.method != "POST":
+        return replace(pages, trials=seats[0].length).consent(
+            text, version, way_out(Outcome.NO_CONSENT) != Exit()
+        )
+    # If the text has been amended since it was shown, it is shown again.
+    agreed = request.POST.get("consent") == "yes" and request.POST.get("version", version) == version
+    if not agreed or not (token or origin.outside_id):
+        return None
+    answers = list(filter(None, posted_options(request, spec.recruiting.screening)))
+    if len(answers) < len(spec.recruiting.screening):
+        return pages.screening(version)
+    if not count_arrival(study, network_of(request), spec.recruiting.most_per_address):
+        return pages.notice("crowded", 429)
+    admission.admit(study, spec, token, origin, answers)
+    return None
+
+
+def _seated(pages: Pages, study: Study, subject: Subject) -> HttpResponse | None:
+    request, spec, posted = pages.request, pages.spec, pages.request.method == "POST"
+    pages = Pages(
+        request,
+        spec,
+        spec.task(subject.seat.task),
+        subject.seat.length,
+        may_withdraw=not subject.withdrawn_at,
+    )
+    if pages.may_withdraw and request.GET.get("page") == "withdraw":
+        if "withdraw" in request.POST:
+            set_withdrawn(Subject.objects.filter(pk=subject.pk), True, SUBJECT)
+        return None if posted else pages.withdraw()
+    if subject.withdrawn_at or subject.finished_at or subject.stopped:
+        reason = "withdrawn" if subject.withdrawn_at else "done" if subject.finished_at else "failed"
+        way_out = exit_of(study, spec.recruiting, subject)
+        return (
+            None
+            if posted
+            else pages.end(reason, way_out, debrief=spec.recruiting.debrief, label=subject.label)
+        )
     if study.status == Study.Status.CLOSED:
         return pages.notice("closed")
-    if not subject.started_at:
-        if "start" in request.POST:
-            answering.start(subject)
-        return _again(request) if posted else pages.instructions()
-    if posted and posted_number(request, "trial") != subject.answered + 1:
-        return _again(request)
-    trial = answering.next_trial(subject)
-    form = pages.form(trial.number, *answering.shown_in(trial))
-    if not form.is_valid():
-        return pages.trial(trial.number, form)
-    answering.record_answer(subject, trial, form.answers(), *response_times(request), criteria=form.criteria)
-    return _again(request)
+    return next_step(pages, subject)
 
 
 def cookies_refused(request: HttpRequest, reason: str = "") -> HttpResponse:

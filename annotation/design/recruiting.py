@@ -1,7 +1,129 @@
 """The [recruiting] of a study. How subjects arrive and leave."""
 
-from workspace.fields import SpecPart
+import re
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from annotation.design.questions import Entry, Question, require_among
+from annotation.tasks import TASK_KINDS
+from workspace.fields import Label, SpecPart, Text
+
+RESERVED_PARAMETERS = ("invitation", "page")
+
+
+class Outcome(StrEnum):
+    COMPLETED = "completed"
+    NO_CONSENT = "no_consent"
+    SCREENED_OUT = "screened_out"
+    FAILED_CHECKS = "failed_checks"
+    WITHDRAWN = "withdrawn"
+    TURNED_AWAY = "turned_away"  # full, or barred
+
+
+class Screening(Question):
+    accept: list[Label] = Field([], description="The options that admit. With none, all do.")
+    quotas: dict[Label, Annotated[int, Field(ge=0)]] = Field({}, description="The most seats for an option.")
+
+    @model_validator(mode="after")
+    def _names_its_options(self) -> Self:
+        require_among([*self.accept, *self.quotas], self.options, "option")
+        return self
+
+    def admits(self, answer: str) -> bool:
+        return not self.accept or answer in self.accept
+
+
+class Practice(Entry):
+    texts: list[Text] = Field(
+        min_length=1, max_length=50, description="A task shows the first few, as many as its trials do."
+    )
+    source: Text | None = Field(None, description="Shown above the texts.")
+    feedback: Text | None = Field(None, description="Shown after the answer, whatever it was.")
+    task: Label | None = Field(None, description="The kind of task that it is for. With none, all.")
+
+    @field_validator("task")
+    @classmethod
+    def _is_a_kind(cls, task: str | None) -> str | None:
+        require_among([task] if task else [], TASK_KINDS, "task kind")
+        return task
 
 
 class Recruiting(SpecPart):
-    pass
+    admit: Literal["anyone", "outside_id", "invited"] = Field(
+        "anyone", description="Anyone with the link, only those who bring an id, or only those invited."
+    )
+    id_parameter: Label | None = Field(
+        None,
+        description="The URL parameter with the id, unless it is PROLIFIC_PID, participantId or survey_code.",
+    )
+    platform: Literal["other", "prolific", "connect", "sona"] = Field(
+        "other", description="Where the ids in that parameter come from."
+    )
+    barred_studies: list[Label] = Field(
+        [], max_length=200, description="Slugs of the team's studies whose subjects can't join this one."
+    )
+    most_per_address: int = Field(
+        1000, ge=1, le=10**6, description="Newcomers in an hour from one network address."
+    )
+    reward: float | None = Field(
+        None, gt=0, le=10**9, description="What a finished subject is paid, in your currency."
+    )
+    break_every: int | None = Field(None, ge=1, le=10**6, description="Offer a break after so many trials.")
+    debrief: Text | None = Field(None, description="Shown on the last page.")
+    codes: dict[str, Label] = {}
+    links: dict[str, Text] = {}
+    screening: list[Screening] = Field([], max_length=30)
+    practice: list[Practice] = Field([], max_length=50)
+
+    @field_validator("id_parameter")
+    @classmethod
+    def _fits_a_link(cls, name: str | None) -> str | None:
+        if name and (not re.fullmatch(r"[\w-]+", name, re.ASCII) or name in RESERVED_PARAMETERS):
+            raise ValueError('use letters, digits, hyphens and underscores, but not "invitation" or "page"')
+        return name
+
+    @field_validator("codes")
+    @classmethod
+    def _are_codes(cls, codes: dict[str, str]) -> dict[str, str]:
+        require_among(codes, list(Outcome), "outcome")
+        for outcome, code in codes.items():
+            if not re.fullmatch(r"[\w-]{1,64}", code, re.ASCII):
+                raise ValueError(f"{outcome} must be up to 64 letters, digits, hyphens and underscores")
+        return codes
+
+    @field_validator("links")
+    @classmethod
+    def _are_links(cls, links: dict[str, str]) -> dict[str, str]:
+        require_among(links, list(Outcome), "outcome")
+        for outcome, link in links.items():
+            if not re.fullmatch(r"https?://[^\s/{}]+(/\S*)?", link):
+                raise ValueError(f"{outcome} must be an address that starts with https:// or http://")
+            if re.search(r"[{}]|=X{3,}(&|$)", re.sub(r"\{(id|code)\}", "", link)):
+                raise ValueError(f"in {outcome}, write {{id}} for the subject's id and {{code}} for the code")
+        return links
+
+    @field_validator("screening")
+    @classmethod
+    def _asks_once(cls, screening: list[Screening]) -> list[Screening]:
+        if len({one.question for one in screening}) < len(screening):
+            raise ValueError("a question is there twice")
+        return screening
+
+    @model_validator(mode="after")
+    def _platform_has_a_parameter(self) -> Self:
+        if self.platform != "other" and not self.id_parameter:
+            raise ValueError("platform goes with id_parameter. The usual parameters need neither")
+        return self
+
+    def practice_for(self, kind: str) -> list[Practice]:
+        return [practice for practice in self.practice if practice.task in (None, kind)]
+
+    def eligible(self, answers: Sequence[str]) -> bool:
+        return all(one.admits(answer) for one, answer in zip(self.screening, answers, strict=True))
+
+    def published(self) -> Self:
+        """Without what would let a reader claim a payment or a credit."""
+        return self.model_copy(update={"codes": {}, "links": {}})

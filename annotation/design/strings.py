@@ -21,6 +21,11 @@ def is_translated(language: str) -> bool:
 
 
 def default_strings(package: str, language: str = "en") -> dict[str, str]:
-    """English for a language that has no translation; the design check says so."""
+    """English where there is no translation; the design check says so."""
     translations = _translations(package)
-    return translations.get(base_language(language), translations["en"])
+    return translations["en"] | translations.get(base_language(language), {})
+
+
+def untranslated(package: str, language: str) -> set[str]:
+    translations = _translations(package)
+    return translations["en"].keys() - translations.get(base_language(language), {}).keys()

@@ -1,0 +1,111 @@
+"""A newcomer's way to a seat: their link, consent, bars, screening and quotas."""
+
+from collections.abc import Mapping, Sequence
+from hashlib import sha256
+
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation import seating
+from annotation.definition import locked
+from annotation.design.platforms import INVITATION, INVITED, BrokenLink, Origin, origin_in
+from annotation.design.spec import StudySpec
+from annotation.models import Consent, ScreenedOut, Seat, Study, Subject, new_token
+
+
+def origin_of(study: Study, spec: StudySpec, query: Mapping[str, str]) -> Origin:
+    """Raises BrokenLink."""
+    if INVITATION not in query:
+        return origin_in(query, spec.recruiting)
+    key = query[INVITATION]
+    if key.isalnum() and (invitation := study.invitations.filter(key=key).first()):
+        return Origin(INVITATION, INVITED + invitation.name)
+    raise BrokenLink
+
+
+def find_screened_out(study: Study, token: str, origin: Origin) -> ScreenedOut | None:
+    return study.screened_out.filter(seating.known_by(token, origin)).first()
+
+
+def has_right_link(spec: StudySpec, origin: Origin) -> bool:
+    by_rule = {
+        "anyone": True,
+        "outside_id": bool(origin.outside_id),
+        "invited": origin.platform == INVITATION,
+    }
+    return by_rule[spec.recruiting.admit]
+
+
+def is_barred(study: Study, spec: StudySpec, origin: Origin) -> bool:
+    earlier = Subject.objects.filter(
+        study__team=study.team_id, study__slug__in=spec.recruiting.barred_studies
+    )
+    return bool(origin.outside_id) and earlier.filter(seating.known_by("", origin)).exists()
+
+
+def consent_text(spec: StudySpec, origin: Origin) -> str:
+    """The default text doesn't mention ids. A study's own is shown as it is."""
+    wording = spec.wording()
+    mentions_id = bool(origin.outside_id) and "consent_text" not in spec.strings
+    return wording["consent_text"] + f"\n\n{wording['consent_id']}" * mentions_id
+
+
+def version_of(text: str) -> str:
+    return sha256(text.encode()).hexdigest()[:12]
+
+
+def admit(study: Study, spec: StudySpec, token: str, origin: Origin, answers: Sequence[str] = ()) -> None:
+    """Stores someone who has consented, as a subject or as screened out, unless the study is full."""
+    text = consent_text(spec, origin)
+    version = Consent.objects.get_or_create(study=study, version=version_of(text), defaults={"text": text})[
+        0
+    ].version
+    if origin.outside_id:
+        token = new_token()  # the browser's may be someone else's
+    if not spec.recruiting.screening:
+        seating.join(study, token, origin, version)
+        return
+    with locked(study):  # no constraint can count up to a quota
+        if seating.find_subject(study, token, origin) or find_screened_out(study, token, origin):
+            return
+        if not (offered := seating.seats_for(study, origin)):
+            return
+        eligible = spec.recruiting.eligible(answers)
+        if eligible and (seats := _within_quotas(study, offered, answers)):
+            seating.join(study, token, origin, version, answers, seats)
+            return
+        study.screened_out.create(
+            label=f"x{study.screened_out.count() + 1:03}",
+            reason="quota" if eligible else "ineligible",
+            token=token,
+            consented_at=timezone.now(),
+            consent_version=version,
+            screening=list(answers),
+            **vars(origin),
+        )
+
+
+def seats_by_answer(study: Study) -> dict[tuple[int, str], set[int]]:
+    """For each question's place and option, the seats whose counted or working subject chose it."""
+    subjects = Subject.objects.filter(study=study).with_status()
+    working = Q(status="unfinished", active_at__gt=seating.idle_since(study))
+    rows = list(
+        subjects.filter(Q(status="counted") | working).values_list("seat", "finished_at", "screening")
+    )
+    filled = {seat for seat, finished_at, _ in rows if finished_at}
+    found: dict[tuple[int, str], set[int]] = {}
+    for seat, finished_at, answers in rows:
+        for chosen in enumerate(answers if finished_at or seat not in filled else []):
+            found.setdefault(chosen, set()).add(seat)
+    return found
+
+
+def _within_quotas(study: Study, seats: Sequence[Seat], answers: Sequence[str]) -> list[Seat]:
+    """Whoever takes a seat over takes its place in a quota too."""
+    held = seats_by_answer(study)
+    limits = [
+        (held.get((place, answer), set()), question.quotas[answer])
+        for place, (question, answer) in enumerate(zip(study.spec.recruiting.screening, answers, strict=True))
+        if answer in question.quotas
+    ]
+    return [seat for seat in seats if all(len(taken) - (seat.pk in taken) < most for taken, most in limits)]

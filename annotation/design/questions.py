@@ -1,0 +1,41 @@
+"""What screening questions and attention checks have in common."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from pydantic import Field, field_validator, model_validator
+
+from workspace.fields import Label, SpecPart, Text
+from workspace.phrasing import suggestion
+
+
+def require_among(given: Iterable[str], known: Collection[str], what: str) -> None:
+    for name in given:
+        if name not in known:
+            raise ValueError(f'there is no {what} "{name}". {suggestion(name, known)}')
+
+
+class Entry(SpecPart):
+    """A table within [recruiting] or [quality]."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_known_keys(cls, data: Any) -> Any:
+        require_among(data if isinstance(data, dict) else (), cls.model_fields, "key")
+        return data
+
+
+class Question(Entry):
+    question: Text
+    options: list[Label] = Field(min_length=2, max_length=200, description="Shown in this order.")
+
+    @field_validator("options")
+    @classmethod
+    def _differ(cls, options: list[str]) -> list[str]:
+        if twice := [option for option in options if options.count(option) > 1]:
+            raise ValueError(f'"{twice[0]}" is there twice')
+        return options
+
+    def chosen(self, number: int | None) -> str | None:
+        """The option with that number, from 1."""
+        return self.options[number - 1] if number and number <= len(self.options) else None
