@@ -21,7 +21,9 @@ def plans_for(study: Study, assumed: Assumptions | None = None, pilot: Bundle | 
     spec, grid = study.spec, study.grid
     texts = Stimulus.objects.filter(item__study=study).order_by("pk").values_list("text", flat=True)
     pace = seconds_per_text(texts[:SAMPLED_TEXTS])
-    plans = [Plan(spec, task, grid, assumed or Assumptions(), pace) for task in spec.tasks]
+    sources = list(study.items.values_list("source", flat=True)[:SAMPLED_TEXTS])
+    reading = seconds_per_text(sources) if any(sources) else 0
+    plans = [Plan(spec, task, grid, assumed or Assumptions(), pace, reading) for task in spec.tasks]
     if pilot and not any(pilot.spec.task(task.kind) for task in spec.tasks):
         raise InputError(f'The pilot "{pilot.name}" has none of the tasks of "{study.slug}".')
     return [_informed(plan, pilot) for plan in plans] if pilot else plans

@@ -7,7 +7,7 @@ from django.db import transaction
 from annotation.answering import record_whole_seat
 from annotation.definition import clone_study, delete_study
 from annotation.lifecycle import close_study, open_study
-from annotation.models import Study
+from annotation.models import Study, Trial
 from annotation.seating import join
 from annotation.stimuli import check_study, stimuli_by_cell
 from workspace.errors import InputError
@@ -44,8 +44,10 @@ def _fill(study: Study) -> None:
     tasks = {task.kind: task for task in spec.tasks}
     while subject := join(study, f"simulated-{rng.getrandbits(64)}"):
         task, leniency = tasks[subject.seat.task], rng.gauss(0, SPREAD)
-        answers = {}
+        answers: dict[Trial, list[str]] = {}
         for trial in subject.seat.trials.order_by("number"):
-            seems = [rng.gauss(naturalness[pk] + leniency, 1) for pk in trial.stimuli]
-            answers[trial] = task.rules.simulate(seems, task.means_machine)
-        record_whole_seat(subject, answers)
+            answers[trial] = []
+            for _ in task.criterion_names:
+                seems = [rng.gauss(naturalness[pk] + leniency, 1) for pk in trial.stimuli]
+                answers[trial] += task.rules.simulate(seems, task.means_machine)
+        record_whole_seat(subject, answers, task.criterion_names)

@@ -61,7 +61,9 @@ def export_figure(request: HttpRequest, study: Study, kind: str, file_format: st
     """`kind` may name a plot too, as ranking-pairs does."""
     task, _, plot = kind.partition("-")
     return download_figure(
-        lambda chosen: figure(study, task, chosen, _include(request), plot or "shares"),
+        lambda chosen: figure(
+            study, task, chosen, _include(request), plot or "shares", request.GET.get("criterion")
+        ),
         export_name(study, kind, ""),
         file_format,
     )

@@ -1,11 +1,13 @@
 """The tasks and strings of a spec as forms."""
 
-from typing import Any
+import re
+from typing import Any, get_origin
 
 from django import forms
 
+from annotation.design.task_spec import Criterion
 from annotation.tasks.kind import TaskKind
-from workspace.forms import PartForm
+from workspace.forms import LinesField, PartForm, input_for
 
 
 class StringsForm(PartForm):
@@ -22,6 +24,35 @@ class StringsForm(PartForm):
         }
 
 
+class ListField(LinesField):
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(value) if isinstance(value, list) else value
+
+
+class CriteriaField(forms.CharField):
+    """A line for each: name | question, and for a rating optionally | low | high."""
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, list):
+            return value
+        parts = ([one.get(key, "") for key in Criterion.model_fields] for one in value)
+        return "\n".join(
+            " | ".join(" ".join(p.split()).replace("|", "\\|") for p in own).removesuffix(" |  | ")
+            for own in parts
+        )
+
+    def clean(self, value: Any) -> list[dict[str, str]]:
+        found = []
+        for line in filter(str.strip, super().clean(value).splitlines()):
+            parts = [part.strip().replace("\\|", "|") for part in re.split(r"(?<!\\)\|", line)]
+            if len(parts) not in (2, 4) or not all(parts[:2]):
+                raise forms.ValidationError(f"Write “{line[:60]}” as: name | question")
+            found.append(
+                {key: part for key, part in zip(Criterion.model_fields, parts, strict=False) if part}
+            )
+        return found
+
+
 class TaskForm(PartForm):
     def __init__(self, kind: TaskKind, language: str, data: Any, initial: dict[str, Any]) -> None:
         self.kind, self._defaults = kind, kind.strings(language)
@@ -31,7 +62,7 @@ class TaskForm(PartForm):
         )
 
     def inputs(self) -> dict[str, forms.Field]:
-        return {
+        inputs: dict[str, forms.Field] = {
             "subjects": forms.IntegerField(required=False, help_text="Empty or 0 leaves this task out."),
             "question": forms.CharField(
                 required=False, widget=forms.Textarea({"placeholder": self._defaults["question"], "rows": 2})
@@ -41,7 +72,20 @@ class TaskForm(PartForm):
                 choices=[("", "–"), *((answer, answer) for answer in self.kind.machine_answers)],
                 help_text="If you reword the question: the answer that now means machine-written.",
             ),
+            "criteria": CriteriaField(
+                required=False,
+                widget=forms.Textarea({"rows": 2}),
+                help_text="To ask several questions, a line for each: name | question"
+                + " | low end | high end" * ("low" in self._defaults),
+            ),
         }
+        if len(self.kind.machine_answers) == 1:
+            del inputs["machine_answer"]
+        for name, info in self.kind.Options.model_fields.items():
+            inputs[name] = (
+                ListField(info.description) if get_origin(info.annotation) is list else input_for(info)
+            )
+        return inputs
 
     def task(self) -> dict[str, Any]:
         return {"kind": self.kind.name, **self.values(), "strings": self.strings.values()}

@@ -6,6 +6,7 @@ from textwrap import fill, shorten
 from typing import Any
 
 from annotation.analysis.estimates import Estimate
+from annotation.analysis.measures import LeftOut
 from annotation.analysis.percentages import Tally
 from annotation.analysis.results import Result
 from annotation.design.cells import POOLED
@@ -30,6 +31,8 @@ def _reach(one: Estimate) -> list[list[float]] | None:
 
 def draw_shares(tally: Tally, title: str, file_format: str) -> bytes:
     """Each answer's share per system, over all conditions: Figures 2 and 3 of the GePpeTto paper."""
+    if not tally.answers:
+        raise LeftOut("the answers are not a few fixed ones")
 
     def draw(figure: Any) -> None:
         axes, width = figure.subplots(), 0.8 / len(tally.answers)

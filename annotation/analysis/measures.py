@@ -20,6 +20,7 @@ class Measure:
     words: str
     decimals: int = 1
     unit: str = "%"
+    note: str = ""
 
     def number(self, value: float) -> str:
         return f"{rounded(value, self.decimals):.{self.decimals}f}".replace("-", "−")
@@ -27,9 +28,9 @@ class Measure:
     def between(self, low: float, high: float) -> str:
         return f"{self.number(low)} to {self.number(high)}"
 
-    def column(self, name: str = "") -> Column:
+    def column(self, name: str = "", group: str = "") -> Column:
         return Column(
-            name or self.name, heading=name or self.words, prints=self.number, interval=self.between
+            name or self.name, group, heading=name or self.words, prints=self.number, interval=self.between
         )
 
     def columns(self, name: str = "") -> list[Column]:

@@ -24,13 +24,18 @@ def describe_design(
 ) -> str:
     """`redrawn` is each system's percentage of rejected draws."""
     sentences = [*(_ready_made(spec, grid) if spec.stimuli else _generated(spec, redrawn))]
-    for of in results:
+    for of in {of.task.kind: of for of in results}.values():
+        asked = joined(f"“{one.question}”" for one in results if one.task is of.task)
+        share = of.task.rules.length(grid)
         added = by_status(of.taken - Counter({COUNTED: of.taken.total()}))
         sentences.append(
             f"In the {of.task.kind} task, {counted(of.taken.total(), 'subject')}"
             + (f" (including {added})" if added else "")
-            + f" {of.statistics.presentation}, prompted by “{of.question}”"
+            + f" {of.statistics.presentation}, prompted by {asked}"
+            + "." * (asked[-2] not in ".?!")
         )
+        if share < len(grid.items):
+            sentences.append(f"Each of them had {share:,} of the {len(grid.items):,} items.")
         if of.left_out:
             sentences.append(f"Of the others who began it, the analysis leaves out {by_status(of.left_out)}.")
     sentences.append(
@@ -92,8 +97,10 @@ def _methods(statistics: TaskStatistics) -> Iterator[str]:
             f"system, {designs} subjects, with Holm's correction over all {len(statistics.effects):,} tests."
         )
     if checks := [words for words in _given(statistics.reliability()) if not words[-1].isdigit()]:
-        level = "ordinal" if statistics.ordinal else "nominal"
-        yield f"The reliability of {kind}, whose answers are {level}, was assessed by {joined(checks)}."
+        yield (
+            f"The reliability of {kind}, whose answers are {statistics.level}, "
+            f"was assessed by {joined(checks)}."
+        )
 
 
 def _given(statistics: Mapping) -> Iterator[str]:

@@ -33,7 +33,11 @@ def variances_in(pilot: TaskStatistics) -> dict[str, float]:
             total += [
                 (number * part).sum() for part in (products, overlap * np.outer(spread, spread), overlap)
             ]
-    alike = {key: _latent(*total) for key, total in sums.items() if total[1] > NOTHING}
+    alike = {
+        key: (_plain if pilot.graded else _latent)(*total)
+        for key, total in sums.items()
+        if total[1] > NOTHING
+    }
     if not alike:
         raise LeftOut(f"the pilot shows no variation: {TOO_FEW}, and answers that differ")
     shared = sum(max(alike.get((level, same), 0) for same in (True, False)) for level in ("subject", "item"))
@@ -45,9 +49,13 @@ def variances_in(pilot: TaskStatistics) -> dict[str, float]:
         if within is not None:
             own = within / 2 if pilot.side_by_side else max(within - (across or 0), 0)
             found[f"{level}_by_system_sd"] = (own * whole) ** 0.5
-    if not pilot.side_by_side:
+    if not (pilot.side_by_side or pilot.graded):
         found["rate"] = float(np.clip(100 * pilot.scores.mean(), 1, 99))
     return {name: round(value, 2) for name, value in found.items()}
+
+
+def _plain(covariance: float, perfect: float, number: float) -> float:
+    return float(np.clip(covariance / perfect, 0, 1))
 
 
 def _latent(covariance: float, perfect: float, number: float) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from annotation.analysis.assumptions import OPENING_MINUTES, Assumptions
+from annotation.analysis.assumptions import OPENING_MINUTES, SECONDS_PER_TEXT, Assumptions
 from annotation.analysis.measures import LeftOut
 from annotation.analysis.power import QUICK, THOROUGH, Effort, Simulation, subjects_for
 from annotation.analysis.statistics import statistics_class
@@ -23,6 +23,7 @@ class Plan:
     grid: Grid
     assumed: Assumptions
     seconds_per_text: float
+    source_seconds: float = 0
     pilot: str = ""  # where some assumptions come from
 
     @property
@@ -33,7 +34,8 @@ class Plan:
     def minutes(self) -> float:
         """For one subject."""
         trials = plan_seat(self.spec, self.task, self.grid, 0).trials
-        seconds = sum(self.assumed.seconds or len(trial) * self.seconds_per_text for trial in trials)
+        more = SECONDS_PER_TEXT * len(trials[0]) * (len(self.task.criterion_names) - 1) + self.source_seconds
+        seconds = sum(self.assumed.seconds or len(trial) * self.seconds_per_text + more for trial in trials)
         return OPENING_MINUTES + seconds / 60
 
     def cost(self, subjects: int) -> float:
@@ -56,25 +58,19 @@ class Plan:
         if least is None:
             return f"{who}: no difference between two systems has a chance of {chance} of being found."
         return (
-            f"{who}: two systems that differ by {self._gap(simulation, least)} "
+            f"{who}: two systems that differ by {simulation.described(least)} "
             f"are told apart {chance} of the time."
-        )
-
-    def _gap(self, simulation: Simulation, difference: float) -> str:
-        what = "win rates" if statistics_class(self.task.kind).side_by_side else "rates"
-        return "{:g} points ({} of {:.3g}% and {:.3g}%)".format(
-            difference, what, *simulation.rates(difference)
         )
 
     def say_cost(self, subjects: int) -> str:
         fee = f" and a fee of {self.assumed.fee:g}%" if self.assumed.fee else ""
         return (
-            f"That takes about {self.minutes:,.0f} minutes each, and costs {self.cost(subjects):,.2f} "
+            f"The task takes about {self.minutes:,.0f} minutes each, and costs {self.cost(subjects):,.2f} "
             f"at {self.assumed.hourly_pay:g} an hour{fee}."
         )
 
     def say_needed(self, simulation: Simulation, subjects: int, power: float) -> str:
-        gap = self._gap(simulation, self.assumed.difference)
+        gap = simulation.described(self.assumed.difference)
         if power < self.assumed.power:
             return f"Even {counted(subjects, 'subject')} find {gap} only {power:.0f}% of the time. Add items."
         return f"To find {gap}, it needs {counted(subjects, 'subject')}. {self.say_cost(subjects)}"
@@ -95,6 +91,7 @@ def power_table(plans: list[Plan]) -> Table:
     rows: list[list[Value]] = []
     notes: list[str] = []
     for plan in plans:
+        known = len(rows)
         with attempting(f"the power of {plan.task.kind}", notes):
             simulation, asked = plan.simulation(THOROUGH), plan.assumed.difference
             least = simulation.detectable()
@@ -108,6 +105,8 @@ def power_table(plans: list[Plan]) -> Table:
             notes[-1] += (
                 f" {plan.say_needed(simulation, subjects, power)} {plan.say_assumed(simulation.runs)}"
             )
+        if len(rows) == known:
+            rows.append(plan.row("planned", plan.subjects, None, None))
     header = columns("task", "case", "subjects", "difference", "power", "minutes_each", "minutes", "cost")
     return Table("Power to tell two systems apart, after Holm's correction", header, rows, notes)
 
@@ -117,7 +116,11 @@ def power_findings(plans: list[Plan]) -> Iterator[Finding]:
         try:
             simulation = plan.simulation(QUICK)
         except LeftOut as reason:
-            yield Finding(Level.OK, "Power", f"{plan.task.rules.title}: not simulated here, as {reason}.")
+            yield Finding(
+                Level.OK,
+                "Power",
+                f"{plan.task.rules.title}: not simulated here, as {reason}. {plan.say_cost(plan.subjects)}",
+            )
         else:
             least = simulation.detectable()
             said = (

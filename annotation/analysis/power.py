@@ -23,6 +23,7 @@ from annotation.design.seats import plan_seat
 from annotation.design.spec import StudySpec, TaskSpec
 
 NOISE = 1.7
+SCALE_WIDTH = 4  # of a rating scale, in the ratings' standard deviations
 DRAWS = 1_000_000  # simulated at once
 MOST_RUNS = 2000
 MOST_SUBJECTS = 10_000
@@ -52,22 +53,24 @@ class Simulation:
     ) -> None:
         if len(grid.systems) < 2:
             raise LeftOut("there is only one system")
-        if subjects * len(grid.items) > effort.most_trials:
+        if subjects * task.rules.length(grid) > effort.most_trials:
             raise LeftOut(f"the plan has over {effort.most_trials:,} trials")
         self._seed, self._assumed, self._alpha = spec.seed, assumed, ALPHA / comb(len(grid.systems), 2)
         self._paired = statistics_class(task.kind).side_by_side
-        self.rate = 50 if self._paired else assumed.rate
+        self._graded, self._points = statistics_class(task.kind).graded, len(task.rules.answers(2))
+        self.rate = 50 if self._paired or self._graded else assumed.rate
         rows = [
             (seat, cell.item, cell.condition, grid.systems.index(cell.system))
             for seat in range(subjects)
             for trial in plan_seat(spec, task, grid, seat).trials
             for cell in trial
             if cell.system in grid.systems[: 1 if self._paired else 2]
+            and (not self._paired or any(rival.system == grid.systems[1] for rival in trial))
         ]
         self._subject, self._item, self._condition = (
             Factor.of(row[n] for row in rows).codes for n in range(3)
         )
-        self._side = np.array([row[3] for row in rows])
+        self._side = np.array([row[3] for row in rows], np.intp)
         self.runs = int(np.clip(2 * DRAWS // max(len(rows), 1), effort.fewest_runs, MOST_RUNS))
         self._kept = list(self._appeals()) if self.runs * len(rows) <= 2 * DRAWS else None
 
@@ -97,16 +100,31 @@ class Simulation:
     def rates(self, difference: float) -> tuple[float, float]:
         return self.rate + difference / 2, self.rate - difference / 2
 
+    def described(self, difference: float) -> str:
+        rates = self.rates(difference)
+        if self._graded:
+            gap = 2 * scipy.special.ndtri(rates[0] / 100)
+            return f"{difference:g} points (means {gap:.2f} standard deviations apart)"
+        return "{:g} points ({}rates of {:.3g}% and {:.3g}%)".format(
+            difference, "win " * self._paired, *rates
+        )
+
     def power(self, difference: float) -> float:
         """The percentage of runs that find the difference, which is in points."""
         if difference > self.widest:
             raise LeftOut(f"around a rate of {self.rate:g}%, no difference is over {self.widest:g} points")
         bars, found = scipy.special.ndtri(np.array(self.rates(difference)) / 100)[self._side, None], 0
         for appeal in self._kept or self._appeals():
-            whole = Observations(self._subject, self._item, self._condition, (appeal < bars) * 1.0)
+            whole = Observations(self._subject, self._item, self._condition, self._scores(bars - appeal))
             sides = [whole] if self._paired else [whole.where(self._side == side) for side in (0, 1)]
             found += sum(one.p is not None and one.p < self._alpha for one in compared(sides))
         return 100 * found / self.runs
+
+    def _scores(self, lead: Floats) -> Floats:
+        if not self._graded:
+            return (lead > 0) * 1.0
+        scores = np.clip(0.5 + lead / SCALE_WIDTH, 0, 1)
+        return np.round(scores * (self._points - 1)) / (self._points - 1) if self._points else scores
 
     def detectable(self) -> float | None:
         """The least difference, to half a point, that is found with the power asked for."""
@@ -119,7 +137,11 @@ def subjects_for(spec: StudySpec, task: TaskSpec, grid: Grid, assumed: Assumptio
     """The fewest, in whole rounds, that reach the power, and their power. Failing that, the most tried."""
     step = task.rules.full_round(grid)
     most = (
-        max(min(MOST_SUBJECTS, SEARCHED_TRIALS // len(grid.items)), assumed.subjects or task.subjects, step)
+        max(
+            min(MOST_SUBJECTS, SEARCHED_TRIALS // task.rules.length(grid)),
+            assumed.subjects or task.subjects,
+            step,
+        )
         // step
     )
 

@@ -9,24 +9,26 @@ NO_OVERLAP = "no text was judged by two subjects"
 FEWEST_SHARED = 5  # texts, for one subject's correlation
 
 
-def krippendorff_alpha(units: Integers, answers: Integers, *, ordinal: bool) -> float:
-    """`answers` are numbered from 0, in their order."""
+def krippendorff_alpha(units: Integers, answers: Floats | Integers, level: str) -> float:
+    """`level` is nominal, ordinal or interval."""
     shared = np.bincount(units)[units] > 1
     if not shared.any():
         raise LeftOut(NO_OVERLAP)
-    units, answers = numbered(units[shared]), answers[shared]
-    sizes, totals = np.bincount(units), np.bincount(answers)
-    if np.count_nonzero(totals) < 2:
+    units = numbered(units[shared])
+    values, codes, totals = np.unique(answers[shared], return_inverse=True, return_counts=True)
+    if len(values) < 2:
         raise LeftOut("every answer is the same")
+    sizes = np.bincount(units)
     # The summed distances of all ordered pairs of answers: in each unit, and in the whole.
-    if ordinal:
-        ranks = (totals.cumsum() - totals / 2 - len(units) / 2)[answers]
-        within = 2 * (sizes * np.bincount(units, ranks**2) - np.bincount(units, ranks) ** 2)
-        overall = 2 * len(units) * (ranks @ ranks)
-    else:
-        keys, alike = np.unique(units * len(totals) + answers, return_counts=True)
+    if level == "nominal":
+        keys, alike = np.unique(units * len(totals) + codes, return_counts=True)
         within = sizes**2 - np.bincount(keys // len(totals), alike**2)
         overall = len(units) ** 2 - totals @ totals
+    else:
+        places = (totals.cumsum() - totals / 2 if level == "ordinal" else values)[codes]
+        places = places - places.mean()
+        within = 2 * (sizes * np.bincount(units, places**2) - np.bincount(units, places) ** 2)
+        overall = 2 * len(units) * (places @ places)
     return float(1 - (len(units) - 1) * (within / (sizes - 1)).sum() / overall)
 
 

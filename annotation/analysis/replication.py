@@ -50,6 +50,8 @@ class _Both:
             self.first.machine_answer != self.second.machine_answer
         ):
             raise LeftOut("the two runs' answers mean different things")
+        if self.first.graded and self.first.rules.legend("none", {}) != self.second.rules.legend("none", {}):
+            raise LeftOut("the two runs have different scales")
         self.systems = [system for system in self.first.ordered if system in self.second.ordered]
         if not self.systems:
             raise LeftOut("the two runs have no system in common")
@@ -61,11 +63,16 @@ class _Both:
         self.shared_items = len(set(keys[0]) & set(keys[1]))
 
     def _joint(self, run: int, found: Observations) -> Observations:
+        own, first = self.statistics[run], self.first
+        if own.graded:  # magnitudes are scaled by each run's own extremes
+            found = replace(
+                found, scores=(own.scale[0] + found.scores * own.pair_span - first.scale[0]) / first.pair_span
+            )
         return replace(found, subjects=2 * found.subjects + run, items=self._items[run][found.items])
 
     def system_changes(self) -> dict[str, Tested]:
         if self.first.side_by_side and set(self.first.systems) != set(self.second.systems):
-            raise LeftOut("ranks among different systems can't be compared")
+            raise LeftOut("the systems met different rivals")
         worst, best = self.first.scale
         sides = {
             s: [self._joint(n, one.observed(s)) for n, one in enumerate(self.statistics)]
@@ -85,7 +92,9 @@ class _Both:
                 for n, one in enumerate(self.statistics)
                 for side in one.pair_sides(*pair)
             ]
-            found[pair] = contrast(sides, [-1, 1] if len(sides) == 2 else [-1, 1, 1, -1])[0].scaled(100)
+            found[pair] = contrast(sides, [-1, 1] if len(sides) == 2 else [-1, 1, 1, -1])[0].scaled(
+                self.first.pair_span
+            )
         return corrected(found)
 
 
@@ -162,18 +171,14 @@ def compare_runs(first: Run, second: Run) -> tuple[dict[str, Table], list[str]]:
     """Tables by name, such as ranking-scores, and what could not be compared."""
     found: dict[str, Table] = {}
     notes: list[str] = []
-    others = {of.statistics.kind: of for of in second.report.results}
-    for kind in dict.fromkeys(first.report.kinds + second.report.kinds):
-        with attempting(f"the comparison of {kind}", notes):
-            own = next((of for of in first.report.results if of.statistics.kind == kind), None)
-            if not own or kind not in others:
-                raise LeftOut("only one run has that task")
-            for name, table in _tables(
-                _Both((first, second), (own, others[kind])), [first.name, second.name]
-            ):
-                found[f"{kind}-{name}"] = (
-                    as_simulated(table) if first.report.simulated or second.report.simulated else table
-                )
+    runs = [{(of.statistics.kind, of.criterion): of for of in run.report.results} for run in (first, second)]
+    for key, of in (runs[1] | runs[0]).items():
+        with attempting(f"the comparison of “{of.title}”", notes):
+            if not all(key in run for run in runs):
+                raise LeftOut("only one run has it")
+            for name, table in _tables(_Both((first, second), (of, runs[1][key])), [first.name, second.name]):
+                simulated = first.report.simulated or second.report.simulated
+                found[f"{first.report.file_name(of)}-{name}"] = as_simulated(table) if simulated else table
     if not found:
         raise InputError(" ".join([f"{first.name} and {second.name} can't be compared.", *notes]))
     return found, notes

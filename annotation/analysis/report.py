@@ -11,15 +11,11 @@ from annotation.analysis.measures import LeftOut
 from annotation.analysis.methods import describe_analysis
 from annotation.analysis.results import Result
 from annotation.analysis.summary import summarise
-from annotation.analysis.tables import NOT_GIVEN, PARTS, SIMULATED
+from annotation.analysis.tables import NOT_GIVEN, SIMULATED, parts_of, tables_of_task
 from workspace.errors import InputError
 from workspace.phrasing import suggestion
 from workspace.tables.table import Table
 from workspace.tables.writing import as_document, as_markdown, json_bytes, write_markdown
-
-
-def tables_of_task(kind: str) -> list[str]:
-    return [kind, *(f"{kind}-{part}" for part in PARTS)]
 
 
 @dataclass(frozen=True)
@@ -32,11 +28,22 @@ class Section:
 
     @classmethod
     def of(cls, result: Result) -> Self:
-        made = [part(result) for part in (tables.percentages, *PARTS.values())]
-        reasons = [note for table in made for note in table.notes if note.startswith(NOT_GIVEN)]
-        named = zip(tables_of_task(result.statistics.kind), made, strict=True)
-        kept = {name: table.without_notes([*result.notes, *reasons]) for name, table in named if table.rows}
+        made = {name: part(result) for name, part in parts_of(result.statistics.kind).items()}
+        reasons = [note for table in made.values() for note in table.notes if note.startswith(NOT_GIVEN)]
+        kept = {
+            name: table.without_notes([*result.notes, *reasons]) for name, table in made.items() if table.rows
+        }
         return cls(result, kept, [reason.removeprefix(NOT_GIVEN) for reason in reasons])
+
+    @property
+    def plots(self) -> dict[str, str]:
+        """Those that can be drawn, with what they show."""
+        kind, shown = self.result.statistics.kind, {}
+        if self.result.tally.answers:
+            shown["shares"] = "the answers for each system, with all conditions pooled"
+        if f"{kind}-scores" in self.tables:
+            shown["scores"] = f"each system's {self.result.statistics.measure.words}, by condition"
+        return shown
 
 
 @dataclass(frozen=True)
@@ -56,14 +63,18 @@ class Report:
 
     def table(self, name: str) -> Table:
         """With one task, "pairs" will do for "ranking-pairs"."""
-        name = f"{self.kinds[0]}-{name}" if name in PARTS and len(self.kinds) == 1 else name
+        name = (
+            f"{self.kinds[0]}-{name}"
+            if len(self.kinds) == 1 and f"{self.kinds[0]}-{name}" in self.names
+            else name
+        )
         if name not in self.names:
             raise InputError(f'There is no table "{name}". {suggestion(name, self.names)}')
         if name == "counts":
             return self._marked(tables.counts(self.results))
-        kind, _, part = name.partition("-")
+        kind = name.partition("-")[0]
         own = [of for of in self.results if of.statistics.kind == kind]
-        return self._marked(tables.stacked(own, PARTS.get(part, tables.percentages)))
+        return self._marked(tables.stacked(own, parts_of(kind)[name]))
 
     def result(self, criterion: str | None) -> Result | None:
         """Of a report on one task."""

@@ -50,7 +50,7 @@ class TaskResult:
 
     @property
     def title(self) -> str:
-        return self.task.rules.title
+        return self.task.rules.title + f", {self.criterion}" * bool(self.task.criteria)
 
     @property
     def question(self) -> str:
@@ -104,12 +104,22 @@ def results_of(
     about: Mapping[str, About],
 ) -> list[TaskResult]:
     """One for each criterion. Each row is like a `Judged`, and then has its criterion."""
-    found = []
+    found, asked = [], {one.name: one.model_dump(exclude_none=True) for one in task.criteria}
     for criterion in task.criterion_names:
         own = [row for row in rows if row[-1] == criterion]
         judgements = Judgements.of(own, systems, conditions, task.rules.answers(len(systems)))
-        statistics = statistics_class(task.kind)(judgements, task.means_machine, spec.gold_system)
+        statistics = statistics_class(task.kind)(
+            judgements, task.means_machine, spec.gold_system, task.rules, about
+        )
         found.append(
-            TaskResult(task, wording, statistics.tally, who.taken, who.left_out, statistics, criterion)
+            TaskResult(
+                task,
+                wording | asked.get(criterion, {}),
+                statistics.tally,
+                who.taken,
+                who.left_out,
+                statistics,
+                criterion,
+            )
         )
     return found

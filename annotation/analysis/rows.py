@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,6 @@ from workspace.phrasing import listed, suggestion
 from workspace.tables.files import TextFile
 from workspace.tables.reading import Row, read_rows
 
-REQUIRED = ("subject", "item", "system", "answer")
 FURTHER = ("condition", "criterion", "trial", "position", "status", "task", "machine_answer", "simulated")
 POSITION = re.compile(r"(\d{1,3})(?:[.,]0*)?", re.ASCII)
 
@@ -22,23 +21,20 @@ POSITION = re.compile(r"(\d{1,3})(?:[.,]0*)?", re.ASCII)
 class Columns:
     """`given` maps our names to the data's. An empty name ignores the column."""
 
-    def __init__(self, given: Mapping[str, str]) -> None:
+    def __init__(self, given: Mapping[str, str], required: Sequence[str], further: Sequence[str]) -> None:
+        known = (*required, *further, *FURTHER)
         given = {ours.strip().casefold(): str(theirs).strip().casefold() for ours, theirs in given.items()}
         for ours, theirs in given.items():
-            if ours not in (*REQUIRED, *FURTHER):
-                raise InputError(
-                    f'There is no column "{ours}" to map. {suggestion(ours, (*REQUIRED, *FURTHER))}'
-                )
-            if ours in REQUIRED and not theirs:
+            if ours not in known:
+                raise InputError(f'There is no column "{ours}" to map. {suggestion(ours, known)}')
+            if ours in required and not theirs:
                 raise InputError(f'The column "{ours}" is required.')
-        usual = {
-            ours: ours for ours in (*REQUIRED, *FURTHER) if ours in REQUIRED or ours not in given.values()
-        }
+        usual = {ours: ours for ours in known if ours in required or ours not in given.values()}
         self.names = {ours: theirs for ours, theirs in (usual | given).items() if theirs}
         if twice := [name for name in self.names.values() if list(self.names.values()).count(name) > 1]:
             both = " and ".join(ours for ours, theirs in self.names.items() if theirs == twice[0])
             raise InputError(f'The column "{twice[0]}" can\'t be both {both}. Map one of them to another.')
-        self.required = [theirs for ours, theirs in self.names.items() if ours in REQUIRED or ours in given]
+        self.required = [theirs for ours, theirs in self.names.items() if ours in required or ours in given]
 
 
 @dataclass(frozen=True)
@@ -72,7 +68,7 @@ class Source:
         for number, row in enumerate(values, 1):
             yield Row(number, dict(zip(names, map(_text, row), strict=True)))
 
-    def judged(self, row: Row, answer: str) -> Judged:
+    def judged(self, row: Row) -> Judged:
         cells = row.cells
         names = (cells["subject"], cells["item"], cells["system"], cells.get("condition") or POOLED)
         if not all(names) or max(map(len, names)) > MAX_LABEL:
@@ -81,7 +77,7 @@ class Source:
         position = POSITION.fullmatch(given := cells.get("position", ""))
         if given and not (position and int(position[1])):
             raise self.unknown(row, "position", ["1", "2", "3", "…"])
-        return Judged(*names, answer, cells.get("trial", ""), int(position[1]) if position else 0)
+        return Judged(*names, cells["answer"], cells.get("trial", ""), int(position[1]) if position else 0)
 
     def unknown(self, row: Row, column: str, known: Collection[str]) -> InputError:
         return InputError(

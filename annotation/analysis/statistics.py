@@ -1,7 +1,7 @@
 """The statistics that every kind of task has. Each is computed when first asked for, or raises LeftOut."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import import_module
@@ -13,13 +13,15 @@ import numpy as np
 from annotation.analysis.comparisons import Tested, corrected, letters
 from annotation.analysis.crossed import Floats, Integers, combined
 from annotation.analysis.estimates import Estimate, Observations, contrast, share
-from annotation.analysis.judgements import Judged, Judgements
+from annotation.analysis.judgements import Judgements
 from annotation.analysis.lengths import length_contrasts
 from annotation.analysis.measures import LeftOut, Measure
 from annotation.analysis.percentages import Tally
+from annotation.analysis.positions import position_statistics
 from annotation.analysis.reliability import krippendorff_alpha, with_the_rest
-from annotation.design.cells import POOLED
+from annotation.design.cells import POOLED, About
 from annotation.tasks import TASK_KINDS
+from annotation.tasks.kind import TaskKind
 
 MOST_COMPARED = 50  # systems
 TOO_FEW = "an interval needs at least two subjects and two items"
@@ -38,34 +40,23 @@ class TaskStatistics(ABC):
     """A task kind's statistics.py subclasses this as `Statistics`."""
 
     kind: ClassVar[str]
-    ordinal: ClassVar[bool]  # whether the answers have an order
-    side_by_side: ClassVar[bool]  # whether a trial compares the systems itself
-    pair_measure: ClassVar[Measure]
-    no_difference: ClassVar[float]  # in the pair measure
-    outside_machine_answer: ClassVar[str]  # for judgements from elsewhere, unless they say
-    reliability_note: ClassVar[str]
-    presentation: ClassVar[str]  # what a subject does, for the methods paragraph
+    presentation: str  # what a subject does, for the methods paragraph
     elicitation: ClassVar[str]  # the same in the datasheet's terms
+    side_by_side: ClassVar[bool] = False  # whether an answer itself compares systems
+    graded: ClassVar[bool] = False  # whether a score is a matter of degree
+    no_difference: ClassVar[float] = 0  # in the pair measure
 
-    def __init__(self, judgements: Judgements, machine_answer: str, gold: str | None = None) -> None:
+    def __init__(
+        self,
+        judgements: Judgements,
+        machine_answer: str,
+        gold: str | None = None,
+        rules: TaskKind | None = None,
+        about: Mapping[str, About] | None = None,
+    ) -> None:
         self.judgements, self.machine_answer, self.gold = judgements, machine_answer, gold
-        self.rules = TASK_KINDS[self.kind]
+        self.rules, self.about = rules or TASK_KINDS[self.kind], about or {}
         self.systems, self.conditions = judgements.system.levels, judgements.condition.levels
-
-    @staticmethod
-    @abstractmethod
-    def read_answer(text: str, systems: int) -> str:
-        """An answer as it is stored, from one as people write it. Raises ValueError with the reason."""
-
-    @staticmethod
-    @abstractmethod
-    def settle(rows: list[Judged], place: Callable[[int], str]) -> tuple[list[Judged], list[str]]:
-        """Makes outside rows into trials, with remarks. `place` names a row by its index, for errors."""
-
-    @property
-    @abstractmethod
-    def pair_note(self) -> str:
-        """What the pair measure means."""
 
     @property
     @abstractmethod
@@ -73,9 +64,9 @@ class TaskStatistics(ABC):
         """The one that systems are ordered by, and that lengths are tested on."""
 
     @property
-    @abstractmethod
     def scale(self) -> tuple[float, float]:
         """That measure for a score of 0, and for a score of 1."""
+        return 0, 100
 
     @property
     @abstractmethod
@@ -83,20 +74,32 @@ class TaskStatistics(ABC):
         """For each judgement, from 0 to 1. Tables put the system with the highest first."""
 
     @property
-    def leanings(self) -> Floats:
-        """What subjects are correlated on."""
-        return self.scores
+    def pair_measure(self) -> Measure:
+        return self.measure.gaps
 
-    @abstractmethod
+    @property
+    def pair_note(self) -> str:
+        return f"The difference is a minus b, in the {self.measure.words}."
+
+    @property
+    def pair_span(self) -> float:
+        """The pair measure for each unit of the sides' scores."""
+        return 100 if self.side_by_side else self.scale[1] - self.scale[0]
+
     def pair_sides(self, first: str, second: str) -> list[Observations]:
-        """The scores that compare two systems: one side that is tested against a half, or one for each."""
+        """The scores that compare two systems: one for each, or one side that is tested against a half."""
+        return [self.observed(first), self.observed(second)]
 
-    @abstractmethod
     def further_measures(self) -> dict[Measure, Callable[[], dict[str, Estimate]]]:
         """Each by system."""
+        return {}
 
-    @abstractmethod
-    def further_reliability(self) -> dict[Measure, Callable[[], Estimate]]: ...
+    def further_reliability(self) -> dict[Measure, Callable[[], Estimate]]:
+        return {}
+
+    def highlights(self) -> list[str]:
+        """For the summary."""
+        return []
 
     @abstractmethod
     def conventions(self) -> list[str]:
@@ -123,7 +126,7 @@ class TaskStatistics(ABC):
     @cached_property
     def tally(self) -> Tally:
         answers, counts, intervals = self.rules.answers(len(self.systems)), {}, {}
-        for system, rows in self.rows.items():
+        for system, rows in self.rows.items() if answers else []:
             chosen = self.judgements.answer.codes[rows, None] == np.arange(len(answers))
             found = self.judgements.scored(chosen * 1.0, rows)
             for condition in dict.fromkeys([*self.conditions, POOLED]):
@@ -153,7 +156,7 @@ class TaskStatistics(ABC):
             raise LeftOut(f"there are more than {MOST_COMPARED} systems")
 
     def compare(self, first: str, second: str) -> Estimate:
-        return compared(self.pair_sides(first, second))[0].scaled(100)
+        return compared(self.pair_sides(first, second))[0].scaled(self.pair_span)
 
     @cached_property
     def pairs(self) -> dict[Pair, Tested]:
@@ -180,37 +183,53 @@ class TaskStatistics(ABC):
             raise LeftOut("each condition needs at least two subjects and two items")
         return corrected(found)
 
-    @cached_property
-    def _first_judgements(self) -> Integers:
-        """Agreeing with oneself is no agreement, so repeats are left out."""
-        return np.unique(
-            combined(self.judgements.stimulus, self.judgements.subject.codes), return_index=True
-        )[1]
+    @property
+    def units(self) -> Integers:
+        """What subjects may agree on."""
+        return self.judgements.stimulus
 
     @property
-    def answer_codes(self) -> Integers:
+    def answered(self) -> np.ndarray:
+        return np.ones(len(self.judgements), bool)
+
+    @property
+    def level(self) -> str:
+        """Of `answer_values`: nominal, ordinal or interval."""
+        return "nominal"
+
+    @property
+    def answer_values(self) -> Floats | Integers:
         """For Krippendorff's alpha."""
         return self.judgements.answer.codes
 
+    @property
+    def leanings(self) -> Floats:
+        """What subjects are correlated on."""
+        return self.scores
+
+    @cached_property
+    def _first_judgements(self) -> Integers:
+        """Agreeing with oneself is no agreement, so repeats are left out."""
+        first = np.unique(combined(self.units, self.judgements.subject.codes), return_index=True)[1]
+        return first[self.answered[first]]
+
     def reliability(self) -> dict[Measure, Callable[[], Estimate]]:
         def alpha() -> Estimate:
-            units, answers = (
-                codes[self._first_judgements] for codes in (self.judgements.stimulus, self.answer_codes)
-            )
-            return Estimate(krippendorff_alpha(units, answers, ordinal=self.ordinal))
+            first = self._first_judgements
+            return Estimate(krippendorff_alpha(self.units[first], self.answer_values[first], self.level))
 
-        return {ALPHA_OF_KRIPPENDORFF: alpha, **self.further_reliability()}
+        return {ALPHA_OF_KRIPPENDORFF: alpha, **self.further_reliability(), **position_statistics(self)}
 
     @cached_property
     def agreement(self) -> dict[str, tuple[int, float | None]]:
         subject, first = self.judgements.subject, self._first_judgements
-        found = with_the_rest(subject.codes[first], self.judgements.stimulus[first], self.leanings[first])
+        found = with_the_rest(subject.codes[first], self.units[first], self.leanings[first])
         return {subject.levels[code]: own for code, own in found.items()}
 
 
-def compared(sides: list[Observations], **options: float) -> list[Estimate]:
+def compared(sides: list[Observations]) -> list[Estimate]:
     """Two systems, from `pair_sides`."""
-    return share(sides[0], 0.5, **options) if len(sides) == 1 else contrast(sides, [1, -1], **options)
+    return share(sides[0], 0.5) if len(sides) == 1 else contrast(sides, [1, -1])
 
 
 def _where_it_lies(sides: list[Observations], weights: list[float]) -> str:

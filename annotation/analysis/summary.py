@@ -20,9 +20,8 @@ def summarise(of: Result) -> str:
         f"{of.title}: {counted(judgements.subject.used, 'subject')} gave "
         f"{counted(len(judgements), 'judgement')} "
         f"of {counted(judgements.item.used, 'item')}.",
-        statistics.rules.legend(statistics.machine_answer, {}) if statistics.side_by_side else "",
     ]
-    for part in (_standing, _pairs, _effects, _reliability):
+    for part in (_standing, type(statistics).highlights, _pairs, _effects, _reliability):
         with suppress(LeftOut):  # the tables give the reason
             sentences += part(statistics)
     return " ".join(filter(None, sentences))
@@ -30,7 +29,10 @@ def summarise(of: Result) -> str:
 
 def _standing(statistics: TaskStatistics) -> Iterator[str]:
     systems, measure = statistics.ordered, statistics.measure
-    said = [f"{measure.said(statistics.overall(system))} for {system}" for system in systems[:MOST_NAMED]]
+    said = [
+        measure.said(statistics.overall(system)) + f" for {system}" * (len(statistics.systems) > 1)
+        for system in systems[:MOST_NAMED]
+    ]
     more = f"; {counted(len(systems) - MOST_NAMED, 'other')} follow" if len(systems) > MOST_NAMED else ""
     yield f"The {measure.words} was {joined(said)}{more}."
 

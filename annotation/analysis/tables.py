@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from importlib import import_module
+from importlib.util import find_spec
 
 from annotation.analysis.comparisons import Tested
 from annotation.analysis.estimates import Estimate
@@ -19,7 +21,8 @@ from annotation.analysis.measures import (
 )
 from annotation.analysis.reliability import FEWEST_SHARED
 from annotation.analysis.results import Result
-from annotation.analysis.statistics import TOO_FEW
+from annotation.analysis.statistics import ALPHA_OF_KRIPPENDORFF, TOO_FEW
+from annotation.tasks import TASK_KINDS
 from workspace.phrasing import rounded
 from workspace.tables.table import Column, Estimated, Table, Value, columns
 
@@ -43,27 +46,31 @@ def attempting(what: str, notes: list[str]) -> Iterator[None]:
         notes.append(f"{NOT_GIVEN}{what}, because {reason}.")
 
 
-def _table(of: Result, title: str, header: list[Column], rows: list[list[Value]], notes: list[str]) -> Table:
+def table_of(
+    of: Result, title: str, header: list[Column], rows: list[list[Value]], notes: list[str]
+) -> Table:
     return Table(f"{of.title}: {title}", header, rows, [*of.notes, *notes], of.facts)
 
 
-def _on_intervals(estimates: Sequence[Estimate]) -> list[str]:
+def on_intervals(estimates: Sequence[Estimate]) -> list[str]:
     lacking = any(one.value is not None and one.low is None for one in estimates)
     return [f"{INTERVALS} {NO_INTERVAL}" if lacking else INTERVALS] if estimates else []
 
 
 def _interval_notes(of: Result) -> list[str]:
+    if not of.tally.answers:
+        return [f"{NOT_GIVEN}each answer's percentage, because the answers are not a few fixed ones."]
     tally, answer = of.tally, next(iter(of.tally.answers))
     cells = [(s, c) for s in tally.systems for c in tally.with_pooled if tally.n(s, c)]
-    return _on_intervals([Estimate(0, *tally.intervals.get((s, c, answer), ())) for s, c in cells])
+    return on_intervals([Estimate(0, *tally.intervals.get((s, c, answer), ())) for s, c in cells])
 
 
 def percentages(of: Result) -> Table:
     """Systems down, condition by answer across."""
     tally = of.tally
     header = [Column("system")]
-    rows: list[list[Value]] = [[system] for system in tally.systems]
-    for condition in tally.conditions:
+    rows: list[list[Value]] = [[system] for system in tally.systems if tally.answers]
+    for condition in tally.conditions if tally.answers else []:
         header += [Column(label, condition, interval=outwards) for label in tally.answers.values()]
         header.append(Column("n", condition))
         for row, system in zip(rows, tally.systems, strict=True):
@@ -74,7 +81,7 @@ def percentages(of: Result) -> Table:
                 ]
                 row.append(Estimated.within(percent or 0, *ends) if ends else percent)
             row.append(tally.n(system, condition))
-    return _table(
+    return table_of(
         of, "percentage of each system's n judgements, by condition", header, rows, _interval_notes(of)
     )
 
@@ -126,8 +133,8 @@ def scores(of: Result) -> Table:
             rows = [[*row, statistics.groups[system]] for row, system in zip(rows, systems, strict=True)]
             header.append(Column("group"))
             notes.insert(0, "Systems that share a letter can't be told apart.")
-        notes[:0] = [" ".join(statistics.conventions()), *_on_intervals(estimates)]
-    return _table(of, "each system over all conditions", header, rows, notes)
+        notes[:0] = [" ".join(statistics.conventions()), *on_intervals(estimates)]
+    return table_of(of, "each system over all conditions", header, rows, notes)
 
 
 def test_cells(one: Tested) -> list[Value]:
@@ -138,7 +145,7 @@ def test_cells(one: Tested) -> list[Value]:
 def on_tests(tests: Sequence[Tested]) -> list[str]:
     made = sum(one.p_holm is not None for one in tests)
     holm = [f"Holm's p corrects for these {made:,} tests; the intervals don't."] if made > 1 else []
-    return [*_on_intervals([one.estimate for one in tests]), *holm]
+    return [*on_intervals([one.estimate for one in tests]), *holm]
 
 
 def pairs(of: Result) -> Table:
@@ -149,7 +156,7 @@ def pairs(of: Result) -> Table:
         rows = [[*pair, *test_cells(one)] for pair, one in statistics.pairs.items()]
         notes += [statistics.pair_note, *on_tests(list(statistics.pairs.values()))]
     header = [*PAIR_COLUMNS, *statistics.pair_measure.columns(), *TEST_COLUMNS]
-    return _table(of, "systems pair by pair", header, rows, notes)
+    return table_of(of, "systems pair by pair", header, rows, notes)
 
 
 def effects(of: Result) -> Table:
@@ -164,23 +171,26 @@ def effects(of: Result) -> Table:
         )
         notes += [meaning, *on_tests(list(statistics.effects.values()))]
     header = [*columns("system", "effect", "design"), *statistics.measure.gaps.columns(), *TEST_COLUMNS]
-    return _table(of, "effects of prompt and completion length", header, rows, notes)
+    return table_of(of, "effects of prompt and completion length", header, rows, notes)
 
 
 def reliability(of: Result) -> Table:
     rows: list[list[Value]] = []
     notes: list[str] = []
+    meanings = []
     for measure, compute in of.statistics.reliability().items():
         with attempting(measure.words, notes):
             found = compute()
             rows.append([measure.name, measure.words, *with_ends(found), stored_p(found.p)])
+            is_alpha = measure is ALPHA_OF_KRIPPENDORFF
+            meanings.append(f"{measure.words} is {of.statistics.level}." if is_alpha else measure.note)
     header = [
         Column("statistic", repeats_notes=True),
         Column("description", heading="statistic"),
         *CORRELATION.columns("value"),
         TEST_COLUMNS[0],
     ]
-    return _table(of, "reliability", header, rows, [of.statistics.reliability_note] * bool(rows) + notes)
+    return table_of(of, "reliability", header, rows, [" ".join(filter(None, meanings))] * bool(rows) + notes)
 
 
 def agreement(of: Result) -> Table:
@@ -197,16 +207,29 @@ def agreement(of: Result) -> Table:
         Column("shared_texts", heading="shared texts"),
         Column(CORRELATION.name, prints=CORRELATION.number),
     ]
-    return _table(of, "each subject's agreement with the rest", header, rows, notes)
+    return table_of(of, "each subject's agreement with the rest", header, rows, notes)
 
 
-# Each task has these, beside its percentages.
-PARTS: dict[str, Callable[[Result], Table]] = {
-    part.__name__: part for part in (scores, pairs, effects, reliability, agreement)
+Part = Callable[[Result], Table]
+USUAL: dict[str, Part] = {
+    "main": percentages,
+    **{part.__name__: part for part in (percentages, scores, pairs, effects, reliability, agreement)},
 }
 
 
-def stacked(results: Sequence[Result], part: Callable[[Result], Table]) -> Table:
+def parts_of(kind: str) -> dict[str, Part]:
+    """By the tables' names. A kind's own tables.py adds parts, or replaces the usual ones."""
+    module = f"annotation.tasks.{kind}.tables"
+    own = vars(import_module(module)) if find_spec(module) else {}
+    names = dict(zip(tables_of_task(kind), ("main", *TASK_KINDS[kind].parts), strict=True))
+    return {name: own.get(part) or USUAL[part] for name, part in names.items()}
+
+
+def tables_of_task(kind: str) -> list[str]:
+    return [kind, *(f"{kind}-{part}" for part in TASK_KINDS[kind].parts)]
+
+
+def stacked(results: Sequence[Result], part: Part) -> Table:
     """One task's table, with a column for the criterion if there are several."""
     tables = [part(of) for of in results]
     if len(tables) == 1:

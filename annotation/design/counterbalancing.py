@@ -1,6 +1,7 @@
 """Which texts each seat of a task sees, and in what order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import combinations
 from math import gcd, lcm
 from random import Random
 
@@ -9,44 +10,85 @@ from annotation.design.cells import Cell, Grid
 TrialPlan = tuple[Cell, ...]  # in display order
 
 
-def side_by_side(grid: Grid, seat: int, seed: str) -> list[TrialPlan]:
-    """One condition, every item, and all systems in each trial.
+def side_by_side(grid: Grid, seat: int, seed: str, length: int | None = None) -> list[TrialPlan]:
+    """One condition, `length` items or all of them, and all systems in each trial.
 
     Within a seat, each system takes each position equally often. Over as many seats of a condition as
     there are systems, each item shows each system once in each position.
     """
-    size = len(grid.systems)
     turn, condition = divmod(seat, len(grid.conditions))
-    rng = Random(f"{seed}/positions/{condition}/{turn // size}")
-    trials = []
-    for place, item in enumerate(_shuffled(grid.items, rng)):
-        if place % (2 * size) == 0:
-            order = _shuffled(grid.systems, rng)
-        elif place % size == 0:
-            order.reverse()  # rotation alone would keep who stands above whom
-        shift = (place + turn) % size
-        systems = order[shift:] + order[:shift]
-        trials.append(tuple(Cell(item, system, grid.conditions[condition]) for system in systems))
-    return _shuffled(trials, Random(f"{seed}/order/{seat}"))
-
-
-def latin_square(grid: Grid, seat: int, seed: str) -> list[TrialPlan]:
-    """Every item once, in one version. As many seats as there are versions cover each stimulus once."""
-    systems, conditions, items = len(grid.systems), len(grid.conditions), len(grid.items)
-    count = systems * conditions
-    # Walking the grid diagonally keeps any run of versions even in both factors.
-    versions = [
-        (grid.systems[v % systems], grid.conditions[(v + v // lcm(systems, conditions)) % conditions])
-        for v in range(count)
-    ]
-    square, row = divmod(seat, count)
-    # Each seat starts where the last one ended, so the versions stay even after any number of seats.
-    start = row * items + row // (count // gcd(items, count))
+    items = len(grid.items)
+    if length is None or length >= items:
+        rng = Random(f"{seed}/positions/{condition}/{turn // len(grid.systems)}")
+        shown = list(zip(_shuffled(grid.items, rng), _rotations(grid.systems, turn, rng), strict=False))
+    else:  # each condition's seats go round the items, from a start of their own
+        start = turn * length + condition * items // len(grid.conditions)
+        order = _shuffled(grid.items, Random(f"{seed}/items"))
+        rotations = _rotations(grid.systems, 0, Random(f"{seed}/positions/{seat}"))
+        shown = [(order[(start + place) % items], next(rotations)) for place in range(length)]
     trials = [
-        (Cell(item, *versions[(start + place) % count]),)
-        for place, item in enumerate(_shuffled(grid.items, Random(f"{seed}/square/{square}")))
+        tuple(Cell(item, system, grid.conditions[condition]) for system in systems) for item, systems in shown
     ]
     return _shuffled(trials, Random(f"{seed}/order/{seat}"))
+
+
+def _rotations(systems: Sequence[str], turn: int, rng: Random) -> Iterator[list[str]]:
+    while True:
+        order = _shuffled(systems, rng)
+        for own in (order, order[::-1]):  # rotation alone would keep who stands above whom
+            for place in range(len(own)):
+                shift = (place + turn) % len(own)
+                yield own[shift:] + own[:shift]
+
+
+def latin_square(grid: Grid, seat: int, seed: str, length: int | None = None) -> list[TrialPlan]:
+    """Each item once, in one version. As many laps of the items as versions cover each stimulus once."""
+    versions = _versions(grid.systems, grid.conditions)
+    trials = [
+        (Cell(item, *versions[version]),)
+        for item, version, _ in _square(grid.items, len(versions), seat, seed, length)
+    ]
+    return _shuffled(trials, Random(f"{seed}/order/{seat}"))
+
+
+def in_pairs(grid: Grid, seat: int, seed: str, length: int | None = None) -> list[TrialPlan]:
+    """A Latin square whose versions are pairs of systems. Each pair stands either way round equally often."""
+    versions = _versions(list(combinations(grid.systems, 2)), grid.conditions)
+    trials = []
+    for item, version, swapped in _square(grid.items, len(versions), seat, seed, length):
+        pair, condition = versions[version]
+        trials.append(tuple(Cell(item, system, condition) for system in (pair[::-1] if swapped else pair)))
+    return _shuffled(trials, Random(f"{seed}/order/{seat}"))
+
+
+def _versions(shown: Sequence, conditions: Sequence[str]) -> list[tuple]:
+    """Walking the grid diagonally keeps any run of versions even in both factors."""
+    cycle = lcm(len(shown), len(conditions))
+    return [
+        (shown[v % len(shown)], conditions[(v + v // cycle) % len(conditions)])
+        for v in range(len(shown) * len(conditions))
+    ]
+
+
+def _square(
+    items: Sequence[str], count: int, seat: int, seed: str, length: int | None
+) -> Iterator[tuple[str, int, bool]]:
+    """A seat's items, each with one of `count` versions, and with a flag that alternates for each version."""
+    size = len(items)
+    whole = length is None or length >= size
+    # Shorter seats take turns along one order, so that none has an item twice where two laps meet.
+    order = _shuffled(items, Random(f"{seed}/square/{seat // count if whole else 0}"))
+    length = size if whole or length is None else length
+    for step in range(seat * length, (seat + 1) * length):
+        lap, place = divmod(step, size)
+        square, row = divmod(lap, count)
+        # Each lap starts where the last one ended, so the versions stay even after any number of seats.
+        number = row * size + place
+        yield (
+            order[place],
+            (number + row // (count // gcd(size, count))) % count,
+            bool((number // count + number % count + square) % 2),
+        )
 
 
 def _shuffled(things: Sequence, rng: Random) -> list:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from math import ceil, gcd
 
 from annotation.design.cells import Grid
 from annotation.design.findings import Finding, Level
@@ -17,9 +18,10 @@ def coverage(spec: StudySpec, grid: Grid) -> Iterator[Finding]:
         least, most = min(times[cell] for cell in grid), max(times.values())
         each = counted(most, "judgement") if least == most else f"{least} to {most} judgements"
         message = f"{task.rules.title}, with {counted(task.subjects, 'subject')}: {each} per stimulus."
-        full = task.rules.full_round(grid)
+        full, length = task.rules.full_round(grid), task.rules.length(grid)
         if least != most:
-            message += f" A multiple of {counted(full, 'subject')} would be even."
+            even = full * len(grid.items) // gcd(len(grid.items), length)
+            message += f" A multiple of {counted(even, 'subject')} would be even."
         elif most < 3:
-            message += f" Three would take {counted(3 * full, 'subject')}."
+            message += f" Three would take {counted(ceil(3 * task.subjects / most), 'subject')}."
         yield Finding(Level.OK if least == most else Level.WARN, "Judgements per stimulus", message)

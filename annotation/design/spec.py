@@ -1,17 +1,17 @@
 """Everything that defines a study. The TOML file, the admin's form and the database all hold this."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from annotation.design.cells import MAX_CELLS, Grid
+from annotation.design.cells import MAX_CELLS, About, Grid
 from annotation.design.factors import Design
 from annotation.design.quality import Quality
 from annotation.design.recruiting import Recruiting
 from annotation.design.strings import COMMON, default_strings
-from annotation.design.task_spec import TaskSpec, known_strings
+from annotation.design.task_spec import WITH_OPTIONS, AnyTask, Criterion, TaskSpec, known_strings
 from annotation.systems import SYSTEM_KINDS, AnySystem
 from workspace.errors import InputError
 from workspace.fields import Label, SpecPart, Text
@@ -35,7 +35,7 @@ class StudySpec(SpecPart):
     text_column: Label = "text"
     design: Design = Design()
     systems: list[AnySystem] = Field([], max_length=50)
-    tasks: list[TaskSpec] = Field(min_length=1)
+    tasks: list[AnyTask] = Field(min_length=1)
     strings: dict[str, Text] = {}
     recruiting: Recruiting = Recruiting()
     quality: Quality = Quality()
@@ -91,11 +91,13 @@ class StudySpec(SpecPart):
         if self.gold and self.gold not in grid.systems:
             return f'gold: the stimuli have no system "{self.gold}". They have: {listed(grid.systems)}'
         for task in self.tasks:
+            if task.kind == "label" and not self.stimuli:
+                return "a label task needs ready-made stimuli with a label column"
             if len(grid.systems) < task.rules.fewest_systems:
                 return f"{task.kind} needs at least {task.rules.fewest_systems} systems"
         if len(grid) > MAX_CELLS:
             return f"the design has {len(grid):,} cells, and the most is {MAX_CELLS:,}"
-        if (trials := len(grid.items) * sum(task.subjects for task in self.tasks)) > MAX_TRIALS:
+        if (trials := sum(task.rules.length(grid) * task.subjects for task in self.tasks)) > MAX_TRIALS:
             return f"items times subjects makes {trials:,} trials, and the most is {MAX_TRIALS:,}"
         return None
 
@@ -123,10 +125,12 @@ class StudySpec(SpecPart):
     def wording(self, task: TaskSpec | None = None) -> dict[str, str]:
         """Every string of a page, in the study's language and with its overrides."""
         strings = default_strings(COMMON, self.language) | self.strings
-        if task:
-            strings |= task.rules.strings(self.language) | task.strings
-            strings["question"] = task.question or strings["question"]
-        return strings
+        return strings | (task.wording(self.language) if task else {})
+
+    def settled(self, items: Sequence[str], about: Mapping[str, About]) -> Self:
+        """With the options that follow from the stimuli, such as a label task's classes."""
+        tasks = [task.model_dump(exclude_none=True) | task.rules.settled(items, about) for task in self.tasks]
+        return parse_spec(self.as_data() | {"tasks": tasks})  # type: ignore[return-value]
 
     def same_stimuli_as(self, other: Self) -> bool:
         """Whether the two specs would build the same texts, before any item is replaced."""
@@ -161,20 +165,22 @@ def parse_spec(data: Mapping[str, Any]) -> StudySpec:
         place, kind = error["loc"], None
         if place[:1] == ("systems",) and len(place) > 2:  # pydantic puts the system's kind in the path
             place, kind = place[:2] + place[3:], str(place[2])
+        if place[:1] == ("tasks",) and len(place) > 2:
+            kind = str(data["tasks"][place[1]].get("kind"))
         raise SpecError(place, _problem(error, place, kind).rstrip(".")) from invalid
 
 
-def _problem(error: Any, place: tuple[str | int, ...], system_kind: str | None) -> str:
+def _problem(error: Any, place: tuple[str | int, ...], kind: str | None) -> str:
     match error["type"]:
         case "extra_forbidden" if len(place) > 1 and place[-1] in StudySpec.model_fields.keys() - {"corpus"}:
             return "this key belongs at the top of the file, above the first [table]"
         case "extra_forbidden":
             parts: dict[Any, Any] = {
                 "design": Design,
-                "tasks": TaskSpec,
+                "tasks": Criterion if "criteria" in place[2:-1] else WITH_OPTIONS.get(kind or "", TaskSpec),
                 "recruiting": Recruiting,
                 "quality": Quality,
-                "systems": SYSTEM_KINDS.get(system_kind or ""),
+                "systems": SYSTEM_KINDS.get(kind or ""),
             }
             part = parts[place[0]] if len(place) > 1 else StudySpec
             return f"there is no such key here. {suggestion(str(place[-1]), part.model_fields)}"

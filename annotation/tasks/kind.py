@@ -1,9 +1,19 @@
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
 
-from annotation.design.cells import Grid
+from pydantic import Field
+
+from annotation.design.cells import About, Grid
 from annotation.design.counterbalancing import TrialPlan
 from annotation.design.strings import default_strings
+from workspace.fields import SpecPart
+
+
+class Options(SpecPart):
+    """A kind's own keys in [[tasks]], and its inputs in the admin."""
+
+    items_per_subject: int | None = Field(None, ge=1, description="Default: every item.")
 
 
 class TaskKind(ABC):
@@ -12,10 +22,29 @@ class TaskKind(ABC):
     fewest_systems: int
     # What a task's machine_answer may be. The first holds for the default question, and "none" is for
     # a question that isn't about who wrote the text.
-    machine_answers: tuple[str, ...]
+    machine_answers: tuple[str, ...] = ("none",)
+    Options: ClassVar[type[Options]] = Options
+    # Its tables besides the main one. Its tables.py, or else the analysis, has a function for each.
+    parts: tuple[str, ...] = ("scores", "pairs", "effects", "reliability", "agreement")
+
+    def __init__(self, options: Any = None) -> None:
+        self.options: Any = options or self.Options()
 
     def strings(self, language: str = "en") -> dict[str, str]:
-        return default_strings(f"annotation.tasks.{self.name}", language)
+        return default_strings(f"annotation.tasks.{self.name}", language) | default_strings(
+            "annotation.tasks", language
+        )
+
+    def length(self, grid: Grid) -> int:
+        """A seat's trials."""
+        return min(self.options.items_per_subject or len(grid.items), len(grid.items))
+
+    def allows(self, answer: str, systems: int) -> bool:
+        return answer in self.answers(systems)
+
+    def settled(self, items: Sequence[str], about: Mapping[str, About]) -> dict[str, Any]:
+        """The options that follow from the stimuli. Raises InputError if those don't suit this kind."""
+        return {}
 
     @abstractmethod
     def plan(self, grid: Grid, seat: int, seed: str) -> list[TrialPlan]:
@@ -23,11 +52,11 @@ class TaskKind(ABC):
 
     @abstractmethod
     def full_round(self, grid: Grid) -> int:
-        """How many seats judge each stimulus once."""
+        """How many seats with every item judge each stimulus alike."""
 
     @abstractmethod
     def answers(self, systems: int) -> dict[str, str]:
-        """Every answer that a text can get, as it is stored, with its heading in tables."""
+        """Every answer that a text can get, as stored, with its heading. Empty if any number will do."""
 
     @abstractmethod
     def legend(self, machine_answer: str, wording: dict[str, str]) -> str:

@@ -69,6 +69,7 @@ class ReportingActions(StudyActions):
         add_output(export, "csv")
         figure.add_argument("--task", choices=TASK_KINDS, required=True)
         figure.add_argument("--plot", choices=PLOTS, default="shares", help="default: shares")
+        figure.add_argument("--criterion", help="if the task has several")
         add_figure_output(figure)
         report.add_argument(
             "--format", choices=REPORT_FORMATS, help="default: by the output's suffix, else markdown"
@@ -123,7 +124,7 @@ class ReportingActions(StudyActions):
     ) -> None:
         """Draw a task's results, with their intervals."""
         chosen = figure_format(format, output)
-        drawn = results.figure(find_study(slug), task, chosen, include, options.get("plot", "shares"))
+        drawn = results.figure(find_study(slug), task, chosen, include, options["plot"], options["criterion"])
         self.deliver(drawn, output, binary=chosen != "svg")
 
     def report(

@@ -5,9 +5,9 @@ from typing import Any
 from annotation.analysis.figures import PLOTS
 from annotation.analysis.outside import analyse, mapping
 from annotation.analysis.report import REPORT_FORMATS
-from annotation.analysis.tables import PARTS
 from annotation.management.commands._reporting import add_include
 from annotation.tasks import TASK_KINDS
+from annotation.tasks.rating.scoring import SCALES
 from workspace import commands
 from workspace.errors import InputError
 from workspace.figures import FIGURE_TYPES
@@ -30,10 +30,12 @@ class Command(commands.Command):
         parser.add_argument("--gold", metavar="SYSTEM", help="the human text, for d′")
         parser.add_argument("--machine-answer", help="yes, no or none; for ranking last, first or none")
         parser.add_argument("--criterion", help="only this one")
+        parser.add_argument("--abstain", action="store_true", help="count invalid answers as abstentions")
+        parser.add_argument("--scale", choices=SCALES, help="of ratings; default: by the answers")
         add_include(parser)
         add_encoding(parser)
         one = parser.add_mutually_exclusive_group()
-        one.add_argument("--table", choices=["counts", *TASK_KINDS, *PARTS], help="default: the whole report")
+        one.add_argument("--table", help="counts, scores, pairs and so on; default: the whole report")
         one.add_argument("--plot", choices=PLOTS, help="a figure instead")
         parser.add_argument(
             "--format", choices=[*FORMATS, *FIGURE_TYPES], help="default: by the output's suffix"
@@ -63,7 +65,10 @@ class Command(commands.Command):
             options["task"],
             columns=mapping(options["columns"]),
             answers=mapping(options["answers"]),
-            **{name: options[name] for name in ("gold", "machine_answer", "criterion", "include")},
+            **{
+                name: options[name]
+                for name in ("gold", "machine_answer", "criterion", "include", "abstain", "scale")
+            },
         )
         if plot:
             self.deliver(report.figure(plot, chosen), output, binary=chosen != "svg")

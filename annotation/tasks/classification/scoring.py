@@ -15,7 +15,7 @@ class Classification(TaskKind):
     machine_answers = ("yes", "no", "none")
 
     def plan(self, grid: Grid, seat: int, seed: str) -> list[TrialPlan]:
-        return latin_square(grid, seat, seed)
+        return latin_square(grid, seat, seed, self.length(grid))
 
     def full_round(self, grid: Grid) -> int:
         return len(grid.systems) * len(grid.conditions)

@@ -2,16 +2,26 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
 
 from annotation.analysis.judgements import Judged
+from annotation.analysis.reader import KindReader, Place
 from workspace.errors import InputError
 from workspace.phrasing import counted
 
 RANK = re.compile(r"(\d{1,9})(?:[.,](5?)0*|st|nd|rd|th|[°º])?", re.ASCII)
 
 
-def read_rank(text: str, systems: int) -> str:
+class Reader(KindReader):
+    kind = "ranking"
+
+    def read(self, text: str, systems: int) -> str:
+        return _read_rank(text, systems)
+
+    def settle(self, rows: list[Judged], place: Place) -> tuple[list[Judged], list[str]]:
+        return _into_rankings(rows, place)
+
+
+def _read_rank(text: str, systems: int) -> str:
     """A rank may end in a half, as two tied ones do."""
     found = RANK.fullmatch(text.casefold())
     if not found or not 1 <= int(found[1]) <= systems - bool(found[2]):
@@ -19,7 +29,7 @@ def read_rank(text: str, systems: int) -> str:
     return str(int(found[1])) + (".5" if found[2] else "")
 
 
-def into_rankings(rows: list[Judged], place: Callable[[int], str]) -> tuple[list[Judged], list[str]]:
+def _into_rankings(rows: list[Judged], place: Place) -> tuple[list[Judged], list[str]]:
     """The trial matters only where a subject ranked an item again, as some tools number every row."""
     again = {row[:2] + row[3:4] for row, times in Counter(row[:4] for row in rows).items() if times > 1}
     rankings: dict[tuple, dict[str, int]] = {}

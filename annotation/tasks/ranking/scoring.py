@@ -1,8 +1,10 @@
 from collections.abc import Sequence
 
+from pydantic import Field
+
 from annotation.design.cells import Grid
 from annotation.design.counterbalancing import TrialPlan, side_by_side
-from annotation.tasks.kind import TaskKind
+from annotation.tasks.kind import Options, TaskKind
 
 
 def ordinal(number: int) -> str:
@@ -10,14 +12,19 @@ def ordinal(number: int) -> str:
     return f"{number}{ending}"
 
 
+class RankingOptions(Options):
+    ties: bool = Field(False, description="Let texts share a rank.")
+
+
 class Ranking(TaskKind):
     name = "ranking"
     title = "Ranking"
     fewest_systems = 2
     machine_answers = ("last", "first", "none")
+    Options = RankingOptions
 
     def plan(self, grid: Grid, seat: int, seed: str) -> list[TrialPlan]:
-        return side_by_side(grid, seat, seed)
+        return side_by_side(grid, seat, seed, self.length(grid))
 
     def full_round(self, grid: Grid) -> int:
         return len(grid.conditions)
@@ -26,7 +33,8 @@ class Ranking(TaskKind):
         return {str(rank): ordinal(rank) for rank in range(1, systems + 1)}
 
     def legend(self, machine_answer: str, wording: dict[str, str]) -> str:
-        return "" if machine_answer == "none" else f"The {machine_answer} rank means most machine-like."
+        meaning = "" if machine_answer == "none" else f"The {machine_answer} rank means most machine-like."
+        return (meaning + " Tied texts each have the first of their places." * self.options.ties).strip()
 
     def simulate(self, naturalness: Sequence[float], machine_answer: str) -> list[str]:
         order = sorted(

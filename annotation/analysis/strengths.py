@@ -13,14 +13,17 @@ TOLERANCE = 1e-10
 MOST_STEPS = 200
 
 
-def plackett_luce(ranks: Floats) -> tuple[Floats, Floats]:
+def plackett_luce(ranks: Floats, *, halve_ties: bool = False) -> tuple[Floats, Floats]:
     """From (rankings, systems) ranks, NaN where a system was not ranked.
 
+    For pairs, `halve_ties` makes a tie half a win for each, as is usual with Bradley-Terry.
     Returns the log-strengths, whose mean is 0, and each ranking's influence on them.
     """
     pattern = combined(*np.nan_to_num(2 * ranks).astype(np.intp).T)
     _, examples, times = np.unique(pattern, return_index=True, return_counts=True)
     ranks, size = ranks[examples], ranks.shape[1]
+    worth = np.where(halve_ties & (np.nanmin(ranks, 1) == np.nanmax(ranks, 1)), 0.5, 1)
+    times = times * worth
     among = ranks[:, None, :] >= ranks[:, :, None]  # (patterns, chosen, candidates)
     if connected_components(among.any(0), connection="strong")[0] > 1:
         raise LeftOut("some systems were never ranked above the others, so the strengths have no bound")
@@ -34,6 +37,6 @@ def plackett_luce(ranks: Floats) -> tuple[Floats, Floats]:
         inverse = np.linalg.inv(np.diag(times @ chances.sum(1)) - weighted.T @ weighted + 1)
         step = inverse @ (times @ slopes)
         if abs(step).max() < TOLERANCE:
-            return strengths, (times.sum() * slopes @ inverse)[pattern]
+            return strengths, (len(pattern) * worth[:, None] * slopes @ inverse)[pattern]
         strengths += step / max(1, abs(step).max())
     raise LeftOut("the model did not converge")

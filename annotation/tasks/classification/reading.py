@@ -1,0 +1,21 @@
+import re
+
+from annotation.analysis.reader import KindReader
+
+SPELLINGS = {
+    "yes": ("yes", "y", "true", "1", "1.0"),
+    "no": ("no", "n", "false", "0", "0.0"),
+    "cant_tell": ("canttell", "cannottell", "ct"),
+}
+
+
+class Reader(KindReader):
+    kind = "classification"
+    machine_answer = "yes"
+
+    def read(self, text: str, systems: int) -> str:
+        bare = re.sub(r"[\s_'’`´]", "", text.casefold())
+        for answer, spellings in SPELLINGS.items():
+            if bare in spellings:
+                return answer
+        raise ValueError("is not yes, no or cant_tell")

@@ -1,0 +1,1 @@
+"""Choose a text's class, where the true one is known."""

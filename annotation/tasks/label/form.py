@@ -1,0 +1,8 @@
+from annotation.tasks.forms import ChoiceForm
+
+
+class Form(ChoiceForm):
+    kind = "label"
+
+    def options(self) -> list[tuple[str, str]]:
+        return [(name, name) for name in self.task.classes]

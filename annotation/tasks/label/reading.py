@@ -1,0 +1,39 @@
+from collections.abc import Sequence
+
+from annotation.analysis.reader import Cells, KindReader
+from annotation.design.cells import About
+from annotation.tasks.kind import TaskKind
+from annotation.tasks.label.scoring import MOST_CLASSES, Labelling, LabelOptions
+from workspace.errors import InputError
+from workspace.fields import MAX_LABEL
+
+
+class Reader(KindReader):
+    kind = "label"
+    required = ("subject", "item", "answer", "label")
+    further = ("system",)
+    missing = frozenset([""])  # "None" may be a class
+
+    def unfold(self, cells: Cells, line: int) -> list[Cells]:
+        if not 0 < len(cells["label"]) <= MAX_LABEL:
+            raise ValueError(
+                f"the label, which is the true class, must have from 1 to {MAX_LABEL} characters"
+            )
+        if self.about.setdefault(cells["item"], About(label=cells["label"])).label != cells["label"]:
+            raise ValueError(f'an earlier row gives item "{cells["item"]}" another label')
+        return [{"system": "text"} | cells]
+
+    def read(self, text: str, systems: int) -> str:
+        """A class that no item has is a wrong answer like any other."""
+        if len(text) > MAX_LABEL:
+            raise ValueError("is too long for a class")
+        alike = {own.label for own in self.about.values() if own.label.casefold() == text.casefold()}
+        return alike.pop() if len(alike) == 1 else text
+
+    def rules(self, answers: Sequence[str]) -> TaskKind:
+        labels = {own.label for own in self.about.values()}
+        if answers and not labels & set(answers):
+            raise InputError("No answer is one of the labels. Map the answers to them.")
+        if len(classes := sorted(labels | set(answers))) > MOST_CLASSES:
+            raise InputError(f"There are {len(classes):,} classes, and the most is {MOST_CLASSES}.")
+        return Labelling(LabelOptions(classes=classes))

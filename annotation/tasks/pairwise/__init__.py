@@ -1,0 +1,1 @@
+"""Choose the better of two systems' texts."""

@@ -1,0 +1,69 @@
+"""Choices with a row each, as system_a,system_b,answer; or with a row for each text, as we export them."""
+
+from collections.abc import Sequence
+
+from annotation.analysis.judgements import Judged
+from annotation.analysis.reader import Cells, KindReader, Place
+from annotation.tasks.kind import TaskKind
+from annotation.tasks.pairwise.scoring import ABSTAIN, OUTCOMES, Pairwise, PairwiseOptions
+from workspace.errors import InputError
+from workspace.phrasing import counted
+
+SPELLINGS = {
+    **dict.fromkeys(["a", "left", "first", "system_a"], "a"),
+    **dict.fromkeys(["b", "right", "second", "system_b"], "b"),
+    **dict.fromkeys(["tie", "equal", "same", "draw", "="], "tie"),
+}
+WHOLE = [*OUTCOMES.values(), [ABSTAIN] * 2]
+
+
+class WithAbstentions(Pairwise):
+    def answers(self, systems: int) -> dict[str, str]:
+        return super().answers(systems) | {ABSTAIN: ABSTAIN}
+
+
+class Reader(KindReader):
+    kind = "pairwise"
+    required = ("subject", "item", "answer")
+    further = ("system", "system_a", "system_b")
+    abstention = ABSTAIN
+
+    def unfold(self, cells: Cells, line: int) -> list[Cells]:
+        if "system_a" not in cells or "system_b" not in cells:
+            if "system" not in cells:
+                raise ValueError("pairwise needs the columns system_a and system_b")
+            return [cells]
+        pair, given = (cells["system_a"], cells["system_b"]), cells["answer"]
+        named = {system.casefold(): side for system, side in zip(pair, "ab", strict=True)}.get(
+            given.casefold()
+        )
+        spelt = SPELLINGS.get(given.casefold())
+        if named and spelt and named != spelt:
+            raise ValueError(f'the answer "{given}" may name a system or a side. Rename the system')
+        outcomes = OUTCOMES.get(named or spelt or "", [given] * 2)
+        return [
+            cells | {"system": system, "answer": outcome, "trial": str(line), "position": str(place)}
+            for place, (system, outcome) in enumerate(zip(pair, outcomes, strict=True), 1)
+        ]
+
+    def read(self, text: str, systems: int) -> str:
+        if text.casefold() not in ("win", "loss", "tie"):
+            raise ValueError("is not A, B, tie or one of the two systems")
+        return text.casefold()
+
+    def settle(self, rows: list[Judged], place: Place) -> tuple[list[Judged], list[str]]:
+        trials: dict[tuple, list[int]] = {}
+        for index, row in enumerate(rows):
+            trials.setdefault((row.subject, row.item, row.condition, row.trial), []).append(index)
+        for own in trials.values():
+            if [rows[index].answer for index in own] not in WHOLE or rows[own[0]].system == rows[
+                own[1]
+            ].system:
+                raise InputError(
+                    f"{place(own[0])}: a trial needs two different systems, and one winner or a tie."
+                )
+        abstained = sum(row.answer == ABSTAIN for row in rows) // 2
+        return rows, [f"Counted as abstentions: {counted(abstained, 'invalid answer')}."] * bool(abstained)
+
+    def rules(self, answers: Sequence[str]) -> TaskKind:
+        return (WithAbstentions if ABSTAIN in answers else Pairwise)(PairwiseOptions(ties="tie" in answers))

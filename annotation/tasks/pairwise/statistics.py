@@ -1,0 +1,75 @@
+from collections.abc import Callable
+from functools import cached_property, partial
+
+import numpy as np
+
+from annotation.analysis.contests import WIN_RATE, Contests
+from annotation.analysis.crossed import Floats, Integers, combined
+from annotation.analysis.estimates import Estimate, share
+from annotation.analysis.measures import Measure
+from annotation.tasks.pairwise.scoring import ABSTAIN
+
+NET_WINS = Measure("score", "best-worst score", 2, "")
+STRENGTH = Measure("strength", "Bradley-Terry strength", 2, "")
+WORTH = {"win": 1, "tie": 0.5, "loss": 0, ABSTAIN: np.nan}
+
+
+class Statistics(Contests):
+    kind = "pairwise"
+    presentation = "chose between two systems' texts for each item, with the pairs and their order balanced"
+    elicitation = "relative quality estimation (including ranking)"
+
+    @property
+    def pair_note(self) -> str:
+        return "The win rate is how often a was chosen over b, and is tested against 50."
+
+    @property
+    def measure(self) -> Measure:
+        return NET_WINS
+
+    @property
+    def scale(self) -> tuple[float, float]:
+        return -100, 100
+
+    @cached_property
+    def ranks(self) -> Floats:
+        answer = self.judgements.answer
+        return 2 - np.array([WORTH[level] for level in answer.levels])[answer.codes]
+
+    @cached_property
+    def scores(self) -> Floats:
+        return np.nan_to_num(2 - self.ranks, nan=0.5)
+
+    @cached_property
+    def units(self) -> Integers:
+        """A text against one rival. Both texts of a trial count, so that neither side is singled out."""
+        trial, system = self.judgements.trial, self.judgements.system.codes
+        return combined(self.judgements.stimulus, np.bincount(trial, system).astype(np.intp)[trial] - system)
+
+    @property
+    def answered(self) -> np.ndarray:
+        return ~np.isnan(self.ranks)
+
+    def further_measures(self) -> dict[Measure, Callable[[], dict[str, Estimate]]]:
+        return {WIN_RATE: self.win_rates, STRENGTH: partial(self.strengths, halve_ties=True)}
+
+    def win_rates(self) -> dict[str, Estimate]:
+        chosen = {system: rows[self.answered[rows]] for system, rows in self.rows.items()}
+        return {
+            s: share(self.judgements.scored(self.scores[rows], rows))[0].scaled(100)
+            for s, rows in chosen.items()
+        }
+
+    def conventions(self) -> list[str]:
+        said = [
+            "The best-worst score is wins minus losses, in percent of a system's trials.",
+            "Strengths are on a log scale with a mean of 0.",
+        ]
+        answers = self.judgements.answer.levels
+        said += ["A tie is half a win."] * ("tie" in answers)
+        return said + ["An abstention counts among the score's trials, and nowhere else."] * (
+            ABSTAIN in answers
+        )
+
+    def say_pair(self, first: str, second: str, found: Estimate, p: str) -> str:
+        return f"{first} was chosen over {second}, with a win rate of {WIN_RATE.said(found, p)}."

@@ -1,0 +1,87 @@
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from annotation.analysis.crossed import Floats, Integers
+from annotation.analysis.estimates import Estimate, contrast
+from annotation.analysis.measures import Measure
+from annotation.analysis.statistics import TaskStatistics
+from annotation.design.cells import POOLED
+from annotation.tasks.rating.scoring import SCALES
+
+MEAN = Measure("mean", "mean rating", 2, "")
+LOG_MEAN = Measure("mean_log", "mean log rating", 2, "")
+GEOMETRIC_MEAN = Measure("geometric_mean", "geometric mean", 1, "")
+
+
+class Statistics(TaskStatistics):
+    kind = "rating"
+    graded = True
+    elicitation = "direct quality estimation"
+
+    @property
+    def _scale(self) -> str:
+        return self.rules.options.scale
+
+    @property
+    def presentation(self) -> str:  # type: ignore[override]
+        together = "all systems' texts for each item together, in one condition"
+        shown = together if self.rules.options.together else "one text at a time, assigned by a Latin square"
+        points = f" of {self.rules.options.points} points" * (self._scale == "likert")
+        return f"rated {shown}, {SCALES[self._scale]}{points}"
+
+    @property
+    def level(self) -> str:
+        return "ordinal" if self._scale == "likert" else "interval"
+
+    @property
+    def measure(self) -> Measure:
+        return LOG_MEAN if self._scale == "magnitude" else MEAN
+
+    @cached_property
+    def _values(self) -> Floats:
+        values = np.array(self.judgements.answer.levels, float)[self.judgements.answer.codes]
+        return np.log(values) if self._scale == "magnitude" else values
+
+    @cached_property
+    def scale(self) -> tuple[float, float]:
+        if self._scale != "magnitude":
+            return self.rules.ends  # type: ignore[attr-defined]
+        known = self._values if len(self._values) else np.zeros(1)
+        return float(known.min()) - 0.5, float(known.max()) + 0.5
+
+    @cached_property
+    def scores(self) -> Floats:
+        return (self._values - self.scale[0]) / (self.scale[1] - self.scale[0])
+
+    @property
+    def answer_values(self) -> Floats | Integers:
+        return self.scores
+
+    def overall(self, system: str, condition: str = POOLED) -> Estimate:
+        """Only a Likert scale's ends are near enough to bend the interval."""
+        if self._scale == "likert":
+            return super().overall(system, condition)
+        worst, best = self.scale
+        return replace(
+            contrast([self.observed(system, condition)], [1])[0].scaled(best - worst, worst), p=None
+        )
+
+    def further_measures(self) -> dict[Measure, Callable[[], dict[str, Estimate]]]:
+        return {GEOMETRIC_MEAN: self.geometric_means} if self._scale == "magnitude" else {}
+
+    def geometric_means(self) -> dict[str, Estimate]:
+        logs = {system: vars(self.overall(system)).values() for system in self.ordered}
+        return {
+            s: Estimate(*(None if n is None else float(np.exp(n)) for n in own)) for s, own in logs.items()
+        }
+
+    def conventions(self) -> list[str]:
+        if self._scale == "magnitude":
+            return ["Magnitudes are analysed as natural logarithms, so a difference of 0.69 is a doubling."]
+        return ["Means take the scale's steps as equal, and subjects' ratings are not standardised."]
+
+    def say_pair(self, first: str, second: str, found: Estimate, p: str) -> str:
+        return f"{first} was rated higher than {second}, by {self.pair_measure.said(found, p)}."
