@@ -25,7 +25,7 @@ def texts(model, sampling, prompts=PROMPTS, words=3, seed="", enough=None, **opt
 
 @pytest.fixture(scope="module")
 def model(tiny_model):
-    return load_model(str(tiny_model), CPU)
+    return load_model(str(tiny_model), find_device())
 
 
 @pytest.fixture
@@ -42,7 +42,7 @@ def test_a_prompt_gets_the_same_text_alone_and_in_any_batch(model):
 
 def test_greedy_text_in_a_padded_batch_equals_that_of_transformers_alone(model):
     for prompt, ours in zip(PROMPTS, texts(model, GREEDY), strict=True):
-        ids = model.tokenizer(prompt, return_tensors="pt")
+        ids = model.tokenizer(prompt, return_tensors="pt").to(model.network.device)
         theirs = model.tokenizer.decode(model.network.generate(**ids, max_new_tokens=30, pad_token_id=0)[0])
         assert ours and theirs.startswith(prompt + ours)
 
@@ -55,7 +55,9 @@ def test_tokens_are_drawn_from_the_distribution_that_transformers_defines(sampli
     scores = transformers.TemperatureLogitsWarper(sampling.temperature)(None, scores)
     scores = transformers.TopKLogitsWarper(sampling.top_k or 80)(None, scores)
     scores = transformers.TopPLogitsWarper(sampling.top_p)(None, scores)
-    picked = pick_tokens(logits.expand(10_000, -1), torch.arange(10_000) / 10_000, sampling)
+    device = find_device()
+    uniforms = torch.arange(10_000, device=device) / 10_000
+    picked = pick_tokens(logits.to(device).expand(10_000, -1), uniforms, sampling).cpu()
     torch.testing.assert_close(
         picked.bincount(minlength=80) / 10_000, scores.softmax(-1)[0], atol=3e-4, rtol=0
     )
@@ -70,6 +72,14 @@ def test_a_checkpoints_own_sampling_settings_and_dtype_do_not_apply(model, folde
     assert (texts(other, USUAL), other.provenance["dtype"]) == (texts(model, USUAL), "float32")
 
 
+@pytest.mark.parametrize("dtype", ["bfloat16", "float16"])
+def test_a_half_precision_checkpoint_samples_in_it_on_cuda_alone(folder, dtype):
+    transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=dtype).save_pretrained(folder)
+    half = load_model(str(folder), device := find_device())
+    assert half.provenance["dtype"] == (dtype if device.type == "cuda" else "float32")
+    assert all(batched := texts(half, USUAL)) and texts(half, USUAL) == batched
+
+
 def test_generation_stops_at_the_end_of_the_context(model):
     prompts = ["Il mare", " ".join(["il mare"] * 20)]
     endless = {"words": 50, "enough": lambda text: False}
@@ -82,7 +92,7 @@ def test_another_architecture_samples_too(folder):
     torch.manual_seed(0)
     shape = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
     transformers.LlamaForCausalLM(transformers.LlamaConfig(vocab_size=330, **shape)).save_pretrained(folder)
-    llama = load_model(str(folder), CPU)
+    llama = load_model(str(folder), find_device())
     assert all(batched := texts(llama, GREEDY, words=1))
     assert batched == texts(llama, GREEDY, words=1, batch_size=1)
 

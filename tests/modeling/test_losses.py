@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from transformers import AutoModelForCausalLM, GPT2Config, GraniteConfig, LlamaConfig, PhiConfig
 
 from modeling.lm import objective, scoring
+from modeling.lm.device import find_device
 from modeling.lm.objective import next_token_passes
 from modeling.lm.predictor import as_predictor
 from modeling.lm.scoring import token_losses
@@ -34,7 +35,7 @@ def new_network(config=CONFIGS["gpt2"]):
     network = AutoModelForCausalLM.from_config(config).eval()
     if network.lm_head.bias is not None:
         torch.nn.init.normal_(network.lm_head.bias)
-    return network
+    return network.to(find_device())
 
 
 def rows_of(*lengths):
@@ -44,7 +45,8 @@ def rows_of(*lengths):
 
 
 def own_loss(network, ids):
-    return network(torch.tensor([ids]), labels=torch.tensor([ids])).loss
+    row = torch.tensor([ids], device=network.device)
+    return network(row, labels=row).loss
 
 
 @pytest.mark.parametrize("kind", CONFIGS)
@@ -70,7 +72,7 @@ def test_a_long_text_is_read_in_windows_that_leave_its_beginning_as_it_was():
     network, [ids] = new_network(), rows_of(41)
 
     def plain(start, end):
-        logits = network(torch.tensor([ids[start:end]])).logits[0]
+        logits = network(torch.tensor([ids[start:end]], device=network.device)).logits[0].cpu()
         return torch.nn.functional.cross_entropy(
             logits, torch.tensor(ids[start + 1 : end + 1]), reduction="none"
         )
