@@ -1,8 +1,12 @@
+import secrets
+
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from evalplatform.home import kept_secret
+from workspace.errors import InputError
 
 USERNAME = "admin"
 
@@ -18,6 +22,18 @@ def create_first_admin() -> bool:
         return False
     User.objects.create_superuser(USERNAME, password=first_password())
     return True
+
+
+def create_account(username: str) -> str:
+    """Returns its password."""
+    password, user = secrets.token_urlsafe(12), User(username=username)
+    user.set_password(password)
+    try:
+        user.full_clean()
+    except ValidationError as error:
+        raise InputError(f'Can\'t make the account "{username}". {error.messages[0]}') from error
+    user.save()
+    return password
 
 
 def first_password_holds() -> bool:

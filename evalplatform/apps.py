@@ -2,6 +2,12 @@ from importlib import import_module
 
 from django.apps import AppConfig
 from django.conf import settings
+from django.contrib.admin import apps as admin_apps
+
+
+class AdminConfig(admin_apps.AdminConfig):
+    default = False
+    default_site = "evalplatform.site.Site"
 
 
 class ProjectConfig(AppConfig):

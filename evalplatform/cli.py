@@ -32,6 +32,7 @@ Evaluate generated text with people.
   analyse     Analyse judgements that were collected anywhere
   identify    Identify texts' classes, such as their writers' native languages
   job         List, inspect, cancel and retry jobs
+  team        Make teams, and say who is in them
 
 `evalplatform COMMAND --help` explains a command. `evalplatform help` also lists Django's own.
 State lives in the folder EVALPLATFORM_HOME (default: your data directory)."""

@@ -9,6 +9,7 @@ from ipaddress import ip_address
 import waitress
 from django.conf import settings
 
+from evalplatform.receiving import Channel
 from evalplatform.wsgi import application
 from worker.embedded import embedded_runner
 from workspace.errors import InputError
@@ -40,7 +41,23 @@ def serve(listener: socket.socket) -> None:
         print(
             "Other computers will be refused until EVALPLATFORM_PUBLIC_URL names this one.", file=sys.stderr
         )
+    server = waitress.create_server(
+        application,
+        sockets=[listener],
+        threads=8,
+        connection_limit=1000,
+        asyncore_use_poll=True,
+        log_socket_errors=False,
+        **_proxy(listener),
+    )
+    server.channel_class = Channel
     with nullcontext() if settings.REDIS_URL else embedded_runner():
-        waitress.serve(
-            application, sockets=[listener], threads=8, connection_limit=1000, asyncore_use_poll=True
-        )
+        server.run()
+
+
+def _proxy(listener: socket.socket) -> dict[str, str]:
+    """Behind a proxy, everyone would share its address, and so its limits."""
+    if not settings.PROXY and not settings.PUBLIC_URL:
+        return {}
+    loopback = "::1" if listener.family == socket.AF_INET6 else "127.0.0.1"
+    return {"trusted_proxy": settings.PROXY or loopback, "trusted_proxy_headers": "x-forwarded-for"}

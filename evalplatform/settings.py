@@ -1,6 +1,7 @@
 """Settings come from the environment; docs/running.md lists the variables."""
 
 import os
+from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -23,6 +24,7 @@ if PUBLIC_URL:
         raise InputError("EVALPLATFORM_PUBLIC_URL must look like https://studies.example.org, with no path.")
     ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+PROXY = os.environ.get("EVALPLATFORM_PROXY", "")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
 CSRF_FAILURE_VIEW = "annotation.views.cookies_refused"
 
@@ -48,12 +50,13 @@ INSTALLED_APPS = [
     "modeling",
     "worker",
     "workspace",
-    "django.contrib.admin",
+    "evalplatform.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
     "django.contrib.messages",
     "django.contrib.staticfiles",
+    "axes",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -62,8 +65,10 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "evalplatform.uploads.limiting",  # the CSRF check reads the body only when the view is reached
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "evalplatform.urls"
 WSGI_APPLICATION = "evalplatform.wsgi.application"
@@ -91,6 +96,26 @@ WHITENOISE_USE_FINDERS = True  # served from the packages, so there is no collec
 WHITENOISE_MAX_AGE = 600
 MEDIA_ROOT = HOME / "files"
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
+_megabytes = os.environ.get("EVALPLATFORM_MAX_UPLOAD_MB") or "20000"
+if not _megabytes.isdecimal() or not int(_megabytes):
+    raise InputError("EVALPLATFORM_MAX_UPLOAD_MB must be a whole number, at least 1.")
+MAX_UPLOAD = int(_megabytes) * 10**6
+
+AUTHENTICATION_BACKENDS = [
+    "axes.backends.AxesStandaloneBackend",
+    "django.contrib.auth.backends.ModelBackend",
+    "workspace.permissions.RoleBackend",
+]
+# A stranger locks an account for their own address alone, and trying again doesn't prolong that.
+AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
+AXES_FAILURE_LIMIT = 10
+AXES_COOLOFF_TIME = timedelta(minutes=15)
+AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
+AXES_RESET_ON_SUCCESS = True
+AXES_CLIENT_IP_CALLABLE = "workspace.addresses.disguised_address"
+AXES_LOCKOUT_TEMPLATE = "admin/locked_out.html"
+AXES_DISABLE_ACCESS_LOG = True
+AXES_ENABLE_ADMIN = AXES_VERBOSE = False
 
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},

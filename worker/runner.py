@@ -2,18 +2,18 @@
 
 import codecs
 import logging
-import os
 import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from threading import Event
 
 from django.db import DatabaseError, InterfaceError, connection
 
 from worker.attempts import Attempt, claim
+from worker.surroundings import portable_environment
 
 HEARTBEAT_SECONDS = 1
 logger = logging.getLogger(__name__)
@@ -62,7 +62,8 @@ def _start(attempt: Attempt, output: int, scratch: str) -> subprocess.Popen[byte
         stdin=subprocess.PIPE,  # closes when this process dies, which ends the child
         stdout=output,
         stderr=subprocess.STDOUT,
-        env=os.environ
+        cwd=mkdtemp(dir=scratch),
+        env=portable_environment()
         | {"PYTHONIOENCODING": "utf-8", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "TMPDIR": scratch},
         start_new_session=True,  # Ctrl-C is for this process to act on
     )

@@ -1,13 +1,15 @@
 """Base classes for the admin."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import reduce, wraps
 from io import BytesIO
 from tempfile import TemporaryFile
 from typing import IO, Any, TypeVar
 
 from django.contrib import admin, messages
+from django.contrib.auth.context_processors import PermWrapper
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.forms import BaseForm
 from django.http import (
     FileResponse,
@@ -24,8 +26,13 @@ from django.views.decorators.http import require_POST
 
 from workspace.errors import InputError
 from workspace.figures import FIGURE_TYPES
+from workspace.filters import discreet
+from workspace.models import Team
+from workspace.permissions import InTeam
+from workspace.scopes import Scope, scope_for, teams_for
 from workspace.tables.table import Table
 from workspace.tables.writing import FORMATS
+from workspace.teams import may, memberships_of, teams_allowing, visible
 
 ObjectView = Callable[..., HttpResponseBase]
 Filled = TypeVar("Filled", bound=BaseForm)
@@ -86,7 +93,84 @@ def deleting_page(request: HttpRequest, question: str, delete: Callable[[], str]
 
 
 class TeamAdmin(admin.ModelAdmin):
+    """Shows the rows of the user's teams, and allows on each what the user's role in its team does."""
+
     team_path = "team"  # from the model to its team
+
+    def team_of(self, obj: Any) -> Team:
+        return reduce(getattr, self.team_path.split("__"), obj)
+
+    def permission(self, verb: str) -> str:
+        return f"{self.opts.app_label}.{verb}_{self.opts.model_name}"
+
+    def allows(self, request: HttpRequest, verb: str, obj: Any = None) -> bool:
+        if obj is None:
+            return teams_allowing(request.user, self.permission(verb)).exists() or request.user.is_superuser
+        return may(request.user, self.permission(verb), self.team_of(obj))
+
+    def scope(self, request: HttpRequest) -> Scope:
+        """Of a page that adds a row."""
+        return scope_for(request, self.permission("add"))
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.allows(request, "add")
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.allows(request, "view", obj) or self.allows(request, "change", obj)
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.allows(request, "change", obj)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return self.allows(request, "delete", obj)
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return visible(request.user, super().get_queryset(request), self.team_path)
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        return [*super().get_list_display(request), *["team_name"] * _sees_several_teams(request.user)]
+
+    @admin.display(description="team")
+    def team_name(self, obj: Any) -> str:
+        return self.team_of(obj).name
+
+    def get_list_filter(self, request: HttpRequest) -> Any:
+        entries = [*super().get_list_filter(request), *[self.team_path] * _sees_several_teams(request.user)]
+        return [discreet(self.model, entry) for entry in entries]
+
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        actions: dict[str, Any] = super().get_actions(request)
+        return {name: (self._guarded(act), *rest) for name, (act, *rest) in actions.items()}
+
+    def _guarded(self, act: Any) -> Any:
+        """Django offers an action to whoever may change any row, whichever rows are then chosen."""
+        needs = getattr(act, "allowed_permissions", ())
+        if "view" in needs:
+            return act
+
+        @wraps(act)
+        def guarded(pages: TeamAdmin, request: HttpRequest, rows: QuerySet[Any]) -> Any:
+            teams = teams_allowing(request.user, self.permission("delete" if "delete" in needs else "change"))
+            if rows.exclude(**{f"{self.team_path}__in": teams}).exists():
+                raise PermissionDenied
+            return act(pages, request, rows)
+
+        return guarded
+
+    def render_change_form(
+        self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
+    ) -> HttpResponse:
+        return super().render_change_form(
+            request, context | self.in_team(request, kwargs.get("obj")), *args, **kwargs
+        )
+
+    def in_team(self, request: HttpRequest, obj: Any) -> dict[str, Any]:
+        """Context in which `perms` holds for the object's team."""
+        return {"perms": PermWrapper(InTeam(request.user, self.team_of(obj)))} if obj else {}
+
+
+def _sees_several_teams(user: Any) -> bool:
+    return (Team.objects if user.is_superuser else memberships_of(user)).count() > 1
 
 
 class PagesAdmin(TeamAdmin):
@@ -110,8 +194,7 @@ class PagesAdmin(TeamAdmin):
                 messages.error(request, str(error))
                 return HttpResponseRedirect(admin_url(obj))
 
-        full_name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
-        return path(f"<int:pk>/{route}", self.admin_site.admin_view(with_object), name=full_name)
+        return self._route(f"<int:pk>/{route}", name, with_object, needs)
 
     def list_page(
         self, name: str, view: Callable[[HttpRequest], HttpResponseBase], *, needs: str = "view"
@@ -121,10 +204,14 @@ class PagesAdmin(TeamAdmin):
         def permitted(request: HttpRequest) -> HttpResponseBase:
             if not getattr(self, f"has_{needs}_permission")(request):
                 raise PermissionDenied
-            return self.dress(request, view(request))
+            return self._adding(request, view) if needs == "add" else self.dress(request, view(request))
 
-        full_name = f"{self.opts.app_label}_{self.opts.model_name}_{name}"
-        return path(f"{name}/", self.admin_site.admin_view(permitted), name=full_name)
+        return self._route(f"{name}/", name, permitted, needs)
+
+    def _route(self, route: str, name: str, view: ObjectView, needs: str) -> URLPattern:
+        guarded: Any = self.admin_site.admin_view(view)
+        guarded.needs = needs  # for whatever walks the routes
+        return path(route, guarded, name=f"{self.opts.app_label}_{self.opts.model_name}_{name}")
 
     def button(self, name: str, act: Callable[[Any], object], *, needs: str = "change") -> URLPattern:
         """A POST that calls `act(obj)` and returns to the page named by `back`, or else the object's."""
@@ -145,7 +232,15 @@ class PagesAdmin(TeamAdmin):
     def add_view(self, request: HttpRequest, form_url: str = "", extra_context: Any = None) -> HttpResponse:
         if not self.has_add_permission(request):
             raise PermissionDenied
-        return self.dress(request, self.add_page(request))
+        return self._adding(request, self.add_page)
+
+    def _adding(self, request: HttpRequest, view: Callable[[HttpRequest], HttpResponseBase]) -> Any:
+        """The page says which team gets the new row, if there is a choice."""
+        team, response = self.scope(request).team, self.dress(request, view(request))
+        if isinstance(response, TemplateResponse) and _sees_several_teams(request.user):
+            others = [other for other in teams_for(request.user, self.permission("add")) if other != team]
+            response.context_data = {"for_team": team, "other_teams": others} | (response.context_data or {})
+        return response
 
     def list_urls(self) -> list[URLPattern]:
         """The stock routes, without those that would edit an object's fields directly."""
@@ -159,6 +254,7 @@ class PagesAdmin(TeamAdmin):
                 "original": obj,
                 "original_url": obj and admin_url(obj),
                 "may_change": self.has_change_permission(request, obj),
+                **self.in_team(request, obj),
             }
             response.context_data = frame | (response.context_data or {})
         return response

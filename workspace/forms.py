@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, Literal, get_args, get_origin
 
 from django import forms
 from pydantic.fields import FieldInfo
 
 from workspace.fields import kind_of
+from workspace.scopes import Scope
+from workspace.teams import default_team
 
 
 class NumbersField(forms.CharField):
@@ -61,7 +64,17 @@ def encoding_input() -> forms.Field:
     )
 
 
-class PartForm(forms.Form):
+class ScopedForm(forms.Form):
+    def __init__(self, *args: Any, scope: Scope | None = None, **kwargs: Any) -> None:
+        self._scope = scope
+        super().__init__(*args, **kwargs)
+
+    @cached_property
+    def scope(self) -> Scope:
+        return self._scope or Scope(default_team())
+
+
+class PartForm(ScopedForm):
     """One table of a spec. An empty input is a key left out."""
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

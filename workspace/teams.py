@@ -30,12 +30,20 @@ def memberships_of(user: Any) -> QuerySet[Membership]:
     return Membership.objects.filter(user=user) if user.is_active else Membership.objects.none()
 
 
+def is_admitted(user: Any) -> bool:
+    """To the admin."""
+    return user.is_active and (user.is_staff or memberships_of(user).exists())
+
+
 def visible(user: Any, queryset: QuerySet[Row], path: str = "team") -> QuerySet[Row]:
     """The rows of the user's teams. `path` leads from a row to its team."""
     if user.is_active and user.is_superuser:
         return queryset
     memberships = memberships_of(user)
-    if not ModelBackend().has_module_perms(user, queryset.model._meta.app_label):
+    app, model = queryset.model._meta.app_label, queryset.model._meta.model_name
+    if not any(
+        ModelBackend().has_perm(user, f"{app}.{verb}_{model}") for verb in ("view", "change", "delete")
+    ):
         memberships = memberships.exclude(role=Membership.Role.CUSTOM)
     return queryset.filter(**{f"{path}__in": memberships.values("team")})
 

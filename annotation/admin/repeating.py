@@ -21,8 +21,9 @@ from workspace.admin import admin_url, form_page
 from workspace.errors import InputError
 from workspace.fields import validated
 from workspace.forms import PartForm, input_for
+from workspace.scopes import scope_for
 from workspace.tables.table import Table
-from workspace.teams import default_team
+from workspace.teams import visible
 
 PAGE = "admin/annotation/asking.html"
 
@@ -30,8 +31,9 @@ PAGE = "admin/annotation/asking.html"
 class RunForm(PartForm):
     role = "Other run"
 
-    def __init__(self, study: Study, *args: Any) -> None:
-        self._others = Study.objects.exclude(pk=study.pk).exclude(status=Study.Status.DRAFT)
+    def __init__(self, study: Study, *args: Any, user: Any = None) -> None:
+        studies = visible(user, Study.objects.all()) if user else Study.objects.filter(team=study.team)
+        self._others = studies.exclude(pk=study.pk).exclude(status=Study.Status.DRAFT)
         super().__init__(*args)
 
     def inputs(self) -> dict[str, forms.Field]:
@@ -66,7 +68,7 @@ def _asking(
             request, PAGE, {"study": study, "form": filled, "tables": answer(filled), **context}
         )
 
-    return form_page(request, partial(form, study), answered, PAGE, study=study, **context)
+    return form_page(request, partial(form, study, user=request.user), answered, PAGE, study=study, **context)
 
 
 def power(request: HttpRequest, study: Study) -> HttpResponse:
@@ -103,7 +105,9 @@ def import_study(request: HttpRequest) -> HttpResponse:
         upload = form.cleaned_data["bundle"]
         bundle = Bundle.read(upload, upload.name)
         faults = faults_in(bundle)
-        study = import_bundle(default_team(), bundle, form.cleaned_data["slug"])
+        study = import_bundle(
+            scope_for(request, "annotation.add_study").team, bundle, form.cleaned_data["slug"]
+        )
         if faults:
             messages.warning(request, f"The bundle's tables don't follow from its judgements: {faults[0]}")
         else:

@@ -15,6 +15,7 @@ from annotation.systems import SYSTEM_KINDS
 from annotation.tasks import TASK_KINDS
 from modeling.models import Corpus
 from workspace.forms import PartForm, encoding_input, input_for
+from workspace.scopes import Scope
 from workspace.tables.files import read_text
 
 # What a new study starts from: the design of the GePpeTto paper.
@@ -47,7 +48,7 @@ class SourceForm(PartForm):
             "source": forms.ChoiceField(label="Texts", choices=sources, widget=forms.RadioSelect),
             "corpus": forms.ChoiceField(
                 required=False,
-                choices=[("", "–"), *Corpus.objects.values_list("name", "name")],
+                choices=[("", "–"), *Corpus.objects.filter(team=self.scope.team).values_list("name", "name")],
                 help_text=StudySpec.model_fields["corpus"].description or "",
             ),
             "file": forms.FileField(
@@ -80,7 +81,7 @@ class SystemForm(PartForm):
 class StudyForms:
     """Every form of the page that defines a study."""
 
-    def __init__(self, request: HttpRequest, stored: dict[str, Any]) -> None:
+    def __init__(self, request: HttpRequest, stored: dict[str, Any], scope: Scope | None = None) -> None:
         data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
         language, tasks = stored.get("language", "en"), {task["kind"]: task for task in stored["tasks"]}
         # A browser empties the file input when a page comes back with a mistake. The old file must not
@@ -89,7 +90,7 @@ class StudyForms:
         self._stored_file = stored.get("stimuli")
         source = {"source": "stimuli" if self._stored_file else "corpus", **stored}
         self.general = GeneralForm(data, initial=stored)
-        self.source = SourceForm(data, files, initial=source)
+        self.source = SourceForm(data, files, initial=source, scope=scope)
         self.design = DesignForm(data, initial=stored.get("design"))
         self.systems = forms.formset_factory(SystemForm, extra=1, max_num=50)(
             data, initial=stored.get("systems"), prefix="systems"

@@ -1,3 +1,5 @@
+from functools import partial
+
 from django import forms
 from django.contrib import admin, messages
 from django.http import HttpRequest, HttpResponse
@@ -7,11 +9,10 @@ from modeling.corpora import delete_corpus, documents_of, store_corpus, unused_n
 from modeling.models import Corpus
 from modeling.text.documents import documents_in
 from workspace.admin import PagesAdmin, admin_url, form_page
-from workspace.forms import SeveralFilesField, encoding_input
-from workspace.teams import default_team
+from workspace.forms import ScopedForm, SeveralFilesField, encoding_input
 
 
-class UploadForm(forms.Form):
+class UploadForm(ScopedForm):
     uploads = SeveralFilesField(
         label="Files",
         allow_empty_file=True,
@@ -38,7 +39,7 @@ class UploadForm(forms.Form):
             for document in documents_in(upload, upload.name, given["text_column"], given["encoding"])
         )
         name = given["name"] or unused_name(uploads[0].name)
-        return store_corpus(default_team(), name, documents, credit=given["credit"])
+        return store_corpus(self.scope.team, name, documents, credit=given["credit"])
 
 
 @admin.register(Corpus)
@@ -58,7 +59,8 @@ class CorpusAdmin(PagesAdmin):
             messages.success(request, f'Stored "{corpus}": {corpus.words:,} words.')
             return admin_url(corpus)
 
-        return form_page(request, UploadForm, store, title="Upload a corpus", submit="Upload")
+        make = partial(UploadForm, scope=self.scope(request))
+        return form_page(request, make, store, title="Upload a corpus", submit="Upload")
 
     def delete_model(self, request: HttpRequest, obj: Corpus) -> None:
         delete_corpus(obj)

@@ -9,15 +9,16 @@ from modeling.evaluation.evaluations import start_evaluation
 from modeling.evaluation.inputs import Input, Stash, stashing
 from modeling.evaluation.request import Request
 from modeling.models import Corpus, Evaluation, TrainedModel
+from modeling.trained.allowed import check_model
 from modeling.trained.references import Reference
 from workspace.fields import validated
 from workspace.forms import LinesField, PartForm, SeveralFilesField, encoding_input, input_for
-from workspace.teams import default_team
+from workspace.models import Team
 
 
-def _stored(label: str, help_text: str = "") -> forms.Field:
+def _stored(team: Team, label: str, help_text: str = "") -> forms.Field:
     return forms.ModelMultipleChoiceField(
-        Corpus.objects.all(),
+        Corpus.objects.filter(team=team),
         required=False,
         label=label,
         help_text=help_text,
@@ -40,15 +41,17 @@ class EvaluationForm(PartForm):
     settings: ClassVar[tuple[str, ...]]
 
     def inputs(self) -> dict[str, forms.Field]:
-        names = TrainedModel.objects.exclude(files=[]).order_by("pk").values_list("name", "name")
+        names = TrainedModel.objects.filter(team=self.scope.team).exclude(files=[]).order_by("pk")
         return {
             "model": forms.MultipleChoiceField(
                 required=False,
                 label="Models trained here",
-                choices=names,
+                choices=names.values_list("name", "name"),
                 widget=forms.CheckboxSelectMultiple,
             ),
-            "other_models": LinesField("Names on the Hugging Face hub, or folders."),
+            "other_models": LinesField(
+                f"Names on the Hugging Face hub{', or folders' * self.scope.may_name_paths}."
+            ),
             **self.own_inputs(),
             **{name: input_for(self.kind.model_fields[name], unset="default") for name in self.settings},
         }
@@ -65,8 +68,10 @@ class EvaluationForm(PartForm):
 
     def start(self) -> Evaluation:
         data = self.cleaned_data
+        for name in data["other_models"]:
+            check_model(self.scope, name)
         models = list(map(Reference.to, data["model"] + data["other_models"]))
-        with stashing(default_team(), data.get("text_column") or "text", data.get("encoding")) as stash:
+        with stashing(self.scope.team, data.get("text_column") or "text", data.get("encoding")) as stash:
             return start_evaluation(stash, self.ask(stash, self.values(self.settings) | {"models": models}))
 
 
@@ -92,7 +97,7 @@ class PerplexityForm(EvaluationForm):
                 label="Held-out text",
                 help_text="Of the models trained here, by source.",
             ),
-            "corpora": _stored("Stored corpora"),
+            "corpora": _stored(self.scope.team, "Stored corpora"),
             **_uploads("Each gets a row. Plain text, CSV, JSONL or CoNLL-U, gzipped or not."),
         }
 
@@ -110,13 +115,13 @@ class ProfileForm(EvaluationForm):
             "udpipe": forms.FileField(
                 required=False, label="UDPipe model", help_text="Raw text and models need this, or Stanza."
             ),
-            "corpora": _stored("Stored corpora"),
+            "corpora": _stored(self.scope.team, "Stored corpora"),
             **_uploads(
                 "CoNLL-U or raw text. The reference is the first file, else the first corpus, else the first "
                 "model's held-out text."
             ),
             "frequencies": _stored(
-                "Frequent words from", "Default: the model's sources, else the reference."
+                self.scope.team, "Frequent words from", "Default: the model's sources, else the reference."
             ),
         }
 

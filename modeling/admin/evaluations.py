@@ -17,6 +17,7 @@ from modeling.models import Evaluation
 from worker.presence import missing_worker
 from workspace.admin import PagesAdmin, admin_url, deleting_page, download_figure, download_table, form_page
 from workspace.figures import FIGURE_TYPES
+from workspace.scopes import scope_in
 from workspace.tables.writing import FORMATS
 
 
@@ -41,7 +42,7 @@ def overview(request: HttpRequest, evaluation: Evaluation) -> HttpResponse:
         context |= {
             "prompt": asked.prompt or "",
             "sides": list(zip(asked.labels, result or (), strict=False)),
-            "form": GenerationForm(initial=again),
+            "form": GenerationForm(initial=again, scope=scope_in(request, evaluation.team)),
         }
     return TemplateResponse(request, "admin/modeling/evaluation.html", context)
 
@@ -80,7 +81,7 @@ class EvaluationAdmin(PagesAdmin):
         chosen = FORMS.get(request.GET.get("kind", ""), GenerationForm)
         return form_page(
             request,
-            partial(chosen, initial={"model": request.GET.getlist("model")}),
+            partial(chosen, initial={"model": request.GET.getlist("model")}, scope=self.scope(request)),
             lambda form: admin_url(form.start()),
             "admin/modeling/new_evaluation.html",
             title=chosen.title,

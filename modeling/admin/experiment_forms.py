@@ -13,12 +13,12 @@ from modeling.classifiers.methods.method import NeuralMethod
 from modeling.identification.experiments import store_experiment
 from modeling.identification.runs import add_run
 from modeling.models import Experiment, Run
+from modeling.trained.allowed import check_outside_model
 from workspace.errors import InputError
 from workspace.fields import validated
 from workspace.forms import LinesField, NumbersField, PartForm, encoding_input, input_for
 from workspace.phrasing import pairs
 from workspace.tables.files import check_storable, normalised, read_text
-from workspace.teams import default_team
 
 
 def _file(help_text: str, **options: Any) -> forms.Field:
@@ -56,7 +56,7 @@ class ExperimentForm(PartForm):
 
         protocol = self.values(Protocol.model_fields) | {"rename": renaming(given["rename"])}
         return store_experiment(
-            default_team(),
+            self.scope.team,
             read(given["file"]),
             validated(Protocol, protocol),
             other=read(given["test"]) if given["test"] else None,
@@ -66,13 +66,13 @@ class ExperimentForm(PartForm):
 
 
 class RunForm(PartForm):
-    def __init__(self, experiment: Experiment, method: str, *args: Any) -> None:
+    def __init__(self, experiment: Experiment, method: str, *args: Any, **kwargs: Any) -> None:
         self._experiment, self._method = experiment, method
         kinds = [METHODS[name] for name in (MEMBERS if method == ENSEMBLE else [method])]
         self._settings = {name: info for kind in kinds for name, info in kind.model_fields.items()}
         presets = next((kind.presets for kind in kinds if issubclass(kind, NeuralMethod)), {})
         self.presets = {name: pairs(settings) for name, settings in presets.items()}
-        super().__init__(*args)
+        super().__init__(*args, **kwargs)
         self.order_fields(["folds", "preset", "model", "epochs"])
 
     def inputs(self) -> dict[str, forms.Field]:
@@ -100,6 +100,8 @@ class RunForm(PartForm):
             given.get("folds", []),
             self.values(self._settings),
         )
+        if "model" in settings:
+            check_outside_model(self.scope, settings["model"])
         return add_run(self._experiment, self._method, preset, settings, folds, again=given["again"])
 
 

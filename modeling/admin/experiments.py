@@ -1,5 +1,7 @@
 """An experiment's own page, and the routes to its others."""
 
+from functools import partial
+
 from django.contrib import admin, messages
 from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
@@ -55,7 +57,8 @@ class ExperimentAdmin(PagesAdmin):
                 messages.info(request, f'"{experiment}" has these texts and folds already.')
             return admin_url(experiment)
 
-        return form_page(request, ExperimentForm, store, title="New experiment", submit="Store the texts")
+        make = partial(ExperimentForm, scope=self.scope(request))
+        return form_page(request, make, store, title="New experiment", submit="Store the texts")
 
     def get_urls(self) -> list[URLPattern]:
         run, text = "runs/<int:run_id>", "texts/<int:position>"

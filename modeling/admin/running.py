@@ -17,6 +17,7 @@ from modeling.identification.standing import standing_of
 from modeling.models import Experiment, Run
 from workspace.admin import ObjectView, admin_url, deleting_page, form_page
 from workspace.phrasing import pairs
+from workspace.scopes import scope_in
 
 
 def run_in(experiment: Experiment, run_id: int) -> Run:
@@ -33,7 +34,7 @@ def new_run(request: HttpRequest, experiment: Experiment, method: str) -> HttpRe
             start_run(run)
         return admin_url(experiment, "run", run.pk)
 
-    make = partial(RunForm, experiment, method)
+    make = partial(RunForm, experiment, method, scope=scope_in(request, experiment.team))
     return form_page(request, make, add, "admin/modeling/new_run.html", title=f"New run: {TITLES[method]}")
 
 

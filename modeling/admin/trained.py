@@ -25,6 +25,7 @@ from workspace.admin import (
     form_page,
 )
 from workspace.figures import FIGURE_TYPES
+from workspace.scopes import scope_in
 from workspace.tables.writing import FORMATS
 
 
@@ -53,7 +54,7 @@ def resume(request: HttpRequest, model: TrainedModel) -> HttpResponse:
         lifecycle.resume(model, form.values())
         return admin_url(model)
 
-    make = partial(ResumingForm, initial=model.settings_data)
+    make = partial(ResumingForm, initial=model.settings_data, scope=scope_in(request, model.team))
     return form_page(request, make, go_on, title=f"Resume {model} from step {model.step:,}", submit="Resume")
 
 
@@ -90,7 +91,7 @@ class TrainedModelAdmin(PagesAdmin):
         kind = KINDS.get(request.GET.get("kind", ""), NetworkSettings)
         return form_page(
             request,
-            partial(TrainingForm, kind, initial=request.GET.dict()),
+            partial(TrainingForm, kind, initial=request.GET.dict(), scope=self.scope(request)),
             lambda form: admin_url(form.start()),
             "admin/modeling/new_model.html",
             title=f"Train a {kind.noun}",

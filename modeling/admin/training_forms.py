@@ -1,27 +1,40 @@
 """The forms that start and resume training."""
 
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 from django import forms
 
 from modeling.lm.settings import ADJUSTABLE, NetworkSettings, Settings
 from modeling.models import Corpus, Source, TrainedModel
+from modeling.trained.allowed import check_model
 from modeling.trained.lifecycle import create_model
 from workspace.forms import PartForm, input_for
 from workspace.phrasing import pairs
-from workspace.teams import default_team
+from workspace.scopes import Scope
 
 UP_FRONT = ("name", "preset", "base", "language")
+OF_THE_NETWORK = ("machines", "main_address")  # they make the server connect to another machine
+
+
+def _offered(scope: Scope, names: Iterable[str]) -> list[str]:
+    return [name for name in names if scope.may_name_paths or name not in OF_THE_NETWORK]
 
 
 class TrainingForm(PartForm):
     def __init__(self, kind: type[Settings], *args: Any, **kwargs: Any) -> None:
         self._kind = kind
-        held_out = Source.objects.filter(held_out__isnull=False).values("held_out")
-        pooled = TrainedModel.objects.filter(held_out__isnull=False).values("held_out")
-        self._corpora = list(Corpus.objects.exclude(pk__in=held_out).exclude(pk__in=pooled))
         self.presets = {name: pairs(settings) for name, settings in kind.presets.items()}
         super().__init__(*args, **kwargs)
+
+    @cached_property
+    def _corpora(self) -> list[Corpus]:
+        held_out = Source.objects.filter(held_out__isnull=False).values("held_out")
+        pooled = TrainedModel.objects.filter(held_out__isnull=False).values("held_out")
+        return list(
+            Corpus.objects.filter(team=self.scope.team).exclude(pk__in=held_out).exclude(pk__in=pooled)
+        )
 
     def inputs(self) -> dict[str, forms.Field]:
         inputs: dict[str, forms.Field] = {
@@ -35,15 +48,18 @@ class TrainingForm(PartForm):
             if self._kind is NetworkSettings:
                 widget = forms.TextInput({"aria-label": f"Prefix of {corpus}"})
                 inputs[f"prefix-{corpus.pk}"] = forms.CharField(required=False, widget=widget)
+        known = self._kind.model_fields
         return inputs | {
-            name: input_for(info, unset="default") for name, info in self._kind.model_fields.items()
+            name: input_for(known[name], unset="default") for name in _offered(self.scope, known)
         }
 
     def up_front(self) -> list[forms.BoundField]:
         return [self[name] for name in UP_FRONT if name in self.fields]
 
     def folded(self) -> list[forms.BoundField]:
-        return [self[name] for name in self._kind.model_fields if name not in UP_FRONT]
+        return [
+            self[name] for name in self._kind.model_fields if name in self.fields and name not in UP_FRONT
+        ]
 
     def sources(self) -> list[tuple[Corpus, forms.BoundField, forms.BoundField | None]]:
         return [
@@ -54,14 +70,17 @@ class TrainingForm(PartForm):
     def start(self) -> TrainedModel:
         given = self.cleaned_data
         settings = self._kind.settle(given.get("preset") or None, self.values(self._kind.model_fields))
+        if isinstance(settings, NetworkSettings) and settings.base:
+            check_model(self.scope, settings.base)
         sources = [
             (corpus, given.get(f"prefix-{corpus.pk}", ""))
             for corpus in self._corpora
             if given[f"source-{corpus.pk}"]
         ]
-        return create_model(default_team(), given["name"], settings, sources)
+        return create_model(self.scope.team, given["name"], settings, sources)
 
 
 class ResumingForm(PartForm):
     def inputs(self) -> dict[str, forms.Field]:
-        return {name: input_for(NetworkSettings.model_fields[name], unset="as it is") for name in ADJUSTABLE}
+        known = NetworkSettings.model_fields
+        return {name: input_for(known[name], unset="as it is") for name in _offered(self.scope, ADJUSTABLE)}

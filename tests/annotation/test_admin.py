@@ -3,13 +3,14 @@ from html.parser import HTMLParser
 import pytest
 from django.contrib.auth.models import Permission
 from django.core.files.uploadedfile import SimpleUploadedFile
-from django.urls import get_resolver, reverse
 
 from annotation.building import start_build
 from annotation.lifecycle import close_study, open_study, pause_study
 from annotation.models import Study, Subject
 from tests import factories
 from tests.factories import GOLD, MARKOV, built, draft, opened, rows, run_here, tasks, unbuilt
+from tests.routes import all_routes, everything_stored
+from tests.teams import member
 from tests.visitors import Visitor
 from workspace.admin import admin_url
 
@@ -136,51 +137,62 @@ def test_the_page_always_shows_the_next_step(admin_client):
     assert shows("is too small") and shows("Retry the job") and shows("Edit the study")
 
 
-def study_urls(study):
-    given = {
-        "item_id": study.items.first().pk,
-        "kind": "ranking",
-        "step": 2,
-        "table": "counts",
-        "pk": study.pk,
+def study_routes(study):
+    """With their addresses, by their short names."""
+    given = {"item_id": study.items.first().pk, "kind": "ranking", "step": 2, "table": "counts"}
+    return {
+        route.name.removeprefix("annotation_study_"): (
+            route,
+            route.url(**given, pk=study.pk, file_format="svg" if "kind" in route.parameters else "csv"),
+        )
+        for route in all_routes()
+        if route.model is Study and "pk" in route.parameters
     }
-    admin = get_resolver().namespace_dict["admin"][1]
-    for name in admin.reverse_dict:
-        if isinstance(name, str) and name.startswith("annotation_study_"):
-            wanted = admin.reverse_dict[name][0][0][1]
-            values = given | {"file_format": "svg" if "kind" in wanted else "csv"}
-            if "pk" in wanted:
-                yield (
-                    name.removeprefix("annotation_study_"),
-                    reverse(f"admin:{name}", kwargs={k: values[k] for k in wanted}),
-                )
+
+
+READING = {
+    "change",
+    "check",
+    "items",
+    "item",
+    "preview",
+    "results",
+    "export",
+    "figure",
+    "spec",
+    "power",
+    "compare",
+}
+NOT_OF_A_DRAFT = {"report", "bundle"}  # a report has no such format, and a draft no bundle
+BUTTONS = {"build", "open", "pause", "close", "clone", "simulate", "replace"}
+FORMS = {"define", "delete"}
 
 
 def test_no_get_changes_a_study_and_users_text_stays_text(admin_client):
     texts = {("<u>1", system, "<u>c"): "<u>text" for system in ("<u>A", "<u>B")}
     study = draft(texts=texts, title="<u>title")
-    replies = {name: admin_client.get(url) for name, url in study_urls(study)}
-    assert {name for name, reply in replies.items() if reply.status_code != 200} == {
-        *("build", "open", "pause", "close", "clone", "simulate", "replace"),
-        *("report", "bundle"),  # a report has no such format, and a draft no bundle
-    }
+    before = everything_stored()
+    replies = {name: admin_client.get(url) for name, (_, url) in study_routes(study).items()}
+    assert {replies[name].status_code for name in READING | FORMS} == {200}
+    assert {replies[name].status_code for name in BUTTONS} == {405}
+    assert {replies[name].status_code for name in NOT_OF_A_DRAFT} == {302, 404}
     assert not any("<u>" in reply.text for reply in replies.values() if not reply.streaming)
-    assert list(Study.objects.values_list("status", flat=True)) == ["draft"]
+    assert everything_stored() == before
 
 
-def test_strangers_get_nothing_and_a_viewer_changes_nothing(client, django_user_model):
-    study = draft()
-    urls = dict(study_urls(study))
+def test_strangers_get_nothing_and_a_viewer_changes_nothing(client):
+    routes = study_routes(draft())
+    urls = {name: url for name, (_, url) in routes.items()}
     assert all(client.post(url).url.startswith("/admin/login/") for url in urls.values())
-    user = django_user_model.objects.create_user("viewer", is_staff=True)
+    user = member(default="custom")
     client.force_login(user)
-    assert {client.post(url).status_code for url in urls.values()} == {403}
+    assert {client.post(url).status_code for url in urls.values()} == {404}
     user.user_permissions.add(Permission.objects.get(codename="view_study"))
+    before = everything_stored()
     allowed = {name for name, url in urls.items() if client.post(url).status_code != 403}
-    assert allowed == {
-        *("change", "check", "items", "item", "preview", "results", "export", "figure", "spec"),
-        *("power", "report", "compare", "bundle"),
-    }
+    assert allowed == {name for name, (route, _) in routes.items() if route.needs == "view"}
+    assert (allowed >= READING | NOT_OF_A_DRAFT, allowed & (BUTTONS | FORMS)) == (True, set())
+    assert everything_stored() == before
 
 
 def test_subjects_are_found_by_code_excluded_and_marked_as_paid(admin_client):

@@ -11,6 +11,8 @@ from modeling.models import Experiment, Labelling, Run
 from tests.labelled import labelled_texts, write_labelled
 from tests.modeling.experiments import finished, stored, work
 from workspace.admin import admin_url
+from workspace.memberships import join
+from workspace.teams import default_team
 
 pytestmark = pytest.mark.django_db
 ADD = "/admin/modeling/experiment/add/"
@@ -109,6 +111,7 @@ def test_a_reader_sees_results_and_changes_nothing(client, django_user_model):
     run = finished(stored(), "bow-svm")
     reader = django_user_model.objects.create_user("reader", is_staff=True)
     reader.user_permissions.add(Permission.objects.get(codename="view_experiment"))
+    join(default_team(), reader, "custom")
     client.force_login(reader)
     assert "BoW SVM" in client.get(admin_url(run.experiment, "results")).text
     changes = [admin_url(run.experiment, view, run.pk) for view in ("start", "train", "label", "delete_run")]

@@ -11,6 +11,8 @@ from tests import factories
 from tests.modeling.training import chain, finished, run_next, started
 from worker.queueing import cancel
 from workspace.admin import admin_url
+from workspace.memberships import join
+from workspace.teams import default_team
 
 pytestmark = pytest.mark.django_db
 NEW_MODEL, NEW_EVALUATION = "/admin/modeling/trainedmodel/add/", "/admin/modeling/evaluation/add/"
@@ -61,6 +63,7 @@ def test_perplexity_has_a_row_for_the_held_out_text_and_for_each_upload(admin_cl
 def test_one_who_may_only_look_starts_and_deletes_nothing(client, django_user_model):
     model, user = chain(), django_user_model.objects.create(username="reader", is_staff=True)
     user.user_permissions.set(Permission.objects.filter(codename__startswith="view_"))
+    join(default_team(), user, "custom")
     client.force_login(user)
     routes = [NEW_MODEL, NEW_EVALUATION, admin_url(model, "resume"), admin_url(model, "delete")]
     assert [client.post(route).status_code for route in routes] == [403] * 4

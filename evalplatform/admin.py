@@ -1,0 +1,48 @@
+"""The pages on which a superuser manages teams and their members."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth import admin as auth_admin
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+
+from workspace.models import Membership, Team
+
+
+class ForSuperusers:
+    """No permission opens these pages, as whoever has them can join any team."""
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.is_superuser
+
+    has_add_permission = has_change_permission = has_delete_permission = has_view_permission
+    has_module_permission = has_view_permission
+
+
+class Members(ForSuperusers, admin.TabularInline):
+    model = Membership
+    extra = 1
+
+
+@admin.register(Team)
+class TeamsAdmin(ForSuperusers, admin.ModelAdmin):
+    list_display = ["name", "slug", "members"]
+    fields = ["name", "slug"]
+    ordering = ["slug"]
+    inlines = [Members]
+
+    @admin.display
+    def members(self, team: Team) -> int:
+        return team.memberships.count()
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Team | None = None) -> list[str]:
+        return ["slug"] if obj else []  # commands and links use it
+
+
+admin.site.unregister(User)
+
+
+@admin.register(User)
+class AccountsAdmin(auth_admin.UserAdmin):
+    inlines = [Members]

@@ -1,0 +1,48 @@
+"""Waitress stores a whole body before Django sees the request, so it applies the upload limit itself."""
+
+from copy import copy
+from typing import Any
+
+from django.conf import settings
+from django.contrib.auth import get_user
+from django.contrib.sessions.backends.db import SessionStore
+from django.db import connection
+from django.http import HttpRequest, parse_cookie
+from waitress.channel import HTTPChannel
+from waitress.parser import HTTPRequestParser
+from waitress.utilities import RequestEntityTooLarge
+
+from evalplatform.uploads import WITHOUT_ACCOUNT, limit_for, refusal
+
+
+class Parser(HTTPRequestParser):
+    adj: Any
+    error: Any
+    expect_continue: bool
+
+    def parse_header(self, header_plus: bytes) -> None:
+        super().parse_header(header_plus)
+        if self.chunked or self.content_length > min(WITHOUT_ACCOUNT, settings.MAX_UPLOAD):
+            self.adj = copy(self.adj)
+            self.adj.max_request_body_size = limit_for(_user_of(self.headers.get("COOKIE", ""))) + 1
+
+    def received(self, data: bytes) -> int:
+        consumed = super().received(data)
+        if isinstance(self.error, RequestEntityTooLarge):
+            self.error = RequestEntityTooLarge(refusal(self.adj.max_request_body_size - 1))
+            self.expect_continue = False  # or waitress would ask for the body after all
+        return consumed
+
+
+class Channel(HTTPChannel):
+    parser_class = Parser
+
+    def __repr__(self) -> str:
+        return "<a connection>"  # waitress logs this on errors, and its own holds the address
+
+
+def _user_of(cookies: str) -> Any:
+    request = HttpRequest()
+    request.session = SessionStore(parse_cookie(cookies).get(settings.SESSION_COOKIE_NAME))
+    connection.close()  # this thread's may have lain idle for days
+    return get_user(request)

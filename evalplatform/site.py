@@ -1,0 +1,54 @@
+"""The admin site, which admits members of teams as well as staff."""
+
+from typing import Any
+
+from django.conf import settings
+from django.contrib import admin
+from django.contrib.admin.forms import AdminAuthenticationForm
+from django.db.models import CharField, Q
+from django.db.models.functions import Cast
+from django.http import HttpRequest
+
+from evalplatform.uploads import refusal
+from workspace.admin import TeamAdmin
+from workspace.teams import is_admitted
+
+
+class LoginForm(AdminAuthenticationForm):
+    error_messages = {
+        **AdminAuthenticationForm.error_messages,
+        "invalid_login": "The username or password is wrong, or the account is in no team.",
+    }
+
+    def confirm_login_allowed(self, user: Any) -> None:
+        if not is_admitted(user):
+            raise self.get_invalid_login_error()
+
+
+class Site(admin.AdminSite):
+    site_header = site_title = "evalplatform"
+    index_title = "Home"
+    site_url = None
+    enable_nav_sidebar = False
+    login_form = LoginForm
+
+    def has_permission(self, request: HttpRequest) -> bool:
+        return is_admitted(request.user)
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        uploads = {"max_upload": settings.MAX_UPLOAD, "too_large": refusal(settings.MAX_UPLOAD)}
+        return super().each_context(request) | uploads
+
+    def get_log_entries(self, request: HttpRequest) -> Any:
+        """One who has left a team no longer sees its things among their recent actions."""
+        entries = super().get_log_entries(request)
+        if request.user.is_superuser:
+            return entries
+        for model, pages in self._registry.items():
+            if isinstance(pages, TeamAdmin):
+                seen = pages.get_queryset(request).order_by().values(key=Cast("pk", CharField()))
+                kind = Q(
+                    content_type__app_label=model._meta.app_label, content_type__model=model._meta.model_name
+                )
+                entries = entries.filter(~kind | Q(object_id__in=seen))
+        return entries

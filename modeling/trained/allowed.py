@@ -1,0 +1,31 @@
+"""Which models a form may name. A name is the team's trained model, a name on the hub, or a path."""
+
+import os
+import re
+
+from modeling.models import TrainedModel
+from workspace.errors import InputError
+from workspace.scopes import Scope
+
+# With its owner, so that it can never be the name that another team gives a model.
+HUB_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
+
+
+def check_model(scope: Scope, name: str, *, kept: bool = False) -> None:
+    """A name is `kept` if it was stored before, perhaps by a superuser."""
+    trained = TrainedModel.objects.filter(name=name)
+    if trained.filter(team=scope.team).exists():
+        return
+    if not (scope.may_name_paths or kept):
+        check_outside_model(scope, name, "one of your team's models, or ")
+    if trained.exists():
+        raise InputError(f'The model "{name}" belongs to another team than {scope.team}.')
+
+
+def check_outside_model(scope: Scope, name: str, also: str = "") -> None:
+    """One message for every refusal, which so tells nothing of other teams or of the server's files."""
+    if not (scope.may_name_paths or (HUB_NAME.fullmatch(name) and not os.path.lexists(name))):
+        raise InputError(
+            f'"{name}" can\'t be used. Name {also}a Hugging Face model with its owner, such as '
+            "openai-community/gpt2. Only a superuser can name a folder on the server."
+        )

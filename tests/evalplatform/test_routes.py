@@ -1,0 +1,139 @@
+"""Every route, as a stranger, an outsider and a viewer. A new page is covered without being named here."""
+
+import pytest
+from django.contrib import admin
+from django.test import Client
+
+from tests.routes import all_routes, everything_stored
+from tests.teams import client_of, furnished, member
+from workspace.admin import TeamAdmin
+from workspace.teams import TEAM_APPS
+
+pytestmark = pytest.mark.django_db
+SECRET = "zebra"
+ROWS = {"pk", "object_id", "id"}
+POSTED = {"confirmed": "", "post": "yes", "credit": "Changed", "text": ["a", "b", "c"]}
+
+
+def admin_routes():
+    return [route for route in all_routes() if route.pattern.startswith("/admin/") and route.name != "logout"]
+
+
+def is_owned(route):
+    return bool(route.model) and route.model._meta.app_label in TEAM_APPS
+
+
+def is_main_page(route):
+    return is_owned(route) and route.name.endswith(("_changelist", "_change"))
+
+
+def rows_of(model, world):
+    """One of each, but a study in each state."""
+    pages = admin.site.get_model_admin(model)
+    rows = list(model.objects.filter(**{pages.team_path: world.team}).order_by("-pk"))
+    assert rows, f"tests.teams.furnished must make a {model.__name__}"
+    return rows if isinstance(world.study, model) else rows[:1]
+
+
+def visits(world, parts=None):
+    """Each route with the addresses of the world's things. `parts` supplies what lies inside them."""
+    parts = parts or world
+    values = {
+        "app_label": "annotation",
+        "item_id": parts.draft.items.first().pk,
+        "subject_id": parts.study.subjects.get().pk,
+        "run_id": parts.run.pk,
+        "labelling_id": parts.labelling.pk,
+        "kind": "ranking",
+        "method": "bow-svm",
+        "table": "counts",
+        "file_format": "csv",
+    }
+    for route in admin_routes():
+        has_row = is_owned(route) and ROWS & set(route.parameters)
+        for row in rows_of(route.model, world) if has_row else [None]:
+            yield route, row, route.url(**values, **dict.fromkeys(ROWS, row.pk if row else 1))
+
+
+def shown(reply):
+    return f"{reply.headers} {reply.getvalue().decode(errors='replace')}".lower()
+
+
+def with_actions(client, world):
+    """Applies every action of every list to the world's rows."""
+    for route in admin_routes():
+        if route.name.endswith("_changelist") and is_owned(route):
+            chosen = [row.pk for row in rows_of(route.model, world)]
+            for action in admin.site.get_model_admin(route.model).actions or ():
+                name = getattr(action, "__name__", action)
+                yield client.post(route.url(), POSTED | {"action": name, "_selected_action": chosen})
+
+
+def test_whatever_belongs_to_a_team_has_an_admin_that_knows_it():
+    owned = [pages for model, pages in admin.site._registry.items() if model._meta.app_label in TEAM_APPS]
+    assert [pages for pages in owned if not isinstance(pages, TeamAdmin)] == []
+
+
+def test_only_the_subjects_pages_lie_outside_the_admin():
+    assert {route.pattern.split("/")[1] for route in all_routes()} == {"", "admin", "s"}
+
+
+def test_a_stranger_is_sent_to_the_login(client):
+    for route in admin_routes():
+        if route.name != "login":
+            for send in (client.get, client.post):
+                assert send(route.url(app_label="annotation")).url.startswith("/admin/login/"), route
+
+
+def test_an_outsider_sees_and_changes_nothing():
+    theirs, own = furnished(SECRET), furnished("own")
+    client, insider = client_of(member(own="researcher")), client_of(member("bo", **{SECRET: "researcher"}))
+    before = everything_stored()
+    for route, row, url in visits(theirs):
+        for reply in (client.get(url), client.post(url, POSTED)):
+            if row and reply.status_code == 302:  # as the stock pages answer for a row that doesn't exist
+                reply = client.get(reply.url, follow=True)
+                assert reply.status_code == 404 or reply.request["PATH_INFO"] == "/admin/", url
+            elif row:
+                assert reply.status_code == 404, url
+            assert SECRET not in shown(reply), url
+        if is_main_page(route):
+            assert SECRET in shown(insider.get(url)), url  # so there was something to find
+        if route.name.endswith("_add") or (route.needs == "add" and not row):
+            assert client.post(f"{url}?team={SECRET}").status_code == 403, url
+    assert not any(SECRET in shown(reply) for reply in with_actions(client, theirs))
+    # Their own pages neither offer the other team's things, nor give them up for their numbers.
+    for _, row, url in visits(own, parts=theirs):
+        assert not row or SECRET not in shown(client.get(url)), url
+    assert everything_stored() == before
+
+
+@pytest.mark.parametrize("elsewhere", [{}, {"other": "researcher"}], ids=["alone", "researcher elsewhere"])
+def test_a_viewer_reads_and_changes_nothing(elsewhere):
+    world = furnished("own")
+    client = client_of(member(own="viewer", **elsewhere))
+    before = everything_stored()
+    for route, row, url in visits(world):
+        statuses = {client.get(f"{url}?team=own" if route.needs == "add" else url).status_code}
+        statuses.add(client.post(f"{url}?team=own", POSTED).status_code)
+        if route.needs == "view":
+            assert 403 not in statuses, url
+        elif route.needs and (row or route.needs == "add" or not elsewhere):
+            assert statuses == {403}, url
+        elif route.model and not is_owned(route):
+            assert statuses <= {302, 403}, url
+        elif is_main_page(route):
+            assert 200 in statuses, url
+    list(with_actions(client, world))
+    assert everything_stored() == before
+
+
+def test_an_account_gives_nothing_on_the_subjects_pages():
+    world = furnished(SECRET)
+    outsider = client_of(member(other="researcher"))
+    for route in all_routes():
+        if route.pattern.startswith("/s/"):
+            for study in (world.draft, world.study):
+                url = route.url(slug=study.slug)
+                pair = [client.get(url) for client in (outsider, Client())]
+                assert len({(reply.status_code, len(reply.getvalue())) for reply in pair}) == 1, url

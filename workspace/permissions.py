@@ -1,0 +1,35 @@
+"""Roles as Django's permissions."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib.auth.backends import BaseBackend
+
+from workspace.models import Membership, Team
+from workspace.teams import TEAM_APPS, may, memberships_of, teams_allowing
+
+
+class RoleBackend(BaseBackend):
+    """Says what a user may do in some team. Whatever has an object in hand asks about its team too."""
+
+    def has_perm(self, user_obj: Any, perm: str, obj: Any = None) -> bool:
+        return obj is None and teams_allowing(user_obj, perm).exists()
+
+    def has_module_perms(self, user_obj: Any, app_label: str) -> bool:
+        return (
+            app_label in TEAM_APPS and memberships_of(user_obj).exclude(role=Membership.Role.CUSTOM).exists()
+        )
+
+
+@dataclass(frozen=True)
+class InTeam:
+    """Stands for the user in a template's `perms`, so that a page offers what its own team allows."""
+
+    user: Any
+    team: Team
+
+    def has_perm(self, permission: str) -> bool:
+        return may(self.user, permission, self.team)
+
+    def has_module_perms(self, app_label: str) -> bool:
+        return self.user.has_module_perms(app_label)

@@ -1,0 +1,35 @@
+"""For whom a form works: the team whose things it may name, and which gets what it makes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest
+
+from workspace.models import Team
+from workspace.teams import DEFAULT, default_team, teams_allowing
+
+
+@dataclass(frozen=True)
+class Scope:
+    team: Team
+    may_name_paths: bool = False
+
+
+def scope_in(request: HttpRequest, team: Team) -> Scope:
+    return Scope(team, may_name_paths=request.user.is_superuser)
+
+
+def teams_for(user: Any, permission: str) -> list[Team]:
+    """The default team comes first."""
+    if user.is_superuser:
+        default_team()
+    return sorted(teams_allowing(user, permission), key=lambda team: (team.slug != DEFAULT, team.pk))
+
+
+def scope_for(request: HttpRequest, permission: str) -> Scope:
+    """Of something new. The address names the team, as a session's choice could change in another tab."""
+    for team in teams_for(request.user, permission):
+        if request.GET.get("team", team.slug) == team.slug:
+            return scope_in(request, team)
+    raise PermissionDenied
