@@ -1,5 +1,6 @@
 PYTHON ?= python3
 PORT ?= 8000
+WORKERS ?= 2
 BIN := .venv/bin
 AXE_VERSION := 4.14.1
 AXE := .venv/axe-core/$(AXE_VERSION)
@@ -28,7 +29,7 @@ demo: .venv/installed
 	$(BIN)/evalplatform demo --port $(PORT)
 
 test: install
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist worksteal $(ARGS)
 
 test-slow: install
 	$(BIN)/pytest -m slow $(ARGS)

@@ -6,6 +6,7 @@ from contextlib import closing
 import psycopg2
 import pytest
 import redis
+from filelock import FileLock
 from hypothesis import settings
 
 from tests import services
@@ -24,6 +25,18 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI"):
         report.outcome, report.longrepr = "failed", f"No test may skip in CI. {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings_parallel_suffix():
+    """The settings name a database for each worker, and its subprocesses must find it under that name."""
+
+
+@pytest.fixture(scope="session")
+def common_folder(tmp_path_factory):
+    """Of all the workers."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if services.WORKER_NAME else own
 
 
 @pytest.fixture(scope="session")
@@ -61,11 +74,12 @@ def installation(tmp_path):
 
 
 @pytest.fixture
-def broker(installation):
-    """Makes the installation's commands share the tests' database and a Redis."""
+def broker(installation, common_folder):
+    """Makes the installation's commands share the tests' database and a Redis, a test at a time."""
     url = services.redis_url()
     installation.env = os.environ | {"REDIS_URL": url, "DJANGO_SETTINGS_MODULE": "tests.settings"}
-    with redis.Redis.from_url(url) as client:
+    # The installation's processes end before the next test may have the Redis.
+    with FileLock(common_folder / "redis.lock"), redis.Redis.from_url(url) as client, installation:
         client.flushdb()
         yield client
 

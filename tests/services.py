@@ -1,12 +1,17 @@
 """The real services that some tests need. Without one a test skips, and in CI a skip is a failure."""
 
 import os
+import random
 import shutil
 import socket
 import time
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import pytest
+
+WORKERS = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
+WORKER_NAME = os.environ.get("PYTEST_XDIST_WORKER", "")  # such as gw1
 
 
 def require(found, what):
@@ -32,8 +37,12 @@ def chromium():
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """It stays free: no other worker draws it, and the system hands out only higher ones."""
+    ports = range(15_000 + int(WORKER_NAME[2:] or 0), 32_000, WORKERS)
+    for port in random.SystemRandom().sample(ports, 50):
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise AssertionError("no port is free")
 
 
 def eventually(condition, seconds=90):

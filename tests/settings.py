@@ -5,13 +5,16 @@ import os
 import shutil
 import tempfile
 
-from tests.services import postgres_url
+from tests.services import WORKER_NAME, WORKERS, postgres_url
 
-if "EVALPLATFORM_TESTING" not in os.environ:
+# A parallel worker inherits its parent's environment too, but needs a home and a database of its own.
+if os.environ.get("EVALPLATFORM_TESTING") != WORKER_NAME:
     for name in ("DATABASE_URL", "REDIS_URL", "EVALPLATFORM_PUBLIC_URL", "EVALPLATFORM_DEVICE"):
         os.environ.pop(name, None)
-    os.environ.update(EVALPLATFORM_TESTING="1", EVALPLATFORM_HOME=tempfile.mkdtemp())
+    os.environ.update(EVALPLATFORM_TESTING=WORKER_NAME, EVALPLATFORM_HOME=tempfile.mkdtemp())
     atexit.register(shutil.rmtree, os.environ["EVALPLATFORM_HOME"], ignore_errors=True)
+    if WORKERS > 1:  # threads that outnumber the cores spin while they wait for each other
+        os.environ["OMP_NUM_THREADS"] = str(max(1, (os.cpu_count() or 1) // WORKERS))
     if os.environ.get("TEST_ON_POSTGRES"):
         os.environ["DATABASE_URL"] = postgres_url(f"evalplatform_test_{os.getpid()}")
 
