@@ -2,21 +2,51 @@
 
 from typing import Any
 
-from annotation.definition import locked_draft
+from annotation import continuations
+from annotation.definition import locked_draft, require_draft
+from annotation.design.supplied import Supplied
 from annotation.models import Item, Study
+from annotation.stimuli import clear_stimuli, require_supplied
 from worker.models import Job, Queue
 from worker.queueing import enqueue
 from workspace.errors import InputError
 
 BUILD = "annotation.build"
+DRAW = "annotation.draw"
 REPLACE = "annotation.replace"
 
 
 def start_build(study: Study) -> Job:
+    """While a "file" system has no continuations, the job only draws the prompts."""
     with locked_draft(study):
         if study.is_built:
             raise InputError(f'The stimuli of "{study.slug}" are already built.')
+        require_supplied(study)
+        if continuations.awaited(study):
+            return start_drawing(study)
         return _start(study, BUILD, f"Build the stimuli of {study.slug}")
+
+
+def start_drawing(study: Study) -> Job:
+    with locked_draft(study):
+        continuations.require_file_system(study)
+        return _start(study, DRAW, f"Draw the prompts of {study.slug}")
+
+
+def supply(study: Study, system: str, supplied: Supplied) -> Job | None:
+    """Replaces the system's file and any stimuli, and builds them unless another file is missing."""
+    require_draft(study)
+    continuations.require_file_system(study, system)
+    prompts = continuations.prompts_of(study)
+    supplied.require_enough(system, prompts)  # before the lock, which subjects of other studies may wait for
+    with locked_draft(study):
+        continuations.require_file_system(study, system)
+        if continuations.prompts_of(study) != prompts:
+            raise InputError(f'"{study.slug}" has just been changed. Supply the file again.')
+        clear_stimuli(study)
+        continuations.store_prompts(study, prompts)
+        continuations.store_supplied(study, system, supplied)
+        return None if continuations.awaited(study) else start_build(study)
 
 
 def start_replacement(item: Item) -> Job:
@@ -28,7 +58,8 @@ def start_replacement(item: Item) -> Job:
 
 
 def _start(study: Study, kind: str, title: str, **arguments: Any) -> Job:
-    queue = Queue.GPU if any(system.uses_gpu for system in study.spec.systems) else Queue.CPU
+    uses_gpu = kind != DRAW and any(system.uses_gpu for system in study.spec.systems)
+    queue = Queue.GPU if uses_gpu else Queue.CPU
     study.job = enqueue(study.team, kind, title, queue, study_id=study.pk, **arguments)
     study.save(update_fields=["job"])
     return study.job

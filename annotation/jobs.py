@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from functools import partial
 
-from annotation.building import BUILD, REPLACE
+from annotation.building import BUILD, DRAW, REPLACE
+from annotation.continuations import files_of, store_prompts, supplied_to
 from annotation.definition import locked, require_draft
 from annotation.design.generation import Completer, Outcome, complete_items
 from annotation.design.items import draw_sentences
+from annotation.design.prompts import Prompts
 from annotation.models import Build, Study
 from annotation.stimuli import store_generated
 from annotation.systems.kind import Materials, System
@@ -19,6 +22,14 @@ from worker.attempts import Attempt
 from worker.registry import handles
 from workspace.errors import InputError
 from workspace.storage import fetched
+
+
+@handles(DRAW)
+def draw(attempt: Attempt, study_id: int) -> None:
+    study = _study_for(attempt, study_id)
+    prompts = Prompts.of(study.spec.design, _draw(attempt, study))
+    with _publishing(attempt, study):
+        store_prompts(study, prompts)
 
 
 @handles(BUILD)
@@ -68,28 +79,44 @@ def _publishing(attempt: Attempt, study: Study) -> Iterator[None]:
             yield
 
 
-def _generate(
-    attempt: Attempt, study: Study, skip: int, wanted: int
-) -> tuple[Outcome, dict[str, dict[str, str]]]:
-    spec, trained = study.spec, {model.name: model for model in study.trained_models.all()}
+def _sentences_of(study: Study, corpus: str) -> Iterator[str]:
+    return sentences_in(texts_in(find_corpus(corpus)), study.spec.language)
 
-    def sentences_of(corpus: str) -> Iterator[str]:
-        return sentences_in(texts_in(find_corpus(corpus)), spec.language)
 
+def _draw(attempt: Attempt, study: Study) -> list[str]:
+    spec, trained = study.spec, list(study.trained_models.all())
     attempt.report("Drawing the items")
     corpus = str(spec.corpus)
-    pool = list(sentences_of(corpus))
-    seen = sentences_seen(pool, fingerprints_of(trained.values())) if trained else set()
+    pool = list(_sentences_of(study, corpus))
+    seen = sentences_seen(pool, fingerprints_of(trained)) if trained else set()
     sentences = draw_sentences(pool, spec.design, spec.seed, corpus, seen)
     print(f"Drew {len(sentences):,} of {len(pool):,} sentences, spares included.")
     if seen:
         print(f"Passed over {len(seen):,} that a model was trained on.")
+    return sentences
+
+
+def _generate(
+    attempt: Attempt, study: Study, skip: int, wanted: int
+) -> tuple[Outcome, dict[str, dict[str, str]]]:
+    spec, trained = study.spec, {model.name: model for model in study.trained_models.all()}
+    sentences = _draw(attempt, study)
+    if files_of(study):  # now, so that they can be exported even if a file doesn't fit them
+        with locked(study), attempt.holding():
+            store_prompts(_study_for(attempt, study.pk), Prompts.of(spec.design, sentences))
     with ExitStack() as stack:
 
         def locate(name: str) -> str:
             return str(stack.enter_context(fetched(trained[name].files))) if name in trained else name
 
-        materials = Materials(spec.design, corpus, sentences, sentences_of, locate)
+        materials = Materials(
+            spec.design,
+            str(spec.corpus),
+            sentences,
+            partial(_sentences_of, study),
+            locate,
+            supplied_to(study),
+        )
         completers = [_prepared(attempt, system, materials) for system in spec.systems]
         outcome = complete_items(sentences[skip:], wanted, completers, spec.design, spec.seed, attempt.report)
     for dropped in outcome.dropped:

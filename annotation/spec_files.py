@@ -7,11 +7,12 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import tomli_w
-
+from annotation.continuations import store_supplied, supplied_to
 from annotation.definition import create_study, delete_study, require_free_slug
 from annotation.design.cells import read_stimuli
 from annotation.design.spec import SpecError, StudySpec, parse_spec
+from annotation.design.spec_text import as_toml, without_empty
+from annotation.design.supplied import Supplied, read_continuations
 from annotation.exports import build_table, export_name
 from annotation.models import Study
 from modeling.corpora import corpus_at
@@ -24,8 +25,22 @@ from workspace.tables.writing import write_csv
 
 
 def read_spec(path: Path) -> StudySpec:
+    return _spec_and_files(path)[0]
+
+
+def _spec_and_files(path: Path) -> tuple[StudySpec, dict[str, Path]]:
+    """A "file" system's `file` is a key of TOML files alone: no stored spec, form or export has the path."""
     try:
-        return parse_spec(tomllib.loads(open_text(path).text))
+        data = tomllib.loads(open_text(path).text)
+        systems = enumerate(data["systems"] if isinstance(data.get("systems"), list) else [])
+        named = {
+            n: s.pop("file", None) for n, s in systems if isinstance(s, dict) and s.get("kind") == "file"
+        }
+        for place, name in named.items():
+            if not isinstance(name, str | None):
+                raise SpecError(("systems", place, "file"), "must be the name of one file")
+        spec = parse_spec(data)
+        return spec, {spec.systems[n].name: _beside(path, name) for n, name in named.items() if name}
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from error
     except SpecError as error:
@@ -35,8 +50,9 @@ def read_spec(path: Path) -> StudySpec:
 @contextmanager
 def study_from_file(team: Team, path: Path) -> Iterator[Study]:
     """Creates the draft. If that fails, or the block does, the study and its new corpora are removed."""
-    spec = read_spec(path)
+    spec, files = _spec_and_files(path)
     require_free_slug(spec.slug)
+    supplied = {system: _supplied(file, spec.encoding) for system, file in files.items()}
     data, texts = spec.as_data(), None
     for number, system in enumerate(data.get("systems", []), 1):
         if "model" in system:
@@ -52,8 +68,19 @@ def study_from_file(team: Team, path: Path) -> Iterator[Study]:
             }
         study = create_study(team, parse_spec(_with_corpora(data, stored)), texts)
         undo.callback(delete_study, study)
+        for name, own in supplied.items():
+            store_supplied(study, name, own)
         yield study
         undo.pop_all()
+
+
+def _supplied(file: Path, encoding: str | None) -> Supplied:
+    if not file.exists():
+        raise InputError(
+            f"There is no file {file}. Until you have it, leave the system's key `file` out: "
+            "the study is then created as far as its prompts."
+        )
+    return read_continuations(open_text(file, encoding))
 
 
 def _beside(spec_path: Path, name: str) -> Path:
@@ -78,10 +105,14 @@ def _with_corpora(data: dict[str, Any], names: dict[str, str]) -> dict[str, Any]
 
 
 def spec_as_toml(
-    study: Study, corpus_files: dict[str, str] | None = None, model_folders: dict[str, str] | None = None
+    study: Study,
+    corpus_files: dict[str, str] | None = None,
+    model_folders: dict[str, str] | None = None,
+    continuation_files: dict[str, str] | None = None,
 ) -> bytes:
     """Names corpora as they are stored, unless files are given, and ready-made stimuli by their export."""
-    data = study.spec.as_data()
+    spec = study.spec
+    data = without_empty(spec.as_data(), spec)
     # These describe the files first read, not the ones named now, whose text has been vouched for.
     del data["text_column"]
     data["encoding"] = "utf-8"
@@ -90,26 +121,11 @@ def spec_as_toml(
     for system in data.get("systems", []):
         if model_folders and system.get("model") in model_folders:
             system["model"] = model_folders[system["model"]]
+        if continuation_files and system["name"] in continuation_files:
+            system["file"] = continuation_files[system["name"]]
     if "stimuli" in data:
         data["stimuli"] = export_name(study, "stimuli", ".csv")
-    return "\n".join(_tables(data)).encode()
-
-
-def _tables(data: dict[str, Any]) -> Iterator[str]:
-    """tomli-w would write a short [[systems]] inline, unlike every example in the docs."""
-    lists = {name: data.pop(name, []) for name in ("systems", "tasks")}
-    yield _toml(data | ({"design": _filled(data["design"])} if "design" in data else {}))
-    for name, tables in lists.items():
-        for table in tables:
-            yield "[" + _toml({name: _filled(table)}).replace("]", "]]", 1)
-
-
-def _filled(table: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in table.items() if value not in ({}, [])}
-
-
-def _toml(table: dict[str, Any]) -> str:
-    return tomli_w.dumps(_filled(table), multiline_strings=True)
+    return as_toml(data).encode()
 
 
 def write_study(study: Study, path: Path) -> list[Path]:
@@ -118,11 +134,20 @@ def write_study(study: Study, path: Path) -> list[Path]:
         corpus: path.with_name(f"{study.slug}-{corpus.name}.jsonl.gz") for corpus in study.corpora.all()
     }
     models = {model: path.with_name(f"{study.slug}-{model}") for model in study.trained_models.all()}
-    written = [path, *corpora.values(), *models.values()]
+    supplied = supplied_to(study)
+    continuations = {  # by number, as a system's name may not suit a file
+        system.name: path.with_name(f"{study.slug}-continuations-{number}.jsonl")
+        for number, system in enumerate(study.spec.systems, 1)
+        if system.name in supplied
+    }
+    written = [path, *corpora.values(), *models.values(), *continuations.values()]
     corpus_files = {corpus.name: file.name for corpus, file in corpora.items()}
     model_folders = {model.name: f"./{folder.name}" for model, folder in models.items()}
     try:
-        path.write_bytes(spec_as_toml(study, corpus_files, model_folders))
+        continuation_files = {system: file.name for system, file in continuations.items()}
+        path.write_bytes(spec_as_toml(study, corpus_files, model_folders, continuation_files))
+        for system, file in continuations.items():
+            file.write_bytes(supplied[system].as_jsonl())
         for corpus, file in corpora.items():
             with corpus.file.open("rb") as stored, file.open("wb") as copy:
                 shutil.copyfileobj(stored, copy)

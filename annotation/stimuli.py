@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from annotation.continuations import Waiting, awaited, copy_continuations, forget_prompts, has_prompts
 from annotation.design.cells import About, Cell, grid_of
 from annotation.design.checks import DesignCheck, check_design
 from annotation.design.cutting import cut
@@ -16,6 +17,7 @@ BATCH = 2000
 def clear_stimuli(study: Study) -> None:
     study.items.all().delete()
     Build.objects.filter(study=study).delete()
+    forget_prompts(study)
     study.systems, study.conditions = [], []
     study.save(update_fields=["systems", "conditions"])
 
@@ -84,6 +86,7 @@ def copy_stimuli(source: Study, target: Study) -> None:
     for build in Build.objects.filter(study=source):
         build.pk, build.study = None, target
         build.save()
+    copy_continuations(source, target)
     target.systems, target.conditions = source.systems, source.conditions
     target.save(update_fields=["systems", "conditions"])
 
@@ -102,8 +105,14 @@ def about_items(study: Study) -> dict[str, About]:
     return {row[0]: About(*row[1:]) for row in rows if any(row[1:])}
 
 
+def require_supplied(study: Study) -> None:
+    if (systems := awaited(study)) and has_prompts(study):
+        raise Waiting(study, systems)
+
+
 def require_built(study: Study) -> None:
     if not study.is_built:
+        require_supplied(study)
         raise InputError(f'The stimuli of "{study.slug}" are not built yet.')
 
 

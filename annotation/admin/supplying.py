@@ -1,9 +1,64 @@
 """The pages that bring continuations from elsewhere."""
 
+from functools import partial
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import URLPattern
 
-from workspace.admin import PagesAdmin
+from annotation import building, continuations
+from annotation.definition import require_draft
+from annotation.design.prompts import PROMPT_FORMATS
+from annotation.design.supplied import read_continuations
+from annotation.models import Study
+from workspace.admin import PagesAdmin, admin_url, download, form_page
+from workspace.forms import encoding_input
+from workspace.phrasing import counted
+from workspace.tables.files import read_text
+
+
+class SupplyForm(forms.Form):
+    system = forms.ChoiceField()
+    file = forms.FileField(
+        allow_empty_file=True,
+        help_text="CSV, XLSX or JSONL with the columns prompt and continuation. A prompt's further rows are "
+        "its redraws. It replaces the system's earlier file, and the stimuli are built anew.",
+    )
+    encoding = encoding_input()
+
+    def __init__(self, systems: list[str], *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["system"] = forms.ChoiceField(choices={name: name for name in systems})
+
+
+def export_prompts(request: HttpRequest, study: Study, file_format: str) -> HttpResponseBase:
+    if (chosen := PROMPT_FORMATS.get(file_format)) is None:
+        raise Http404
+    content = chosen.write(continuations.prompts_of(study).table)
+    return download(content, f"{study.slug}-prompts{chosen.suffix}", chosen.content_type)
+
+
+def supply(request: HttpRequest, study: Study) -> HttpResponse:
+    require_draft(study)
+    continuations.require_file_system(study)
+
+    def supplied(form: SupplyForm) -> str:
+        system, file, encoding = (form.cleaned_data[name] for name in ("system", "file", "encoding"))
+        given = read_continuations(read_text(file, file.name, encoding))
+        building.supply(study, system, given)
+        messages.success(request, f"Stored {counted(len(given.draws), 'row')} for {system}.")
+        return admin_url(study)
+
+    systems = list(continuations.files_of(study))
+    make = partial(SupplyForm, systems, initial={"system": request.GET.get("system")})
+    return form_page(request, make, supplied, title="Upload continuations", submit="Upload")
 
 
 def urls(admin: PagesAdmin) -> list[URLPattern]:
-    return []
+    return [
+        admin.button("draw", building.start_drawing),
+        admin.page("prompts.<slug:file_format>", "prompts", export_prompts),
+        admin.page("supply/", "supply", supply, needs="change"),
+    ]

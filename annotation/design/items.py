@@ -57,14 +57,14 @@ def _can_be_gold(sentence: str, design: Design) -> bool:
 
 def without(sentences: Iterable[str], held_out: Sequence[str], design: Design) -> Iterator[str]:
     """Leaves out each sentence that holds the shown part of a held-out one, in any case or punctuation."""
-    shown = {_words(cut(sentence, design.longest_cut, design.unit)) for sentence in held_out}
+    shown = {words_of(cut(sentence, design.longest_cut, design.unit)) for sentence in held_out}
     by_start: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
     size = max(1, min(3, *map(len, shown)))
     for words in shown:
         by_start.setdefault(words[:size], []).append(words)
     exact = set(held_out)
     for sentence in sentences:
-        words = _words(sentence)
+        words = words_of(sentence)
         if sentence not in exact and not any(
             words[start : start + len(part)] == part
             for start in range(len(words))
@@ -73,5 +73,5 @@ def without(sentences: Iterable[str], held_out: Sequence[str], design: Design) -
             yield sentence
 
 
-def _words(text: str) -> tuple[str, ...]:
+def words_of(text: str) -> tuple[str, ...]:
     return tuple(regex.findall(r"\w+", text.casefold()))

@@ -1,10 +1,11 @@
 from abc import abstractmethod
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from annotation.design.factors import Design
 from annotation.design.generation import Completer
+from annotation.design.supplied import Supplied
 from workspace.fields import Label, SpecPart
 
 
@@ -17,6 +18,7 @@ class Materials:
     sentences: Sequence[str]  # of the items and the spares
     sentences_of: Callable[[str], Iterable[str]]  # a stored corpus, by name
     locate: Callable[[str], str] = str  # a model's name, as a folder if it was trained here
+    supplied: Mapping[str, Supplied] = field(default_factory=dict)  # by system
 
 
 class System(SpecPart):
@@ -26,6 +28,7 @@ class System(SpecPart):
     kind: str
     described: ClassVar[str] = ""  # in the methods paragraph
     uses_gpu: ClassVar[bool] = False
+    is_supplied: ClassVar[bool] = False  # its continuations are imported before the build
 
     @abstractmethod
     def prepare(self, materials: Materials) -> Completer:

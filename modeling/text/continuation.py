@@ -12,6 +12,7 @@ class Request:
     seed: str  # all of this request's randomness, whatever else is asked beside it
     words: int  # about how many are wanted; bounds the work
     is_enough: Callable[[str], bool]  # of the continuation so far
+    draw: int = 0  # how many have been rejected for this prompt
 
 
 @dataclass(frozen=True)

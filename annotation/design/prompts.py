@@ -1,0 +1,52 @@
+"""A study's prompts, for a system that writes elsewhere."""
+
+import json
+from dataclasses import dataclass
+
+from annotation.design.cutting import cut
+from annotation.design.factors import Design
+from workspace.phrasing import counted
+from workspace.tables.table import Table, columns
+from workspace.tables.writing import FORMATS, Format
+
+
+@dataclass(frozen=True)
+class Prompts:
+    design: Design
+    openings: list[str]  # each sentence's longest prompt: the items' and then the spares'
+
+    @classmethod
+    def of(cls, design: Design, sentences: list[str]) -> "Prompts":
+        return cls(design, [cut(sentence, design.prompt_lengths[-1], design.unit) for sentence in sentences])
+
+    @property
+    def is_spare(self) -> dict[str, bool]:
+        """By prompt, in order. No two sentences share one."""
+        return {
+            cut(opening, length, self.design.unit): place >= self.design.items
+            for place, opening in enumerate(self.openings)
+            for length in self.design.prompt_lengths
+        }
+
+    @property
+    def table(self) -> Table:
+        words = self.design.completion_lengths[-1] + 1  # one more shows that the last is whole
+        rows: list[list] = [[p, "yes" if spare else "no", words, ""] for p, spare in self.is_spare.items()]
+        spares = counted(len(self.openings) - self.design.items, "spare")
+        note = (
+            f"{counted(len(rows), 'prompt')}, of {counted(self.design.items, 'item')} and {spares}. "
+            f"Fill in each continuation with at least {words} words. Repeat a row to give a redraw."
+        )
+        return Table("Prompts", columns("prompt", "spare", "min_words", "continuation"), rows, [note])
+
+
+def write_jsonl(table: Table) -> bytes:
+    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in table.records()).encode()
+
+
+# Those that can be filled in and read back.
+PROMPT_FORMATS = {
+    "csv": FORMATS["csv"],
+    "xlsx": FORMATS["xlsx"],
+    "jsonl": Format("JSONL", ".jsonl", "application/jsonl", write_jsonl),
+}

@@ -1,0 +1,49 @@
+"""A spec as TOML, laid out as people write it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import tomli_w
+from pydantic import BaseModel
+
+from annotation.design.factors import Design
+
+
+def without_empty(data: Any, part: Any) -> Any:
+    """`data` is `part` dumped. A table or list goes only if leaving it out means the same."""
+    if isinstance(part, list) and isinstance(data, list):
+        return [without_empty(*both) for both in zip(data, part, strict=True)]
+    if not (isinstance(part, BaseModel) and isinstance(data, dict)):
+        return data
+    kept = {}
+    for key, dumped in data.items():
+        value, default = (
+            getattr(part, key),
+            type(part).model_fields[key].get_default(call_default_factory=True),
+        )
+        is_unused = isinstance(value, BaseModel) and not isinstance(value, Design)
+        if not (value == default and (is_unused or dumped in ({}, []))):
+            kept[key] = without_empty(dumped, value)
+    return kept
+
+
+def as_toml(data: dict[str, Any]) -> str:
+    """tomli-w alone would write a short [[systems]] inline, unlike every example in the docs."""
+    return "\n".join(_tables(data, "", ""))
+
+
+def _tables(table: dict[str, Any], path: str, heading: str) -> Iterator[str]:
+    plain = {key: value for key, value in table.items() if not _is_nested(value)}
+    yield heading + tomli_w.dumps(plain, multiline_strings=True)
+    for key, value in table.items():
+        inner = path + tomli_w.dumps({key: 0}).removesuffix(" = 0\n")  # quoted, if it needs to be
+        if isinstance(value, dict):
+            yield from _tables(value, f"{inner}.", f"[{inner}]\n")
+        elif key not in plain:
+            for entry in value:
+                yield from _tables(entry, f"{inner}.", f"[[{inner}]]\n")
+
+
+def _is_nested(value: object) -> bool:
+    is_tables = isinstance(value, list) and bool(value) and all(isinstance(entry, dict) for entry in value)
+    return is_tables or isinstance(value, dict)

@@ -1,0 +1,114 @@
+"""Continuations that were written elsewhere. A prompt's rows are its draws, in order."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import NamedTuple
+
+import regex
+
+from annotation.design.cells import check_size
+from annotation.design.cutting import Fault
+from annotation.design.generation import Completer, complete_items
+from annotation.design.items import words_of
+from annotation.design.prompts import Prompts, write_jsonl
+from modeling.text.continuation import Continuation, Request
+from workspace.errors import InputError
+from workspace.fields import MAX_TEXT
+from workspace.phrasing import counted
+from workspace.tables.files import TextFile
+from workspace.tables.formulas import unguard
+from workspace.tables.reading import read_rows
+from workspace.tables.table import Table, columns
+
+COLUMNS = ("prompt", "continuation")
+MAX_DRAWS = 1_000_000
+CLOSES = regex.compile(r"[,.;:!?…%\p{Pe}”]|['’](?:s|t|d|m|re|ve|ll)\b")
+OPENS = regex.compile(r"[\p{Ps}¿¡]\Z")
+MARK_LAST = regex.compile(r"(?r)[^\w'’-]\Z")
+STOP_LAST = regex.compile(r"(?r)(?:\A|[\p{Sentence_Terminal}…])[\s\p{Pe}\p{Pf}\"']*\Z")
+
+
+class Draw(NamedTuple):
+    line: int
+    prompt: str
+    text: str  # as it was given, with any space before it
+
+
+@dataclass(frozen=True)
+class Supplied:
+    name: str  # of the file
+    draws: list[Draw]
+
+    def as_jsonl(self) -> bytes:
+        return write_jsonl(Table("", columns(*COLUMNS), [[draw.prompt, draw.text] for draw in self.draws]))
+
+    def completer(self, system: str, prompts: Prompts) -> Completer:
+        """Refuses a file that was made for other prompts."""
+        by_prompt = self._by_prompt(prompts.is_spare)
+        bare = [t for prompt, texts in by_prompt.items() for t in texts if _is_bare(prompt, t)]
+        keeps_spaces = 2 * sum(text.startswith(" ") for text in bare) > len(bare)
+
+        def complete(requests: Sequence[Request]) -> Iterator[Continuation | Fault]:
+            return (_continuation(r.prompt, by_prompt[r.prompt][r.draw], keeps_spaces) for r in requests)
+
+        provenance = {"file": self.name, "continuations": str(sum(map(len, by_prompt.values())))}
+        stock = {prompt: len(texts) for prompt, texts in by_prompt.items()}
+        return Completer(system, complete, provenance=provenance, stock=stock)
+
+    def require_enough(self, system: str, prompts: Prompts) -> None:
+        """For all the items, even if no other system fails one."""
+        design, completer = prompts.design, self.completer(system, prompts)
+        wanted = design.items + len(design.replaced)
+        complete_items(prompts.openings, wanted, [completer], design, 0, lambda *_: None)
+
+    def _by_prompt(self, is_spare: dict[str, bool]) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for line, given, text in self.draws:
+            prompt = given if given in is_spare else unguard(given)  # a script may pass our CSV's mark on
+            if prompt not in is_spare:
+                raise InputError(
+                    f'{self.name}, line {line}: the study has no prompt "{given[:100]}". The prompts change '
+                    "with the corpus, language, seed and design. Export them again, "
+                    "and leave them as they are."
+                )
+            found.setdefault(prompt, []).append(text)
+        if missing := [prompt for prompt, spare in is_spare.items() if not spare and prompt not in found]:
+            raise InputError(
+                f'{self.name} has no row for {counted(len(missing), "prompt")}, such as "{missing[0]}". '
+                "Only the spares may be left out."
+            )
+        # An item's empty text is a failed draw. A spare's was more likely never asked for.
+        return {p: texts for p, texts in found.items() if not is_spare[p] or any(map(str.strip, texts))}
+
+
+def read_continuations(file: TextFile) -> Supplied:
+    draws = []
+    for row in read_rows(file, COLUMNS, unstripped=["continuation"]):
+        place, prompt, text = f"{file.name}, line {row.line}", *map(row.cells.__getitem__, COLUMNS)
+        check_size(prompt, MAX_TEXT, f"{place}: the prompt")
+        if text:
+            check_size(text, MAX_TEXT, f"{place}: the continuation")
+        draws.append(Draw(row.line, " ".join(prompt.split()), text))
+        if len(draws) > MAX_DRAWS:
+            raise InputError(f"{place}: a file can have at most {MAX_DRAWS:,} continuations.")
+    if not any(draw.text.strip() for draw in draws):
+        raise InputError(f'{file.name} has no texts in its column "continuation".')
+    return Supplied(PurePath(file.name).name, draws)
+
+
+def _is_bare(prompt: str, text: str) -> bool:
+    return bool(text.strip()) and not text.lstrip().startswith(prompt)
+
+
+def _continuation(prompt: str, text: str, keeps_spaces: bool) -> Continuation | Fault:
+    """Where a file keeps the space before its texts, one without it runs on from the prompt's last word."""
+    asked = words_of(prompt)
+    if not _is_bare(prompt, text):
+        text = text.lstrip().removeprefix(prompt)
+    elif len(asked) > 1 and words_of(text)[: len(asked)] == asked:  # repeated, in other case or punctuation
+        return Fault.CHANGED_PROMPT
+    elif not (keeps_spaces or CLOSES.match(text) or OPENS.search(prompt)):
+        text = f" {text}"
+    # A limit on tokens may have cut the last word, unless a mark follows it.
+    return Continuation(text + " " * bool(MARK_LAST.search(text)), ended=bool(STOP_LAST.search(text)))
