@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -14,7 +15,7 @@ from annotation.analysis.figures import PLOTS
 from annotation.analysis.planning import power_findings
 from annotation.analysis.tables import as_simulated
 from annotation.bundle.archive import Manifest, pack
-from annotation.bundle.contents import COLUMNS, SPEC, WORDING, Bundle
+from annotation.bundle.contents import COLUMNS, FURTHER, SPEC, WORDING, Bundle
 from annotation.bundle.datasheet import datasheet
 from annotation.bundle.repeating import replication_spec
 from annotation.bundle.verifying import table_path
@@ -23,11 +24,17 @@ from annotation.exports import (
     judgements_of,
     seats_table,
     stimuli_table,
-    subjects_in,
-    subjects_of,
     systems_table,
 )
 from annotation.models import Study
+from annotation.participation import (
+    changes_table,
+    checks_of,
+    consents_table,
+    subjects_in,
+    subjects_of,
+    with_conduct,
+)
 from annotation.planning import plans_for
 from annotation.results import describe
 from annotation.spec_files import spec_as_toml
@@ -43,14 +50,23 @@ def snapshot(study: Study, include: Collection[str] = ()) -> Bundle:
     """The study's data as they stand, without what is computed from them."""
     if study.is_draft:
         raise InputError(f'"{study.slug}" has not been opened, so it has no seats or judgements.')
-    spec, subjects = study.spec, subjects_in(study)  # read once, as people may be answering
+    spec, subjects = (
+        study.spec,
+        with_conduct(study, subjects_in(study)),
+    )  # read once, as people may be answering
     stimuli = stimuli_table(study)
     listings = {
         "seats.csv": seats_table(study),
         "subjects.csv": subjects_of(subjects),
         "judgements.csv": judgements_of(study, subjects),
+        "checks.csv": checks_of(study, subjects),
+        "consents.csv": consents_table(study),
+        "changes.csv": changes_table(study),
+        "excluded_items.csv": Table(
+            "Excluded items", columns("item"), [[item] for item in study.excluded_items]
+        ),
     }
-    tables = {path: _only(table, COLUMNS[path]) for path, table in listings.items()}
+    tables = {path: _only(table, COLUMNS[path] + FURTHER.get(path, ())) for path, table in listings.items()}
     excluded = [row for row in tables["subjects.csv"].rows if row[1] == "excluded"]
     tables |= {
         "exclusions.csv": replace(tables["subjects.csv"], rows=excluded),
@@ -58,7 +74,7 @@ def snapshot(study: Study, include: Collection[str] = ()) -> Bundle:
         "systems.csv": systems_table(study),
     }
     files = {
-        SPEC: spec_as_toml(study),
+        SPEC: _published_spec(study),
         WORDING: tomli_w.dumps(
             {t.kind: spec.wording(t) for t in spec.tasks}, multiline_strings=True
         ).encode(),
@@ -77,6 +93,13 @@ def snapshot(study: Study, include: Collection[str] = ()) -> Bundle:
         versions={"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}},
     )
     return Bundle(study.slug, manifest, files)
+
+
+def _published_spec(study: Study) -> bytes:
+    spec = study.spec
+    public = copy(study)
+    public.spec_data = spec.model_copy(update={"recruiting": spec.recruiting.published()}).as_data()
+    return spec_as_toml(public)
 
 
 def _only(table: Table, names: Sequence[str]) -> Table:

@@ -30,7 +30,7 @@ def log(
 
 
 def publishable(study: Study, reason: str) -> str:
-    """Reasons are exported, so an outside id in one becomes its subject's label."""
+    """Reasons are exported, so an outside id or a personal code in one becomes its subject's label."""
     if not (reason := check_storable(reason.strip(), "The reason")):
         return ""
     check_size(reason, MAX_REASON, "The reason")
@@ -39,7 +39,7 @@ def publishable(study: Study, reason: str) -> str:
         for people in (study.subjects, study.screened_out)
         for outside_id, label in people.exclude(outside_id="").values_list("outside_id", "label")
     }
-    return _relabelled(reason, labels)
+    return _relabelled(reason, labels | dict(study.subjects.values_list("code", "label")))
 
 
 def _relabelled(text: str, labels: Mapping[str, str]) -> str:

@@ -84,7 +84,17 @@ def update_study(study: Study, spec: StudySpec, texts: dict[Cell, str] | None = 
         _store(study, spec, texts)
 
 
+def require_barred_studies(study: Study, spec: StudySpec) -> None:
+    """A misspelt slug would bar nobody, unnoticed."""
+    named = spec.recruiting.barred_studies
+    known = set(Study.objects.filter(team=study.team, slug__in=named).values_list("slug", flat=True))
+    stored = study.spec.recruiting.barred_studies if study.pk else []  # which may have been deleted since
+    if unknown := [slug for slug in named if slug not in known and slug not in stored]:
+        raise InputError(f'barred_studies: this team has no study "{unknown[0]}".')
+
+
 def _store(study: Study, spec: StudySpec, texts: dict[Cell, str] | None) -> None:
+    require_barred_studies(study, spec)
     if spec.stimuli:
         if not texts and not study.is_built:
             raise InputError("A study of ready-made stimuli needs their file.")
@@ -128,7 +138,7 @@ def clone_study(study: Study, slug: str | None = None, *, ending: str = "copy") 
 
 
 def can_delete(study: Study) -> bool:
-    return study.simulated or not study.subjects.exists()
+    return study.simulated or not (study.subjects.exists() or study.screened_out.exists())
 
 
 def delete_study(study: Study) -> None:

@@ -1,13 +1,23 @@
 """Every table that a study exports."""
 
 from collections.abc import Callable, Collection
-from datetime import datetime
 
 from annotation.analysis import tables
 from annotation.analysis.report import tables_of_task
 from annotation.design.cells import ABOUT, About, Cell
 from annotation.items import versions_of
-from annotation.models import Build, Judgement, Study, Subject, Trial
+from annotation.models import Build, Judgement, Study, SubjectStatus, Trial
+from annotation.participation import (
+    changes_table,
+    checks_table,
+    consents_table,
+    screening_table,
+    subjects_in,
+    subjects_table,
+    time_of,
+    withdrawn_note,
+)
+from annotation.participation import subjects_of as subjects_of
 from annotation.results import report_of
 from annotation.stimuli import about_items, require_built, stimuli_by_cell
 from annotation.tasks import TASK_KINDS
@@ -17,19 +27,6 @@ from workspace.tables.table import Column, Table, Value, columns
 SIMULATED = tables.SIMULATED
 
 
-def _time(moment: datetime | None) -> str | None:
-    return moment.isoformat(timespec="seconds") if moment else None
-
-
-def subjects_in(study: Study) -> list:
-    return list(
-        Subject.objects.filter(study=study)
-        .with_status()
-        .select_related("seat")
-        .order_by("seat__number", "turn")
-    )
-
-
 def judgements_table(study: Study) -> Table:
     return judgements_of(study, subjects_in(study))
 
@@ -37,7 +34,8 @@ def judgements_table(study: Study) -> Table:
 def judgements_of(study: Study, subjects: list) -> Table:
     meaning = {task.kind: task.means_machine for task in study.spec.tasks}
     rows: list[list[Value]] = []
-    for subject in subjects:
+    kept, excluded = [one for one in subjects if not one.withdrawn_at], set(study.excluded_items)
+    for subject in kept:
         # Up to the answer at which the status was read, in case the subject is still at work.
         own = Judgement.objects.filter(subject=subject, trial__lte=subject.answered).order_by(
             "trial", "position", "pk"
@@ -46,34 +44,23 @@ def judgements_of(study: Study, subjects: list) -> Table:
         for *place, answer, server, browser, at in own.values_list(
             "trial", "position", *cell, "criterion", "answer", "response_ms", "browser_ms", "answered_at"
         ):
-            who = [subject.label, subject.status, subject.seat.task]
-            rows.append([*who, *place, answer, server, browser, _time(at), meaning[subject.seat.task]])
+            status = SubjectStatus.EXCLUDED.value if place[2] in excluded else subject.status
+            who = [subject.label, status, subject.seat.task]
+            rows.append([*who, *place, answer, server, browser, time_of(at), meaning[subject.seat.task]])
     header = columns(
         *("subject", "status", "task", "trial", "position", "item", "system", "condition", "criterion"),
         *("answer", "response_ms", "browser_ms", "answered_at", "machine_answer"),
     )
-    whose = f"{counted(len(rows), 'judgement')} by {counted(len(subjects), 'subject')}"
-    return Table("Judgements", header, rows, [f"{whose}. Nothing is left out; the status says who counts."])
-
-
-def subjects_table(study: Study) -> Table:
-    return subjects_of(subjects_in(study))
-
-
-def subjects_of(subjects: list) -> Table:
-    rows: list[list[Value]] = [
-        [
-            *(s.label, s.status, s.seat.task, s.seat.number, s.answered, s.seat.length),
-            s.code if s.finished_at else None,
-            *map(_time, (s.consented_at, s.finished_at, s.excluded_at, s.paid_at)),
-        ]
-        for s in subjects
+    whose = f"{counted(len(rows), 'judgement')} by {counted(len(kept), 'subject')}"
+    gone = withdrawn_note(subjects)
+    notes = [
+        f"{whose}. {gone[0]} The status says who counts."
+        if gone
+        else f"{whose}. Nothing is left out; the status says who counts."
     ]
-    header = columns(
-        *("subject", "status", "task", "seat", "answered", "trials", "code"),
-        *("consented_at", "finished_at", "excluded_at", "paid_at"),
-    )
-    return Table("Subjects", header, rows, [f"{counted(len(rows), 'subject')} consented."])
+    if excluded:
+        notes.append(f"The judgements of {counted(len(excluded), 'excluded item')} have the status excluded.")
+    return Table("Judgements", header, rows, notes)
 
 
 def seats_table(study: Study) -> Table:
@@ -127,13 +114,19 @@ LISTINGS: dict[str, Callable[[Study], Table]] = {
     "stimuli": stimuli_table,
     "systems": systems_table,
     "seats": seats_table,
+    "checks": checks_table,
+    "screening": screening_table,
+    "consents": consents_table,
+    "changes": changes_table,
 }
 TABLES = [*(name for kind in TASK_KINDS for name in tables_of_task(kind)), "counts", *LISTINGS]
 
 
 def tables_of(study: Study) -> list[str]:
     kinds = [kind for kind in TASK_KINDS if study.spec.task(kind)]
-    return [*(name for kind in kinds for name in tables_of_task(kind)), "counts", *LISTINGS]
+    unused = {"checks": not study.spec.quality.checks, "screening": not study.spec.recruiting.screening}
+    listings = [name for name in LISTINGS if not unused.get(name)]
+    return [*(name for kind in kinds for name in tables_of_task(kind)), "counts", *listings]
 
 
 def build_table(study: Study, name: str, include: Collection[str] = ()) -> Table:

@@ -1,9 +1,12 @@
 """Opening, pausing and closing a study."""
 
+from collections.abc import Iterable
+
 from django.utils import timezone
 
+from annotation.addresses import forget_arrivals
 from annotation.definition import locked, locked_draft
-from annotation.design.seats import plan_seats
+from annotation.design.seats import SeatPlan, plan_seats
 from annotation.models import Seat, Study, Trial
 from annotation.stimuli import BATCH, check_study, stimuli_by_cell
 from workspace.errors import InputError
@@ -33,6 +36,7 @@ def close_study(study: Study) -> None:
         if study.is_draft:
             raise InputError(f'"{study.slug}" was never opened, so it can\'t be closed.')
         _set_status(study, Study.Status.CLOSED)
+    forget_arrivals()
 
 
 def _set_status(study: Study, status: Study.Status) -> None:
@@ -44,12 +48,17 @@ def _freeze(study: Study) -> None:
     with locked_draft(study):
         if blocking := check_study(study).blocking:
             raise InputError(f'"{study.slug}" can\'t open. {blocking[0].topic}: {blocking[0].message}')
-        ids = stimuli_by_cell(study, "pk")
-        for number, plan in enumerate(plan_seats(study.spec, study.grid), 1):
-            seat = Seat.objects.create(study=study, number=number, task=plan.task, length=len(plan.trials))
-            trials = (
-                Trial(seat=seat, number=place, stimuli=[ids[cell] for cell in cells])
-                for place, cells in enumerate(plan.trials, 1)
-            )
-            Trial.objects.bulk_create(trials, BATCH)
+        store_seats(study, plan_seats(study.spec, study.grid))
         study.opened_at = timezone.now()
+
+
+def store_seats(study: Study, plans: Iterable[SeatPlan]) -> None:
+    """After those that it has. The caller holds the study's lock."""
+    ids = stimuli_by_cell(study, "pk")
+    for number, plan in enumerate(plans, study.seats.count() + 1):
+        seat = Seat.objects.create(study=study, number=number, task=plan.task, length=len(plan.trials))
+        trials = (
+            Trial(seat=seat, number=place, stimuli=[ids[cell] for cell in cells])
+            for place, cells in enumerate(plan.trials, 1)
+        )
+        Trial.objects.bulk_create(trials, BATCH)

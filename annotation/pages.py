@@ -92,7 +92,7 @@ class Pages:
         return trial_form(self._kind, texts, self._wording(number), data, self.task, source)
 
     def practice(self, place: int, number: int, count: int, form: TrialForm) -> HttpResponse:
-        """It posts its place among the practice pages with a minus, which no real trial could take for its own."""
+        """It posts its place in the practice with a minus, so that it can't pass for a real trial."""
         progress = replace(self, trials=count)._wording(number)["practice_progress"]
         return self.trial(-place, form, t=self._wording(number) | {"progress": progress})
 

@@ -1,17 +1,18 @@
 """Reading a study's judgements for its tables, figures and report."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from annotation.analysis import results, tables
 from annotation.analysis.methods import describe_design
 from annotation.analysis.report import Report
 from annotation.analysis.results import TaskResult, results_of, turnout
+from annotation.design.procedure import excluded_items_note, procedure
 from annotation.models import Generation, Judgement, Study, Subject
 from annotation.stimuli import about_items, require_built
 from workspace.errors import InputError
-from workspace.phrasing import listed
+from workspace.phrasing import counted, listed
 from workspace.tables.table import Table
 
 OPTIONAL = results.OPTIONAL
@@ -34,12 +35,14 @@ def task_results(study: Study, kind: str, include: Collection[str] = ()) -> list
     cell = ("stimulus__item__label", "stimulus__system", "stimulus__condition")
     rows = (
         Judgement.objects.filter(subject__in=who.subjects)
+        .exclude(stimulus__item__label__in=study.excluded_items)
         .order_by("subject__seat__number", "subject__turn", "trial", "position")
         .values_list("subject__label", *cell, "answer", "trial", "position", "criterion")
     )
-    return results_of(
+    found = results_of(
         spec, task, spec.wording(task), study.systems, study.conditions, who, list(rows), about_items(study)
     )
+    return [replace(of, remarks=of.remarks + excluded_items_note(study.excluded_items)) for of in found]
 
 
 def report_of(study: Study, include: Collection[str] = (), only: str | None = None) -> Report:
@@ -62,7 +65,22 @@ def describe(study: Study, found: Sequence) -> str:
         kept[system] += 1
         rejected[system] += len(redraws)
     redrawn = {name: 100 * rejected[name] / (kept + rejected)[name] for name in study.systems if kept[name]}
-    return describe_design(study.spec, study.grid, found, redrawn)
+    return " ".join([describe_design(study.spec, study.grid, found, redrawn), *_as_it_ran(study)])
+
+
+def _as_it_ran(study: Study) -> Iterator[str]:
+    if not study.simulated:  # whose subjects skip the optional steps
+        yield from procedure(study.spec)
+    if screened_out := study.screened_out.count():
+        yield f"Screening turned away {counted(screened_out, 'applicant')}."
+    if excluded := len(study.excluded_items):
+        yield f"We excluded {counted(excluded, 'item')} from the analysis after the study had opened."
+    for change in study.changes.filter(action__in=["add_seats", "reword"], seated__gt=0):
+        when = f"After {counted(change.seated, 'subject')} had joined"
+        if change.action == "add_seats":
+            yield f"{when}, we raised the seats for {change.target} from {change.before} to {change.after}."
+        else:
+            yield f"{when}, we amended the {change.target.replace('_', ' ')}."
 
 
 def percentage_table(result: TaskResult) -> Table:

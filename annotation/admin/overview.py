@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
-from django.urls import reverse
 
 from annotation.definition import can_delete
+from annotation.design.procedure import procedure
+from annotation.links import study_link
 from annotation.models import Study
 from annotation.seating import Occupancy, at_work, occupancy
 from worker.presence import missing_worker
@@ -87,18 +88,22 @@ def unfinished_job(study: Study) -> dict[str, object]:
     return {}
 
 
+def link_to(request: HttpRequest, study: Study) -> str:
+    return study_link(study, f"{request.scheme}://{request.get_host()}")
+
+
 def overview(request: HttpRequest, study: Study) -> HttpResponse:
     seats = [] if study.is_draft else occupancy(study)
-    path = reverse("take_part", args=[study.slug])
     context = {
         "title": str(study),
         "study": study,
         "spec": study.spec,
+        "procedure": procedure(study.spec),
         "items": study.items.count(),
         "stages": STAGES,
         "step": next_step(study, seats),
         "seats": seats,
-        "link": settings.PUBLIC_URL + path if settings.PUBLIC_URL else request.build_absolute_uri(path),
+        "link": link_to(request, study),
         "is_local": not settings.PUBLIC_URL,
         **unfinished_job(study),
         "can_delete": can_delete(study),

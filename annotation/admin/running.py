@@ -1,9 +1,137 @@
 """The pages that run a study with outside subjects."""
 
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, HttpResponseRedirect
+from django.template.response import TemplateResponse
 from django.urls import URLPattern
 
-from workspace.admin import PagesAdmin
+from annotation import links
+from annotation.admin import amending
+from annotation.admin.overview import link_to
+from annotation.admin.running_forms import Lines, RunningForms
+from annotation.amending import set_running
+from annotation.design.platforms import Exit
+from annotation.design.seats import plan_seat
+from annotation.design.spec import SpecError
+from annotation.exports import export_name
+from annotation.models import Study
+from annotation.monitoring import watch
+from annotation.pages import Pages, posted_options
+from annotation.participation import payments_table
+from annotation.practice import practice_page, practice_pages
+from annotation.seating import occupancy
+from annotation.stimuli import require_built
+from workspace.admin import PagesAdmin, admin_url, download_table, form_page
+from workspace.errors import InputError
+
+LATEST_CHANGES = 50
 
 
 def urls(admin: PagesAdmin) -> list[URLPattern]:
-    return []
+    return [
+        admin.page("running/", "running", settings, needs="change"),
+        admin.page("steps/<slug:kind>/<int:step>/", "steps", preview_steps),
+        admin.page("live/", "live", live),
+        # These name people, or let their reader claim a payment, so they are not for viewers.
+        admin.page("links/", "links", give_out, needs="change"),
+        admin.page("invitations.<slug:file_format>", "invitations", export_invitations, needs="change"),
+        admin.page("payments.<slug:file_format>", "payments", export_payments, needs="change"),
+        admin.page("add-seats/", "add_seats", amending.add_seats, needs="change"),
+        admin.page("reword/", "reword", amending.reword, needs="change"),
+        admin.page("exclude-items/", "exclude_items", amending.exclude_items, needs="change"),
+        admin.page("erase/", "erase", amending.erase, needs="change"),
+        admin.page("anonymise/", "anonymise", amending.anonymise, needs="change"),
+    ]
+
+
+def settings(request: HttpRequest, study: Study) -> HttpResponse:
+    page = RunningForms(study, request.POST if request.method == "POST" else None)
+    try:
+        if parts := page.read():
+            set_running(study, parts, request.user.get_username())
+            messages.success(request, "Saved.")
+            return HttpResponseRedirect(admin_url(study, "running" if "stay" in request.POST else "change"))
+    except SpecError as error:
+        page.place(error)
+    except InputError as error:
+        page.error = str(error)
+    context = {"title": "Recruiting and quality", "study": study, "forms": page}
+    return TemplateResponse(request, "admin/annotation/running.html", context)
+
+
+def preview_steps(request: HttpRequest, study: Study, kind: str, step: int) -> HttpResponse:
+    """The optional steps one after another, stored nowhere."""
+    require_built(study)
+    spec = study.spec
+    if not (task := spec.task(kind)):
+        raise Http404
+    recruiting, trials = spec.recruiting, plan_seat(spec, task, study.grid, 0).trials
+    pages, posted = Pages(request, spec, task, len(trials), admin_url(study)), request.method == "POST"
+    practice = recruiting.practice_for(kind)
+    if any(len(one.texts) < min(len(trials[0]), 2) for one in practice):
+        raise InputError(f"A practice trial has too few texts for {kind}. The design check names it.")
+    steps = [
+        *[("screening", 0)] * bool(recruiting.screening),
+        *(("practice", place) for place, _ in enumerate(practice_pages(practice), 1)),
+        *(("check", place) for place, _ in enumerate(spec.quality.checks, 1)),
+        *[("break", recruiting.break_every or 0)] * bool(recruiting.break_every),
+    ]
+    page: HttpResponse | None
+    match steps[step : step + 1]:
+        case [("screening", _)]:
+            page = None if all(posted_options(request, recruiting.screening)) else pages.screening()
+        case [("practice", place)]:
+            page = practice_page(pages, practice, place, len(trials[0]))
+        case [("check", place)]:
+            check = spec.quality.checks[place - 1]
+            before = spec.quality.trials_before(place, len(trials))
+            page = None if all(posted_options(request, [check])) else pages.check(place, check, before + 1)
+        case [("break", answered)]:
+            page = None if posted else pages.interlude("break", {}, answered)
+        case _:
+            page = pages.end("done", Exit("PREVIEW"), debrief=recruiting.debrief)
+    return page or HttpResponseRedirect(admin_url(study, "steps", kind, step + 1))
+
+
+def live(request: HttpRequest, study: Study) -> HttpResponse:
+    context = {
+        "title": "Live",
+        "study": study,
+        "spec": study.spec,
+        "seats": occupancy(study),
+        "watch": watch(study),
+        "changes": study.changes.reverse()[:LATEST_CHANGES],
+    }
+    return TemplateResponse(request, "admin/annotation/live.html", context)
+
+
+class InvitationsForm(forms.Form):
+    names = Lines("Names or numbers, for your own use. Nothing is sent to anyone.")
+
+
+def give_out(request: HttpRequest, study: Study) -> HttpResponse:
+    def invite(form: InvitationsForm) -> str:
+        links.invite(study, form.cleaned_data["names"])
+        return admin_url(study, "links")
+
+    link = link_to(request, study)
+    return form_page(
+        request,
+        InvitationsForm,
+        invite,
+        "admin/annotation/links.html",
+        title="Links and codes",
+        study=study,
+        tables=[links.entries_table(study, link), links.codes_table(study)],
+        invitations=links.invitations_table(study, link),
+    )
+
+
+def export_invitations(request: HttpRequest, study: Study, file_format: str) -> HttpResponseBase:
+    table = links.invitations_table(study, link_to(request, study))
+    return download_table(table, export_name(study, "invitations", ""), file_format)
+
+
+def export_payments(request: HttpRequest, study: Study, file_format: str) -> HttpResponseBase:
+    return download_table(payments_table(study), export_name(study, "payments", ""), file_format)

@@ -1,13 +1,23 @@
 from typing import Any
 
-from django.contrib import admin
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.admin.helpers import ActionForm
 from django.db.models import QuerySet
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.utils.http import urlencode
 
+from annotation.changes import MAX_REASON
+from annotation.leaving import set_withdrawn
 from annotation.models import Subject
 from annotation.seating import set_excluded, set_paid
-from workspace.admin import TeamAdmin
+from workspace.admin import TeamAdmin, admin_url
+from workspace.errors import InputError
 from workspace.phrasing import counted
+
+
+class ReasonForm(ActionForm):
+    reason = forms.CharField(required=False, max_length=MAX_REASON, label="Reason, for the log:")
 
 
 @admin.register(Subject)
@@ -18,18 +28,36 @@ class SubjectAdmin(TeamAdmin):
         "study__slug",
         "task",
         "status",
+        "exclusion",
         "progress",
         "completion_code",
         "active_at",
         "paid",
     ]
     list_display_links = None
-    fields = ["label", "study", "consented_at", "finished_at", "excluded_at", "paid_at"]
+    fields = ["label", "study", "consented_at", "finished_at", "excluded_at", "withdrawn_at", "paid_at"]
     list_filter = ["study__slug", "seat__task", ("paid_at", admin.EmptyFieldListFilter)]
     list_select_related = ["study", "seat"]
-    search_fields = ["label", "code"]
+    search_fields = ["label", "code", "outside_id__exact"]
+    search_help_text = "A label, a personal code, or a whole outside id."
     ordering = ["-study", "seat__number", "turn"]
-    actions = ["exclude_subjects", "include_subjects", "mark_paid", "mark_unpaid"]
+    actions = [
+        "exclude_subjects",
+        "include_subjects",
+        "mark_paid",
+        "mark_unpaid",
+        "withdraw",
+        "undo_withdrawal",
+        "erase",
+    ]
+    action_form = ReasonForm
+
+    def response_action(self, request: HttpRequest, queryset: QuerySet[Subject]) -> Any:
+        try:
+            return super().response_action(request, queryset)
+        except InputError as error:
+            messages.error(request, str(error))
+            return HttpResponseRedirect(request.get_full_path())
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Subject]:
         return super().get_queryset(request).with_status()  # type: ignore[attr-defined]
@@ -56,11 +84,13 @@ class SubjectAdmin(TeamAdmin):
 
     @admin.action(description="Exclude, and offer their seats again", permissions=["mark"])
     def exclude_subjects(self, request: HttpRequest, subjects: QuerySet[Subject]) -> None:
-        self.message_user(request, f"Excluded {counted(set_excluded(subjects, True), 'subject')}.")
+        changed = set_excluded(subjects, True, request.POST.get("reason", ""), request.user.get_username())
+        self.message_user(request, f"Excluded {counted(changed, 'subject')}.")
 
     @admin.action(description="Include again", permissions=["mark"])
     def include_subjects(self, request: HttpRequest, subjects: QuerySet[Subject]) -> None:
-        self.message_user(request, f"Included {counted(set_excluded(subjects, False), 'subject')} again.")
+        changed = set_excluded(subjects, False, request.POST.get("reason", ""), request.user.get_username())
+        self.message_user(request, f"Included {counted(changed, 'subject')} again.")
 
     @admin.action(description="Mark as paid", permissions=["mark"])
     def mark_paid(self, request: HttpRequest, subjects: QuerySet[Subject]) -> None:
@@ -69,6 +99,24 @@ class SubjectAdmin(TeamAdmin):
     @admin.action(description="Mark as not paid", permissions=["mark"])
     def mark_unpaid(self, request: HttpRequest, subjects: QuerySet[Subject]) -> None:
         self.message_user(request, f"Marked {counted(set_paid(subjects, False), 'subject')} as not paid.")
+
+    @admin.action(description="Record that they withdrew", permissions=["mark"])
+    def withdraw(self, request: HttpRequest, subjects: QuerySet[Subject]) -> None:
+        changed = set_withdrawn(subjects, True, request.user.get_username())
+        self.message_user(request, f"Recorded that {counted(changed, 'subject')} withdrew.")
+
+    @admin.action(description="Undo their withdrawal, as they asked", permissions=["mark"])
+    def undo_withdrawal(self, request: HttpRequest, subjects: QuerySet[Subject]) -> None:
+        changed = set_withdrawn(subjects, False, request.user.get_username())
+        self.message_user(request, f"Undid the withdrawal of {counted(changed, 'subject')}.")
+
+    @admin.action(description="Erase their data…", permissions=["mark"])
+    def erase(self, request: HttpRequest, subjects: QuerySet[Subject]) -> HttpResponse:
+        """The study's own page asks first."""
+        if len({subject.study_id for subject in subjects}) != 1:
+            raise InputError("Erase the subjects of one study at a time.")
+        query = urlencode([("subject", subject.label) for subject in subjects])
+        return HttpResponseRedirect(f"{admin_url(subjects[0].study, 'erase')}?{query}")
 
     def has_mark_permission(self, request: HttpRequest) -> bool:
         return super().has_change_permission(request)

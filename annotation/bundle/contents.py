@@ -3,7 +3,7 @@
 import io
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 from statistics import mean, median
@@ -15,13 +15,14 @@ from annotation.analysis.report import Report
 from annotation.analysis.results import TaskResult, results_of, turnout
 from annotation.bundle.archive import Manifest, unpack
 from annotation.design.cells import ABOUT, Cell, Grid, Texts, about_items, grid_of
+from annotation.design.procedure import excluded_items_note
 from annotation.design.spec import SpecError, StudySpec, parse_spec
 from workspace.errors import InputError
 from workspace.tables.files import TextFile, open_bytes, read_text
 from workspace.tables.reading import Row, read_rows
 
 SPEC, WORDING = "spec.toml", "instructions.toml"
-# Completion codes and times of day stay out, as a recruiting platform could match them with a person.
+# Outside ids, completion codes, screening answers and times of day stay out, as they could name a person.
 COLUMNS = {
     "stimuli.csv": (*Cell._fields, "text"),
     "seats.csv": ("seat", "task", "trial", "position", *Cell._fields),
@@ -30,7 +31,13 @@ COLUMNS = {
         *("subject", "status", "task", "trial", "position", *Cell._fields, "criterion", "answer"),
         *("response_ms", "browser_ms", "machine_answer"),
     ),
+    "checks.csv": ("subject", "status", "check", "question", "answer", "passed"),
+    "consents.csv": ("version", "text"),
+    "changes.csv": ("subjects_by_then", "action", "target", "before", "after", "reason"),
+    "excluded_items.csv": ("item",),
 }
+# Older bundles lack these, and the last four files.
+FURTHER = {"subjects.csv": ("consent_version", "flags", "failed_checks", "reason")}
 BREAK_SECONDS = 300  # no trial is taken to last longer
 
 
@@ -96,6 +103,14 @@ class Bundle:
         return Grid(grid_of(self.texts).items, self.manifest.systems, self.manifest.conditions)
 
     @cached_property
+    def excluded_items(self) -> list[str]:
+        path = "excluded_items.csv"
+        items = [row.cells["item"] for row in self.rows(path)] if path in self.files else []
+        if unknown := set(items) - set(self.grid.items):
+            raise InputError(f'{self.name}: {path} has the item "{min(unknown)}", and stimuli.csv doesn\'t.')
+        return items
+
+    @cached_property
     def subjects(self) -> dict[str, dict[str, str]]:
         return {row.cells["subject"]: row.cells for row in self.rows("subjects.csv")}
 
@@ -111,11 +126,13 @@ class Bundle:
                 task and criterion in task.criterion_names and task.allows(answer, len(manifest.systems))
             )
 
+        excluded = set(self.excluded_items)
         for row in rows:
             cells = row.cells
             subject = self.subjects.get(cells["subject"], {})
+            status = "excluded" if cells["item"] in excluded else subject.get("status")
             checks = {
-                "subject": all(subject.get(column) == cells[column] for column in ("task", "status")),
+                "subject": (subject.get("task"), status) == (cells["task"], cells["status"]),
                 "text": cell_in(row) in self.texts and cells["system"] in manifest.systems,
                 "answer": allowed(cells["task"], cells["criterion"], cells["answer"]),
                 "position": cells["position"].isdecimal(),
@@ -128,8 +145,9 @@ class Bundle:
         return rows
 
     def _counted(self, subjects: Sequence[str]) -> Iterator[dict[str, str]]:
-        wanted = set(subjects)
-        return (row.cells for row in self.judgements if row.cells["subject"] in wanted)
+        wanted, excluded = set(subjects), set(self.excluded_items)
+        rows = (row.cells for row in self.judgements)
+        return (cells for cells in rows if cells["subject"] in wanted and cells["item"] not in excluded)
 
     def _statuses(self, kind: str) -> dict[str, str]:
         return {name: cells["status"] for name, cells in self.subjects.items() if cells["task"] == kind}
@@ -151,7 +169,7 @@ class Bundle:
             found += results_of(
                 self.spec, task, self.wording[task.kind], *levels, who, rows, self.texts.about
             )
-        return found
+        return [replace(of, remarks=of.remarks + excluded_items_note(self.excluded_items)) for of in found]
 
     def report(self, design: str = "") -> Report:
         return Report(self.spec.title, self.results, self.manifest.simulated, design)

@@ -10,6 +10,8 @@ from annotation.analysis.methods import INFERENCE
 from annotation.analysis.results import TaskResult, by_status
 from annotation.analysis.tables import SIMULATED, reliability
 from annotation.bundle.contents import WORDING, Bundle
+from annotation.design import procedure
+from annotation.design.seats import plan_seat
 from workspace.phrasing import counted, joined
 from workspace.tables.writing import as_markdown
 
@@ -66,6 +68,7 @@ def _systems(bundle: Bundle) -> Answers:
 def _design(bundle: Bundle, power: Sequence[str]) -> Answers:
     results, spec = bundle.results, bundle.spec
     judged = {(row.cells["system"], row.cells["item"], row.cells["condition"]) for row in bundle.judgements}
+    judged = {cell for cell in judged if cell[1] not in bundle.excluded_items}
     sizes = [
         f"{sum(cell[0] == system for cell in judged):,} for {system}" for system in bundle.manifest.systems
     ]
@@ -85,14 +88,21 @@ def _design(bundle: Bundle, power: Sequence[str]) -> Answers:
         + "; ".join(_turnouts(results)),
         "3.2.2 Kind of evaluators": None,
         "3.2.3 Recruitment": None,
-        "3.2.4 Training and practice": "No practice trials. " + " ".join(_instructions(bundle)),
-        "3.2.5 Other characteristics": None,
+        "3.2.4 Training and practice": " ".join(
+            [*(list(procedure.practice(spec)) or ["No practice trials."]), *_instructions(bundle)]
+        ),
+        "3.2.5 Other characteristics": " ".join(procedure.screening(spec)),
         "3.3.1 Preregistration": None,
         "3.3.2 How responses were collected": (
             f"In a web browser, with evalplatform {bundle.manifest.versions['evalplatform']}."
         ),
-        "3.3.3 Quality assurance": (
-            f"No automatic checks. The researcher excluded {counted(excluded, 'subject')} (exclusions.csv)."
+        "3.3.3 Quality assurance": " ".join(
+            [
+                *(list(procedure.controls(spec.quality)) or ["No automatic checks."]),
+                f"The researcher{' and the rules' * bool(spec.quality.exclude)} excluded "
+                f"{counted(excluded, 'subject')} (exclusions.csv).",
+                *procedure.excluded_items_note(bundle.excluded_items),
+            ]
         ),
         "3.3.4 What evaluators saw": (
             "A page for each trial, with the question and the texts, "
@@ -116,9 +126,10 @@ def _turnouts(results: Sequence[TaskResult]) -> Iterator[str]:
 
 
 def _instructions(bundle: Bundle) -> Iterator[str]:
-    for kind in (task.kind for task in bundle.spec.tasks):
-        text = bundle.wording[kind]["instructions"].replace("{trials}", str(len(bundle.grid.items)))
-        yield f"Instructions for {kind}: “{' '.join(text.split())}”"
+    for task in bundle.spec.tasks:
+        length = len(plan_seat(bundle.spec, task, bundle.grid, 0).trials)
+        text = bundle.wording[task.kind]["instructions"].replace("{trials}", str(length))
+        yield f"Instructions for {task.kind}: “{' '.join(text.split())}”"
 
 
 def _criterion(bundle: Bundle, of: TaskResult) -> Answers:

@@ -10,7 +10,11 @@ from annotation.design.strings import COMMON, default_strings
 def replication_spec(bundle: Bundle, slug: str) -> StudySpec:
     """The texts are ready-made, so no model or corpus is needed. The seed gives the same seats again."""
     old = bundle.spec
-    data = old.model_dump(include={"title", "language", "seed", "idle_minutes"})
+    data = old.model_dump(include={"title", "language", "seed", "idle_minutes", "quality"})
+    # The rest of [recruiting] belongs to one run, on one platform.
+    data["recruiting"] = old.recruiting.model_dump(
+        include={"screening", "practice", "break_every", "debrief"}
+    )
     tasks = []
     for task in old.tasks:
         own: dict[str, Any] = _reworded(task.rules.strings(old.language), bundle.wording[task.kind])

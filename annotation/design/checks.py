@@ -12,8 +12,9 @@ from annotation.design.coverage import coverage
 from annotation.design.cues import Cue, find_cues
 from annotation.design.findings import Finding, Level
 from annotation.design.generation import DroppedItem, Generated
+from annotation.design.running import running_findings, unused_strings
 from annotation.design.spec import StudySpec
-from annotation.design.strings import is_translated
+from annotation.design.strings import COMMON, base_language, default_strings, is_translated, untranslated
 from workspace.phrasing import counted, listed
 
 EXAMPLES = 5
@@ -45,6 +46,8 @@ def check_design(
         *_drawing(spec, generations, dropped),
         *coverage(spec, grid),
         *_wording(spec, grid),
+        *_untranslated(spec),
+        *running_findings(spec, grid),
     ]
     return DesignCheck(sorted(findings, key=lambda finding: list(Level).index(finding.level)), cues)
 
@@ -153,21 +156,47 @@ def _drawing(
 
 
 def _wording(spec: StudySpec, grid: Grid) -> Iterator[Finding]:
-    seen = " ".join([spec.slug, spec.title, *(text for t in spec.tasks for text in spec.wording(t).values())])
+    wording = [text for t in spec.tasks for text in spec.wording(t).values()]
+    steps = [one.feedback or "" for one in spec.recruiting.practice]
+    steps += [one.question for one in (*spec.recruiting.screening, *spec.quality.checks)]
+    seen = " ".join([spec.slug, spec.title, *wording, *steps])
+    usual = [
+        default_strings(COMMON, spec.language),
+        *(task.rules.strings(spec.language) for task in spec.tasks),
+    ]
+    default = " ".join(text for strings in usual for text in strings.values())
     for system in grid.systems:
         own_word = rf"(?i)(?<![^\W_]){regex.escape(system)}(?![^\W_])"
-        default = " ".join(text for task in spec.tasks for text in task.rules.strings(spec.language).values())
         if len(system) > 2 and regex.search(own_word, seen) and not regex.search(own_word, default):
             yield Finding(Level.WARN, "Wording", f'The link, title or wording names the system "{system}".')
     for task in spec.tasks:
         if task.question and "instructions" not in task.strings:
             message = f"The {task.kind} question is reworded, but its instructions are the default ones."
             yield Finding(Level.WARN, "Wording", message)
-    if not is_translated(spec.language):
-        english = {key for task in spec.tasks for key in spec.wording(task).keys() - task.strings.keys()}
-        english -= spec.strings.keys() | (
-            {"question"} if all(task.question for task in spec.tasks) else set()
+
+
+def _untranslated(spec: StudySpec) -> Iterator[Finding]:
+    """The strings that subjects may see, and that are still the English defaults."""
+    if base_language(spec.language) == "en":
+        return
+    english: set[str] = set()
+    for task in spec.tasks:
+        usual = default_strings(COMMON) | task.rules.strings()
+        own = spec.strings.keys() | task.strings.keys()
+        # A translation may be spelt like the English, as "No" is in Italian.
+        lacking = untranslated(COMMON, spec.language) | untranslated(
+            f"annotation.tasks.{task.kind}", spec.language
         )
-        if english:
-            message = f'There is no "{spec.language}" translation. These strings are in English: '
-            yield Finding(Level.WARN, "Wording", message + f"{listed(sorted(english), 50)}.")
+        lacking |= untranslated("annotation.tasks", spec.language)
+        english |= {
+            key for key, text in spec.wording(task).items() if key in lacking - own and text in usual.values()
+        }
+    if english := {key for key in english if not key.startswith(unused_strings(spec))}:
+        message = (
+            f'The "{spec.language}" translation is not whole.'
+            if is_translated(spec.language)
+            else f'There is no "{spec.language}" translation.'
+        )
+        yield Finding(
+            Level.WARN, "Wording", f"{message} These strings are in English: {listed(sorted(english), 200)}."
+        )

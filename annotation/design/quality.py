@@ -66,9 +66,12 @@ class Quality(SpecPart):
     def failures_flagged(self) -> int:
         return self.failures or (1 if len(self.checks) == 1 else 2)
 
-    def check_due(self, checked: int, answered: int, length: int) -> Check | None:
+    def trials_before(self, number: int, length: int) -> int:
         """Checks are spread evenly over a seat, and all come before its last trial."""
-        if checked < len(self.checks) and answered >= (checked + 1) * length // (len(self.checks) + 1):
+        return number * length // (len(self.checks) + 1)
+
+    def check_due(self, checked: int, answered: int, length: int) -> Check | None:
+        if checked < len(self.checks) and answered >= self.trials_before(checked + 1, length):
             return self.checks[checked]
         return None
 

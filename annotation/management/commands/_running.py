@@ -1,8 +1,147 @@
 """The actions of `study` that run a study with outside subjects."""
 
+import tomllib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+
+from annotation import amending, leaving, links, seating
+from annotation.definition import find_study
 from annotation.management.commands._actions import StudyActions
+from annotation.monitoring import watch
+from annotation.participation import payments_table
+from workspace.commands import table_format
+from workspace.errors import InputError
+from workspace.flags import add_output
+from workspace.phrasing import counted
+from workspace.tables.files import open_text
+from workspace.tables.writing import write_markdown
+
+PEOPLE: dict[str, Any] = {"metavar": "SUBJECT", "help": "a label, a personal code or an outside id"}
 
 
 class RunningActions(StudyActions):
     def add_actions(self) -> None:
         super().add_actions()
+        method: Callable[..., None]
+        for method in (self.status, self.links):
+            self._on_study(method)
+        invite = self._on_study(self.invite)
+        invite.add_argument("names", nargs="*", metavar="NAME")
+        invite.add_argument("--file", type=Path, help="with a name on each line")
+        for parser in (invite, self._on_study(self.payments)):
+            add_output(parser, "csv")
+        setting = self._on_study(self.set_key)
+        setting.add_argument(
+            "key", help="such as reward, codes.completed, links.completed or quotas.1.OPTION"
+        )
+        setting.add_argument("value", help='text, a number or a TOML list; "" unsets the key')
+        extend, reword, exclude = map(self._on_study, (self.extend, self.reword, self.exclude))
+        extend.add_argument("seats", type=int)
+        reword.add_argument("key", choices=[amending.INSTRUCTIONS, amending.CONSENT])
+        reword.add_argument("old", help="words that the text has once")
+        reword.add_argument("new")
+        for parser in (extend, reword):
+            parser.add_argument("--task", metavar="KIND", help="needed if the study has several")
+        exclude.add_argument("subjects", nargs="*", **PEOPLE)
+        exclude.add_argument("--items", nargs="+", default=[], metavar="ITEM")
+        for parser in (extend, reword, exclude):
+            parser.add_argument("--reason", default="", help="for the log, which bundles include")
+        paid, withdraw, erase = map(self._on_study, (self.paid, self.withdraw, self.erase))
+        for parser in (paid, withdraw, erase):
+            parser.add_argument("subjects", nargs="+", **PEOPLE)
+        for parser in (exclude, paid, withdraw):
+            parser.add_argument("--undo", action="store_true")
+        self._on_study(self.anonymise)
+
+    def status(self, slug: str, **options: Any) -> None:
+        """Show seats, drop-outs, time taken, flags and the hourly pay."""
+        study = find_study(slug)
+        self.stdout.write(f"{study}: {study.status}")
+        if study.is_draft:
+            return
+        for row in seating.occupancy(study):
+            figures = (f"{number} {name}" for name, number in vars(row).items() if name != "task")
+            self.stdout.write(f"{row.task}: {', '.join(figures)}")
+        for table in watch(study).tables:
+            self.deliver(b"\n" + write_markdown(table), None)
+
+    def links(self, slug: str, **options: Any) -> None:
+        """Print the link for each platform, and the code and return link for each outcome."""
+        study = find_study(slug)
+        for where, link in links.entries_table(study, links.study_link(study)).rows:
+            self.stdout.write(f"{where}\t{link}")
+        codes = links.codes_table(study)
+        for outcome, _, code, link in codes.rows:
+            self.stdout.write(f"{outcome}\t{code}\t{link}")
+        self.say(codes.notes[0])
+
+    def invite(
+        self,
+        slug: str,
+        names: Any,
+        file: Path | None,
+        format: str | None,
+        output: Path | None,
+        **options: Any,
+    ) -> None:
+        """Make a personal link for each name, and print all the study's invitations."""
+        study, chosen = find_study(slug), table_format(format, output)
+        links.invite(study, [*names, *filter(str.strip, open_text(file).text.splitlines() if file else [])])
+        self.deliver_table(links.invitations_table(study, links.study_link(study)), chosen, output)
+
+    def payments(self, slug: str, format: str | None, output: Path | None, **options: Any) -> None:
+        """Print the payment list, the only table with outside ids."""
+        self.deliver_with_notes(payments_table(find_study(slug)), table_format(format, output), output)
+
+    def set_key(self, slug: str, key: str, value: str, **options: Any) -> None:
+        """Set one key of [recruiting] or [quality]."""
+        given: Any = value or None
+        if key in ("barred_studies", "exclude", "screening", "practice", "checks") and value:
+            try:
+                given = tomllib.loads(f"value = {value}")["value"]
+            except tomllib.TOMLDecodeError as error:
+                raise InputError(f'{key} takes a TOML list, such as \'["a", "b"]\'.') from error
+        amending.set_key(find_study(slug), key, given)
+
+    def extend(self, slug: str, seats: int, task: str | None, reason: str, **options: Any) -> None:
+        """Add seats to an opened study."""
+        study = find_study(slug)
+        amending.add_seats(study, seats, task, reason)
+        self.say(amending.coverage_of(study, task))
+
+    def reword(
+        self, slug: str, key: str, old: str, new: str, task: str | None, reason: str, **options: Any
+    ) -> None:
+        """Fix some words in an opened study's instructions or consent text."""
+        amending.replace_words(find_study(slug), key, old, new, task, reason)
+
+    def exclude(self, slug: str, subjects: Any, undo: bool, **options: Any) -> None:
+        """Stop counting some subjects, and offer their seats again; or stop counting some items."""
+        study, items, reason = find_study(slug), options.get("items"), options.get("reason", "")
+        if not subjects and not items:
+            raise InputError("Name some subjects, or give --items.")
+        chosen = leaving.find_subjects(study, subjects)
+        with transaction.atomic():
+            if items:
+                amending.set_items_excluded(study, items, not undo, reason)
+            seating.set_excluded(chosen, not undo, reason)
+
+    def paid(self, slug: str, subjects: Any, undo: bool, **options: Any) -> None:
+        """Mark some subjects as paid."""
+        seating.set_paid(leaving.find_subjects(find_study(slug), subjects), not undo)
+
+    def withdraw(self, slug: str, subjects: Any, undo: bool, **options: Any) -> None:
+        """Record that some subjects withdrew. Their answers leave every export."""
+        leaving.set_withdrawn(leaving.find_subjects(find_study(slug), subjects), not undo)
+
+    def erase(self, slug: str, subjects: Any, **options: Any) -> None:
+        """Delete some people's answers and ids for good."""
+        erased = sum(map(leaving.erase, leaving.find_people(find_study(slug), subjects)))
+        self.say(f"Erased the data of {counted(erased, 'subject')}.")
+
+    def anonymise(self, slug: str, **options: Any) -> None:
+        """Delete a closed study's outside ids and invitations for good, and keep its answers."""
+        leaving.anonymise(find_study(slug))

@@ -2,18 +2,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
-from django.db.models import QuerySet
-from django.urls import reverse
-
 from annotation import building, definition, exports, lifecycle, seating, spec_files
 from annotation.definition import find_study
 from annotation.design.checks import Level
 from annotation.items import find_item, item_table
+from annotation.links import study_link
 from annotation.management.commands._reporting import ReportingActions
 from annotation.management.commands._running import RunningActions
 from annotation.management.commands._supplying import SupplyingActions
-from annotation.models import Study, Subject
+from annotation.models import Study
 from annotation.planning import check_with_power
 from annotation.simulation import simulate_study
 from annotation.stimuli import check_study
@@ -38,16 +35,12 @@ class Command(RunningActions, SupplyingActions, ReportingActions):
             add_device_argument(parser)
         for parser in (self._on_study(self.item), replace):
             parser.add_argument("item")
-        for method in (self.check_design, self.open, self.status, self.pause, self.close, self.delete):
+        for method in (self.check_design, self.open, self.pause, self.close, self.delete):
             self._on_study(method)
         for method in (self.clone, self.simulate):
             self._on_study(method).add_argument(
                 "--as", dest="new_slug", metavar="SLUG", help="the copy's slug"
             )
-        for method in (self.exclude, self.paid):
-            parser = self._on_study(method)
-            parser.add_argument("subjects", nargs="+", metavar="SUBJECT", help="a label or a completion code")
-            parser.add_argument("--undo", action="store_true")
         self._on_study(self.write).add_argument("--output", type=Path, metavar="FILE")
         super().add_actions()
 
@@ -96,19 +89,10 @@ class Command(RunningActions, SupplyingActions, ReportingActions):
 
     def open(self, slug: str, **options: Any) -> None:
         """Freeze the design and admit subjects, or admit them again."""
-        lifecycle.open_study(find_study(slug))
-        self.stdout.write(
-            (settings.PUBLIC_URL or "http://127.0.0.1:8000") + reverse("take_part", args=[slug])
-        )
-        self.say("The link works while `evalplatform serve` runs. If you give that a --port, use it here.")
-
-    def status(self, slug: str, **options: Any) -> None:
-        """Show how the seats are filling."""
         study = find_study(slug)
-        self.stdout.write(f"{study}: {study.status}")
-        for row in [] if study.is_draft else seating.occupancy(study):
-            figures = (f"{number} {name}" for name, number in vars(row).items() if name != "task")
-            self.stdout.write(f"{row.task}: {', '.join(figures)}")
+        lifecycle.open_study(study)
+        self.stdout.write(study_link(study))
+        self.say("The link works while `evalplatform serve` runs. If you give that a --port, use it here.")
 
     def pause(self, slug: str, **options: Any) -> None:
         """Turn newcomers away, and let those who are seated finish."""
@@ -134,14 +118,6 @@ class Command(RunningActions, SupplyingActions, ReportingActions):
         self.stdout.write(simulate_study(find_study(slug), new_slug).slug)
         self.say(exports.SIMULATED)
 
-    def exclude(self, slug: str, subjects: Any, undo: bool, **options: Any) -> None:
-        """Stop counting some subjects, and offer their seats again."""
-        seating.set_excluded(_named(find_study(slug), subjects), not undo)
-
-    def paid(self, slug: str, subjects: Any, undo: bool, **options: Any) -> None:
-        """Mark some subjects as paid."""
-        seating.set_paid(_named(find_study(slug), subjects), not undo)
-
     def write(self, slug: str, output: Path | None, **options: Any) -> None:
         """Write a study back to TOML. With --output, its corpora or stimuli are written beside the file."""
         study = find_study(slug)
@@ -149,10 +125,3 @@ class Command(RunningActions, SupplyingActions, ReportingActions):
             self.deliver(spec_files.spec_as_toml(study), None)
         for path in spec_files.write_study(study, output) if output else []:
             self.say(f"Wrote {path}")
-
-
-def _named(study: Study, names: list[str]) -> QuerySet[Subject]:
-    known = {name: pk for pk, *both in study.subjects.values_list("pk", "label", "code") for name in both}
-    if unknown := [name for name in names if name not in known]:
-        raise InputError(f'"{study.slug}" has no subject with the label or code "{unknown[0]}".')
-    return study.subjects.filter(pk__in=[known[name] for name in names])

@@ -1,0 +1,108 @@
+"""The pages that amend an opened study, and erase people's data."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+
+from annotation import amending, leaving
+from annotation.admin.running_forms import Lines
+from annotation.changes import MAX_REASON
+from annotation.models import Study
+from workspace.admin import admin_url, form_page
+from workspace.phrasing import counted
+
+
+def reason_input() -> forms.Field:
+    return forms.CharField(
+        required=False, max_length=MAX_REASON, help_text="For the log, which bundles include."
+    )
+
+
+def _page(
+    request: HttpRequest,
+    study: Study,
+    title: str,
+    submit: str,
+    inputs: dict[str, forms.Field],
+    act: Callable[[dict[str, Any], str], str],
+) -> HttpResponse:
+    """`act` takes the inputs' values and the account's name, and says what it did."""
+
+    def done(form: forms.Form) -> str:
+        with transaction.atomic():
+            said = act(form.cleaned_data, request.user.get_username())
+        messages.success(request, said)
+        return admin_url(study, "live")
+
+    return form_page(request, type("AmendingForm", (forms.Form,), inputs), done, title=title, submit=submit)
+
+
+def add_seats(request: HttpRequest, study: Study) -> HttpResponse:
+    def act(given: dict[str, Any], by: str) -> str:
+        amending.add_seats(study, given["seats"], given["task"], given["reason"], by)
+        return " ".join(
+            [f"Added {counted(given['seats'], 'seat')}.", amending.coverage_of(study, given["task"])]
+        )
+
+    tasks = [(task.kind, f"{task.kind} (has {task.subjects:,})") for task in study.spec.tasks]
+    inputs = {"task": forms.ChoiceField(choices=tasks), "seats": forms.IntegerField(min_value=1)}
+    return _page(request, study, "Add seats", "Add", inputs | {"reason": reason_input()}, act)
+
+
+def reword(request: HttpRequest, study: Study) -> HttpResponse:
+    spec = study.spec
+    places: dict[str, tuple[str, str | None]] = {
+        f"{task.kind}_instructions": (amending.INSTRUCTIONS, task.kind) for task in spec.tasks
+    }
+    places[amending.CONSENT] = (amending.CONSENT, None)
+
+    def act(given: dict[str, Any], by: str) -> str:
+        for name, (key, kind) in places.items():
+            amending.reword(study, key, given[name], kind, given["reason"], by)
+        return "Saved. Those who have yet to read the text will see the new one."
+
+    inputs: dict[str, forms.Field] = {
+        name: forms.CharField(widget=forms.Textarea({"rows": 7}), initial=amending.wording_of(spec, *place))
+        for name, place in places.items()
+    }
+    return _page(request, study, "Fix the wording", "Save", inputs | {"reason": reason_input()}, act)
+
+
+def exclude_items(request: HttpRequest, study: Study) -> HttpResponse:
+    def act(given: dict[str, Any], by: str) -> str:
+        again = [item for item in study.excluded_items if item not in given["excluded_items"]]
+        amending.set_items_excluded(study, again, False, given["reason"], by)
+        amending.set_items_excluded(study, given["excluded_items"], True, given["reason"], by)
+        return f"The results leave out {counted(len(study.excluded_items), 'item')}."
+
+    items = Lines("Their judgements stop counting; subjects still see them. Take a line out to undo it.")
+    items.initial = study.excluded_items
+    return _page(
+        request, study, "Exclude items", "Save", {"excluded_items": items, "reason": reason_input()}, act
+    )
+
+
+def erase(request: HttpRequest, study: Study) -> HttpResponse:
+    def act(given: dict[str, Any], by: str) -> str:
+        erased = sum(leaving.erase(people, by) for people in leaving.find_people(study, given["people"]))
+        return f"Erased the data of {counted(erased, 'subject')}."
+
+    people = Lines("Labels, personal codes or outside ids. Pay them first: they leave the payment list.")
+    chosen = study.subjects.filter(label__in=request.GET.getlist("subject"))
+    withdrawn = study.subjects.filter(withdrawn_at__isnull=False, erased_at=None)
+    people.initial, people.required = [one.label for one in chosen or withdrawn], True
+    title = "Erase people's answers and ids? This can't be undone."
+    return _page(request, study, title, "Erase", {"people": people}, act)
+
+
+def anonymise(request: HttpRequest, study: Study) -> HttpResponse:
+    def act(given: dict[str, Any], by: str) -> str:
+        leaving.anonymise(study, by)
+        return "Deleted every outside id and invitation."
+
+    title = "Delete every outside id, and keep the answers? You then can't pay these people, or bar them."
+    return _page(request, study, title, "Delete the ids", {}, act)

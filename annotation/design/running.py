@@ -1,0 +1,60 @@
+"""The design check's findings on [recruiting] and [quality]."""
+
+from collections.abc import Iterator
+
+from annotation.design.cells import Grid
+from annotation.design.findings import Finding, Level
+from annotation.design.seats import plan_seat
+from annotation.design.spec import StudySpec
+from workspace.phrasing import counted
+
+
+def running_findings(spec: StudySpec, grid: Grid) -> Iterator[Finding]:
+    recruiting, quality = spec.recruiting, spec.quality
+    for task in spec.tasks if recruiting.practice or quality.exclude else []:
+        trials = plan_seat(spec, task, grid, 0).trials
+        for number, one in enumerate(recruiting.practice, 1):
+            if one.task in (None, task.kind) and len(one.texts) < min(len(trials[0]), 2):
+                yield Finding(
+                    Level.BLOCK, "Practice", f"Practice {number} needs two texts or more for {task.kind}."
+                )
+        if len(trials) < quality.fewest_trials and set(quality.exclude) - {"failed_checks"}:
+            message = f"A {task.kind} seat has {counted(len(trials), 'trial')}, and the rules on speed and "
+            yield Finding(Level.WARN, "Quality", f"{message}sameness need {quality.fewest_trials:,}.")
+    for number, one in enumerate(recruiting.practice, 1):
+        if one.task and not spec.task(one.task):
+            yield Finding(
+                Level.WARN, "Practice", f"Practice {number} is for {one.task}, which this study lacks."
+            )
+    if "failed_checks" in quality.exclude and quality.failures_flagged == 1:
+        message = (
+            "One failed check excludes a subject. On Prolific, a study of five minutes or more needs two."
+        )
+        yield Finding(Level.WARN, "Quality", message)
+    if recruiting.barred_studies and recruiting.admit == "anyone":
+        message = (
+            'Those who come by the plain link have no id, and can\'t be barred. Set admit = "outside_id".'
+        )
+        yield Finding(Level.WARN, "Recruiting", message)
+    seats = sum(task.subjects for task in spec.tasks)
+    for question in recruiting.screening:
+        admitted = set(question.accept or question.options)
+        if (room := sum(question.quotas.get(option, seats) for option in admitted)) < seats:
+            message = f"The quotas of “{question.question}” fill only {room:,} of {seats:,} seats."
+            yield Finding(Level.WARN, "Recruiting", message)
+
+
+def unused_strings(spec: StudySpec) -> tuple[str, ...]:
+    """How the keys start of the strings that belong to steps which this study lacks."""
+    recruiting, quality = spec.recruiting, spec.quality
+    used = {
+        "barred_": recruiting.barred_studies,
+        "break_": recruiting.break_every,
+        "choose_": recruiting.screening or quality.checks,
+        "consent_id": "consent_text" not in spec.strings,
+        "debrief_": recruiting.debrief,
+        "failed_": "failed_checks" in quality.exclude,
+        "practice_": recruiting.practice,
+        "screen": recruiting.screening,
+    }
+    return tuple(start for start, is_used in used.items() if not is_used)

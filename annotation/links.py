@@ -1,0 +1,76 @@
+"""The links by which subjects arrive, and the codes with which they leave."""
+
+from collections.abc import Sequence
+
+from django.conf import settings
+from django.urls import reverse
+
+from annotation.design.cells import check_size
+from annotation.design.platforms import INVITATION, INVITED, PLATFORMS, Origin, exit_for
+from annotation.design.recruiting import Outcome
+from annotation.leaving import outcome_of
+from annotation.models import Invitation, Study
+from workspace.errors import InputError
+from workspace.fields import MAX_LABEL
+from workspace.tables.files import check_storable
+from workspace.tables.table import Table, Value, columns
+
+MOST_INVITATIONS = 10_000  # at a time
+MEANINGS = {
+    Outcome.COMPLETED: "Answered every trial",
+    Outcome.NO_CONSENT: "Did not agree to take part",
+    Outcome.SCREENED_OUT: "Not eligible, or over a quota",
+    Outcome.FAILED_CHECKS: "Stopped by the rule on attention checks",
+    Outcome.WITHDRAWN: "Withdrew before finishing",
+    Outcome.TURNED_AWAY: "Barred, or found the study full",
+}
+
+
+def study_link(study: Study, local: str = "http://127.0.0.1:8000") -> str:
+    return (settings.PUBLIC_URL or local) + reverse("take_part", args=[study.slug])
+
+
+def entries_table(study: Study, link: str) -> Table:
+    recruiting = study.spec.recruiting
+    rows: list[list[Value]] = [["The plain link", link]] if recruiting.admit == "anyone" else []
+    if recruiting.admit != "invited":
+        rows += [[platform.title, link + platform.query] for platform in PLATFORMS.values()]
+        if name := recruiting.id_parameter:
+            rows.append(["Your own parameter", f"{link}?{name}=ID"])
+    notes = ["Only invitations admit anyone."] * (recruiting.admit == "invited")
+    return Table("Links to give out", columns("for", "link"), rows, notes)
+
+
+def codes_table(study: Study) -> Table:
+    recruiting = study.spec.recruiting
+    rows: list[list[Value]] = []
+    for outcome, meaning in MEANINGS.items():
+        way_out = exit_for(recruiting, study.code_secret, outcome, Origin("prolific", "ID"))
+        rows.append([outcome.value, meaning, way_out.code, recruiting.links.get(outcome) or way_out.link])
+    note = (
+        "Subjects from Prolific and Connect get these codes, and those from Prolific these links. "
+        "Others get the codes and links that you have set, or else a personal code on completing."
+    )
+    return Table("Codes and return links", columns("outcome", "meaning", "code", "link"), rows, [note])
+
+
+def invite(study: Study, names: Sequence[str]) -> None:
+    """A name that is there already keeps its link."""
+    if len(names) > MOST_INVITATIONS:
+        raise InputError(f"Invite at most {MOST_INVITATIONS:,} people at a time.")
+    names = [name.strip() for name in names]
+    for number, name in enumerate(names, 1):
+        check_size(check_storable(name, f"Name {number}"), MAX_LABEL, f"Name {number}")
+    Invitation.objects.bulk_create(
+        [Invitation(study=study, name=name) for name in names], ignore_conflicts=True
+    )
+
+
+def invitations_table(study: Study, link: str) -> Table:
+    people = [*study.screened_out.filter(platform=INVITATION), *study.subjects.filter(platform=INVITATION)]
+    states = {person.outside_id: str(outcome_of(person) or "begun") for person in people}
+    rows: list[list[Value]] = [
+        [one.name, f"{link}?{INVITATION}={one.key}", states.get(INVITED + one.name, "unused")]
+        for one in study.invitations.all()
+    ]
+    return Table("Invitations", columns("name", "link", "state"), rows)
