@@ -25,6 +25,10 @@ def add_corpus_reading(parser: Any) -> None:
     add_encoding(parser)
 
 
+def add_team(parser: Any) -> None:
+    parser.add_argument("--team", metavar="SLUG", help="the team that gets it (default: default)")
+
+
 def add_encoding(parser: Any) -> None:
     parser.add_argument("--encoding", help="only if it isn't UTF-8, UTF-16 or Windows-1252")
 

@@ -1,11 +1,13 @@
 """Every route, as a stranger, an outsider and a viewer. A new page is covered without being named here."""
 
+from functools import partial
+
 import pytest
 from django.contrib import admin
 from django.test import Client
 
 from tests.routes import all_routes, everything_stored
-from tests.teams import client_of, furnished, member
+from tests.teams import client_of, draft_of, furnished, member, study_of, team
 from workspace.admin import TeamAdmin
 from workspace.teams import TEAM_APPS
 
@@ -108,32 +110,35 @@ def test_an_outsider_sees_and_changes_nothing():
     assert everything_stored() == before
 
 
-@pytest.mark.parametrize("elsewhere", [{}, {"other": "researcher"}], ids=["alone", "researcher elsewhere"])
-def test_a_viewer_reads_and_changes_nothing(elsewhere):
+def test_a_viewer_reads_and_changes_nothing():
     world = furnished("own")
-    client = client_of(member(own="viewer", **elsewhere))
+    plain, mixed = client_of(member(own="viewer")), client_of(member("bo", own="viewer", other="researcher"))
     before = everything_stored()
     for route, row, url in visits(world):
-        statuses = {client.get(f"{url}?team=own" if route.needs == "add" else url).status_code}
-        statuses.add(client.post(f"{url}?team=own", POSTED).status_code)
-        if route.needs == "view":
-            assert 403 not in statuses, url
-        elif route.needs and (row or route.needs == "add" or not elsewhere):
-            assert statuses == {403}, url
-        elif route.model and not is_owned(route):
-            assert statuses <= {302, 403}, url
-        elif is_main_page(route):
-            assert 200 in statuses, url
-    list(with_actions(client, world))
+        if route.needs == "view":  # some are slow, and a POST does all that a GET does
+            assert mixed.post(url, POSTED).status_code != 403, url
+        if is_main_page(route):
+            assert plain.get(url).status_code == 200, url
+        for client in () if route.needs == "view" else (plain, mixed):
+            statuses = {
+                send(f"{url}?team=own").status_code
+                for send in (client.get, partial(client.post, data=POSTED))
+            }
+            if route.needs and (row or route.needs == "add" or client is plain):
+                assert statuses == {403}, url
+            elif route.model and not is_owned(route):
+                assert statuses <= {302, 403}, url
+    for client in (plain, mixed):
+        list(with_actions(client, world))
     assert everything_stored() == before
 
 
 def test_an_account_gives_nothing_on_the_subjects_pages():
-    world = furnished(SECRET)
+    studies = draft_of(team(SECRET)), study_of(team(SECRET))
     outsider = client_of(member(other="researcher"))
     for route in all_routes():
         if route.pattern.startswith("/s/"):
-            for study in (world.draft, world.study):
+            for study in studies:
                 url = route.url(slug=study.slug)
                 pair = [client.get(url) for client in (outsider, Client())]
                 assert len({(reply.status_code, len(reply.getvalue())) for reply in pair}) == 1, url

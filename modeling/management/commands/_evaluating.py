@@ -13,9 +13,9 @@ from worker.options import add_device_argument
 from worker.waiting import wait_for
 from workspace import commands
 from workspace.errors import InputError
-from workspace.flags import add_field, add_output
+from workspace.flags import add_field, add_output, add_team
 from workspace.phrasing import suggestion
-from workspace.teams import default_team
+from workspace.teams import find_team
 
 MODEL = "trained here, a folder, or a name on the Hugging Face hub"
 TEXT = "a file, a folder or a stored corpus"
@@ -26,6 +26,7 @@ def add_settings(parser: Any, kind: type[Request], names: Iterable[str], usual: 
         add_field(parser, name, kind.model_fields[name])
     add_output(parser, usual)
     add_device_argument(parser)
+    add_team(parser)
     parser.parse_args = parser.parse_intermixed_args  # so that a flag may stand between the files
 
 
@@ -33,7 +34,7 @@ class Command(commands.Command):
     def evaluate(self, ask: Callable[[Stash], Request], options: dict[str, Any]) -> Evaluation:
         """One that doesn't finish is not kept."""
         reading = options.get("text_column", "text"), options.get("encoding")
-        with self.busy("Reading"), stashing(default_team(), *reading) as stash:
+        with self.busy("Reading"), stashing(find_team(options.get("team")), *reading) as stash:
             evaluation = start_evaluation(stash, ask(stash))
         try:
             wait_for(evaluation.job)

@@ -5,9 +5,9 @@ from modeling.corpora import delete_corpus, find_corpus, store_corpus, unused_na
 from modeling.models import Corpus
 from modeling.text.documents import documents_at
 from workspace.commands import CommandGroup
-from workspace.flags import add_corpus_reading
+from workspace.flags import add_corpus_reading, add_team
 from workspace.phrasing import counted
-from workspace.teams import default_team
+from workspace.teams import find_team
 
 
 class Command(CommandGroup):
@@ -19,6 +19,7 @@ class Command(CommandGroup):
         add.add_argument("--name", help="default: the file's name")
         add.add_argument("--credit", default="", help="where the text comes from")
         add_corpus_reading(add)
+        add_team(add)
         self.action(self.list)
         self.action(self.delete).add_argument("name")
 
@@ -28,7 +29,9 @@ class Command(CommandGroup):
         """Store plain text, CSV, JSONL or WikiExtractor's output, packed or not, or a folder of them."""
         documents = documents_at(path, text_column, encoding)
         with self.busy(f"Storing {path.name}"):
-            corpus = store_corpus(default_team(), name or unused_name(path.name), documents, credit=credit)
+            corpus = store_corpus(
+                find_team(options["team"]), name or unused_name(path.name), documents, credit=credit
+            )
         self._print(corpus)
 
     def list(self, **options: Any) -> None:

@@ -24,11 +24,11 @@ from worker.waiting import wait_for_all
 from workspace.commands import CommandGroup, figure_format, table_format
 from workspace.errors import InputError
 from workspace.figures import FIGURE_TYPES
-from workspace.flags import add_encoding, add_output, flag
+from workspace.flags import add_encoding, add_output, add_team, flag
 from workspace.phrasing import counted, listed, pairs
 from workspace.storage import check_vacant
 from workspace.tables.files import open_text
-from workspace.teams import default_team
+from workspace.teams import find_team
 
 
 class Command(CommandGroup):
@@ -37,6 +37,7 @@ class Command(CommandGroup):
     def add_actions(self) -> None:
         run = self.action(self.run)
         flags.add_run_options(run)
+        add_team(run)
         run.add_argument(
             "--table", choices=TABLES, help="default: accuracy, or for json this run's predictions"
         )
@@ -121,7 +122,7 @@ class Command(CommandGroup):
         if unused := [flag(name) for name in given if name not in settings_of(method)]:
             self.say(f"{method} has no use for {listed(unused)}.")
         experiment, is_new = store_experiment(
-            default_team(),
+            find_team(options["team"]),
             read(options["path"]),
             protocol,
             other=options["test"] and read(options["test"]),

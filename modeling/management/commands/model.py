@@ -13,9 +13,9 @@ from worker.options import add_device_argument
 from worker.waiting import wait_for
 from workspace.commands import CommandGroup, figure_format, table_format
 from workspace.errors import InputError
-from workspace.flags import add_corpus_reading, add_field, add_figure_output, add_output, given_in
+from workspace.flags import add_corpus_reading, add_field, add_figure_output, add_output, add_team, given_in
 from workspace.phrasing import listed, pairs
-from workspace.teams import default_team
+from workspace.teams import find_team
 
 
 class Command(CommandGroup):
@@ -62,6 +62,7 @@ class Command(CommandGroup):
             "sources", nargs="+", metavar="SOURCE", help="a file, a folder or a stored corpus"
         )
         add_corpus_reading(parser)
+        add_team(parser)
         settings = parser.add_argument_group("settings")
         for name, field in kind.model_fields.items():
             add_field(settings, name, field)
@@ -85,7 +86,7 @@ class Command(CommandGroup):
         self, chosen: Settings, prefixes: dict[Path, str], /, name: str, sources: Any, **options: Any
     ) -> None:
         lifecycle.require_free_name(name)
-        team, reading = default_team(), (options["text_column"], options["encoding"])
+        team, reading = find_team(options["team"]), (options["text_column"], options["encoding"])
         with ExitStack() as undo:
             with self.busy("Storing the sources"):
                 stored = [

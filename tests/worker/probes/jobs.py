@@ -16,6 +16,8 @@ from workspace.models import Team
 @handles("probe")
 def probe(attempt, does="succeed", folder=None):
     print("città", os.environ.get("EVALPLATFORM_DEVICE"))
+    if does == "look":
+        print(list(Path().iterdir()), os.environ["HF_HOME"])
     if does == "refuse":
         raise InputError("The corpus is too small.")
     if does == "crash":
