@@ -57,7 +57,9 @@ class About:
 
 ABOUT = ("source", "label", "predictions")
 # Among a column per system, these are none. The last is pandas' index.
-NO_SYSTEM = re.compile(rf"item|condition|{'|'.join(ABOUT)}|id|prompt|notes?|comments?|#.*|unnamed: 0", re.I)
+NO_SYSTEM = re.compile(
+    rf"item|condition|{'|'.join(ABOUT)}|id|prompt|notes?|comments?|remarks?|#.*|unnamed: 0", re.I
+)
 NUMBER = re.compile(r"[-+]?[\d.,]+%?")
 
 

@@ -89,6 +89,9 @@ def test_a_named_encoding_is_used_and_vouches_for_the_text():
             "line 2: each line must be one whole JSON object",
         ),
         ("f.jsonl", '{"item": 1, "text": "half \\ud83d"}', r'line 1, key "text": .*U\+D83D'),
+        ("f.json", '[\n{"item": 1, "text": "a"}]', "line 1: .* not an array"),
+        ("f.jsonl", '{"item": 1, "text": "a", "Text": "b"}', 'line 1: the key "text" is there twice'),
+        ("f.csv", ",,\n,\n", "f.csv has no column"),
         ("f.jsonl", '{"item": 1, "text": ["a"]}', "must be a text or a number"),
         ("f.jsonl", '{"item": 1, "body": "a"}', 'line 1: there is no key "text". The keys are: item, body'),
     ],
@@ -108,6 +111,11 @@ def test_the_limit_is_on_the_unpacked_size(monkeypatch):
 def test_an_exported_csv_reads_back_unchanged(texts):
     table = Table("", columns("item", "text"), [["1", text] for text in texts])
     assert [cells["text"] for cells in read(write_csv(table))] == texts
+
+
+def test_a_negative_number_is_no_formula():
+    table = Table("", columns("answer"), [["-2"], ["-0.5"], ["-2+A1"], ["'-2"]])
+    assert write_csv(table).decode("utf-8-sig").split() == ["answer", "-2", "-0.5", "'-2+A1", "''-2"]
 
 
 @given(st.text("abc deèòüñçß’“”—…€😀你好Ж\n", min_size=1))

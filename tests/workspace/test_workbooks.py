@@ -115,6 +115,7 @@ def test_an_exported_workbook_reads_back_unchanged():
     ("content", "message"),
     [
         (workbook(), "f.xlsx is empty"),
+        (b"", "f.xlsx is empty"),
         (b"item,text\n1,a", "f.xlsx is not an XLSX workbook, or it has a password"),
         (workbook([HEADER])[:-50], "The workbook f.xlsx can't be loaded"),
         (workbook([["item", "txt"]]), 'no column "text".*Line 1 of the sheet "First" reads: item, txt'),
@@ -125,7 +126,7 @@ def test_an_exported_workbook_reads_back_unchanged():
             r'line 2: the column "text" holds the error #NAME\?',
         ),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_broken_workbook_gets_a_message_with_the_place(content, message):
     with pytest.raises(InputError, match=message):

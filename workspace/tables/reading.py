@@ -90,7 +90,8 @@ def _objects(name: str, lines: Iterable[str]) -> Iterator[tuple[int, dict[str, A
         except (json.JSONDecodeError, RecursionError):
             record = None
         if not isinstance(record, dict):
-            raise InputError(f"{name}, line {line}: each line must be one whole JSON object.")
+            hint = " Write JSON Lines, and not an array." if source.lstrip().startswith("[") else ""
+            raise InputError(f"{name}, line {line}: each line must be one whole JSON object.{hint}")
         yield line, record
 
 

@@ -45,6 +45,8 @@ class Sheet:
 
 
 def sheets_in(data: bytes, name: str) -> list[Sheet]:
+    if not data:
+        return []
     if not data.startswith(b"PK"):
         raise InputError(
             f"{name} is not an XLSX workbook, or it has a password. Save it again as XLSX, or as CSV."
