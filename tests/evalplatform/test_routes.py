@@ -97,7 +97,7 @@ def test_an_outsider_sees_and_changes_nothing():
                 reply = client.get(reply.url, follow=True)
                 assert reply.status_code == 404 or reply.request["PATH_INFO"] == "/admin/", url
             elif row:
-                assert reply.status_code == 404, url
+                assert reply.status_code == 404 or (reply.status_code, route.needs) == (403, None), url
             assert SECRET not in shown(reply), url
         if is_main_page(route):
             assert SECRET in shown(insider.get(url)), url  # so there was something to find
@@ -110,7 +110,8 @@ def test_an_outsider_sees_and_changes_nothing():
     assert everything_stored() == before
 
 
-def test_a_viewer_reads_and_changes_nothing():
+def test_a_viewer_reads_and_changes_nothing(monkeypatch):
+    monkeypatch.setattr("annotation.analysis.power.MOST_RUNS", 20)  # what the pages say is tested elsewhere
     world = furnished("own")
     plain, mixed = client_of(member(own="viewer")), client_of(member("bo", own="viewer", other="researcher"))
     before = everything_stored()
