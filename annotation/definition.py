@@ -9,7 +9,7 @@ from django.db import IntegrityError, transaction
 from annotation.design.cells import Cell, check_size, grid_of
 from annotation.design.spec import StudySpec, parse_spec
 from annotation.models import Item, Study
-from annotation.stimuli import clear_stimuli, copy_stimuli, store_ready_made
+from annotation.stimuli import about_items, clear_stimuli, copy_stimuli, store_ready_made
 from annotation.trained import trained_in, with_held_out
 from modeling.corpora import find_corpus
 from worker.queueing import cancel
@@ -98,8 +98,10 @@ def _store(study: Study, spec: StudySpec, texts: dict[Cell, str] | None) -> None
     if spec.stimuli:
         if not texts and not study.is_built:
             raise InputError("A study of ready-made stimuli needs their file.")
-        if fault := spec.fault_with(grid_of(texts) if texts else study.grid):
+        grid = grid_of(texts) if texts else study.grid
+        if fault := spec.fault_with(grid):
             raise InputError(f"{spec.stimuli}: {fault}.")
+        spec = spec.settled(grid.items, getattr(texts, "about", {}) if texts else about_items(study))
     _save(study, spec)
     if texts:
         store_ready_made(study, texts)

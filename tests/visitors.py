@@ -11,13 +11,22 @@ from django.test import Client
 class Visitor:
     """Sends what a browser would: the page's hidden inputs and its button."""
 
-    def __init__(self, study):
-        self.link, self.client = f"/s/{study.slug}/", Client(enforce_csrf_checks=True)
-        self.reload()
+    def __init__(self, study, query="", address="127.0.0.1"):
+        self.client = Client(enforce_csrf_checks=True, REMOTE_ADDR=address)
+        self.visit(f"/s/{study.slug}/{query}")
+
+    def visit(self, link):
+        self.link = link
+        return self.reload()
+
+    def follow(self, words):
+        return self.visit(self.links[words])
 
     def _fetch(self, data):
         reply = self.client.get(self.link) if data is None else self.client.post(self.link, data, follow=True)
         self.status = reply.status_code
+        if data is not None and reply.redirect_chain:
+            self.link = reply.redirect_chain[-1][0]
         return reply.content.decode()
 
     def reload(self):
@@ -38,7 +47,20 @@ class Visitor:
 
     @property
     def code(self):
-        return next(iter(re.findall(r'class="code"[^>]*>(\w+)<', self.page)), None)
+        return next(iter(re.findall(r'class="code"[^>]*>([\w-]+)<', self.page)), None)
+
+    @property
+    def links(self):
+        found = re.findall(r'<a [^>]*href="([^"]*)"[^>]*>([^<]*)<', self.page)
+        return {html.unescape(words): html.unescape(link) for link, words in found}
+
+    @property
+    def exit(self):
+        return self.code, self.links.get("Return to the site that sent you")
+
+    @property
+    def heading(self):
+        return html.unescape(re.findall("<h1[^>]*>([^<]*)<", self.page)[0])
 
     def says(self, words):
         return words in html.unescape(self.page)
@@ -47,13 +69,24 @@ class Visitor:
         return self.send(self.form | fields)
 
     def begin(self):
-        while self.form and not self.texts:
+        """Up to the next page that asks something."""
+        while self.form and not self.texts and "option_1" not in self.page:
             self.submit()
         return self
 
+    def choose(self, *options):
+        """On a page of screening questions, or an attention check."""
+        return self.submit(**{f"option_{number}": option for number, option in enumerate(options, 1)})
+
     def answer(self, answer="yes"):
-        ranks = {f"rank_{n}": n for n in range(1, len(self.texts) + 1)}
-        return self.submit(**(ranks if "rank_1" in self.page else {"answer": answer}))
+        """Ranks in display order. Other inputs get `answer` if they take it, or else their first value."""
+        fields = dict(re.findall(r'<select name="([\w-]*rank_(\d+))"', self.page))
+        for name in re.findall(r'class="rated" name="([\w-]+)"', self.page):
+            fields[name] = "1" if answer == "yes" else answer
+        radios = re.findall(r'type="radio" name="([\w-]+)" value="([^"]*)"', self.page)
+        for name, value in radios:
+            fields.setdefault(name, answer if (name, answer) in radios else html.unescape(value))
+        return self.submit(**fields)
 
     def finish(self, answer="yes"):
         self.begin()

@@ -1,3 +1,4 @@
+import csv
 import json
 from io import StringIO
 
@@ -126,9 +127,68 @@ def test_a_printed_spec_names_the_stored_corpus(tmp_path):
         (["export", "study", "--output", "t.xls"], "Give --format, or end the name of t.xls"),
         (["clone", "study", "--as", "study"], "already a study"),
         (["export", "study", "--output", "/no/such/folder/x.csv"], "Can't write"),
+        (["exclude", "study"], "Name some subjects, or give --items"),
+        (["exclude", "study", "--items", "1", "2", "3"], "would leave no item"),
+        (["extend", "study", "0"], "at least one seat"),
+        (["extend", "study", "9999"], "subjects: must be less than or equal to 10000"),
+        (["extend", "study", "1", "--task", "rating"], "has no rating task"),
+        (["reword", "study", "instructions", "zebra", "horse"], "is there 0 times"),
+        (["set", "study", "rewad", "1"], 'Did you mean "reward"'),
+        (["set", "study", "reward", "much"], "reward: must be a valid number"),
+        (["set", "study", "quotas.1.a", "1"], "the number of a screening question"),
+        (["set", "study", "exclude", '["too_fast"]'], "quality rules are frozen"),
+        (["set", "study", "barred_studies", "pilot"], "takes a TOML list"),
+        (["invite", "study", " "], "Name 1 is empty"),
+        (["anonymise", "study"], 'Close "study" first'),
     ],
 )
 def test_a_mistake_gets_a_message(words, message):
     opened()
     with pytest.raises(CommandError, match=message):
         study(*words)
+
+
+def test_an_open_study_is_run_from_the_command_line(tmp_path):
+    running = opened(tasks=tasks(classification=2))
+    study("set", "study", "codes.completed", "C1DONE")
+    study("set", "study", "reward", "1.5")
+    study("set", "study", "barred_studies", '["study"]')
+    study("set", "study", "barred_studies", "")
+    assert "completed\tC1DONE\thttps://app.prolific.com/submissions/complete?cc=C1DONE\n" in study(
+        "links", "study"
+    )
+    (tmp_path / "names.txt").write_text("Zoë\n\nBo\n", encoding="utf-8")
+    invited = list(csv.DictReader(StringIO(study("invite", "study", "Al", "--file", tmp_path / "names.txt"))))
+    assert [(row["name"], row["state"]) for row in invited] == [
+        ("Al", "unused"),
+        ("Zoë", "unused"),
+        ("Bo", "unused"),
+    ]
+    Visitor(running, "?" + invited[1]["link"].partition("?")[2]).finish()
+    Visitor(running, "?PROLIFIC_PID=p-one").finish()
+    study("paid", "study", "p-one")
+    paid = [
+        (r["outside_id"], r["code"], r["reward"], bool(r["paid_at"]))
+        for r in csv.DictReader(StringIO(study("payments", "study")))
+    ]
+    assert paid == [("Zoë", "C1DONE", "1.5", False), ("p-one", "C1DONE", "1.5", True)]
+    study("extend", "study", 1, "--reason", "More power")
+    study("reword", "study", "instructions", "You will", "You shall")
+    study("exclude", "study", "p-one", "--items", 1, "--reason", "Asked by p-one")
+    study("withdraw", "study", "Zoë")
+    assert "3 seats, 3 free, 0 counted, 0 working, 0 idle, 0 extra, 1 excluded, 1 withdrawn" in study(
+        "status", "study"
+    )
+    study("erase", "study", "Zoë")
+    study("close", "study")
+    study("anonymise", "study")
+    assert "p-one" not in study("payments", "study")
+    assert [(row["action"], row["target"], row["reason"]) for row in rows(running, "changes")][4:] == [
+        ("add_seats", "classification", "More power"),
+        ("reword", "classification instructions", ""),
+        ("exclude_item", "1", "Asked by s002"),
+        ("exclude_subject", "s002", "Asked by s002"),
+        ("withdraw", "s001", ""),
+        ("erase", "s001", ""),
+        ("anonymise", "", ""),
+    ]

@@ -1,47 +1,34 @@
-"""Faults that users report of tools like this one. Each must be impossible here."""
+"""Faults that users report of tools like this one. Each must be impossible here.
 
-from concurrent.futures import ThreadPoolExecutor
-from datetime import timedelta
+That the built wheel has its templates is tested in tests/evalplatform/test_install.py.
+"""
+
+import re
+from io import BytesIO
 from itertools import permutations
-from threading import Barrier
 
 import pytest
-from django.db import IntegrityError, connection, transaction
-from django.db.models import F
+from django.db import IntegrityError, transaction
+from django.test.utils import override_script_prefix
 
 from annotation.answering import next_trial, record_answer
 from annotation.building import start_build, start_replacement
+from annotation.conduct import answer_check
 from annotation.definition import clone_study, replace_texts, update_study
-from annotation.models import Judgement, Stimulus, Subject
+from annotation.design.cells import read_stimuli
+from annotation.exports import build_table
+from annotation.models import CheckAnswer, Judgement, Stimulus, Subject
 from annotation.seating import join, set_excluded, set_paid
-from tests.factories import draft, opened, ready_made_spec, rows, tasks
+from tests.crowds import CHECK, at_once, pass_an_hour, statuses
+from tests.factories import draft, opened, ready_made_spec, rows, tasks, unbuilt
 from tests.visitors import Visitor
+from workspace.admin import admin_url
 from workspace.errors import InputError
+from workspace.tables.files import read_text
+from workspace.tables.writing import FORMATS
 
 pytestmark = pytest.mark.django_db
 ONE_CLASSIFIER = tasks(classification=1)
-
-
-def at_once(count, act):
-    barrier = Barrier(count)
-
-    def run(number):
-        barrier.wait()
-        try:
-            return act(number)
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(count) as pool:
-        return list(pool.map(run, range(count)))
-
-
-def statuses(study):
-    return {row["subject"]: row["status"] for row in rows(study, "subjects")}
-
-
-def pass_an_hour():
-    Subject.objects.update(active_at=F("active_at") - timedelta(hours=1))
 
 
 def test_a_repeated_post_is_harmless():
@@ -214,3 +201,65 @@ def test_no_post_gets_past_consent():
     visitor = Visitor(opened(tasks=ONE_CLASSIFIER))
     visitor.submit(consent="", start="yes", trial=1, answer="yes")
     assert (visitor.says("I agree to take part"), Subject.objects.count()) == (True, 0)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_one_failed_check_counts_once_however_often_it_is_sent():
+    study = opened(tasks=ONE_CLASSIFIER, quality={"checks": [CHECK, CHECK], "exclude": ["failed_checks"]})
+    visitor = Visitor(study).begin().answer()
+    post, subject = visitor.form | {"option_1": 1}, Subject.objects.get()
+    at_once(6, lambda _: answer_check(subject, study.spec.quality, 1, "Red"))
+    visitor.send(post).send(post).answer().send(post).choose(2).finish()
+    [row] = rows(study, "subjects")
+    assert (row["status"], row["failed_checks"], CheckAnswer.objects.count()) == ("counted", 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "place"),
+    [
+        ("f.csv", "item,system,text\n1,A,gut\n2,A,ich mÃ¶chte", "f.csv, line 3"),
+        ("f.jsonl", '{"item": 1, "system": "A", "text": "half an emoji \\ud83d"}', "f.jsonl, line 1"),
+    ],
+)
+def test_broken_text_is_refused_on_the_way_in_with_its_row(name, content, place):
+    with pytest.raises(InputError, match=place):
+        read_stimuli(read_text(BytesIO(content.encode()), name))
+
+
+def test_accents_and_emoji_reach_the_page_and_every_export():
+    text = "Ich möchte 👩🏽‍🔬"
+    study = opened(texts={("1", "A", "c"): text}, tasks=ONE_CLASSIFIER)
+    assert Visitor(study).begin().texts == [text]
+    written = {name: known.write(build_table(study, "stimuli")) for name, known in FORMATS.items()}
+    assert all(text in written[name].decode() for name in ("csv", "json", "markdown"))
+
+
+def test_a_job_with_no_worker_says_so_and_how_to_start_one(admin_client):
+    study = unbuilt()
+    start_build(study)
+    page = admin_client.get(admin_url(study)).text
+    assert "No worker is alive for the cpu queue. Start one with: evalplatform serve" in page
+
+
+def test_an_empty_export_says_whom_it_left_out():
+    study = opened(tasks=ONE_CLASSIFIER)
+    Visitor(study).begin().answer()
+    table = build_table(study, "classification")
+    assert (table.notes[1], table.facts["subjects_left_out"]) == (
+        "0 subjects for 1 seat. Left out: 1 unfinished.",
+        1,
+    )
+
+
+def test_every_address_on_a_subjects_page_stays_under_a_proxys_sub_path(client):
+    opened(tasks=ONE_CLASSIFIER)
+    url, under = "/s/study/?PROLIFIC_PID=a", {"SCRIPT_NAME": "/lab"}
+    with override_script_prefix("/lab/"):
+        pages = [client.get(url, **under).text]
+        onward = [client.post(url, data, **under).url for data in ({"consent": "yes"}, {"start": "yes"})]
+        pages.append(client.get(url, **under).text)
+    links = [
+        link for link in re.findall(r'(?:href|src)="(/[^"]*)"', "".join(pages)) if "/static/" not in link
+    ]
+    assert (onward, client.cookies["subject"]["path"]) == ([f"/lab{url}"] * 2, "/lab/s/study/")
+    assert links == [f"/lab{url}&amp;page=declined", f"/lab{url}&amp;page=withdraw"]

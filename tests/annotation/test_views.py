@@ -4,14 +4,27 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from annotation.definition import create_study
+from annotation.design.cells import About, Cell, Texts
 from annotation.design.strings import COMMON, default_strings
 from annotation.lifecycle import close_study, open_study, pause_study
 from annotation.models import Judgement
 from annotation.tasks import TASK_KINDS
-from tests.factories import SYSTEMS, draft, opened, rows, tasks
+from tests.factories import SYSTEMS, draft, opened, ready_made_spec, rows, tasks
+from tests.texts import made_up_texts
 from tests.visitors import Visitor
+from workspace.teams import default_team
 
 pytestmark = pytest.mark.django_db
+
+
+def of_any_kind(texts, **changes):
+    """Its items have classes, as a label task needs."""
+    labelled = Texts({Cell(*cell): text for cell, text in texts.items()})
+    labelled.about = {cell.item: About(label="§" * (1 + int(cell.item) % 2)) for cell in labelled}
+    study = create_study(default_team(), ready_made_spec(**changes), labelled)
+    open_study(study)
+    return study
 
 
 @pytest.mark.parametrize(
@@ -83,17 +96,25 @@ def test_texts_and_wording_stay_text():
 def test_a_study_can_override_every_word_that_a_subject_sees(kind):
     own = dict.fromkeys(TASK_KINDS[kind].strings().keys() - {"question"}, "§")
     task = {"kind": kind, "subjects": 1, "question": "§", "machine_answer": "none", "strings": own}
-    texts = {("1", system, "c"): "§" for system in "AB"}
-    study = opened(texts=texts, title="§", strings=dict.fromkeys(default_strings(COMMON), "§"), tasks=[task])
-    visitor = Visitor(study)
-    pages = [
-        visitor.page,
-        visitor.submit().page,
-        visitor.submit().page,
-        visitor.submit().page,
-        visitor.answer().page,
-    ]
-    shown = re.sub("<[^>]*>", "", "".join([*pages, Visitor(study).page])).replace(visitor.code, "")
+    question = {"question": "§", "options": ["§", "§§"], "accept": ["§"]}
+    steps = {"screening": [question], "practice": [{"texts": ["§", "§"], "feedback": "§"}], "break_every": 1}
+    study = of_any_kind(
+        {(item, system, "c"): "§" for item in "12" for system in "AB"},
+        title="§",
+        strings=dict.fromkeys(default_strings(COMMON), "§"),
+        tasks=[task],
+        recruiting=steps | {"debrief": "§", "codes": {"completed": "7"}},
+        quality={"checks": [question]},
+    )
+    visitor = Visitor(study, "?PROLIFIC_PID=1")
+    pages = [visitor.page]
+    while not visitor.code:
+        pages.append(visitor.submit().page)  # which is refused where something is asked
+        if "alert" in visitor.page:
+            pages.append(visitor.answer().page)
+    pages += [visitor.follow("§").page, visitor.submit().page.replace("s001", ""), Visitor(study).page]
+    assert (len(pages), rows(study, "subjects")[0]["status"]) == (19, "withdrawn")
+    shown = re.sub("<[^>]*>", "", "".join(pages))
     assert re.findall("[A-Za-z]+", shown) == []
 
 
@@ -110,7 +131,19 @@ def test_response_times_are_stored_and_a_senseless_one_costs_no_answer():
 @pytest.mark.parametrize(("items", "subjects"), [(3, 1), (60, 30)])
 @pytest.mark.parametrize("kind", TASK_KINDS)
 def test_an_answer_and_the_next_page_take_a_fixed_number_of_queries(kind, items, subjects):
-    visitor = Visitor(opened(items=items, tasks=tasks(**{kind: subjects}))).begin()
+    visitor = Visitor(
+        of_any_kind(made_up_texts(items, SYSTEMS, ["c"]), tasks=tasks(**{kind: subjects}))
+    ).begin()
+    with CaptureQueriesContext(connection) as queries:
+        visitor.answer()
+    assert len([query for query in queries if "SAVEPOINT" not in query["sql"]]) == 10
+
+
+def test_ids_checks_breaks_and_rules_add_no_query_to_an_answer():
+    check = {"question": "Choose b", "options": ["a", "b"], "accept": ["b"]}
+    quality = {"checks": [check], "exclude": ["too_fast", "failed_checks"]}
+    study = opened(items=9, recruiting={"break_every": 5, "admit": "outside_id"}, quality=quality)
+    visitor = Visitor(study, "?PROLIFIC_PID=a").begin()
     with CaptureQueriesContext(connection) as queries:
         visitor.answer()
     assert len([query for query in queries if "SAVEPOINT" not in query["sql"]]) == 10

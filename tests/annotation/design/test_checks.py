@@ -5,6 +5,8 @@ import pytest
 from annotation.design.cells import Cell, grid_of, read_stimuli
 from annotation.design.checks import check_design
 from annotation.design.generation import DroppedItem, Generated
+from annotation.design.strings import COMMON, untranslated
+from annotation.tasks import TASK_KINDS
 from tests.factories import SYSTEMS, generated_spec, ready_made_spec, tasks
 from tests.texts import made_up_texts
 from workspace.errors import InputError
@@ -111,7 +113,70 @@ def test_the_papers_plan_gives_three_judgements_in_ranking_and_one_in_classifica
 def test_wording_that_names_a_system_or_is_untranslated_warns():
     [named, english] = findings("Wording", spec=ready_made_spec(slug="markov_test", language="de"))
     assert named == ("warn", 'The link, title or wording names the system "Markov".')
-    assert english[1].startswith('There is no "de" translation. These strings are in English: closed_text')
+    assert english[1].startswith(
+        'There is no "de" translation. These strings are in English: back_button, closed_text'
+    )
+
+
+def in_english(**changes):
+    found = findings("Wording", spec=ready_made_spec(**changes))
+    return {key for _, message in found for key in message.partition("English: ")[2][:-1].split(", ") if key}
+
+
+def test_the_strings_of_a_step_are_listed_once_the_study_has_that_step():
+    plain = in_english(language="de")
+    assert plain >= {"question", "instructions", "withdraw_link", "return_button", "consent_id"}
+    assert in_english(language="de", recruiting={"break_every": 5}) - plain == {
+        "break_title",
+        "break_text",
+        "break_button",
+    }
+    assert plain - in_english(language="de", strings={"consent_text": "Ja?"}) == {
+        "consent_text",
+        "consent_id",
+    }
+    reworded = {"kind": "ranking", "subjects": 2, "question": "Welcher?", "machine_answer": "none"}
+    assert plain - in_english(language="de", tasks=[reworded | {"strings": {"instructions": "Lies."}}]) == {
+        "question",
+        "instructions",
+    }
+
+
+@pytest.mark.parametrize(
+    "package", [COMMON, "annotation.tasks", *(f"annotation.tasks.{kind}" for kind in TASK_KINDS)]
+)
+def test_every_string_has_an_italian_translation(package):
+    assert untranslated(package, "it-CH") == set()
+
+
+QUESTION = {"question": "Which?", "options": ["a", "b"], "accept": ["a"]}
+
+
+@pytest.mark.parametrize(
+    ("changes", "level", "words"),
+    [
+        ({"recruiting": {"practice": [{"texts": ["one"]}]}}, "block", "needs two texts or more for ranking"),
+        (
+            {"recruiting": {"practice": [{"texts": ["one"], "task": "classification"}]}},
+            "warn",
+            "this study lacks",
+        ),
+        ({"recruiting": {"barred_studies": ["pilot"]}}, "warn", "can't be barred"),
+        ({"recruiting": {"screening": [QUESTION | {"quotas": {"a": 5}}]}}, "warn", "fill only 5 of 12 seats"),
+        (
+            {"quality": {"checks": [QUESTION], "exclude": ["failed_checks"]}},
+            "warn",
+            "One failed check excludes",
+        ),
+        ({"quality": {"fewest_trials": 31, "exclude": ["too_fast"]}}, "warn", "has 30 trials"),
+        ({"quality": {"checks": [QUESTION | {"question": "Is Markov here?"}]}}, "warn", "names the system"),
+    ],
+)
+def test_steps_and_rules_that_cannot_work_are_found(changes, level, words):
+    spec = ready_made_spec(tasks=tasks(ranking=12), **changes)
+    assert [(found, words in message) for found, message in findings("", spec=spec) if found != "ok"] == [
+        (level, True)
+    ]
 
 
 def stimuli(content):
