@@ -1,5 +1,7 @@
 """How a subject's part ends, and what can be erased afterwards."""
 
+from typing import Any
+
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -34,7 +36,7 @@ def find_people(study: Study, names: list[str]) -> tuple[QuerySet[Subject], Quer
     """By label, personal code, outside id or invited name."""
     known: dict[str, list[Person]] = {}
     for person in [*study.subjects.all(), *study.screened_out.all()]:
-        for name in {person.label, getattr(person, "code", ""), person.outside_id.removeprefix(INVITED)} - {
+        for name in {str(person), getattr(person, "code", ""), person.outside_id.removeprefix(INVITED)} - {
             ""
         }:
             known.setdefault(name, []).append(person)
@@ -78,7 +80,7 @@ def erase(people: QuerySet[Subject] | QuerySet[ScreenedOut], by: str = "") -> in
     """Leaves a row with a label and its times, so that the tables can say how many were left out."""
     changed = 0
     for person in people.select_related("study").order_by("pk"):
-        blank = NAMELESS | {"platform": "", "token": new_token(), "screening": []}
+        blank: dict[str, Any] = NAMELESS | {"platform": "", "token": new_token(), "screening": []}
         if isinstance(person, Subject):
             now = timezone.now()
             blank |= {"withdrawn_at": person.withdrawn_at or now, "erased_at": now}
@@ -95,6 +97,12 @@ def erase(people: QuerySet[Subject] | QuerySet[ScreenedOut], by: str = "") -> in
         log(person.study, "erase", person.label, by=by)
         changed += 1
     return changed
+
+
+@transaction.atomic
+def erase_named(study: Study, names: list[str], by: str = "") -> int:
+    subjects, screened_out = find_people(study, names)
+    return erase(subjects, by) + erase(screened_out, by)
 
 
 @transaction.atomic

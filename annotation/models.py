@@ -4,7 +4,7 @@ from django.db import models
 from django.db.models import Case, OuterRef, Q, Subquery, Value, When
 
 from annotation.design.cells import Grid
-from annotation.design.platforms import Origin
+from annotation.design.platforms import OTHER, PLATFORMS, Origin
 from annotation.design.spec import StudySpec
 from annotation.design.task_spec import OVERALL
 from modeling.models import Corpus, TrainedModel
@@ -276,6 +276,13 @@ class Subject(Person):
 
     def __str__(self) -> str:
         return self.label
+
+    @property
+    def personal_code(self) -> str | None:
+        """A finisher's, unless their platform has one code for all."""
+        return (
+            self.code if self.finished_at and not PLATFORMS.get(self.platform, OTHER).shares_codes else None
+        )
 
 
 class ScreenedOut(Person):

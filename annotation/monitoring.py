@@ -26,12 +26,13 @@ class Watch:
 
 def watch(study: Study) -> Watch:
     subjects, since = with_conduct(study, subjects_in(study)), idle_since(study)
-    last_turn = {subject.seat_id: subject.turn for subject in subjects}
+    taken_at = {subject.seat_id: subject.consented_at for subject in subjects}  # by its latest subject
     for one in subjects:
         one.state = one.status
         if one.status == "unfinished":
-            one.state = "dropped out" if one.active_at <= since else "working"
-            one.state += ", seat taken over" * (one.turn < last_turn[one.seat_id])
+            gone = one.active_at <= since or one.active_at < taken_at[one.seat_id]
+            one.state = "dropped out" if gone else "working"
+            one.state += ", seat taken over" * (one.consented_at < taken_at[one.seat_id])
     notable = [one for one in subjects if one.flags or one.state not in ("counted", "working")]
     notable.sort(key=lambda one: not one.flags)
     tables = [_pace(study, subjects), _flags(study, subjects), _screening(study)]
@@ -76,7 +77,7 @@ def _screening(study: Study) -> Table:
     out = Counter(pair for one in study.screened_out.all() for pair in enumerate(one.screening))
     rows: list[list[Value]] = [
         [
-            *(one.question if option == one.options[0] else None, option),
+            *(one.question, option),
             *(len(held.get((place, option), ())), one.quotas.get(option), out[place, option]),
         ]
         for place, one in enumerate(study.spec.recruiting.screening)

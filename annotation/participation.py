@@ -52,7 +52,7 @@ def subjects_of(subjects: list[Any]) -> Table:
                 0 if s.withdrawn_at else s.answered,
                 s.seat.length,
             ),
-            s.code if s.finished_at else None,
+            s.personal_code,
             *map(
                 time_of,
                 (s.consented_at, s.finished_at, s.excluded_at, s.paid_at, s.withdrawn_at, s.erased_at),

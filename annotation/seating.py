@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.db import IntegrityError, transaction
 from django.db.models import Count, F, Max, Q, QuerySet
@@ -34,7 +35,8 @@ def idle_since(study: Study) -> datetime:
     return timezone.now() - timedelta(minutes=study.spec.idle_minutes)
 
 
-def _seats_without(study: Study, holding: Q) -> QuerySet[Seat]:
+def _seats_without(study: Study, holding: Q) -> Any:
+    """A QuerySet, in which each seat has its number of `turns`."""
     holders = Count("subjects", filter=holding & _SITTING)
     seats = Seat.objects.filter(study=study).annotate(turns=Count("subjects"), holders=holders)
     return seats.filter(holders=0)

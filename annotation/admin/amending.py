@@ -88,7 +88,7 @@ def exclude_items(request: HttpRequest, study: Study) -> HttpResponse:
 
 def erase(request: HttpRequest, study: Study) -> HttpResponse:
     def act(given: dict[str, Any], by: str) -> str:
-        erased = sum(leaving.erase(people, by) for people in leaving.find_people(study, given["people"]))
+        erased = leaving.erase_named(study, given["people"], by)
         return f"Erased the data of {counted(erased, 'subject')}."
 
     people = Lines("Labels, personal codes or outside ids. Pay them first: they leave the payment list.")

@@ -52,12 +52,20 @@ class SubjectAdmin(TeamAdmin):
     ]
     action_form = ReasonForm
 
-    def response_action(self, request: HttpRequest, queryset: QuerySet[Subject]) -> Any:
+    class Media:
+        css = {"all": ["annotation/running.css"]}
+
+    def response_action(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         try:
-            return super().response_action(request, queryset)
+            return super().response_action(request, *args, **kwargs)
         except InputError as error:
             messages.error(request, str(error))
             return HttpResponseRedirect(request.get_full_path())
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Filters in the address could spell out, letter by letter, what the list doesn't show."""
+        hidden = ("token", "outside_id", "submission", "screening", "code")
+        return not lookup.startswith(hidden) and super().lookup_allowed(lookup, value, request)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Subject]:
         return super().get_queryset(request).with_status()  # type: ignore[attr-defined]
@@ -74,9 +82,9 @@ class SubjectAdmin(TeamAdmin):
     def progress(self, subject: Subject) -> str:
         return f"{subject.answered} of {subject.seat.length}"
 
-    @admin.display
+    @admin.display(description="personal code")
     def completion_code(self, subject: Subject) -> str | None:
-        return subject.code if subject.finished_at else None
+        return subject.personal_code
 
     @admin.display(boolean=True)
     def paid(self, subject: Subject) -> bool:

@@ -82,11 +82,10 @@ class Bundle:
         """Every string that subjects saw, by task."""
         found = self.toml(WORDING)
         for task in self.spec.tasks:
-            if (
-                not isinstance(own := found.get(task.kind), dict)
-                or not own.keys() >= task.rules.strings().keys()
-            ):
+            own = found.get(task.kind)
+            if not isinstance(own, dict) or not own.keys() >= {"question", "instructions"}:
                 raise InputError(f"{self.name}: {WORDING} lacks strings of the {task.kind} task.")
+            found[task.kind] = self.spec.wording(task) | own  # an older bundle lacks the newer strings
         return found
 
     @cached_property

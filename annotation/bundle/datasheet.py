@@ -32,7 +32,7 @@ def datasheet(bundle: Bundle, power: Sequence[str]) -> bytes:
         },
         "2 Systems": _systems(bundle),
         "3 Sample, evaluators and design": _design(bundle, power),
-        **{f"4 Quality criterion: {of.task.kind}": _criterion(bundle, of) for of in bundle.results},
+        **{f"4 Quality criterion: {_name(of)}": _criterion(bundle, of) for of in bundle.results},
         "5 Ethics": {
             "5.1 Ethics approval": None,
             "5.2 Personal data": (
@@ -52,6 +52,10 @@ def datasheet(bundle: Bundle, power: Sequence[str]) -> bytes:
     return ("\n\n".join(lines) + "\n").encode()
 
 
+def _name(of: TaskResult) -> str:
+    return of.task.kind + f", {of.criterion}" * bool(of.task.criteria)
+
+
 def _systems(bundle: Bundle) -> Answers:
     spec = bundle.spec
     part = None if spec.stimuli else "text: subsentential unit of text"
@@ -66,7 +70,10 @@ def _systems(bundle: Bundle) -> Answers:
 
 
 def _design(bundle: Bundle, power: Sequence[str]) -> Answers:
-    results, spec = bundle.results, bundle.spec
+    spec = bundle.spec
+    results = list(
+        {of.task.kind: of for of in bundle.results}.values()
+    )  # a task's criteria share its subjects
     judged = {(row.cells["system"], row.cells["item"], row.cells["condition"]) for row in bundle.judgements}
     judged = {cell for cell in judged if cell[1] not in bundle.excluded_items}
     sizes = [
@@ -133,8 +140,11 @@ def _instructions(bundle: Bundle) -> Iterator[str]:
 
 
 def _criterion(bundle: Bundle, of: TaskResult) -> Answers:
-    statistics, usual = of.statistics, not of.task.question
-    values = [of.wording.get(answer, answer) for answer in of.tally.answers]
+    statistics = of.statistics
+    usual = not of.task.question and of.task.means_machine != "none"  # one of the GePpeTto paper's questions
+    values = [
+        of.wording.get(answer, answer) for answer in of.task.rules.answers(len(bundle.manifest.systems))
+    ]
     table = reliability(of)
     agreement = [
         f"{name} = {value:.2f}" + (f" ({said_p(p)})." if isinstance(p, float) else ".")
@@ -148,12 +158,14 @@ def _criterion(bundle: Bundle, of: TaskResult) -> Answers:
         "4.2.1 Objective or subjective": "Subjective" if usual else None,
         "4.2.2 Absolute or relative": "Relative" if statistics.side_by_side else "Absolute",
         "4.2.3 Intrinsic or extrinsic": "Intrinsic",
-        "4.3.1 The criterion's name": None,
+        "4.3.1 The criterion's name": of.criterion if of.task.criteria else None,
         "4.3.2 Its definition": None,
-        "4.3.3 Size of the scale": str(len(values)),
-        "4.3.4 Its values": ", ".join(values),
+        "4.3.3 Size of the scale": str(len(values)) if values else "continuous",
+        "4.3.4 Its values": ", ".join(values) or of.task.rules.legend(of.task.means_machine, of.wording),
         "4.3.5 How it was presented": "Multiple-choice options"
-        + ", a rank for each text" * statistics.side_by_side,
+        + ", a rank for each text" * (of.task.kind == "ranking")
+        if values
+        else None,
         "4.3.6 The task, if there is no scale": "N/A",
         "4.3.7 The question, verbatim": of.question,
         "4.3.8 Form of elicitation": statistics.elicitation,

@@ -17,7 +17,8 @@ def replication_spec(bundle: Bundle, slug: str) -> StudySpec:
     )
     tasks = []
     for task in old.tasks:
-        own: dict[str, Any] = _reworded(task.rules.strings(old.language), bundle.wording[task.kind])
+        usual = task.model_copy(update={"strings": {}}).wording(old.language)
+        own: dict[str, Any] = _reworded(usual, bundle.wording[task.kind])
         question = own.pop("question", task.question)
         tasks.append(
             task.model_dump() | {"question": question, "machine_answer": task.means_machine, "strings": own}

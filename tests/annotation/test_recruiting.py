@@ -13,9 +13,11 @@ from annotation.amending import reword, set_key
 from annotation.definition import clone_study
 from annotation.design.platforms import Origin
 from annotation.design.spec import SpecError
+from annotation.leaving import erase_named
 from annotation.lifecycle import close_study
 from annotation.links import codes_table, invitations_table, invite
 from annotation.models import Arrivals, ScreenedOut, Study, Subject
+from annotation.monitoring import watch
 from annotation.participation import payments_table
 from annotation.seating import join
 from tests.crowds import RETURN, at_once, from_prolific, pass_an_hour, statuses
@@ -169,6 +171,9 @@ def test_a_replacement_who_arrives_seconds_later_takes_over_the_stalest_unfinish
     assert Visitor(study).says("This study is full")
     replacement = from_prolific(study, "replacement").begin()
     assert (replacement.texts, seated(study)["replacement"]) == (opening, "s003-2")
+    assert [(one.label, one.state) for one in watch(study).notable] == [
+        ("s003", "dropped out, seat taken over")
+    ]
     assert all(visitor.finish().code for visitor in (replacement, working, quitter))
     assert statuses(study) == {"s001": "counted", "s002": "counted", "s003": "extra", "s003-2": "counted"}
     assert from_prolific(study, "late").says("This study is full")
@@ -238,6 +243,16 @@ def test_screening_turns_away_the_ineligible_and_those_over_a_quota_for_good():
         ("x001", "ineligible", "neither"),
         ("x002", "quota", "left"),
     ]
+
+
+def test_someone_who_was_screened_out_is_on_the_payment_list_until_erased():
+    study = opened(recruiting={"screening": [HAND]})
+    from_prolific(study, "a").submit().choose(NEITHER)
+    assert [row[:5] for row in payments_table(study).rows] == [
+        ["a", "prolific", "a-session", "x001", "screened_out"]
+    ]
+    assert erase_named(study, ["a"]) == 1
+    assert (payments_table(study).rows[0][:4], rows(study, "screening")) == (["", "", "", "x001"], [])
 
 
 def test_a_replacement_takes_over_a_seat_that_keeps_the_quotas():

@@ -122,3 +122,4 @@ def test_a_viewer_watches_but_gets_no_outside_id_or_invitation(admin_client):
     assert [viewer.get(url).status_code for url in closed] == [403] * 3
     pages = [viewer.get(url) for url in (admin_url(study, "live"), "/admin/annotation/subject/")]
     assert [(page.status_code, "zebra" in page.text) for page in pages] == [(200, False)] * 2
+    assert viewer.get("/admin/annotation/subject/?outside_id__startswith=z").status_code == 400

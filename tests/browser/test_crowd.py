@@ -126,7 +126,7 @@ def test_each_subject_gets_the_right_code_and_the_table_is_balanced(installation
     researcher = log_in(new_page(), installation)
     researcher.goto(f"{installation.url}/admin/annotation/study/1/change/")
     follow(researcher, "Live page")
-    assert researcher.locator("#notable tr", has_text="working, seat taken over").count() == 1
+    assert researcher.locator("#notable tr", has_text="dropped out, seat taken over").count() == 1
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

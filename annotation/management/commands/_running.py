@@ -38,19 +38,20 @@ class RunningActions(StudyActions):
             "key", help="such as reward, codes.completed, links.completed or quotas.1.OPTION"
         )
         setting.add_argument("value", help='text, a number or a TOML list; "" unsets the key')
-        extend, reword, exclude = map(self._on_study, (self.extend, self.reword, self.exclude))
+        extend, reword = self._on_study(self.extend), self._on_study(self.reword)
         extend.add_argument("seats", type=int)
         reword.add_argument("key", choices=[amending.INSTRUCTIONS, amending.CONSENT])
         reword.add_argument("old", help="words that the text has once")
         reword.add_argument("new")
         for parser in (extend, reword):
             parser.add_argument("--task", metavar="KIND", help="needed if the study has several")
+        exclude = self._on_study(self.exclude)
         exclude.add_argument("subjects", nargs="*", **PEOPLE)
         exclude.add_argument("--items", nargs="+", default=[], metavar="ITEM")
         for parser in (extend, reword, exclude):
             parser.add_argument("--reason", default="", help="for the log, which bundles include")
-        paid, withdraw, erase = map(self._on_study, (self.paid, self.withdraw, self.erase))
-        for parser in (paid, withdraw, erase):
+        paid, withdraw = self._on_study(self.paid), self._on_study(self.withdraw)
+        for parser in (paid, withdraw, self._on_study(self.erase)):
             parser.add_argument("subjects", nargs="+", **PEOPLE)
         for parser in (exclude, paid, withdraw):
             parser.add_argument("--undo", action="store_true")
@@ -139,7 +140,7 @@ class RunningActions(StudyActions):
 
     def erase(self, slug: str, subjects: Any, **options: Any) -> None:
         """Delete some people's answers and ids for good."""
-        erased = sum(map(leaving.erase, leaving.find_people(find_study(slug), subjects)))
+        erased = leaving.erase_named(find_study(slug), subjects)
         self.say(f"Erased the data of {counted(erased, 'subject')}.")
 
     def anonymise(self, slug: str, **options: Any) -> None:
