@@ -17,6 +17,7 @@ WIN_RATE = Measure("win_rate", "win rate")
 class Contests(TaskStatistics):
     side_by_side = True
     no_difference = 50
+    halves_ties = False
 
     @property
     def pair_measure(self) -> Measure:
@@ -42,14 +43,18 @@ class Contests(TaskStatistics):
         both = ~np.isnan(lead)
         return [self.judgements.scored((lead[both] + 1) / 2, examples[both])]
 
-    def strengths(self, *, halve_ties: bool = False) -> dict[str, Estimate]:
+    @cached_property
+    def fitted(self) -> tuple[list[str], Observations]:
+        """The systems, and for each a score per trial whose mean is its strength and varies as that does."""
         examples, ranks = self.contests
         met = (~np.isnan(ranks)).sum(1) > 1
         if not met.any():
             raise LeftOut("no trial compares two systems")
         judged = [system for system in self.systems if system in self.ordered]
-        values, influence = plackett_luce(
-            ranks[met][:, [self.systems.index(s) for s in judged]], halve_ties=halve_ties
-        )
-        found = unbounded([self.judgements.scored(influence, examples[met])], [1])
-        return {s: one.around(value) for s, one, value in zip(judged, found, values.tolist(), strict=True)}
+        ranks = ranks[met][:, [self.systems.index(system) for system in judged]]
+        values, influence = plackett_luce(ranks, halve_ties=self.halves_ties)
+        return judged, self.judgements.scored(values + influence - influence.mean(0), examples[met])
+
+    def strengths(self) -> dict[str, Estimate]:
+        systems, found = self.fitted
+        return dict(zip(systems, unbounded([found], [1]), strict=True))

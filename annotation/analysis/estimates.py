@@ -1,13 +1,13 @@
 """Intervals and tests that allow for subjects and items. Every statistic is a `share` or a `contrast`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 import scipy  # loads each part on first use, so commands start quickly
 
-from annotation.analysis.crossed import NOTHING, Floats, GroupMeans, Integers, Uncertainty, combined
+from annotation.analysis.crossed import NOTHING, Floats, GroupMeans, Integers, Uncertainty, combined, summed
 
 ALPHA = 0.05
 MOST_ROOM = 2
@@ -41,11 +41,13 @@ class Estimate:
         """The same interval about another value, and no test."""
         return replace(self.scaled(1, value - (self.value or 0)), p=None)
 
+    def mapped(self, rising: Callable[[float], float]) -> Self:
+        value, low, high = (None if n is None else rising(n) for n in (self.value, self.low, self.high))
+        return replace(self, value=value, low=low, high=high)
+
     def scaled(self, factor: float, start: float = 0) -> Self:
-        value, low, high = (
-            None if n is None else start + factor * n for n in (self.value, self.low, self.high)
-        )
-        return replace(self, value=value, low=low if factor > 0 else high, high=high if factor > 0 else low)
+        found = self.mapped(lambda value: start + factor * value)
+        return found if factor > 0 else replace(found, low=found.high, high=found.low)
 
 
 def share(found: Observations, against: float | None = None, alpha: float = ALPHA) -> list[Estimate]:
@@ -101,11 +103,36 @@ def unbounded(
     doubt = _uncertainty(sides, weights)
     if doubt is None:
         return [Estimate(one) for one in value.tolist()]
-    # Where no score varies, one judgement a side could still have differed.
-    least = sum((weight / len(side)) ** 2 for side, weight in zip(sides, weights, strict=True))
+    # The parts of the variance may cancel. And where no score varies, one a side could still have differed.
+    unanimous = sum((weight / len(side)) ** 2 for side, weight in zip(sides, weights, strict=True))
+    least = np.where(
+        doubt.independent > NOTHING * unanimous, doubt.independent / min(map(len, sides)), unanimous
+    )
     doubt = replace(doubt, variance=np.maximum(doubt.variance, least))
     reach = _reach(doubt, scipy.special.stdtrit(doubt.degrees, 1 - alpha / 2), alpha)
     return _by_column(value, value - reach, value + reach, _p(value, doubt))
+
+
+def levelled(sides: Sequence[Observations], weights: Sequence[float]) -> list[Observations]:
+    """Without each subject's own level, as far as that cancels in the contrast, which keeps its value.
+
+    Subjects who use a scale very differently would else make the items' part of the variance a blur.
+    """
+    size = max(side.subjects.max(initial=0) for side in sides) + 1
+    counts = np.array([np.bincount(side.subjects, minlength=size) for side in sides])
+    levels = (
+        sum(summed(side.subjects, side.scores, size) for side in sides)
+        / np.maximum(counts.sum(0), 1)[:, None]
+    )
+    loads = counts * (np.array(weights) / np.maximum(counts.sum(1), 1))[:, None]
+    plus, minus = np.maximum(loads, 0).sum(0), np.maximum(-loads, 0).sum(0)
+    parts = [
+        np.minimum(plus, minus) / np.maximum(plus if weight > 0 else minus, NOTHING) for weight in weights
+    ]
+    return [
+        replace(side, scores=side.scores - (part[:, None] * levels)[side.subjects])
+        for side, part in zip(sides, parts, strict=True)
+    ]
 
 
 def group_means(sides: Sequence[Observations]) -> tuple[GroupMeans, Integers] | None:

@@ -55,4 +55,6 @@ def _weighted(of: "TaskStatistics", systems: list[str], weights: dict[int, int])
         sides += [found.where(of.judgements.position[of.rows[system]] == place) for place in weights]
         shares += [weight / len(systems) for weight in weights.values()]
     worst, best = of.scale
-    return contrast(sides, shares)[0].scaled(best - worst, worst * sum(weights.values()))
+    return contrast(of.for_contrast(sides, shares), shares)[0].scaled(
+        best - worst, worst * sum(weights.values())
+    )

@@ -7,15 +7,16 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from math import comb
+from itertools import combinations
 
 import numpy as np
 import scipy
 
 from annotation.analysis.assumptions import Assumptions
-from annotation.analysis.crossed import Floats
+from annotation.analysis.comparisons import corrected
+from annotation.analysis.crossed import Floats, Integers, combined
 from annotation.analysis.estimates import ALPHA, Observations
-from annotation.analysis.judgements import Factor
+from annotation.analysis.judgements import Judgements
 from annotation.analysis.measures import LeftOut
 from annotation.analysis.statistics import compared, statistics_class
 from annotation.design.cells import Grid
@@ -25,22 +26,24 @@ from annotation.design.spec import StudySpec, TaskSpec
 NOISE = 1.7
 SCALE_WIDTH = 4  # of a rating scale, in the ratings' standard deviations
 DRAWS = 1_000_000  # simulated at once
+MOST_FOLLOWED = 5  # systems, for which Holm's steps are taken
 MOST_RUNS = 2000
 MOST_SUBJECTS = 10_000
-SEARCHED_TRIALS = 60_000  # past these, more subjects are not tried
+SEARCHED_JUDGEMENTS = 100_000  # past these, more subjects are not tried
 
 
 @dataclass(frozen=True)
 class Effort:
+    draws: int
     fewest_runs: int
-    most_trials: int
+    most_judgements: int
 
 
-THOROUGH, QUICK = Effort(500, 300_000), Effort(100, 60_000)
+THOROUGH, QUICK = Effort(8_000_000, 500, 600_000), Effort(2_000_000, 100, 120_000)
 
 
 class Simulation:
-    """Of the first two systems. Holm's correction is at its strictest, as if no other pair differed."""
+    """The first two systems differ, and any others lie midway between them."""
 
     def __init__(
         self,
@@ -53,45 +56,41 @@ class Simulation:
     ) -> None:
         if len(grid.systems) < 2:
             raise LeftOut("there is only one system")
-        if subjects * task.rules.length(grid) > effort.most_trials:
-            raise LeftOut(f"the plan has over {effort.most_trials:,} trials")
-        self._seed, self._assumed, self._alpha = spec.seed, assumed, ALPHA / comb(len(grid.systems), 2)
-        self._paired = statistics_class(task.kind).side_by_side
-        self._graded, self._points = statistics_class(task.kind).graded, len(task.rules.answers(2))
-        self.rate = 50 if self._paired or self._graded else assumed.rate
+        size = subjects * sum(map(len, plan_seat(spec, task, grid, 0).trials))
+        if size > effort.most_judgements:
+            raise LeftOut(f"the plan has over {effort.most_judgements:,} judgements")
+        self._seed, self._assumed, self._systems = spec.seed, assumed, len(grid.systems)
+        self._kind, self._points = statistics_class(task.kind), len(task.rules.answers(2))
+        self.rate = 50 if self._kind.side_by_side or self._kind.graded else assumed.rate
         rows = [
-            (seat, cell.item, cell.condition, grid.systems.index(cell.system))
+            (seat, *cell, "", number, 0)
             for seat in range(subjects)
-            for trial in plan_seat(spec, task, grid, seat).trials
+            for number, trial in enumerate(plan_seat(spec, task, grid, seat).trials)
             for cell in trial
-            if cell.system in grid.systems[: 1 if self._paired else 2]
-            and (not self._paired or any(rival.system == grid.systems[1] for rival in trial))
         ]
-        self._subject, self._item, self._condition = (
-            Factor.of(row[n] for row in rows).codes for n in range(3)
-        )
-        self._side = np.array([row[3] for row in rows], np.intp)
-        self.runs = int(np.clip(2 * DRAWS // max(len(rows), 1), effort.fewest_runs, MOST_RUNS))
-        self._kept = list(self._appeals()) if self.runs * len(rows) <= 2 * DRAWS else None
+        self._plan = Judgements.of(rows, grid.systems, grid.conditions, [])
+        # (trials, systems): which judgement is that system's, or -1
+        self._places = np.full((self._plan.trial.max() + 1, self._systems), -1)
+        self._places[self._plan.trial, self._plan.system.codes] = np.arange(size)
+        self.runs = int(np.clip(effort.draws // size, effort.fewest_runs, MOST_RUNS))
+        self._kept = list(self._appeals()) if self.runs * size <= effort.draws else None
 
     def _appeals(self) -> Iterator[Floats]:
-        """(trials, runs), standard normal. Every difference gets the same draws, so power rises smoothly."""
-        rng, assumed = np.random.default_rng(self._seed), self._assumed
+        """(judgements, runs), standard normal. Every difference has the same draws, so power is smooth."""
+        rng, assumed, plan = np.random.default_rng(self._seed), self._assumed, self._plan
         effects = [
-            (assumed.subject_by_system_sd, 2 * self._subject + self._side),
-            (assumed.item_by_system_sd, 2 * self._item + self._side),
+            (assumed.subject_by_system_sd, combined(plan.subject.codes, plan.system.codes)),
+            (assumed.item_by_system_sd, combined(plan.item.codes, plan.system.codes)),
         ]
-        if self._paired:  # both systems' own effects count, and those on all systems cancel
-            effects = [(sd * 2**0.5, codes) for sd, codes in effects]
+        if self._kind.side_by_side:  # two texts make up the noise, and effects on both cancel
+            effects.append((NOISE / 2**0.5, np.arange(len(plan))))
         else:
-            effects += [(assumed.subject_sd, self._subject), (assumed.item_sd, self._item)]
-        effects.append((NOISE, np.arange(len(self._side))))
-        total, at_once = sum(sd**2 for sd, _ in effects) ** 0.5, max(DRAWS // max(len(self._side), 1), 1)
+            effects += [(assumed.subject_sd, plan.subject.codes), (assumed.item_sd, plan.item.codes)]
+            effects.append((NOISE, np.arange(len(plan))))
+        total, at_once = sum(sd**2 for sd, _ in effects) ** 0.5, max(DRAWS // len(plan), 1)
         for start in range(0, self.runs, at_once):
             runs = min(at_once, self.runs - start)
-            yield np.sum(
-                [rng.normal(0, sd / total, (c.max(initial=0) + 1, runs))[c] for sd, c in effects], axis=0
-            )
+            yield np.sum([rng.normal(0, sd / total, (c.max() + 1, runs))[c] for sd, c in effects], axis=0)
 
     @property
     def widest(self) -> float:
@@ -102,28 +101,48 @@ class Simulation:
 
     def described(self, difference: float) -> str:
         rates = self.rates(difference)
-        if self._graded:
+        if self._kind.graded:
             gap = 2 * scipy.special.ndtri(rates[0] / 100)
             return f"{difference:g} points (means {gap:.2f} standard deviations apart)"
         return "{:g} points ({}rates of {:.3g}% and {:.3g}%)".format(
-            difference, "win " * self._paired, *rates
+            difference, "win " * self._kind.side_by_side, *rates
         )
 
     def power(self, difference: float) -> float:
         """The percentage of runs that find the difference, which is in points."""
         if difference > self.widest:
             raise LeftOut(f"around a rate of {self.rate:g}%, no difference is over {self.widest:g} points")
-        bars, found = scipy.special.ndtri(np.array(self.rates(difference)) / 100)[self._side, None], 0
-        for appeal in self._kept or self._appeals():
-            whole = Observations(self._subject, self._item, self._condition, self._scores(bars - appeal))
-            sides = [whole] if self._paired else [whole.where(self._side == side) for side in (0, 1)]
-            found += sum(one.p is not None and one.p < self._alpha for one in compared(sides))
-        return 100 * found / self.runs
+        rates = np.clip([*self.rates(difference), *[self.rate] * (self._systems - 2)], 1e-6, 100 - 1e-6)
+        shifts = scipy.special.ndtri(rates / 100) / (2**0.5 if self._kind.side_by_side else 1)
+        shifts = shifts[self._plan.system.codes, None]
+        return 100 * sum(self._found(appeal + shifts) for appeal in self._kept or self._appeals()) / self.runs
 
-    def _scores(self, lead: Floats) -> Floats:
-        if not self._graded:
-            return (lead > 0) * 1.0
-        scores = np.clip(0.5 + lead / SCALE_WIDTH, 0, 1)
+    def _found(self, appeal: Floats) -> int:
+        first, *others = combinations(range(self._systems), 2)
+        tests = compared(self._sides(appeal, *first))
+        p, strictest = np.array([1 if one.p is None else one.p for one in tests]), ALPHA / (1 + len(others))
+        # Only in between do the other pairs decide. Among many, they seldom change anything.
+        unsure = np.flatnonzero((p >= strictest) & (p < ALPHA) & (self._systems <= MOST_FOLLOWED))
+        rest = [compared(self._sides(appeal[:, unsure], *pair)) for pair in others] if len(unsure) else []
+        families = (dict(enumerate(run)) for run in zip([tests[n] for n in unsure], *rest, strict=True))
+        return int((p < strictest).sum()) + sum(corrected(family)[0].is_clear for family in families)
+
+    def _sides(self, appeal: Floats, first: int, second: int) -> list[Observations]:
+        own = [self._places[:, system] for system in (first, second)]
+        if self._kind.side_by_side and not (self._kind.indirect and self._systems > 2):
+            a, b = (rows[(own[0] >= 0) & (own[1] >= 0)] for rows in own)
+            return [self._plan.scored((appeal[a] > appeal[b]).astype(float), a)]
+        own = [rows[rows >= 0] for rows in own]
+        return self._kind.for_contrast(
+            [self._plan.scored(self._scores(appeal, rows), rows) for rows in own], [1, -1]
+        )
+
+    def _scores(self, appeal: Floats, rows: Integers) -> Floats:
+        if self._kind.side_by_side:  # in an even plan, wins tell as much as the strengths do
+            return (appeal[rows] > appeal[rows ^ 1]).astype(float)  # a pair's texts are neighbours
+        if not self._kind.graded:
+            return (appeal[rows] > 0) * 1.0
+        scores = np.clip(0.5 + appeal[rows] / SCALE_WIDTH, 0, 1)
         return np.round(scores * (self._points - 1)) / (self._points - 1) if self._points else scores
 
     def detectable(self) -> float | None:
@@ -135,10 +154,10 @@ class Simulation:
 
 def subjects_for(spec: StudySpec, task: TaskSpec, grid: Grid, assumed: Assumptions) -> tuple[int, float]:
     """The fewest, in whole rounds, that reach the power, and their power. Failing that, the most tried."""
-    step = task.rules.full_round(grid)
+    step, each = task.rules.full_round(grid), sum(map(len, plan_seat(spec, task, grid, 0).trials))
     most = (
         max(
-            min(MOST_SUBJECTS, SEARCHED_TRIALS // task.rules.length(grid)),
+            min(MOST_SUBJECTS, SEARCHED_JUDGEMENTS // each),
             assumed.subjects or task.subjects,
             step,
         )

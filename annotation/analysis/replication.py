@@ -142,7 +142,7 @@ def _tables(both: _Both, names: list[str]) -> Iterator[tuple[str, Table]]:
         rows = [
             [
                 *pair,
-                *(cell(one.compare(*pair)) for one in both.statistics),
+                *(cell(one.directly(*pair)) for one in both.statistics),
                 *test_cells(change),
                 *verdicts[pair],
             ]
@@ -150,7 +150,10 @@ def _tables(both: _Both, names: list[str]) -> Iterator[tuple[str, Table]]:
         ]
         tested = [said for said in verdicts.values() if "untested" not in said]
         same = sum(a == b for a, b in tested)
-        own += [first.pair_note, *on_tests(list(pairs.values()))]
+        own += [
+            "Win rates are those of the pair's own meetings." if first.indirect else first.pair_note,
+            *on_tests(list(pairs.values())),
+        ]
         own.append(
             f"The runs reach the same conclusion for {same:,} of {counted(len(tested), 'tested pair')}."
         )

@@ -12,7 +12,7 @@ import numpy as np
 
 from annotation.analysis.comparisons import Tested, corrected, letters
 from annotation.analysis.crossed import Floats, Integers, combined
-from annotation.analysis.estimates import Estimate, Observations, contrast, share
+from annotation.analysis.estimates import Estimate, Observations, contrast, levelled, share
 from annotation.analysis.judgements import Judgements
 from annotation.analysis.lengths import length_contrasts
 from annotation.analysis.measures import LeftOut, Measure
@@ -43,6 +43,7 @@ class TaskStatistics(ABC):
     presentation: str  # what a subject does, for the methods paragraph
     elicitation: ClassVar[str]  # the same in the datasheet's terms
     side_by_side: ClassVar[bool] = False  # whether an answer itself compares systems
+    indirect: ClassVar[bool] = False  # whether a pair is also judged by how each fared against others
     graded: ClassVar[bool] = False  # whether a score is a matter of degree
     no_difference: ClassVar[float] = 0  # in the pair measure
 
@@ -88,7 +89,11 @@ class TaskStatistics(ABC):
 
     def pair_sides(self, first: str, second: str) -> list[Observations]:
         """The scores that compare two systems: one for each, or one side that is tested against a half."""
-        return [self.observed(first), self.observed(second)]
+        return self.for_contrast([self.observed(first), self.observed(second)], [1, -1])
+
+    @classmethod
+    def for_contrast(cls, sides: list[Observations], weights: list[float]) -> list[Observations]:
+        return levelled(sides, weights) if cls.graded else sides
 
     def further_measures(self) -> dict[Measure, Callable[[], dict[str, Estimate]]]:
         """Each by system."""
@@ -156,6 +161,9 @@ class TaskStatistics(ABC):
             raise LeftOut(f"there are more than {MOST_COMPARED} systems")
 
     def compare(self, first: str, second: str) -> Estimate:
+        return self.directly(first, second)
+
+    def directly(self, first: str, second: str) -> Estimate:
         return compared(self.pair_sides(first, second))[0].scaled(self.pair_span)
 
     @cached_property
@@ -176,7 +184,7 @@ class TaskStatistics(ABC):
             whole = self.observed(system)
             for name, weights in contrasts.items():
                 sides = [self._in(whole, condition) for condition in weights]
-                [estimate] = contrast(sides, list(weights.values()))
+                [estimate] = contrast(self.for_contrast(sides, [*weights.values()]), [*weights.values()])
                 effect = Effect(system, name, _where_it_lies(sides, list(weights.values())))
                 found[effect] = estimate.scaled(self.scale[1] - self.scale[0])
         if all(one.p is None for one in found.values()):

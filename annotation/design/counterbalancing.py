@@ -55,7 +55,7 @@ def in_pairs(grid: Grid, seat: int, seed: str, length: int | None = None) -> lis
     """A Latin square whose versions are pairs of systems. Each pair stands either way round equally often."""
     versions = _versions(list(combinations(grid.systems, 2)), grid.conditions)
     trials = []
-    for item, version, swapped in _square(grid.items, len(versions), seat, seed, length):
+    for item, version, swapped in _square(grid.items, len(versions), seat, seed, length, squares=2):
         pair, condition = versions[version]
         trials.append(tuple(Cell(item, system, condition) for system in (pair[::-1] if swapped else pair)))
     return _shuffled(trials, Random(f"{seed}/order/{seat}"))
@@ -71,13 +71,16 @@ def _versions(shown: Sequence, conditions: Sequence[str]) -> list[tuple]:
 
 
 def _square(
-    items: Sequence[str], count: int, seat: int, seed: str, length: int | None
+    items: Sequence[str], count: int, seat: int, seed: str, length: int | None, squares: int = 1
 ) -> Iterator[tuple[str, int, bool]]:
-    """A seat's items, each with one of `count` versions, and with a flag that alternates for each version."""
+    """A seat's items, each with one of `count` versions, and with a flag that alternates for each version.
+
+    The items are dealt anew after so many `squares`.
+    """
     size = len(items)
     whole = length is None or length >= size
     # Shorter seats take turns along one order, so that none has an item twice where two laps meet.
-    order = _shuffled(items, Random(f"{seed}/square/{seat // count if whole else 0}"))
+    order = _shuffled(items, Random(f"{seed}/square/{seat // (squares * count) if whole else 0}"))
     length = size if whole or length is None else length
     for step in range(seat * length, (seat + 1) * length):
         lap, place = divmod(step, size)

@@ -14,7 +14,7 @@ from annotation.analysis.report import REPORT_FORMATS
 from annotation.bundle.contents import Bundle
 from annotation.bundle.verifying import faults_in, stored_tables
 from annotation.definition import find_study
-from annotation.management.commands._actions import StudyActions
+from annotation.management.commands._labelling import LabellingActions
 from annotation.planning import plans_for
 from annotation.tasks import TASK_KINDS
 from workspace.commands import figure_format, table_format
@@ -44,7 +44,7 @@ def report_format(named: str | None, output: Path | None) -> str:
     return chosen
 
 
-class ReportingActions(StudyActions):
+class ReportingActions(LabellingActions):
     def add_actions(self) -> None:
         super().add_actions()
         on_study: list[Callable[..., None]] = [

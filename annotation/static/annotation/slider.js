@@ -6,7 +6,7 @@ for (const row of document.querySelectorAll(".slider")) {
     row.classList.toggle("unset", number.value === "");
     if (number.value !== "") slider.value = number.value.replace(",", ".");
   };
-  for (const type of ["input", "click"]) { // a click on the middle changes nothing, yet is an answer
+  for (const type of ["input", "pointerup"]) { // a tap on the middle changes nothing, yet is an answer
     slider.addEventListener(type, () => {
       number.value = slider.value;
       follow();

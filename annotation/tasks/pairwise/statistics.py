@@ -1,12 +1,14 @@
+import math
 from collections.abc import Callable
-from functools import cached_property, partial
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from annotation.analysis.contests import WIN_RATE, Contests
 from annotation.analysis.crossed import Floats, Integers, combined
-from annotation.analysis.estimates import Estimate, share
-from annotation.analysis.measures import Measure
+from annotation.analysis.estimates import Estimate, share, unbounded
+from annotation.analysis.measures import LeftOut, Measure
 from annotation.tasks.pairwise.scoring import ABSTAIN
 
 NET_WINS = Measure("score", "best-worst score", 2, "")
@@ -16,12 +18,30 @@ WORTH = {"win": 1, "tie": 0.5, "loss": 0, ABSTAIN: np.nan}
 
 class Statistics(Contests):
     kind = "pairwise"
+    indirect = halves_ties = True
     presentation = "chose between two systems' texts for each item, with the pairs and their order balanced"
     elicitation = "relative quality estimation (including ranking)"
 
+    @cached_property
+    def _by_model(self) -> bool:
+        """A pair meets in few of the trials, and the others say much about it."""
+        try:
+            return len(self.fitted[0]) > 2
+        except LeftOut:
+            return False
+
+    def compare(self, first: str, second: str) -> Estimate:
+        if not self._by_model or not {first, second} <= set(self.fitted[0]):
+            return self.directly(first, second)
+        systems, found = self.fitted
+        lead = found.scores[:, [systems.index(first)]] - found.scores[:, [systems.index(second)]]
+        [logit] = unbounded([replace(found, scores=lead)], [1])
+        return logit.mapped(lambda value: 50 + 50 * math.tanh(value / 2))
+
     @property
     def pair_note(self) -> str:
-        return "The win rate is how often a was chosen over b, and is tested against 50."
+        whence = "by the Bradley-Terry model of all trials" if self._by_model else "in their own meetings"
+        return f"The win rate is how often a is chosen over b, {whence}, and is tested against 50."
 
     @property
     def measure(self) -> Measure:
@@ -51,7 +71,7 @@ class Statistics(Contests):
         return ~np.isnan(self.ranks)
 
     def further_measures(self) -> dict[Measure, Callable[[], dict[str, Estimate]]]:
-        return {WIN_RATE: self.win_rates, STRENGTH: partial(self.strengths, halve_ties=True)}
+        return {WIN_RATE: self.win_rates, STRENGTH: self.strengths}
 
     def win_rates(self) -> dict[str, Estimate]:
         chosen = {system: rows[self.answered[rows]] for system, rows in self.rows.items()}
@@ -65,6 +85,7 @@ class Statistics(Contests):
             "The best-worst score is wins minus losses, in percent of a system's trials.",
             "Strengths are on a log scale with a mean of 0.",
         ]
+        said += ["Pairs are compared by their strengths."] * self._by_model
         answers = self.judgements.answer.levels
         said += ["A tie is half a win."] * ("tie" in answers)
         return said + ["An abstention counts among the score's trials, and nowhere else."] * (

@@ -1,3 +1,4 @@
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -73,10 +74,7 @@ class Statistics(TaskStatistics):
         return {GEOMETRIC_MEAN: self.geometric_means} if self._scale == "magnitude" else {}
 
     def geometric_means(self) -> dict[str, Estimate]:
-        logs = {system: vars(self.overall(system)).values() for system in self.ordered}
-        return {
-            s: Estimate(*(None if n is None else float(np.exp(n)) for n in own)) for s, own in logs.items()
-        }
+        return {system: self.overall(system).mapped(math.exp) for system in self.ordered}
 
     def conventions(self) -> list[str]:
         if self._scale == "magnitude":

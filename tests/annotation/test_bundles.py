@@ -1,0 +1,206 @@
+import io
+import json
+from pathlib import Path
+from zipfile import ZipFile
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError, call_command
+from django.urls import reverse
+
+from annotation.analysis.replication import compare_runs
+from annotation.bundle.archive import pack
+from annotation.bundle.contents import Bundle
+from annotation.bundle.verifying import faults_in
+from annotation.bundling import bundle_study, import_bundle, snapshot
+from annotation.exports import build_table
+from annotation.lifecycle import open_study
+from annotation.models import Study
+from annotation.seating import set_excluded
+from annotation.simulation import simulate_study
+from tests.factories import built, draft, opened, rows, tasks
+from tests.visitors import Visitor
+from workspace.admin import admin_url
+from workspace.errors import InputError
+from workspace.tables.writing import write_csv
+from workspace.teams import default_team
+
+pytestmark = pytest.mark.django_db
+TEXTS = {
+    (item, system, "5+5"): f'={item} "{system}",\nsì'
+    for item in ("007", "None", "x")
+    for system in ("-A", "B")
+}
+STORED = Path(__file__).parents[1] / "stored"
+
+
+def read(content):
+    return Bundle.read(io.BytesIO(content), "b.zip")
+
+
+def study_command(*words):
+    call_command("study", *map(str, words), stdout=(printed := io.StringIO()), stderr=io.StringIO())
+    return printed.getvalue()
+
+
+@pytest.fixture
+def answered():
+    task = {"kind": "classification", "subjects": 3, "question": "Human?", "machine_answer": "no"}
+    study = opened(texts=TEXTS, gold="B", tasks=[task], strings={"done_title": "Grazie"})
+    for answer in ("yes", "no", "cant_tell"):
+        Visitor(study).finish(answer)
+    set_excluded(study.subjects.filter(label="s003"), True)
+    Visitor(study).begin().answer()
+    return study
+
+
+def test_a_bundle_holds_the_studys_own_tables_and_nothing_that_names_a_subject(answered):
+    bundle = read(bundle_study(answered))
+    assert faults_in(bundle) == []
+    assert {
+        "spec.toml",
+        "instructions.toml",
+        "seats.csv",
+        "figures/classification-shares.svg",
+    } < bundle.files.keys()
+    for name in bundle.report().names:
+        assert bundle.files[f"tables/{name}.csv"] == write_csv(build_table(answered, name))
+    assert "\ns003,excluded," in bundle.text("exclusions.csv").text
+    everything = b"".join(
+        content for name, content in bundle.files.items() if not name.endswith(".svg")
+    ).decode()
+    secrets = [
+        s for one in answered.subjects.all() for s in (one.code, one.token, f"{one.consented_at:%H:%M:}")
+    ]
+    assert not [secret for secret in secrets if secret in everything]
+    sheet = bundle.text("heds.md").text
+    assert (
+        "verbatim\n\nHuman?" in sheet and "2 in classification (left out: 1 excluded, 1 unfinished)" in sheet
+    )
+
+
+def test_verifying_finds_what_was_changed_even_under_new_checksums(answered):
+    bundle = read(content := bundle_study(answered))
+
+    def changed(path, old, new):
+        assert old in bundle.files[path]
+        return read(pack(bundle.manifest, bundle.files | {path: bundle.files[path].replace(old, new, 1)}))
+
+    assert "and the judgements give" in faults_in(changed("judgements.csv", b"overall,yes", b"overall,no"))[0]
+    assert faults_in(changed("tables/counts.csv", b",33.3333,", b",33.4,")) == [
+        'tables/counts.csv, row 2, "percent": it says "33.4", and the judgements give "33.3333".'
+    ]
+    last = bundle.files["judgements.csv"].splitlines(keepends=True)[-1]
+    assert "answered 1 trials, and judgements.csv has 0" in faults_in(changed("judgements.csv", last, b""))[0]
+    with pytest.raises(InputError, match="line 2: the answer doesn't fit"):
+        faults_in(changed("judgements.csv", b"overall,yes", b"overall,7"))
+    with ZipFile(edited := io.BytesIO(), "w") as copy, ZipFile(io.BytesIO(content)) as original:
+        for name in original.namelist():  # unpacked, and packed again in a folder
+            copy.writestr(f"folder/{name}", original.read(name) + b" " * (name == "report.md"))
+    with pytest.raises(InputError, match=r"the checksum is wrong for report\.md"):
+        read(edited.getvalue())
+
+
+def test_what_is_no_bundle_or_a_later_one_is_refused():
+    manifest = snapshot(opened()).manifest
+    for content, message in [
+        (b"text", "not a whole zip file"),
+        (pack(manifest.model_copy(update={"format_version": 99}), {}), "has format 99.*Upgrade"),
+        (pack(manifest, {}), "lacks spec.toml"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            _ = read(content).spec
+
+
+def test_a_replication_has_the_same_texts_wording_and_seats_and_no_subjects(answered):
+    open_study(copy := import_bundle(default_team(), snapshot(answered)))
+    assert (copy.slug, copy.subjects.count(), copy.spec.gold_system) == ("study-replication", 0, "B")
+    assert [rows(copy, name) for name in ("stimuli", "seats")] == [
+        rows(answered, name) for name in ("stimuli", "seats")
+    ]
+    assert copy.spec.wording(copy.spec.tasks[0]) == answered.spec.wording(answered.spec.tasks[0])
+
+
+def test_a_generated_study_is_described_bundled_and_repeated_on_the_command_line(tmp_path):
+    simulate_study(built(), "first")
+    methods = study_command("methods", "first")
+    assert "We drew 4 sentences at random from the corpus corpus. The first 5 or 10 words" in methods
+    assert "Markov (a Markov chain over words)" in methods and "4 subjects ranked" in methods
+    study_command("bundle", "first", "--output", file := tmp_path / "first.zip")
+    assert study_command("verify", file).endswith("7 tables from 32 judgements.\n")
+    assert study_command("import", file, "--as", "again") == "again\n"
+    simulate_study(Study.objects.get(slug="again"), "second")
+    found = json.loads(study_command("compare", file, "second", "--format", "json"))
+    assert (
+        {row["change"] for row in found["ranking-scores"]["rows"]},
+        found["ranking-pairs"]["simulated"],
+    ) == ({0}, "yes")
+    assert "The runs share 4 items." in " ".join(found["ranking-pairs"]["notes"])
+    assert "The simulated pilot first gave" in study_command(
+        "power", "again", "--pilot", "first", "--difference", 99, "--power", 50, "--item-by-system-sd", 0
+    )
+    assert "Power: Ranking, with 4 subjects" in study_command("check", "again")
+    with pytest.raises(CommandError, match="has not been opened"):
+        study_command("bundle", "again")
+
+
+def test_two_runs_that_disagree_are_told_apart():
+    first, second = (
+        snapshot(
+            simulate_study(
+                draft(
+                    slug=gold,
+                    items=60,
+                    gold=gold,
+                    tasks=tasks(ranking=8, classification=1)[: 1 + (gold == "Gold")],
+                )
+            )
+        ).run
+        for gold in ("Gold", "Markov")
+    )
+    tables, notes = compare_runs(first, second)
+    pair = tables["ranking-pairs"].records()[1]
+    assert [pair[key] for key in ("significant", "first_finding", "second_finding")] == [
+        "yes",
+        "Gold ahead",
+        "Markov ahead",
+    ]
+    assert pair["change"] == pytest.approx(pair["second"] - pair["first"], abs=1e-3)
+    assert notes == ["Not given: the comparison of “Classification”, because only one run has it."]
+
+
+def test_the_admin_bundles_imports_compares_plans_and_analyses(answered, admin_client):
+    content = b"".join(admin_client.get(admin_url(answered, "bundle")).streaming_content)
+
+    def posted(url, **data):
+        files = {
+            key: SimpleUploadedFile(f"f.{key}", value)
+            for key, value in data.items()
+            if isinstance(value, bytes)
+        }
+        return admin_client.post(url, data | files, follow=True).text
+
+    assert "The bundle is verified" in posted(reverse("admin:annotation_study_import"), bundle=content)
+    assert "the rate of passing as human in two runs" in posted(
+        admin_url(answered, "compare"), bundle=content
+    )
+    assert "not a whole zip file" in posted(admin_url(answered, "compare"), bundle=b"text")
+    assert "Difference: this must be" in posted(admin_url(answered, "power"), difference=500)
+    assert "no difference is over 2 points" in posted(admin_url(answered, "power"), rate=1)
+    file = b"rater,item,system,answer\n1,1,<u>A,human\n"
+    page = posted(
+        reverse("admin:annotation_study_analyse"),
+        file=file,
+        task="classification",
+        columns="subject=rater",
+        answers="human=no",
+    )
+    assert "passing as human was 100.0% (no interval)" in page and "<u>" not in page
+
+
+def test_a_bundle_of_the_first_format_verifies_and_imports():
+    bundle = Bundle.at(STORED / "bundle-1.zip")
+    assert (bundle.manifest.format_version, faults_in(bundle)) == (1, [])
+    open_study(copy := import_bundle(default_team(), bundle))
+    seats = [{key: str(value) for key, value in row.items()} for row in rows(copy, "seats")]
+    assert seats == [row.cells for row in bundle.rows("seats.csv")]
