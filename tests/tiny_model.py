@@ -1,4 +1,5 @@
 import re
+import shutil
 
 import torch
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
@@ -42,6 +43,12 @@ def train_tiny_model(folder):
         optimiser.zero_grad()
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
+    return folder
+
+
+def with_chat_template(model, folder, template):
+    shutil.copytree(model, folder)
+    (folder / "chat_template.jinja").write_text(template)
     return folder
 
 

@@ -5,12 +5,13 @@ from typing import Annotated, get_args
 from pydantic import Field
 
 from annotation.systems.causal_lm import CausalLM
+from annotation.systems.chat import Chat
 from annotation.systems.file import File
 from annotation.systems.gold import Gold
 from annotation.systems.kind import System
 from annotation.systems.markov import Markov
 
-AnySystem = Annotated[Gold | CausalLM | Markov | File, Field(discriminator="kind")]
+AnySystem = Annotated[Gold | CausalLM | Chat | Markov | File, Field(discriminator="kind")]
 SYSTEM_KINDS: dict[str, type[System]] = {
     kind.model_fields["kind"].default: kind for kind in get_args(get_args(AnySystem)[0])
 }

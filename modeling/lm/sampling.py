@@ -1,6 +1,6 @@
 """Continuing prompts in batches, each with randomness of its own."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 from typing import Any
@@ -26,11 +26,16 @@ class Sampling:
 
 
 def continue_prompts(
-    model: LanguageModel, requests: Sequence[Request], sampling: Sampling, batch_size: int = BATCH_SIZE
+    model: LanguageModel,
+    requests: Sequence[Request],
+    sampling: Sampling,
+    batch_size: int = BATCH_SIZE,
+    *,
+    encode: Callable[[str], list[int]] | None = None,
 ) -> Iterator[Continuation]:
-    """One continuation per request, in order."""
+    """One continuation per request, in order. `encode` may set each prompt at the end of a chat."""
     for start in range(0, len(requests), batch_size):
-        rows = [_Row(model, request) for request in requests[start : start + batch_size]]
+        rows = [_Row(model, request, encode) for request in requests[start : start + batch_size]]
         _generate(model, rows, sampling)
         yield from (Continuation(row.text, row.ended) for row in rows)
 
@@ -47,20 +52,26 @@ def pick_tokens(logits: torch.Tensor, uniforms: torch.Tensor, sampling: Sampling
     return tokens.gather(-1, places).squeeze(-1)
 
 
+def _plain_ids(tokenizer: Any, prompt: str) -> list[int]:
+    if not prompt:
+        return [start_id(tokenizer)]
+    ids = tokenizer(prompt, split_special_tokens=True)["input_ids"]
+    return ids[:-1] if len(ids) > 1 and ids[-1] == tokenizer.eos_token_id else ids  # some tokenizers add it
+
+
 class _Row:
     """One request's way through a batch."""
 
-    def __init__(self, model: LanguageModel, request: Request) -> None:
+    def __init__(
+        self, model: LanguageModel, request: Request, encode: Callable[[str], list[int]] | None
+    ) -> None:
         self._model, self._request = model, request
         self.rng = Random(request.seed)
-        self.ids = model.tokenizer(request.prompt, split_special_tokens=True)["input_ids"]
-        if len(self.ids) > 1 and self.ids[-1] == model.tokenizer.eos_token_id:  # some tokenizers add it
-            self.ids.pop()
-        if not request.prompt:
-            self.ids = [start_id(model.tokenizer)]
+        self.ids = encode(request.prompt) if encode else _plain_ids(model.tokenizer, request.prompt)
         if not 0 < len(self.ids) < model.context:
+            framed = " with its instruction" if encode else ""
             raise InputError(
-                f'The prompt "{request.prompt}" is {len(self.ids)} tokens long, '
+                f'The prompt "{request.prompt}"{framed} is {len(self.ids)} tokens long, '
                 f"and the model takes from 1 to {model.context - 1}."
             )
         self.room = min(TOKENS_PER_WORD * (request.words + 1), model.context - len(self.ids))

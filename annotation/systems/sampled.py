@@ -1,0 +1,65 @@
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+from pydantic import Field, field_validator
+
+from annotation.design.generation import Completer
+from annotation.systems.kind import Materials, System
+from modeling.text.continuation import Continuation, Request
+from workspace.errors import InputError
+from workspace.fields import Label, Text
+
+
+class Sampled(System):
+    """What the kinds of neural model share. The sampling defaults are GePpeTto's."""
+
+    model: Text = Field(description="A model trained here, a folder, or a name on the Hugging Face hub.")
+    temperature: float = Field(1.0, ge=0.01, le=100)
+    top_k: int = Field(50, ge=0, description="0 keeps every token; 1 is greedy.")
+    top_p: float = Field(0.95, gt=0, le=1)
+    dtype: Literal["auto", "float32", "bfloat16", "float16"] | None = Field(
+        None, description="auto is the checkpoint's own on a CUDA card, and float32 elsewhere."
+    )
+    revision: Label | None = Field(
+        None, description="A branch, tag or commit on the hub. Default: the latest."
+    )
+    uses_gpu: ClassVar[bool] = True
+
+    @field_validator("dtype")
+    @classmethod
+    def _auto_is_unset(cls, dtype: str | None) -> str | None:
+        """So that saving the admin's form, which always sends one, doesn't change a study."""
+        return None if dtype == "auto" else dtype
+
+    @field_validator("revision")
+    @classmethod
+    def _is_no_path(cls, revision: str | None) -> str | None:
+        """The hub's cache makes a folder's name of it."""
+        if revision and (".." in revision or not re.fullmatch(r"\w[\w./+-]*", revision)):
+            raise ValueError("use the name of a branch or tag, or a commit")
+        return revision
+
+    def encoder(self, tokenizer: Any, provenance: dict[str, str]) -> Callable[[str], list[int]] | None:
+        """From a prompt to the model's input, if that is more than the prompt's own tokens."""
+        return None
+
+    def prepare(self, materials: Materials) -> Completer:
+        from modeling.lm.device import find_device
+        from modeling.lm.loading import current_model, load_tokenizer
+        from modeling.lm.sampling import Sampling, continue_prompts
+
+        device, name = find_device(), materials.locate(self.model)
+        if self.revision and Path(name).is_dir():
+            raise InputError(f'"{self.model}" is not on the hub, so it has no revision "{self.revision}".')
+        provenance: dict[str, str] = {}
+        encode = self.encoder(load_tokenizer(name, self.revision), provenance)
+        sampling = Sampling(self.temperature, self.top_k, self.top_p)
+
+        def complete(requests: Sequence[Request]) -> Iterator[Continuation]:
+            model = current_model(name, device, dtype=self.dtype, revision=self.revision)
+            provenance.update(model.provenance)
+            return continue_prompts(model, requests, sampling, encode=encode)
+
+        return Completer(self.name, complete, cost=100, provenance=provenance)
