@@ -10,7 +10,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 def test_every_example_has_a_test_here():
-    assert {path.name for path in EXAMPLES.iterdir()} == {"geppetto", "ready-made", "unequal"}
+    assert {path.name for path in EXAMPLES.iterdir()} == {"geppetto", "preferences", "ready-made", "unequal"}
 
 
 def test_the_papers_study_runs_with_a_small_local_model_in_place_of_geppetto(
@@ -35,6 +35,17 @@ def test_the_ready_made_study_opens(installation):
         ("Gold", "no"),
         ("GPT-2", "no"),
         ("Markov", "no"),
+    ]
+
+
+def test_the_study_of_preferences_is_answered_and_reported(installation):
+    installation.run("study", "create", EXAMPLES / "preferences" / "study.toml")
+    simulated = installation.run("study", "simulate", "preferences").strip()
+    summary = json.loads(installation.run("study", "report", simulated, "--format", "json"))["summary"]
+    assert [paragraph.partition(":")[0] for paragraph in summary[1:]] == [
+        "Pairwise",
+        "Rating, fluency",
+        "Rating, sense",
     ]
 
 

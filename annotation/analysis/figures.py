@@ -73,7 +73,9 @@ def draw_scores(of: Result, title: str, file_format: str) -> bytes:
         axes, step = figure.subplots(), 0.7 / len(conditions)
         for place, (condition, marker) in enumerate(zip(conditions, cycle(MARKERS))):
             style = {"marker": marker, "markerfacecolor": _shade(place, len(conditions)), "color": "black"}
-            style |= {"marker": "D", "markerfacecolor": "black"} if condition == POOLED else {}
+            style |= (
+                {"marker": "D", "markerfacecolor": "black", "markersize": 3.5} if condition == POOLED else {}
+            )
             axes.plot([], [], linestyle="", label=fill(condition, 18), **style)
             for index, system in enumerate(systems):
                 if (one := statistics.overall(system, condition)).value is not None:

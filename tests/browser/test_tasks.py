@@ -15,7 +15,7 @@ TASKS = {
     "ties": ('kind = "ranking"\nties = true', ["Tab", "2", "Tab", "2"], "1 1"),
     "classification": (f'kind = "classification"\n{CRITERIA}', ["2", "3"], "no cant_tell"),
     "pairwise": ('kind = "pairwise"\nties = true', ["2"], "loss win"),
-    "likert": (f'kind = "rating"\npoints = 7\ntogether = true\n{CRITERIA}', list("7123"), "7 1 2 3"),
+    "likert": (f'kind = "rating"\npoints = 11\ntogether = true\n{CRITERIA}', list("7123"), "7 1 2 3"),
     "slider": ('kind = "rating"\nscale = "slider"', ["Tab", "7", "5"], "75"),
     "magnitude": ('kind = "rating"\nscale = "magnitude"', ["Tab", "2", ",", "5"], "2.5"),
     "label": ('kind = "label"\nclasses = ["Hebrew", "Arabic"]', ["2"], "Arabic"),
