@@ -29,7 +29,7 @@ from workspace.figures import FIGURE_TYPES
 from workspace.filters import discreet
 from workspace.models import Team
 from workspace.permissions import InTeam
-from workspace.scopes import Scope, scope_for, teams_for
+from workspace.scopes import CHOSEN, Scope, scope_for, team_for, teams_for
 from workspace.tables.table import Table
 from workspace.tables.writing import FORMATS
 from workspace.teams import may, memberships_of, teams_allowing, visible
@@ -236,8 +236,12 @@ class PagesAdmin(TeamAdmin):
 
     def _adding(self, request: HttpRequest, view: Callable[[HttpRequest], HttpResponseBase]) -> Any:
         """The page says which team gets the new row, if there is a choice."""
-        team, response = self.scope(request).team, self.dress(request, view(request))
-        if isinstance(response, TemplateResponse) and _sees_several_teams(request.user):
+        team, response = team_for(request, self.permission("add")), self.dress(request, view(request))
+        if (
+            isinstance(response, TemplateResponse)
+            and CHOSEN in request.META
+            and _sees_several_teams(request.user)
+        ):
             others = [other for other in teams_for(request.user, self.permission("add")) if other != team]
             response.context_data = {"for_team": team, "other_teams": others} | (response.context_data or {})
         return response

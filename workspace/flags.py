@@ -21,7 +21,7 @@ def add_figure_output(parser: Any) -> None:
 
 
 def add_corpus_reading(parser: Any) -> None:
-    parser.add_argument("--text-column", default="text", help="in CSV and JSONL (default: text)")
+    parser.add_argument("--text-column", default="text", help="in a table (default: text)")
     add_encoding(parser)
 
 

@@ -9,6 +9,8 @@ from django.http import HttpRequest
 from workspace.models import Team
 from workspace.teams import DEFAULT, default_team, teams_allowing
 
+CHOSEN = "workspace.team_chosen"  # marks a request whose page should say which team it works for
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -27,9 +29,14 @@ def teams_for(user: Any, permission: str) -> list[Team]:
     return sorted(teams_allowing(user, permission), key=lambda team: (team.slug != DEFAULT, team.pk))
 
 
-def scope_for(request: HttpRequest, permission: str) -> Scope:
-    """Of something new. The address names the team, as a session's choice could change in another tab."""
+def team_for(request: HttpRequest, permission: str) -> Team:
+    """Of something new. The address names it, as a session's choice could change in another tab."""
     for team in teams_for(request.user, permission):
         if request.GET.get("team", team.slug) == team.slug:
-            return scope_in(request, team)
+            return team
     raise PermissionDenied
+
+
+def scope_for(request: HttpRequest, permission: str) -> Scope:
+    request.META[CHOSEN] = True
+    return scope_in(request, team_for(request, permission))

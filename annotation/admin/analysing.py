@@ -11,6 +11,7 @@ from annotation.admin.reading import download_report
 from annotation.analysis.outside import analyse, mapping
 from annotation.analysis.report import REPORT_FORMATS
 from annotation.tasks import TASK_KINDS
+from annotation.tasks.rating.scoring import SCALES
 from workspace.admin import form_page
 from workspace.forms import LinesField, encoding_input
 from workspace.tables.files import read_text
@@ -31,6 +32,13 @@ class AnalysisForm(forms.Form):
         required=False,
         help_text="The answer that means machine-written, or none. Default for classification: yes.",
     )
+    criterion = forms.CharField(required=False, help_text="Only this one. Default: each.")
+    abstain = forms.BooleanField(required=False, help_text="Count invalid answers as abstentions.")
+    scale = forms.ChoiceField(
+        required=False,
+        choices={"": "By the answers"} | {name: name for name in SCALES},
+        help_text="Of ratings.",
+    )
     encoding = encoding_input()
     output = forms.ChoiceField(
         required=False, choices={"": "Show it here"} | {name: FORMATS[name].label for name in REPORT_FORMATS}
@@ -47,6 +55,9 @@ def analyse_upload(request: HttpRequest) -> HttpResponse:
             answers=mapping(given["answers"]),
             gold=given["gold"] or None,
             machine_answer=given["machine_answer"] or None,
+            criterion=given["criterion"] or None,
+            abstain=given["abstain"],
+            scale=given["scale"] or None,
         )
         if given["output"]:
             return download_report(report, "report", given["output"])

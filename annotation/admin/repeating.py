@@ -101,13 +101,13 @@ class ImportForm(forms.Form):
 
 
 def import_study(request: HttpRequest) -> HttpResponse:
+    team = scope_for(request, "annotation.add_study").team
+
     def imported(form: ImportForm) -> str:
         upload = form.cleaned_data["bundle"]
         bundle = Bundle.read(upload, upload.name)
         faults = faults_in(bundle)
-        study = import_bundle(
-            scope_for(request, "annotation.add_study").team, bundle, form.cleaned_data["slug"]
-        )
+        study = import_bundle(team, bundle, form.cleaned_data["slug"])
         if faults:
             messages.warning(request, f"The bundle's tables don't follow from its judgements: {faults[0]}")
         else:

@@ -54,7 +54,8 @@ class SourceForm(PartForm):
             "file": forms.FileField(
                 required=False,
                 allow_empty_file=True,
-                help_text=f"CSV or JSONL with the columns item, system, condition and text.{kept}",
+                help_text="CSV, XLSX or JSONL with the columns item, system, condition and text, "
+                f"or with a column for each system.{kept}",
             ),
             "gold": forms.CharField(required=False, help_text="The system that is human text, if any."),
             "encoding": encoding_input(),

@@ -16,7 +16,7 @@ class UploadForm(ScopedForm):
     uploads = SeveralFilesField(
         label="Files",
         allow_empty_file=True,
-        help_text="Plain text, CSV, JSONL or WikiExtractor's output, gzipped or not. "
+        help_text="Plain text, CSV, XLSX, JSONL or WikiExtractor's output, gzipped or not. "
         "For a folder, choose all its files.",
     )
     name = forms.SlugField(required=False, max_length=50, help_text="Default: the first file's name.")
@@ -25,9 +25,7 @@ class UploadForm(ScopedForm):
         widget=forms.Textarea({"rows": 2}),
         help_text="Where the text comes from. Printed with the stimuli.",
     )
-    text_column = forms.CharField(
-        initial="text", help_text="In CSV and JSONL, the column that holds the text."
-    )
+    text_column = forms.CharField(initial="text", help_text="In a table, the column that holds the text.")
     encoding = encoding_input()
 
     def store(self) -> Corpus:

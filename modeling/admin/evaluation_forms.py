@@ -29,7 +29,7 @@ def _stored(team: Team, label: str, help_text: str = "") -> forms.Field:
 def _uploads(help_text: str) -> dict[str, forms.Field]:
     return {
         "files": SeveralFilesField(required=False, allow_empty_file=True, help_text=help_text),
-        "text_column": forms.CharField(required=False, help_text="In CSV and JSONL. Default: text."),
+        "text_column": forms.CharField(required=False, help_text="In a table. Default: text."),
         "encoding": encoding_input(),
     }
 
@@ -98,7 +98,7 @@ class PerplexityForm(EvaluationForm):
                 help_text="Of the models trained here, by source.",
             ),
             "corpora": _stored(self.scope.team, "Stored corpora"),
-            **_uploads("Each gets a row. Plain text, CSV, JSONL or CoNLL-U, gzipped or not."),
+            **_uploads("Each gets a row. Plain text, CSV, XLSX, JSONL or CoNLL-U, gzipped or not."),
         }
 
     def ask(self, stash: Stash, given: dict[str, Any]) -> Request:

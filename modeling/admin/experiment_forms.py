@@ -30,7 +30,7 @@ class ExperimentForm(PartForm):
         known = Protocol.model_fields
         return {
             "file": _file(
-                "CSV or JSONL with the columns text and label, and optionally id, author, prompt, "
+                "CSV, XLSX or JSONL with the columns text and label, and optionally id, author, prompt, "
                 "proficiency and split. Or a zip file of a folder for each class, or of TOEFL11, the 2017 "
                 "shared task, ICLE or PELIC.",
                 label="Labelled texts",
@@ -108,7 +108,7 @@ class RunForm(PartForm):
 class LabellingForm(forms.Form):
     text = forms.CharField(required=False, widget=forms.Textarea({"rows": 10, "dir": "auto"}))
     file = _file(
-        "CSV or JSONL with the column text, and optionally id. Or one plain text, or a zip file of several.",
+        "A table with the column text, and optionally id. Or one plain text, or a zip file of several.",
         label="Or a file",
     )
     encoding = encoding_input()

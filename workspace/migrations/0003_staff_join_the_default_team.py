@@ -1,8 +1,10 @@
+from typing import Any
+
 from django.conf import settings
 from django.db import migrations
 
 
-def join(apps, schema_editor):
+def join(apps: Any, schema_editor: Any) -> None:
     """Staff saw everything that their permissions allowed, and all of it was the default team's."""
     staff = apps.get_model(settings.AUTH_USER_MODEL).objects.filter(is_staff=True, is_superuser=False)
     for user in staff:
