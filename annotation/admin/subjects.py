@@ -62,7 +62,7 @@ class SubjectAdmin(TeamAdmin):
             messages.error(request, str(error))
             return HttpResponseRedirect(request.get_full_path())
 
-    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
         """Filters in the address could spell out, letter by letter, what the list doesn't show."""
         hidden = ("token", "outside_id", "submission", "screening", "code")
         return not lookup.startswith(hidden) and super().lookup_allowed(lookup, value, request)
