@@ -51,6 +51,8 @@ def input_for(info: FieldInfo, *, unset: str = "") -> forms.Field:
     common["label"] = info.title
     kind, blank = kind_of(info), [("", unset)] if unset else []
     if get_origin(kind) is Literal:
+        if not unset and info.default is None:  # or a browser would send the first choice
+            blank = [("", "default")]
         return forms.ChoiceField(choices=[*blank, *((value, value) for value in get_args(kind))], **common)
     if kind is bool and unset:
         return forms.ChoiceField(choices=[*blank, ("yes", "yes"), ("no", "no")], **common)

@@ -27,6 +27,7 @@ NEW_STUDY: dict[str, Any] = {
     ],
     "tasks": [{"kind": "ranking", "subjects": 12}, {"kind": "classification", "subjects": 12}],
 }
+PARAGRAPHS = ("instruction", "prefill", "system_prompt")  # a one-line input would drop their line breaks
 
 
 class GeneralForm(PartForm):
@@ -70,6 +71,8 @@ class SystemForm(PartForm):
             for name, info in system.model_fields.items():
                 if name not in inputs:
                     inputs[name] = input_for(info)
+                    if name in PARAGRAPHS:
+                        inputs[name].widget = forms.Textarea({"rows": 2, "dir": "auto"})
                     users = [kind for kind, other in SYSTEM_KINDS.items() if name in other.model_fields]
                     inputs[name].widget.attrs["data-kinds"] = " ".join(users)
         return inputs

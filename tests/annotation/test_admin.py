@@ -94,6 +94,18 @@ def test_a_mistake_in_the_form_is_shown_where_it_is(admin_client, changes, messa
     assert Study.objects.count() == 1
 
 
+def test_a_chat_system_keeps_its_line_breaks_and_its_unset_dtype(admin_client):
+    chat = {"name": "Chat", "kind": "chat", "model": "a/b", "instruction": "Go on.\n\n{prompt}"}
+    study = unbuilt(systems=[GOLD, chat])
+    page = admin_client.get(admin_url(study, "define")).text
+    assert ('<textarea name="systems-1-instruction"' in page, Untouched(page).data["systems-1-dtype"]) == (
+        True,
+        "",
+    )
+    assert "Next step" in save(admin_client, admin_url(study, "define"))
+    assert Study.objects.get().spec == study.spec
+
+
 def test_uploaded_stimuli_with_a_missing_cell_block_until_it_is_typed_in(admin_client):
     def upload(content):
         file = SimpleUploadedFile("outputs.csv", b"item;system;text\n" + content)
