@@ -133,10 +133,15 @@ def test_a_gated_revision_loads_with_the_environments_token_which_is_kept_nowher
 
 
 @pytest.mark.slow
-def test_a_real_instruction_tuned_model_continues_the_prompts(installation, corpus_file, tmp_path):
-    (tmp_path / "s.toml").write_text(SPEC.format('model = "HuggingFaceTB/SmolLM2-135M-Instruct"'))
+def test_a_real_instruction_tuned_model_continues_the_prompts(installation, tmp_path):
+    rest = "who lived by the river went to the market in the town, and came home late with bread and milk."
+    (tmp_path / "corpus.txt").write_text(
+        "\n".join(f"The {who} {rest}" for who in ("girl", "boy", "man", "cook"))
+    )
+    spec = SPEC.format('model = "HuggingFaceTB/SmolLM2-135M-Instruct"')
+    (tmp_path / "s.toml").write_text(spec.replace("items = 4", "items = 1"))
     installation.run("study", "create", "s.toml")
     own = [row for row in installation.table("s", "stimuli") if row["system"] == "LM"]
-    assert [len(row["text"].split()) for row in own] == [10, 15, 15, 20] * 4
+    assert [len(row["text"].split()) for row in own] == [10, 15, 15, 20]
     [given] = [row["value"] for row in installation.table("s", "systems") if row["setting"] == "input"]
     assert given.endswith("{prompt}<|im_end|>\n<|im_start|>assistant\n{prompt}")

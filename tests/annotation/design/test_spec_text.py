@@ -4,6 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
+from annotation.design.spec import parse_spec
 from annotation.design.spec_text import as_toml, without_empty
 from tests.factories import generated_spec
 
@@ -45,3 +46,14 @@ def test_the_design_is_spelt_out_even_at_its_defaults():
     spec = generated_spec(design={})
     data = without_empty(spec.as_data(), spec)
     assert (data["design"]["items"], data.keys() & {"recruiting", "quality", "strings"}) == (100, set())
+
+
+def test_a_spec_with_every_nested_part_reads_back_the_same():
+    question = {"question": "Pick\none", "options": ["18 to 30", "older"]}
+    criteria = [{"name": name, "question": f"How {name}?"} for name in ("fluent", "true")]
+    spec = generated_spec(
+        tasks=[{"kind": "rating", "subjects": 4, "criteria": criteria}, {"kind": "ranking", "subjects": 4}],
+        recruiting={"codes": {"completed": "C1"}, "screening": [question | {"quotas": {"18 to 30": 2}}]},
+        quality={"checks": [question | {"accept": ["older"]}]},
+    )
+    assert parse_spec(tomllib.loads(as_toml(without_empty(spec.as_data(), spec)))) == spec
