@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 import dj_database_url
 
 from evalplatform.home import kept_secret, make_home
+from evalplatform.stores import file_storage
 from workspace.errors import InputError
 
 HOME = make_home()
@@ -95,6 +96,10 @@ STATIC_URL = "static/"
 WHITENOISE_USE_FINDERS = True  # served from the packages, so there is no collectstatic step
 WHITENOISE_MAX_AGE = 600
 MEDIA_ROOT = HOME / "files"
+STORAGES = {
+    "default": file_storage(),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 _megabytes = os.environ.get("EVALPLATFORM_MAX_UPLOAD_MB") or "20000"
 if not _megabytes.isdecimal() or not int(_megabytes):

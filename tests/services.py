@@ -36,6 +36,10 @@ def chromium():
     )
 
 
+def program(name):
+    return require(shutil.which(name), f"{name}: put it on PATH")
+
+
 def free_port():
     """It stays free: no other worker draws it, and the system hands out only higher ones."""
     ports = range(15_000 + int(WORKER_NAME[2:] or 0), 32_000, WORKERS)
