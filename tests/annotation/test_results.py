@@ -72,7 +72,7 @@ def test_aggregates_say_whom_they_left_out_and_take_them_on_request():
     assert [row["status"] for row in rows(study, "judgements")] == ["counted"] * 3 + ["unfinished"]
 
 
-@pytest.mark.parametrize("file_format", FORMATS.keys() - {"xlsx"})
+@pytest.mark.parametrize("file_format", sorted(FORMATS.keys() - {"xlsx"}))
 @pytest.mark.parametrize("name", ["classification", "counts"])
 def test_a_reworded_question_and_its_meaning_are_in_every_format(name, file_format):
     task = {

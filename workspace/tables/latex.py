@@ -16,7 +16,7 @@ ESCAPES = str.maketrans(
     | {character: f"{{{character}}}" for character in "[]*`"}  # else read as arguments or ligatures
     | {character: rf"{{\fontencoding{{T1}}\selectfont {character}}}" for character in NOT_IN_DEFAULT_FONT}
     | {chr(0x3B1 + place): rf"$\{name}$" for place, name in enumerate(GREEK.split()) if name != "-"}
-    | {"≤": r"$\leq$", "≥": r"$\geq$", "≈": r"$\approx$", "−": "$-$"}
+    | {"≤": r"$\leq$", "≥": r"$\geq$", "≈": r"$\approx$", "−": "$-$", "′": "$'$"}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
