@@ -74,7 +74,7 @@ AWKWARD = ["[a]", "*b", "(c)", r"\input{x}", "50% & $1 #2", "<x|y>", "a--b", "x_
         (TABLE, ["=1+1", "54.5", "5+5", "why?"]),
         (Table("100% odd", columns("a", "b"), [[text, 1] for text in AWKWARD]), [*AWKWARD[:-1], "100% odd"]),
         (Table("Long", columns("a"), [[f"row{n}"] for n in range(200)]), ["row0", "row100", "row199"]),
-        (Table("È «artificiale»?", columns("a"), [['„so“ "się" þ'], ["τ=0.7"]]), ["artificiale", "τ"]),
+        (Table("È «artificiale»?", columns("a"), [['„so“ "się" þ'], ["τ=0.7, d′"]]), ["artificiale", "τ"]),
         (Table("Empty", columns("a"), []), ["Empty"]),
     ],
 )
