@@ -1,1 +1,6 @@
-"""Corpora and models. `text`, `lm` and `markov` are pure: they import without Django."""
+"""Corpora, trained models, evaluations and identification experiments.
+
+Internal: programs import from evalplatform.api.
+"""
+
+__all__: list[str] = []

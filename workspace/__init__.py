@@ -1,1 +1,6 @@
-"""Teams, and what every app shares: the user-facing error, tables, and admin and command bases."""
+"""Teams, and what every app shares: the user-facing error, tables, and admin and command bases.
+
+Internal: programs import from evalplatform.api.
+"""
+
+__all__: list[str] = []
