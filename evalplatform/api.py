@@ -1,0 +1,31 @@
+"""The Python interface. It needs neither Django nor a database, and docs/interface.md describes it."""
+
+from pathlib import Path
+
+from annotation.analysis.outside import analyse
+from annotation.analysis.report import Report
+from annotation.bundle.contents import Bundle
+from annotation.bundle.verifying import faults_in
+from modeling.classifiers.saved import Classifier, Prediction, load_classifier
+from workspace.errors import InputError
+
+__all__ = [
+    "Classifier",
+    "InputError",
+    "Prediction",
+    "Report",
+    "analyse",
+    "analyse_bundle",
+    "load_classifier",
+    "verify_bundle",
+]
+
+
+def analyse_bundle(path: str | Path) -> Report:
+    """Computed from the bundle's judgements, and not read from its tables."""
+    return Bundle.at(Path(path)).report()
+
+
+def verify_bundle(path: str | Path) -> list[str]:
+    """What doesn't agree in it. A wrong checksum raises InputError."""
+    return faults_in(Bundle.at(Path(path)))
