@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from django.conf import settings
-from django.urls import reverse
+from django.urls import get_script_prefix, reverse
 
 from annotation.design.cells import check_size
 from annotation.design.platforms import INVITATION, INVITED, PLATFORMS, Origin, exit_for
@@ -26,8 +26,10 @@ MEANINGS = {
 }
 
 
-def study_link(study: Study, local: str = "http://127.0.0.1:8000") -> str:
-    return (settings.PUBLIC_URL or local) + reverse("take_part", args=[study.slug])
+def study_link(study: Study, local: str = "") -> str:
+    base = settings.PUBLIC_URL or local or settings.SERVED_URL or "http://127.0.0.1:8000"
+    # A public address ends in its sub-path, with which `reverse` begins.
+    return f"{base}/{reverse('take_part', args=[study.slug]).removeprefix(get_script_prefix())}"
 
 
 def entries_table(study: Study, link: str) -> Table:

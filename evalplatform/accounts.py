@@ -3,9 +3,9 @@ import secrets
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
-from django.db import transaction
 
 from evalplatform.home import kept_secret
+from evalplatform.schema import schema_locked
 from workspace.errors import InputError
 
 USERNAME = "admin"
@@ -15,12 +15,12 @@ def first_password() -> str:
     return kept_secret(settings.HOME / "admin-password", 12)
 
 
-@transaction.atomic
 def create_first_admin() -> bool:
     """Gives an installation without accounts its first one. Returns whether it did."""
-    if User.objects.exists():
-        return False
-    User.objects.create_superuser(USERNAME, password=first_password())
+    with schema_locked():  # several servers may start together
+        if User.objects.exists():
+            return False
+        User.objects.create_superuser(USERNAME, password=first_password())
     return True
 
 

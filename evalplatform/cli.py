@@ -3,15 +3,14 @@
 import os
 import signal
 import sys
+from argparse import ArgumentError, ArgumentParser
+from contextlib import suppress
 from importlib.metadata import version
 
 import django
-from django.conf import settings
-from django.core.management import call_command, execute_from_command_line
-from django.db import OperationalError, connection
-from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
+from django.core.management import execute_from_command_line
 
+from evalplatform.schema import migrate, schema_locked
 from workspace.errors import InputError
 
 USAGE = """\
@@ -54,10 +53,13 @@ def _run(words: list[str]) -> None:
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) is not signal.SIG_IGN:  # as under nohup
             signal.signal(stop, signal.default_int_handler)  # cleans up as Ctrl-C does
+    if words[0] in ("serve", "demo"):
+        _read_public_url(words)
     try:
         django.setup()
         if words[0] not in LEAVE_DATABASE_ALONE and not {"--help", "-h"} & set(words):
-            _migrate()
+            with schema_locked():
+                migrate()
         execute_from_command_line(["evalplatform", *words])
     except InputError as error:
         sys.exit(str(error))
@@ -67,11 +69,10 @@ def _run(words: list[str]) -> None:
         os._exit(141)
 
 
-def _migrate() -> None:
-    with FileLock(settings.HOME / "migrate.lock"):  # two first commands may start together
-        try:
-            executor = MigrationExecutor(connection)
-        except OperationalError as error:
-            raise InputError(f"Can't open the database: {' '.join(str(error).split())}") from error
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+def _read_public_url(words: list[str]) -> None:
+    """The settings depend on it, and Django loads them before a command reads its options."""
+    parser = ArgumentParser(add_help=False, exit_on_error=False)
+    parser.add_argument("--public-url")
+    with suppress(ArgumentError):  # the command will say what is wrong
+        if (url := parser.parse_known_args(words)[0].public_url) is not None:
+            os.environ["EVALPLATFORM_PUBLIC_URL"] = url

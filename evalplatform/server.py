@@ -9,6 +9,8 @@ from ipaddress import ip_address
 import waitress
 from django.conf import settings
 
+from evalplatform.logs import announce
+from evalplatform.public import parse_public_url, remember
 from evalplatform.receiving import Channel
 from evalplatform.wsgi import application
 from worker.embedded import embedded_runner
@@ -18,6 +20,12 @@ from workspace.errors import InputError
 def add_address_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--port", type=int, default=8000, help="default: 8000")
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: loopback)")
+    # The settings depend on it, so cli.py reads it before Django starts.
+    parser.add_argument(
+        "--public-url",
+        metavar="URL",
+        help="such as https://example.org/lab (default: EVALPLATFORM_PUBLIC_URL, else this computer only)",
+    )
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -31,16 +39,20 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def base_url(listener: socket.socket) -> str:
+    """What goes before a path from `reverse`, which has the sub-path already."""
+    if settings.PUBLIC_URL:
+        return parse_public_url(settings.PUBLIC_URL).origin
     host = "[::1]" if listener.family == socket.AF_INET6 else "127.0.0.1"
-    return settings.PUBLIC_URL or f"http://{host}:{listener.getsockname()[1]}"
+    return f"http://{host}:{listener.getsockname()[1]}"
 
 
 def serve(listener: socket.socket) -> None:
     """Runs until Ctrl-C or SIGTERM."""
-    if not settings.PUBLIC_URL and not ip_address(listener.getsockname()[0]).is_loopback:
-        print(
-            "Other computers will be refused until EVALPLATFORM_PUBLIC_URL names this one.", file=sys.stderr
-        )
+    host, port = listener.getsockname()[:2]
+    announce(f"listens on {host}, port {port}, for {settings.PUBLIC_URL or 'this computer'}")
+    remember(settings.HOME, settings.PUBLIC_URL)
+    if not settings.PUBLIC_URL and not ip_address(host).is_loopback:
+        print("Other computers will be refused until --public-url names this one.", file=sys.stderr)
     server = waitress.create_server(
         application,
         sockets=[listener],
@@ -60,4 +72,7 @@ def _proxy(listener: socket.socket) -> dict[str, str]:
     if not settings.PROXY and not settings.PUBLIC_URL:
         return {}
     loopback = "::1" if listener.family == socket.AF_INET6 else "127.0.0.1"
-    return {"trusted_proxy": settings.PROXY or loopback, "trusted_proxy_headers": "x-forwarded-for"}
+    return {
+        "trusted_proxy": settings.PROXY or loopback,
+        "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
+    }

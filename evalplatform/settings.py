@@ -8,25 +8,53 @@ from urllib.parse import urlsplit
 import dj_database_url
 
 from evalplatform.home import kept_secret, make_home
+from evalplatform.public import parse_public_url, remembered
 from evalplatform.stores import file_storage
 from workspace.errors import InputError
 
 HOME = make_home()
-SECRET_KEY = kept_secret(HOME / "secret-key", 48)
+SECRET_KEY = os.environ.get("EVALPLATFORM_SECRET_KEY") or kept_secret(HOME / "secret-key", 48)
+if os.environ.get("EVALPLATFORM_SECRET_KEY") and (len(SECRET_KEY) < 50 or len(set(SECRET_KEY)) < 5):
+    raise InputError("EVALPLATFORM_SECRET_KEY needs 50 random characters or more. Try: openssl rand -hex 32")
 REDIS_URL = os.environ.get("REDIS_URL", "")
 if REDIS_URL and urlsplit(REDIS_URL).scheme not in ("redis", "rediss"):
     raise InputError("REDIS_URL must look like redis://localhost:6379/0.")
 
-PUBLIC_URL = os.environ.get("EVALPLATFORM_PUBLIC_URL", "").rstrip("/")
+PUBLIC_URL = os.environ.get("EVALPLATFORM_PUBLIC_URL", "")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+STATIC_URL = "/static/"
 if PUBLIC_URL:
-    _public = urlsplit(PUBLIC_URL)
-    if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
-        raise InputError("EVALPLATFORM_PUBLIC_URL must look like https://studies.example.org, with no path.")
-    ALLOWED_HOSTS.append(_public.hostname)
-    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+    _public = parse_public_url(PUBLIC_URL)
+    PUBLIC_URL = str(_public)
+    ALLOWED_HOSTS.append(_public.host)
+    CSRF_TRUSTED_ORIGINS = [_public.origin]
+    if _public.path:
+        FORCE_SCRIPT_NAME = _public.path
+        STATIC_URL = f"{_public.path}/static/"
+        SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{_public.path}/"
+        # Another Django site at the host's root would send its cookies here too, under the usual names.
+        SESSION_COOKIE_NAME = "sessionid" + _public.path.replace("/", "-")
+        CSRF_COOKIE_NAME = "csrftoken" + _public.path.replace("/", "-")
+        MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"  # its cookie has no path
+    if _public.scheme == "https":
+        SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = True
+        SECURE_SSL_HOST = _public.authority
+        SECURE_HSTS_SECONDS = 30 * 24 * 3600
+        # These two ask to force https on every subdomain, and for good. Under example.edu/lab, that would
+        # shut out other people's sites. It is for the domain's owner to decide, in the proxy.
+        SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+SERVED_URL = remembered(HOME)  # the public address of the latest `serve`, for printed links alone
 PROXY = os.environ.get("EVALPLATFORM_PROXY", "")
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = PUBLIC_URL.startswith("https:")
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "img-src": ["'self'", "data:"],
+        "object-src": ["'none'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+    }
+}
 CSRF_FAILURE_VIEW = "annotation.views.cookies_refused"
 
 try:
@@ -62,6 +90,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "evalplatform.policy.PolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -92,7 +121,6 @@ TEMPLATES = [
     }
 ]
 
-STATIC_URL = "static/"
 WHITENOISE_USE_FINDERS = True  # served from the packages, so there is no collectstatic step
 WHITENOISE_MAX_AGE = 600
 MEDIA_ROOT = HOME / "files"
@@ -132,8 +160,17 @@ USE_I18N = False  # subjects' pages take their strings from the study
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"timed": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "timed": {
+            "class": "evalplatform.logs.Discreet",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
+    "filters": {"request": {"()": "evalplatform.logs.FailedRequests"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "timed"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}, "waitress.queue": {"level": "ERROR"}},
+    "loggers": {
+        "django.request": {"level": "WARNING", "filters": ["request"]},
+        "waitress.queue": {"level": "ERROR"},
+    },
 }

@@ -9,7 +9,13 @@ from tests.services import WORKER_NAME, WORKERS, postgres_url
 
 # A parallel worker inherits its parent's environment too, but needs a home and a database of its own.
 if os.environ.get("EVALPLATFORM_TESTING") != WORKER_NAME:
-    for name in ("DATABASE_URL", "REDIS_URL", "EVALPLATFORM_PUBLIC_URL", "EVALPLATFORM_DEVICE"):
+    for name in (
+        "DATABASE_URL",
+        "REDIS_URL",
+        "EVALPLATFORM_PUBLIC_URL",
+        "EVALPLATFORM_DEVICE",
+        "EVALPLATFORM_SECRET_KEY",
+    ):
         os.environ.pop(name, None)
     os.environ.update(EVALPLATFORM_TESTING=WORKER_NAME, EVALPLATFORM_HOME=tempfile.mkdtemp())
     atexit.register(shutil.rmtree, os.environ["EVALPLATFORM_HOME"], ignore_errors=True)

@@ -76,8 +76,8 @@ def test_whatever_belongs_to_a_team_has_an_admin_that_knows_it():
     assert [pages for pages in owned if not isinstance(pages, TeamAdmin)] == []
 
 
-def test_only_the_subjects_pages_lie_outside_the_admin():
-    assert {route.pattern.split("/")[1] for route in all_routes()} == {"", "admin", "s"}
+def test_only_the_subjects_pages_and_the_health_route_lie_outside_the_admin():
+    assert {route.pattern.split("/")[1] for route in all_routes()} == {"", "admin", "health", "s"}
 
 
 def test_a_stranger_is_sent_to_the_login(client):

@@ -1,0 +1,23 @@
+import logging
+
+from django.db import Error, connection
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from workspace.errors import gist
+from workspace.models import Team
+
+logger = logging.getLogger(__name__)
+
+
+@never_cache
+@require_safe
+def health(request: HttpRequest) -> JsonResponse:
+    """Whether subjects can be served. They need neither Redis nor a worker, so those are left to `doctor`."""
+    try:
+        Team.objects.exists()
+    except Error as error:
+        logger.error("%s doesn't answer: %s", connection.display_name, gist(error))
+        return JsonResponse({"status": "no database"}, status=503)
+    return JsonResponse({"status": "ok"})

@@ -1,0 +1,50 @@
+"""Keeping the database's tables up to date, whichever processes start together."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import DatabaseError, Error, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from workspace.errors import InputError
+
+ADVISORY_LOCK = int.from_bytes(b"evalplat")
+
+
+def connect() -> None:
+    try:
+        connection.ensure_connection()
+    except DatabaseError as error:
+        raise InputError(f"Can't open the database: {' '.join(str(error).split())}") from error
+
+
+@contextmanager
+def schema_locked() -> Iterator[None]:
+    """Processes that share PostgreSQL may have separate homes, so there the lock is the database's."""
+    if connection.vendor != "postgresql":
+        with FileLock(settings.HOME / "migrate.lock"):
+            connect()
+            yield
+        return
+    connect()
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_lock(%s)", [ADVISORY_LOCK])
+    try:
+        yield
+    finally:
+        with suppress(Error), connection.cursor() as cursor:  # a lost connection has let go already
+            cursor.execute("SELECT pg_advisory_unlock(%s)", [ADVISORY_LOCK])
+
+
+def is_behind() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def migrate() -> None:
+    """Call it with the schema locked."""
+    if is_behind():
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
