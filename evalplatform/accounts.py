@@ -1,4 +1,5 @@
 import secrets
+from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -11,8 +12,12 @@ from workspace.errors import InputError
 USERNAME = "admin"
 
 
+def password_file() -> Path:
+    return settings.HOME / "admin-password"
+
+
 def first_password() -> str:
-    return kept_secret(settings.HOME / "admin-password", 12)
+    return kept_secret(password_file(), 12)
 
 
 def create_first_admin() -> bool:

@@ -7,6 +7,7 @@ app.conf.update(
     # The Job row and the sweeper make up for a message that is lost.
     task_acks_late=False,
     task_ignore_result=True,
+    worker_hijack_root_logger=False,  # ours keeps addresses and ids out
     worker_disable_prefetch=True,
     worker_prefetch_multiplier=1,
     broker_connection_retry_on_startup=True,

@@ -11,6 +11,7 @@ import django
 from django.core.management import execute_from_command_line
 
 from evalplatform.schema import migrate, schema_locked
+from workspace import libraries
 from workspace.errors import InputError
 
 USAGE = """\
@@ -32,10 +33,16 @@ Evaluate generated text with people.
   identify    Identify texts' classes, such as their writers' native languages
   job         List, inspect, cancel and retry jobs
   team        Make teams, and say who is in them
+  doctor      Check the database, Redis, workers, device, storage and disk
+  backup      Write the whole installation to one file, while it runs
+  restore     Fill an empty installation from such a file
 
 `evalplatform COMMAND --help` explains a command. `evalplatform help` also lists Django's own.
 State lives in the folder EVALPLATFORM_HOME (default: your data directory)."""
-LEAVE_DATABASE_ALONE = {"help", "--help", "-h", "check", "makemigrations", "migrate", "showmigrations"}
+LEAVE_DATABASE_ALONE = {
+    *("help", "--help", "-h", "check", "makemigrations", "migrate", "showmigrations"),
+    *("doctor", "backup", "restore"),
+}
 
 
 def main() -> None:
@@ -63,6 +70,10 @@ def _run(words: list[str]) -> None:
         execute_from_command_line(["evalplatform", *words])
     except InputError as error:
         sys.exit(str(error))
+    except ModuleNotFoundError as error:
+        if not libraries.lacks_model_library(error):
+            raise
+        sys.exit(libraries.NEEDED)
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

@@ -9,6 +9,8 @@ from filelock import FileLock
 
 from workspace.errors import InputError
 
+SECRET_FILE = "secret-key"
+
 
 def make_home() -> Path:
     named = os.environ.get("EVALPLATFORM_HOME") or platformdirs.user_data_dir("evalplatform")
@@ -30,3 +32,9 @@ def kept_secret(path: Path, size: int) -> str:
             return path.read_text().strip()
     except OSError as error:
         raise InputError(f"Can't use {path}: {error.strerror}.") from error
+
+
+def keep_secret(path: Path, secret: str) -> None:
+    with FileLock(path.with_name("secrets.lock")):
+        path.touch(mode=0o600)
+        path.write_text(secret)

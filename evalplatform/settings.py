@@ -7,14 +7,15 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from evalplatform.home import kept_secret, make_home
+from evalplatform.home import SECRET_FILE, kept_secret, make_home
 from evalplatform.public import parse_public_url, remembered
 from evalplatform.stores import file_storage
 from workspace.errors import InputError
 
 HOME = make_home()
-SECRET_KEY = os.environ.get("EVALPLATFORM_SECRET_KEY") or kept_secret(HOME / "secret-key", 48)
-if os.environ.get("EVALPLATFORM_SECRET_KEY") and (len(SECRET_KEY) < 50 or len(set(SECRET_KEY)) < 5):
+SECRET_KEY = os.environ.get("EVALPLATFORM_SECRET_KEY") or kept_secret(HOME / SECRET_FILE, 48)
+SECRET_IS_GIVEN = bool(os.environ.get("EVALPLATFORM_SECRET_KEY"))
+if SECRET_IS_GIVEN and (len(SECRET_KEY) < 50 or len(set(SECRET_KEY)) < 5):
     raise InputError("EVALPLATFORM_SECRET_KEY needs 50 random characters or more. Try: openssl rand -hex 32")
 REDIS_URL = os.environ.get("REDIS_URL", "")
 if REDIS_URL and urlsplit(REDIS_URL).scheme not in ("redis", "rediss"):
@@ -70,6 +71,8 @@ if _database["ENGINE"].endswith("sqlite3"):
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
+else:  # a host that is down may not answer at all
+    _database["OPTIONS"] = {"connect_timeout": 10} | _database.get("OPTIONS", {})
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

@@ -42,3 +42,11 @@ def fastest_precision(device: torch.device) -> str:
         major, _ = torch.cuda.get_device_capability(device)
         return "bf16" if major >= 8 else "fp16" if major == 7 else "fp32"
     return "bf16" if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else "fp32"
+
+
+def try_device() -> str:
+    """Describes the device once it has done a sum. A card may be listed that torch has no kernels for."""
+    device = find_device()
+    torch.ones(2, device=device).sum().item()
+    card = f", {torch.cuda.get_device_name(device)}, {gigabytes(device):.0f} GB" if gigabytes(device) else ""
+    return f"{device}{card}, with torch {torch.__version__}"

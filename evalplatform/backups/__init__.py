@@ -1,0 +1,1 @@
+"""An installation in one file, which any later release restores on either database."""

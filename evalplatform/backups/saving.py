@@ -1,0 +1,98 @@
+"""Backing up one moment of an installation, while subjects answer and jobs run."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import IO
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.utils import timezone
+
+from evalplatform.accounts import password_file
+from evalplatform.backups.archive import MANIFEST, Manifest, table_member
+from evalplatform.backups.files import pack_files, stored_keys
+from evalplatform.backups.history import applied_state
+from evalplatform.backups.rows import dump_table
+from evalplatform.schema import connect
+from workspace.errors import InputError
+
+TRIES = 5
+
+
+def back_up(path: Path) -> Manifest:
+    """The file appears only once it is whole, and only its owner can read it."""
+    if path.exists():
+        raise InputError(f"{path} is there already. Name a new file, or a folder.")
+    connect()
+    try:
+        with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as file:
+            try:
+                manifest = _write_undisturbed(file)
+                file.flush()
+                os.fsync(file.fileno())
+                Path(file.name).rename(path)
+            finally:
+                Path(file.name).unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Can't write {path}: {error.strerror}.") from error
+    return manifest
+
+
+def _write_undisturbed(file: IO[bytes]) -> Manifest:
+    """A file is stored before a row names it, and deleted after none does.
+
+    So the files that are there just after the snapshot include all that it names, unless one goes meanwhile.
+    """
+    for _ in range(TRIES):
+        file.seek(0)
+        file.truncate()
+        with suppress(FileNotFoundError):
+            return _write(file)
+    raise InputError(f"Stored files were deleted during each of {TRIES} tries. Back up when fewer jobs run.")
+
+
+def _write(file: IO[bytes]) -> Manifest:
+    earlier = stored_keys()
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive, _snapshot():
+        made_at = timezone.now()
+        migrations, tables = applied_state()
+        keys = stored_keys()
+        if earlier - keys:
+            raise FileNotFoundError
+        pack_files(archive, keys)  # before the rows, which can't go away
+        dumps = {}
+        for table, model in tables.items():
+            with archive.open(table_member(table), "w", force_zip64=True) as member:
+                dumps[table] = dump_table(model, member)
+        manifest = Manifest(
+            release=version("evalplatform"),
+            made_at=made_at,
+            migrations=migrations,
+            tables=dumps,
+            files=sorted(keys),
+            secret_key=settings.SECRET_KEY,
+            first_password=password_file().read_text() if password_file().exists() else "",
+        )
+        archive.writestr(MANIFEST, manifest.model_dump_json(indent=1))
+    return manifest
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """Every read inside sees the database as the first one did, and no writer waits."""
+    if connection.vendor == "postgresql":
+        with transaction.atomic(), connection.cursor() as cursor:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+            yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN DEFERRED")  # `atomic` would take the one writer's lock
+        try:
+            yield
+        finally:
+            connection.connection.rollback()

@@ -1,0 +1,33 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from django.utils import timezone
+
+from evalplatform.backups.saving import back_up
+from workspace import commands
+from workspace.phrasing import counted, size
+
+
+class Command(commands.Command):
+    help = "Write the database, the stored files and the secret to one file. Studies and jobs may go on."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument(
+            "file",
+            nargs="?",
+            type=Path,
+            default=Path(),
+            help="a new file, or a folder for a dated one (default: .)",
+        )
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        if file.is_dir():
+            file /= f"evalplatform-{timezone.now():%Y%m%d-%H%M%S}.zip"
+        with self.busy("Backing up"):
+            manifest = back_up(file)
+        self.stdout.write(str(file))
+        self.say(
+            f"Saved {counted(manifest.rows, 'row')} and {counted(len(manifest.files), 'file')} in "
+            f"{size(file.stat().st_size)}. Keep it private: it holds the secret and the subjects' ids."
+        )

@@ -1,0 +1,27 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from evalplatform.doctor import Level, examine
+from worker.options import add_device_argument
+from workspace import commands
+from workspace.errors import InputError
+from workspace.phrasing import joined
+
+
+class Command(commands.Command):
+    help = "Check the database, Redis, workers, device, storage and disk, and say how to mend them."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_device_argument(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        failed = []
+        for part, finding in examine():
+            self.stdout.write(f"{finding.level:<8} {part:<9} {finding.fact}")
+            if finding.remedy:
+                self.stdout.write(f"{'':<18} {finding.remedy}")
+            self.stdout.flush()  # the next check may wait for a timeout
+            if finding.level is Level.FAILED:
+                failed.append(part)
+        if failed:
+            raise InputError(f"Failed: {joined(dict.fromkeys(failed))}.")
