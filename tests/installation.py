@@ -13,6 +13,7 @@ from tests.texts import made_up_texts, write_stimuli
 
 class Installation:
     def __init__(self, folder, command=None):
+        folder.mkdir(exist_ok=True)
         self.folder, self.home = folder, folder / "home"
         self.command = command or Path(sys.executable).with_name("evalplatform")
         ours = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL")
@@ -44,16 +45,21 @@ class Installation:
         return done.stdout
 
     def start(self, *words):
+        return self.launch([self.command, *words])
+
+    def launch(self, command, **env):
+        """Any program. It ends with the installation."""
         with self.log.open("ab") as log:
-            command = [self.command, *map(str, words)]
             self._processes.append(
-                subprocess.Popen(command, env=self.env, cwd=self.folder, stdout=log, stderr=log)
+                subprocess.Popen(
+                    list(map(str, command)), env=self.env | env, cwd=self.folder, stdout=log, stderr=log
+                )
             )
         return self._processes[-1]
 
-    def serve(self):
+    def serve(self, *options):
         earlier = self.log.read_text().count("Admin:") if self.log.exists() else 0
-        server = self.start("serve", "--port", self.port)
+        server = self.start("serve", "--port", self.port, *options)
 
         def listens():
             assert server.poll() is None, self.log.read_text()

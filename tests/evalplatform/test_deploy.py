@@ -1,0 +1,152 @@
+"""The files in deploy/. There is no Docker engine here, so Compose's processes run natively."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tomllib
+import urllib.error
+import urllib.request
+from contextlib import closing
+from urllib.parse import urlsplit
+
+import psycopg2
+import pytest
+
+from tests.installation import Installation
+from tests.proxies import DEPLOY, HttpsVisitor, listens
+from tests.services import eventually, free_port, postgres_url, program
+from workspace.libraries import MODEL_LIBRARIES
+
+SPEC = """
+slug = "s"
+title = "Texts"
+language = "it"
+corpus = "corpus.txt"
+design = {items = 2}
+systems = [{name = "Gold", kind = "gold"}, {name = "Markov", kind = "markov"}]
+tasks = [{kind = "ranking", subjects = 4}]
+"""
+
+
+def compose(folder, **values):
+    """As a user would have it: the example, with some lines filled in or switched on."""
+    text = (DEPLOY / "env.example").read_text()
+    for name, value in values.items():
+        text, changed = re.subn(rf"(?m)^#?{name}=.*", f"{name}={value}", text)
+        assert changed == 1, name
+    (folder / ".env").write_text(text)
+    command = [program("docker-compose"), "--env-file", folder / ".env", "config", "--format", "json"]
+    return subprocess.run(command, cwd=DEPLOY, env={"PATH": os.defpath}, capture_output=True, text=True)
+
+
+def test_the_web_only_list_is_the_dependencies_without_the_model_libraries():
+    everything = tomllib.loads((DEPLOY.parent / "pyproject.toml").read_text())["project"]["dependencies"]
+    wanted = [line for line in everything if re.match(r"[\w-]+", line)[0] not in MODEL_LIBRARIES]
+    assert (DEPLOY / "requirements-web.txt").read_text().splitlines()[1:] == wanted
+
+
+def test_compose_has_no_default_password(tmp_path):
+    done = compose(tmp_path, DOMAIN="example.org")
+    assert (done.returncode, "Set POSTGRES_PASSWORD in .env" in done.stderr) == (1, True)
+
+
+def test_compose_publishes_the_proxy_alone_and_builds_what_the_dockerfile_has(tmp_path):
+    gpu = {"COMPOSE_PROFILES": "gpu", "CPU_WORKER_QUEUES": "cpu"}
+    services = json.loads(compose(tmp_path, DOMAIN="example.org", POSTGRES_PASSWORD="p", **gpu).stdout)[
+        "services"
+    ]
+    assert [name for name, service in services.items() if "ports" in service] == ["proxy"]
+    assert [services[f"{kind}-worker"]["command"][-2:] for kind in ("cpu", "gpu")] == [
+        ["--queues", "cpu"],
+        ["--queues", "gpu"],
+    ]
+    stages = re.findall(r"(?m)^FROM .* AS (\S+)", (DEPLOY / "Dockerfile").read_text())
+    assert {service["build"]["target"] for service in services.values() if "build" in service} <= set(stages)
+
+
+@pytest.mark.slow
+def test_the_compose_services_start_together_and_run_a_study(installation, corpus_file, postgres_database):
+    tls, redis, web = free_port(), free_port(), installation.port
+    config = compose(installation.folder, DOMAIN=f"localhost:{tls}", POSTGRES_PASSWORD="p", SUB_PATH="/lab")
+    services = json.loads(config.stdout)["services"]
+    assert set(services) == {"proxy", "web", "cpu-worker", "postgres", "redis"}
+    native = {
+        "postgresql://evalplatform:p@postgres:5432/evalplatform": postgres_database,
+        "redis:6379": f"127.0.0.1:{redis}",
+        "web:": "127.0.0.1:",
+        "0.0.0.0": "127.0.0.1",
+        "/etc/caddy": str(installation.folder),
+    }
+
+    def here(word):
+        word = re.sub(r"\b8000\b", str(web), word)
+        for inside, outside in native.items():
+            word = word.replace(inside, outside)
+        return word
+
+    def environment(name):
+        return {key: here(value) for key, value in services[name]["environment"].items() if value is not None}
+
+    def command(name):
+        return list(map(here, services[name]["command"]))
+
+    loopback = f"admin off\n\tdefault_bind 127.0.0.1\n\thttp_port {free_port()}"
+    (installation.folder / "Caddyfile").write_text(
+        (DEPLOY / "Caddyfile").read_text().replace("admin off", loopback)
+    )
+    program("caddy"), program("redis-server")
+    caddy_home = dict.fromkeys(["XDG_DATA_HOME", "XDG_CONFIG_HOME"], str(installation.folder))
+    installation.launch([*command("redis"), "--bind", "127.0.0.1", "--port", redis])
+    installation.launch(command("proxy"), **environment("proxy"), **caddy_home)
+    eventually(lambda: listens(redis))
+    for name in ("web", "cpu-worker"):
+        installation.launch([installation.command, *command(name)], **environment(name))
+    eventually(lambda: listens(web) and listens(tls))
+    assert services["web"]["healthcheck"]["test"][:2] == ["CMD", "python"]
+    check = [sys.executable, *map(here, services["web"]["healthcheck"]["test"][2:])]
+    eventually(lambda: subprocess.run(check, capture_output=True).returncode == 0)
+
+    installation.env |= environment("web")  # as `docker compose exec web` has it
+    (installation.folder / "study.toml").write_text(SPEC)
+    installation.run("study", "create", "study.toml")
+    link = installation.run("study", "open", "s").splitlines()[0]
+    assert link == f"https://localhost:{tls}/lab/s/s/"
+    certificate = installation.folder / "caddy/pki/authorities/local/root.crt"
+    assert HttpsVisitor(f"{link}?PROLIFIC_PID=zebra", certificate).finish().code
+    assert "FAILED" not in installation.run("doctor")
+    log = installation.log.read_text()
+    assert ("Job 1 is done" in log, "Traceback" in log, "zebra" in log) == (True, False, False), log
+
+
+@pytest.mark.slow
+def test_servers_with_separate_homes_share_an_empty_database_and_tell_when_it_is_away(
+    tmp_path, postgres_database
+):
+    def status(place):
+        try:
+            return urllib.request.urlopen(f"{place.url}/health/").status
+        except urllib.error.HTTPError as error:
+            return error.code
+
+    with (
+        Installation(tmp_path / "a") as a,
+        Installation(tmp_path / "b") as b,
+        Installation(tmp_path / "c") as c,
+    ):
+        for place in (a, b, c):
+            place.env["DATABASE_URL"] = postgres_database
+            place.start("serve", "--port", place.port)
+        eventually(lambda: all(re.search("listens on|Traceback", p.log.read_text()) for p in (a, b, c)))
+        logs = "".join(place.log.read_text() for place in (a, b, c))
+        assert ("Traceback" in logs, logs.count("Password: "), status(a)) == (False, 1, 200), logs
+        name = urlsplit(postgres_database).path[1:]
+        with closing(psycopg2.connect(postgres_url("postgres"))) as server:
+            server.autocommit = True
+            server.cursor().execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+            ending = "SELECT pg_terminate_backend(pid, 60000) FROM pg_stat_activity WHERE datname = %s"
+            server.cursor().execute(ending, [name])
+            assert status(a) == 503
+            server.cursor().execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+        assert status(a) == 200
