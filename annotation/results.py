@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from annotation.analysis import results, tables
+from annotation.analysis import results
 from annotation.analysis.methods import describe_design
 from annotation.analysis.report import Report
 from annotation.analysis.results import TaskResult, results_of, turnout
@@ -13,14 +13,8 @@ from annotation.models import Generation, Judgement, Study, Subject
 from annotation.stimuli import about_items, require_built
 from workspace.errors import InputError
 from workspace.phrasing import counted, listed
-from workspace.tables.table import Table
 
 OPTIONAL = results.OPTIONAL
-
-
-def task_result(study: Study, kind: str, include: Collection[str] = ()) -> TaskResult:
-    """Of the task's first criterion."""
-    return task_results(study, kind, include)[0]
 
 
 def task_results(study: Study, kind: str, include: Collection[str] = ()) -> list[TaskResult]:
@@ -81,14 +75,6 @@ def _as_it_ran(study: Study) -> Iterator[str]:
             yield f"{when}, we raised the seats for {change.target} from {change.before} to {change.after}."
         else:
             yield f"{when}, we amended the {change.target.replace('_', ' ')}."
-
-
-def percentage_table(result: TaskResult) -> Table:
-    return tables.percentages(result)
-
-
-def counts_table(study: Study, include: Collection[str] = ()) -> Table:
-    return tables.counts(report_of(study, include).results)
 
 
 def figure(

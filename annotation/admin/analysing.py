@@ -7,7 +7,7 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
-from annotation.admin.reading import download_report
+from annotation.admin.reporting import download_report
 from annotation.analysis.outside import analyse, mapping
 from annotation.analysis.report import REPORT_FORMATS
 from annotation.tasks import TASK_KINDS

@@ -30,11 +30,11 @@ LATEST_CHANGES = 50
 
 def urls(admin: PagesAdmin) -> list[URLPattern]:
     return [
-        admin.page("running/", "running", settings, needs="change"),
+        admin.page("running/", "running", settings_page, needs="change"),
         admin.page("steps/<slug:kind>/<int:step>/", "steps", preview_steps),
         admin.page("live/", "live", live),
         # These name people, or let their reader claim a payment, so they are not for viewers.
-        admin.page("links/", "links", give_out, needs="change"),
+        admin.page("links/", "links", links_page, needs="change"),
         admin.page("invitations.<slug:file_format>", "invitations", export_invitations, needs="change"),
         admin.page("payments.<slug:file_format>", "payments", export_payments, needs="change"),
         admin.page("add-seats/", "add_seats", amending.add_seats, needs="change"),
@@ -45,7 +45,7 @@ def urls(admin: PagesAdmin) -> list[URLPattern]:
     ]
 
 
-def settings(request: HttpRequest, study: Study) -> HttpResponse:
+def settings_page(request: HttpRequest, study: Study) -> HttpResponse:
     page = RunningForms(study, request.POST if request.method == "POST" else None)
     try:
         if parts := page.read():
@@ -110,7 +110,7 @@ class InvitationsForm(forms.Form):
     names = Lines("Names or numbers, for your own use. Nothing is sent to anyone.")
 
 
-def give_out(request: HttpRequest, study: Study) -> HttpResponse:
+def links_page(request: HttpRequest, study: Study) -> HttpResponse:
     def invite(form: InvitationsForm) -> str:
         links.invite(study, form.cleaned_data["names"])
         return admin_url(study, "links")

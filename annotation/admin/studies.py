@@ -6,7 +6,7 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, reverse
 from django.views.decorators.http import require_POST
 
-from annotation.admin import analysing, inspecting, labelling, reading, repeating, running, supplying
+from annotation.admin import analysing, inspecting, labelling, repeating, reporting, running, supplying
 from annotation.admin.defining import define
 from annotation.admin.overview import overview
 from annotation.building import start_build
@@ -71,12 +71,12 @@ class StudyAdmin(PagesAdmin):
             self.page("close/", "close", close, needs="change"),
             self.page("clone/", "clone", _copying(clone_study, "change"), needs="change"),
             self.page("simulate/", "simulate", _copying(simulate_study, "results"), needs="change"),
-            self.page("results/", "results", reading.results),
-            self.page("tables/<slug:table>.<slug:file_format>", "export", reading.export),
-            self.page("figures/<slug:kind>.<slug:file_format>", "figure", reading.export_figure),
-            self.page("spec.toml", "spec", reading.export_spec),
-            self.page("report.<slug:file_format>", "report", reading.export_report),
-            self.page("bundle.zip", "bundle", reading.export_bundle),
+            self.page("results/", "results", reporting.results),
+            self.page("tables/<slug:table>.<slug:file_format>", "export", reporting.export),
+            self.page("figures/<slug:kind>.<slug:file_format>", "figure", reporting.export_figure),
+            self.page("spec.toml", "spec", reporting.export_spec),
+            self.page("report.<slug:file_format>", "report", reporting.export_report),
+            self.page("bundle.zip", "bundle", reporting.export_bundle),
             self.page("power/", "power", repeating.power),
             self.page("compare/", "compare", repeating.compare),
             self.list_page("import", repeating.import_study, needs="add"),

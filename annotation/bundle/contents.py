@@ -36,7 +36,7 @@ COLUMNS = {
     "changes.csv": ("subjects_by_then", "action", "target", "before", "after", "reason"),
     "excluded_items.csv": ("item",),
 }
-# Older bundles lack these, and the last four files.
+# Written, and not needed to read a bundle.
 FURTHER = {"subjects.csv": ("consent_version", "flags", "failed_checks", "reason")}
 BREAK_SECONDS = 300  # no trial is taken to last longer
 

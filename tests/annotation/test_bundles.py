@@ -144,6 +144,15 @@ def test_a_generated_study_is_described_bundled_and_repeated_on_the_command_line
         study_command("bundle", "again")
 
 
+def test_a_study_is_created_and_imported_for_a_named_team(answered, tmp_path):
+    call_command("team", "create", "lab", stdout=io.StringIO(), stderr=io.StringIO())
+    study_command("bundle", answered.slug, "--output", file := tmp_path / "b.zip")
+    study_command("import", file, "--team", "lab")
+    study_command("create", STORED.parents[1] / "examples/ready-made/study.toml", "--team", "lab")
+    slugs = {study.slug for study in Study.objects.filter(team__slug="lab")}
+    assert slugs == {"study-replication", "speeches"}
+
+
 def test_two_runs_that_disagree_are_told_apart():
     first, second = (
         snapshot(

@@ -7,6 +7,8 @@ from annotation.definition import find_study
 from annotation.design.checks import Level
 from annotation.items import find_item, item_table
 from annotation.links import study_link
+from annotation.management.commands._bundling import BundlingActions
+from annotation.management.commands._labelling import LabellingActions
 from annotation.management.commands._reporting import ReportingActions
 from annotation.management.commands._running import RunningActions
 from annotation.management.commands._supplying import SupplyingActions
@@ -17,17 +19,19 @@ from annotation.stimuli import check_study
 from worker.options import add_device_argument
 from worker.waiting import wait_for
 from workspace.errors import InputError
+from workspace.flags import add_team
 from workspace.phrasing import counted
 from workspace.tables.writing import write_markdown
-from workspace.teams import default_team
+from workspace.teams import find_team
 
 
-class Command(RunningActions, SupplyingActions, ReportingActions):
+class Command(LabellingActions, BundlingActions, ReportingActions, RunningActions, SupplyingActions):
     help = "Create, check, open, report and repeat studies."
 
     def add_actions(self) -> None:
         create = self.action(self.create)
         create.add_argument("file", type=Path, metavar="FILE.toml")
+        add_team(create)
         self.action(self.list)
         method: Callable[..., None]
         build, replace = self._on_study(self.build), self._on_study(self.replace)
@@ -46,7 +50,7 @@ class Command(RunningActions, SupplyingActions, ReportingActions):
 
     def create(self, file: Path, **options: Any) -> None:
         """Create a study from a TOML file, and build its stimuli."""
-        with spec_files.study_from_file(default_team(), file) as study:
+        with spec_files.study_from_file(find_team(options.get("team")), file) as study:
             if not study.is_built:
                 wait_for(building.start_build(study))
         self._after_build(study.slug)

@@ -25,9 +25,7 @@ def results(request: HttpRequest, study: Study) -> HttpResponse:
         "title": "Results",
         "study": study,
         "report": full_report(study, include),
-        "tables": [
-            name for name in tables_of(study) if "-" not in name
-        ],  # the others have links of their own
+        "tables": [name for name in tables_of(study) if "-" not in name],  # the rest link from their place
         "formats": FORMATS,
         "figure_formats": FIGURE_TYPES,
         "optional": OPTIONAL,

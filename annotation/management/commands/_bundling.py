@@ -1,0 +1,85 @@
+"""The actions of `study` that publish it, and repeat it."""
+
+from pathlib import Path
+from typing import Any
+
+from annotation import bundling, exports
+from annotation.analysis.replication import compare_runs
+from annotation.bundle.contents import Bundle
+from annotation.bundle.verifying import faults_in, stored_tables
+from annotation.definition import find_study
+from annotation.management.commands._actions import StudyActions
+from annotation.management.commands._reporting import add_include, report_format
+from workspace.commands import table_format
+from workspace.errors import InputError
+from workspace.flags import add_output, add_team
+from workspace.phrasing import counted, suggestion
+from workspace.tables.writing import as_document, json_bytes, write_markdown
+from workspace.teams import find_team
+
+
+class BundlingActions(StudyActions):
+    def add_actions(self) -> None:
+        super().add_actions()
+        bundle = self._on_study(self.bundle)
+        bundle.add_argument("--output", type=Path, metavar="FILE")
+        verify, load = self.action(self.verify), self.action(self.import_bundle)
+        for parser in (verify, load):
+            parser.add_argument("file", type=Path, metavar="BUNDLE.zip")
+        load.add_argument("--as", dest="new_slug", metavar="SLUG", help="the new study's slug")
+        add_team(load)
+        compare = self.action(self.compare)
+        compare.add_argument("runs", nargs=2, metavar="RUN", help="a study's slug, or a bundle")
+        compare.add_argument("--table", help="one table, such as ranking-scores or ranking-pairs")
+        add_output(compare, "markdown")
+        for parser in (bundle, compare):
+            add_include(parser)
+
+    def bundle(self, slug: str, include: Any, output: Path | None, **options: Any) -> None:
+        """Write the whole study to one zip file, and print its name."""
+        study = find_study(slug)
+        output = output or Path(exports.export_name(study, "bundle", ".zip"))
+        self.deliver(bundling.bundle_study(study, include), output)
+        self.stdout.write(str(output))
+
+    def verify(self, file: Path, **options: Any) -> None:
+        """Check a bundle's checksums, and recompute its tables from its judgements."""
+        bundle = Bundle.at(file)
+        if faults := faults_in(bundle):
+            made = f"It was made with evalplatform {bundle.manifest.versions.get('evalplatform')}."
+            raise InputError("\n".join([f"{file} does not verify. {made}", *faults]))
+        if bundle.manifest.simulated:
+            self.say(exports.SIMULATED)
+        self.stdout.write(
+            f"Verified: {counted(len(bundle.files), 'checksum')}, "
+            f"and {counted(len(stored_tables(bundle)), 'table')} "
+            f"from {counted(len(bundle.judgements), 'judgement')}."
+        )
+
+    def import_bundle(self, file: Path, new_slug: str | None, team: str | None, **options: Any) -> None:
+        """Make a new draft with a bundle's texts, wording and seats, and print its slug."""
+        slug = bundling.import_bundle(find_team(team), Bundle.at(file), new_slug).slug
+        self.stdout.write(slug)
+        self.say(f"Next: evalplatform study open {slug}")
+
+    def compare(
+        self,
+        runs: Any,
+        table: str | None,
+        format: str | None,
+        include: Any,
+        output: Path | None,
+        **options: Any,
+    ) -> None:
+        """Compare two runs of a study."""
+        tables, notes = compare_runs(*(bundling.find_run(name, include).run for name in runs))
+        if table and table not in tables:
+            raise InputError(f'The comparison has no table "{table}". {suggestion(table, tables)}')
+        if table:
+            self.deliver_with_notes(tables[table], table_format(format, output, "markdown"), output)
+        elif report_format(format, output) == "json":
+            self.deliver(json_bytes({name: as_document(one) for name, one in tables.items()}), output)
+        else:
+            self.deliver(b"\n".join(map(write_markdown, tables.values())), output)
+        for note in notes:
+            self.say(note)
