@@ -8,7 +8,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from annotation.design.task_spec import OVERALL
-from annotation.models import CheckAnswer, Judgement, Stimulus, Subject, Trial
+from annotation.lookups import texts_and_sources, trial_in
+from annotation.models import CheckAnswer, Judgement, Subject, Trial
 
 
 def start(subject: Subject) -> None:
@@ -37,7 +38,7 @@ def record_check(subject: Subject, number: int, answer: str) -> bool:
 
 
 def next_trial(subject: Subject) -> Trial:
-    return Trial.objects.get(seat=subject.seat_id, number=subject.answered + 1)
+    return trial_in(subject.seat_id, subject.answered + 1)
 
 
 def texts_of(trial: Trial) -> list[str]:
@@ -46,16 +47,11 @@ def texts_of(trial: Trial) -> list[str]:
 
 def shown_in(trial: Trial) -> tuple[list[str], str]:
     """The texts, and their item's source."""
-    found = {
-        pk: both
-        for pk, *both in Stimulus.objects.filter(pk__in=trial.stimuli).values_list(
-            "pk", "text", "item__source"
-        )
-    }
+    found = texts_and_sources(trial.stimuli)
     return [found[pk][0] for pk in trial.stimuli], found[trial.stimuli[0]][1]
 
 
-@transaction.atomic
+@transaction.atomic(savepoint=False)
 def record_answer(
     subject: Subject,
     trial: Trial,

@@ -1,4 +1,6 @@
+import json
 import secrets
+from functools import lru_cache
 
 from django.db import models
 from django.db.models import Case, OuterRef, Q, Subquery, Value, When
@@ -14,6 +16,12 @@ from workspace.models import TeamOwned
 
 def new_token() -> str:
     return secrets.token_hex(16)
+
+
+@lru_cache(maxsize=64)
+def _spec_from(text: str) -> StudySpec:
+    """Every request of a subject needs it. The key is the whole text, so an amended spec is a new one."""
+    return StudySpec.model_validate(json.loads(text))
 
 
 class Study(TeamOwned):
@@ -46,7 +54,7 @@ class Study(TeamOwned):
 
     @property
     def spec(self) -> StudySpec:
-        return StudySpec.model_validate(self.spec_data)
+        return _spec_from(json.dumps(self.spec_data))
 
     @property
     def grid(self) -> Grid:

@@ -48,6 +48,8 @@ class Pages:
 
     def link(self, page: str = "") -> str:
         """This address, which keeps the subject's id, or a page beside the study's own way."""
+        if not self.request.GET:  # the usual case, which needs no copy
+            return self.request.path + f"?page={page}" * bool(page)
         query = self.request.GET.copy()
         query.setlist("page", [page] * bool(page))
         return f"{self.request.path}?{query.urlencode()}".removesuffix("?")
@@ -114,8 +116,14 @@ class Pages:
         return replace(self, may_withdraw=False)._render("withdraw")
 
     def notice(self, reason: str, status: int = 200) -> HttpResponse:
-        """`reason` is paused, closed, draft, cookies, link or crowded."""
+        """`reason` is paused, closed, draft, cookies, link, crowded or unavailable."""
         return self._render("notice", status, **self._parts(reason))
+
+    def try_again(self) -> HttpResponse:
+        """Its button sends the same form again, which is harmless if that was stored after all."""
+        if self.request.method != "POST":
+            return self.notice("unavailable", 503)
+        return self._render("unsaved", 503, sent=list(self.request.POST.items()), **self._parts("unsaved"))
 
     def _parts(self, name: str, number: int | None = None) -> dict[str, Any]:
         wording = self._wording(number)
@@ -128,7 +136,8 @@ class Pages:
         return self.task.kind
 
     def _wording(self, number: int | None = None) -> dict[str, str]:
-        return {key: self._filled(text, number) for key, text in self.spec.wording(self.task).items()}
+        strings = self.spec.wording(self.task)
+        return strings | {key: self._filled(text, number) for key, text in strings.items() if "{" in text}
 
     def _filled(self, text: str, number: int | None = None) -> str:
         # Not str.format: a researcher's own braces are text.

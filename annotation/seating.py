@@ -7,15 +7,17 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import IntegrityError, transaction
-from django.db.models import Count, F, Max, Q, QuerySet
+from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Value
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
 from annotation.changes import log, publishable
 from annotation.design.platforms import CODE_LETTERS, Origin
+from annotation.lookups import subject_in
 from annotation.models import INCLUDED, Seat, Study, Subject, SubjectStatus
 
 ANONYMOUS = Origin()
+OFFERS = 8  # seats that a newcomer tries before looking again
 _SITTING = Q(subjects__excluded_at=None, subjects__withdrawn_at=None)
 _FINISHED = Q(subjects__finished_at__isnull=False)
 
@@ -28,7 +30,7 @@ def known_by(token: str, origin: Origin) -> Q:
 
 
 def find_subject(study: Study, token: str, origin: Origin = ANONYMOUS) -> Subject | None:
-    return Subject.objects.select_related("seat").filter(known_by(token, origin), study=study).first()
+    return subject_in(study, token, origin)
 
 
 def idle_since(study: Study) -> datetime:
@@ -51,17 +53,25 @@ def free_seats(study: Study) -> QuerySet[Seat]:
     return _seats_without(study, busy).order_by("turns", "number")
 
 
-def seats_for(study: Study, origin: Origin) -> list[Seat]:
-    """What a newcomer may take, the best first.
+def _untouched_seats(study: Study) -> QuerySet[Seat]:
+    """They come first for everyone, and finding them needs no count of every seat's subjects."""
+    taken = Exists(Subject.objects.filter(seat=OuterRef("pk")))
+    return Seat.objects.filter(~taken, study=study).annotate(turns=Value(0)).order_by("number")
+
+
+def seats_for(study: Study, origin: Origin, most: int | None = None) -> list[Seat]:
+    """What a newcomer may take, the best first. With `most`, only some of the best.
 
     A platform sends no more people than it has places. So one who finds every seat taken is the replacement
     of someone who gave up, and the likeliest to have given up is whoever has been silent for longest.
     """
+    if most and (untouched := list(_untouched_seats(study)[:most])):
+        return untouched
     if not origin.outside_id:
-        return list(free_seats(study))
+        return list(free_seats(study)[:most])
     last = Max("subjects__active_at", filter=_SITTING)
     unfinished = _seats_without(study, _FINISHED).annotate(last=last)
-    seats = list(unfinished.order_by(F("last").asc(nulls_first=True), "turns", "number"))
+    seats = list(unfinished.order_by(F("last").asc(nulls_first=True), "turns", "number")[:most])
     since = idle_since(study)
     return [seat for seat in seats if not seat.last or seat.last <= since] or seats
 
@@ -79,7 +89,7 @@ def join(
     Two newcomers who go for one seat claim the same turn in it, and the database refuses the second.
     """
     lost: set[tuple[int, int]] = set()
-    while offers := _not_among(seats_for(study, origin) if seats is None else seats, lost):
+    while offers := _not_among(seats_for(study, origin, OFFERS) if seats is None else seats, lost):
         for seat, turn in offers:
             now, prefix = timezone.now(), "simulated-" if study.simulated else "s"
             try:

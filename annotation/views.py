@@ -5,8 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.shortcuts import get_object_or_404
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest, HttpResponseRedirect
 from django.views import csrf
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
@@ -18,7 +17,9 @@ from annotation.design.platforms import BrokenLink, Exit, Origin, exit_for
 from annotation.design.recruiting import Outcome
 from annotation.leaving import exit_of, set_withdrawn
 from annotation.models import Study, Subject, new_token
+from annotation.outages import with_study
 from annotation.pages import Pages, posted_options
+from annotation.precedence import serving_a_subject
 from annotation.steps import next_step
 
 COOKIE = "subject"
@@ -27,8 +28,21 @@ COOKIE = "subject"
 @never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def take_part(request: HttpRequest, slug: str) -> HttpResponse:
-    study = get_object_or_404(Study, slug=slug)
-    pages = Pages(request, study.spec)
+    if _is_cut_short(request):
+        return HttpResponseBadRequest()
+    with serving_a_subject():
+        return _take_part(request, slug)
+
+
+def _is_cut_short(request: HttpRequest) -> bool:
+    """Some WSGI servers pass on half a body, in which a rating of 100 may read 10."""
+    is_form = request.method == "POST" and request.content_type == "application/x-www-form-urlencoded"
+    return is_form and str(len(request.body)) != (request.META.get("CONTENT_LENGTH") or "0")
+
+
+@with_study
+def _take_part(pages: Pages, study: Study) -> HttpResponse:
+    request = pages.request
     try:
         origin = admission.origin_of(study, pages.spec, request.GET)
     except BrokenLink:
@@ -71,7 +85,7 @@ def _newcomer(pages: Pages, study: Study, token: str, origin: Origin) -> HttpRes
         return pages.end("barred", way_out(Outcome.TURNED_AWAY))
     if request.GET.get("page") == "declined":
         return pages.end("declined", way_out(Outcome.NO_CONSENT))
-    if not (seats := seating.seats_for(study, origin)):
+    if not (seats := seating.seats_for(study, origin, most=1)):
         # The first of a double click may just have taken the last seat.
         return None if request.method == "POST" else pages.end("full", way_out(Outcome.TURNED_AWAY))
     text = admission.consent_text(spec, origin)
@@ -123,5 +137,5 @@ def cookies_refused(request: HttpRequest, reason: str = "") -> HttpResponse:
     """A failed CSRF check. For a subject it nearly always means a blocked or cleared cookie."""
     match = request.resolver_match
     if match and match.url_name == "take_part":
-        return Pages(request, get_object_or_404(Study, slug=match.kwargs["slug"]).spec).notice("cookies", 403)
+        return with_study(lambda pages, _: pages.notice("cookies", 403))(request, match.kwargs["slug"])
     return csrf.csrf_failure(request, reason)

@@ -1,4 +1,7 @@
-"""Waitress stores a whole body before Django sees the request, so it applies the upload limit itself."""
+"""How waitress treats a connection.
+
+It stores a whole body before Django sees the request, so it applies the upload limit itself.
+"""
 
 from copy import copy
 from typing import Any
@@ -13,6 +16,8 @@ from waitress.parser import HTTPRequestParser
 from waitress.utilities import RequestEntityTooLarge
 
 from evalplatform.uploads import WITHOUT_ACCOUNT, limit_for, refusal
+
+KEPT_ALIVE = 100  # connections
 
 
 class Parser(HTTPRequestParser):
@@ -36,6 +41,19 @@ class Parser(HTTPRequestParser):
 
 class Channel(HTTPChannel):
     parser_class = Parser
+
+    def service(self) -> None:
+        # Waitress polls every open connection several times a request, and at its limit accepts no more.
+        # Closing one with its reply, and not when it has been idle, can't cross a request on its way.
+        if len(self.server.active_channels) > KEPT_ALIVE:
+            self.requests[0].headers["CONNECTION"] = "close"
+        super().service()
+
+    def writable(self) -> bool:
+        if not self.total_outbufs_len:
+            return super().writable()
+        with self.outbuf_lock:  # or the main thread spins for as long as another one is sending
+            return super().writable()
 
     def __repr__(self) -> str:
         return "<a connection>"  # waitress logs this on errors, and its own holds the address

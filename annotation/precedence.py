@@ -1,0 +1,42 @@
+"""Who goes first among the web server's threads, which share one interpreter lock.
+
+A request lets go of that lock at each step of each query. Beside a busy thread it waits 5 ms to get it back,
+a hundred times over.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from threading import Condition, Lock
+
+from django.db import connection
+
+LONGEST_WAIT = 0.1  # seconds, so that a long read ends however busy the subjects are
+
+_one_at_a_time = Lock()
+_changed = Condition()
+_requests = 0
+
+
+@contextmanager
+def serving_a_subject() -> Iterator[None]:
+    """On SQLite they take turns. It has one writer anyway, and the others would poll for its lock."""
+    _count(1)
+    try:
+        with _one_at_a_time if connection.vendor == "sqlite" else nullcontext():
+            yield
+    finally:
+        _count(-1)
+
+
+def give_way() -> None:
+    """A long read calls this every few milliseconds."""
+    with _changed:
+        _changed.wait_for(lambda: not _requests, LONGEST_WAIT)
+
+
+def _count(change: int) -> None:
+    global _requests
+    with _changed:
+        _requests += change
+        if not _requests:
+            _changed.notify_all()
