@@ -6,61 +6,23 @@ from annotation.analysis import tables
 from annotation.analysis.report import tables_of_task
 from annotation.design.cells import ABOUT, About, Cell
 from annotation.items import versions_of
-from annotation.models import Build, Judgement, Study, SubjectStatus, Trial
+from annotation.judgements import judgements_of as judgements_of
+from annotation.judgements import judgements_table
+from annotation.models import Build, Study, Trial
 from annotation.participation import (
     changes_table,
     checks_table,
     consents_table,
     screening_table,
-    subjects_in,
     subjects_table,
-    time_of,
-    withdrawn_note,
 )
 from annotation.participation import subjects_of as subjects_of
 from annotation.results import report_of
 from annotation.stimuli import about_items, require_built, stimuli_by_cell
 from annotation.tasks import TASK_KINDS
-from workspace.phrasing import counted
 from workspace.tables.table import Column, Table, Value, columns
 
 SIMULATED = tables.SIMULATED
-
-
-def judgements_table(study: Study) -> Table:
-    return judgements_of(study, subjects_in(study))
-
-
-def judgements_of(study: Study, subjects: list) -> Table:
-    meaning = {task.kind: task.means_machine for task in study.spec.tasks}
-    rows: list[list[Value]] = []
-    kept, excluded = [one for one in subjects if not one.withdrawn_at], set(study.excluded_items)
-    for subject in kept:
-        # Up to the answer at which the status was read, in case the subject is still at work.
-        own = Judgement.objects.filter(subject=subject, trial__lte=subject.answered).order_by(
-            "trial", "position", "pk"
-        )
-        cell = ("stimulus__item__label", "stimulus__system", "stimulus__condition")
-        for *place, answer, server, browser, at in own.values_list(
-            "trial", "position", *cell, "criterion", "answer", "response_ms", "browser_ms", "answered_at"
-        ):
-            status = SubjectStatus.EXCLUDED.value if place[2] in excluded else subject.status
-            who = [subject.label, status, subject.seat.task]
-            rows.append([*who, *place, answer, server, browser, time_of(at), meaning[subject.seat.task]])
-    header = columns(
-        *("subject", "status", "task", "trial", "position", "item", "system", "condition", "criterion"),
-        *("answer", "response_ms", "browser_ms", "answered_at", "machine_answer"),
-    )
-    whose = f"{counted(len(rows), 'judgement')} by {counted(len(kept), 'subject')}"
-    gone = withdrawn_note(subjects)
-    notes = [
-        f"{whose}. {gone[0]} The status says who counts."
-        if gone
-        else f"{whose}. Nothing is left out; the status says who counts."
-    ]
-    if excluded:
-        notes.append(f"The judgements of {counted(len(excluded), 'excluded item')} have the status excluded.")
-    return Table("Judgements", header, rows, notes)
 
 
 def seats_table(study: Study) -> Table:

@@ -18,10 +18,11 @@ from django.http import (
     HttpResponse,
     HttpResponseBase,
     HttpResponseRedirect,
+    StreamingHttpResponse,
 )
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
-from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from workspace.errors import InputError
@@ -54,11 +55,13 @@ def download_written(write: Callable[[IO[bytes]], None], filename: str) -> FileR
     return FileResponse(file, as_attachment=True, filename=filename)
 
 
-def download_table(table: Table, stem: str, file_format: str) -> FileResponse:
+def download_table(table: Table, stem: str, file_format: str) -> StreamingHttpResponse:
     if file_format not in FORMATS:
         raise Http404
     chosen = FORMATS[file_format]
-    return download(chosen.write(table), stem + chosen.suffix, chosen.content_type)
+    response = StreamingHttpResponse(chosen.pieces(table), content_type=chosen.content_type)
+    response["Content-Disposition"] = str(content_disposition_header(True, stem + chosen.suffix))
+    return response
 
 
 def download_figure(draw: Callable[[str], bytes], stem: str, file_format: str) -> FileResponse:

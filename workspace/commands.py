@@ -1,8 +1,9 @@
 """The base of every management command."""
 
+import codecs
 import sys
 from argparse import ArgumentParser, _SubParsersAction
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -54,26 +55,48 @@ class Command(BaseCommand):
         return Console(stderr=True).status(Text(activity))
 
     def deliver(self, content: bytes, output: Path | None, *, binary: bool = False) -> None:
+        self._deliver_pieces([content], output, binary)
+
+    def deliver_table(self, table: Table, file_format: str, output: Path | None) -> None:
+        chosen = FORMATS[file_format]
+        self._deliver_pieces(chosen.pieces(table), output, chosen.binary)
+
+    def _deliver_pieces(self, pieces: Iterable[bytes], output: Path | None, binary: bool) -> None:
         if output:
-            try:
-                output.write_bytes(content)
-            except OSError as error:
-                raise InputError(f"Can't write {output}: {error.strerror}.") from error
+            _write_whole(pieces, output)
             self.say(f"Wrote {output}")
         elif not binary:
-            self.stdout.write(content.decode("utf-8-sig"))
+            text = ""
+            for text in codecs.iterdecode(pieces, "utf-8-sig"):
+                self.stdout.write(text, ending="")
+            if not text.endswith("\n"):
+                self.stdout.write()
         elif sys.stdout.isatty():
             raise InputError("This format is not text. Name a file with --output.")
         else:
-            sys.stdout.buffer.write(content)
-
-    def deliver_table(self, table: Table, file_format: str, output: Path | None) -> None:
-        self.deliver(FORMATS[file_format].write(table), output, binary=FORMATS[file_format].binary)
+            sys.stdout.buffer.writelines(pieces)
 
     def deliver_with_notes(self, table: Table, file_format: str, output: Path | None) -> None:
         self.deliver_table(table, file_format, output)
-        for note in table.notes if output or file_format == "csv" else []:  # which leave them unseen
+        for note in (
+            table.notes if output or not FORMATS[file_format].has_notes else []
+        ):  # which leave them unseen
             self.say(note)
+
+
+def _write_whole(pieces: Iterable[bytes], path: Path) -> None:
+    """Leaves no half of a file, which would pass for a table with fewer rows."""
+    try:
+        file = path.open("wb")
+        try:
+            with file:
+                file.writelines(pieces)
+        except BaseException:
+            if path.is_file() and not path.is_symlink():  # and so not /dev/stdout, for one
+                path.unlink()
+            raise
+    except OSError as error:
+        raise InputError(f"Can't write {path}: {error.strerror}.") from error
 
 
 def table_format(named: str | None, output: Path | None, otherwise: str = "csv") -> str:

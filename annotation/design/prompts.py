@@ -1,13 +1,12 @@
 """A study's prompts, for a system that writes elsewhere."""
 
-import json
 from dataclasses import dataclass
 
 from annotation.design.cutting import cut
 from annotation.design.factors import Design
 from workspace.phrasing import counted
 from workspace.tables.table import Table, columns
-from workspace.tables.writing import FORMATS, Format
+from workspace.tables.writing import FORMATS
 
 
 @dataclass(frozen=True)
@@ -40,13 +39,5 @@ class Prompts:
         return Table("Prompts", columns("prompt", "spare", "min_words", "continuation"), rows, [note])
 
 
-def write_jsonl(table: Table) -> bytes:
-    return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in table.records()).encode()
-
-
 # Those that can be filled in and read back.
-PROMPT_FORMATS = {
-    "csv": FORMATS["csv"],
-    "xlsx": FORMATS["xlsx"],
-    "jsonl": Format("JSONL", ".jsonl", "application/jsonl", write_jsonl),
-}
+PROMPT_FORMATS = {name: FORMATS[name] for name in ("csv", "xlsx", "jsonl")}

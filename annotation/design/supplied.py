@@ -11,7 +11,7 @@ from annotation.design.cells import check_size
 from annotation.design.cutting import Fault
 from annotation.design.generation import Completer, complete_items
 from annotation.design.items import words_of
-from annotation.design.prompts import Prompts, write_jsonl
+from annotation.design.prompts import Prompts
 from modeling.text.continuation import Continuation, Request
 from workspace.errors import InputError
 from workspace.fields import MAX_TEXT
@@ -20,6 +20,7 @@ from workspace.tables.files import TextFile
 from workspace.tables.formulas import unguard
 from workspace.tables.reading import read_rows
 from workspace.tables.table import Table, columns
+from workspace.tables.writing import write_jsonl
 
 COLUMNS = ("prompt", "continuation")
 MAX_DRAWS = 1_000_000

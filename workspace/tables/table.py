@@ -1,7 +1,7 @@
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, groupby
-from typing import Self
+from typing import Any, Self
 
 Value = str | int | float | None
 
@@ -37,11 +37,30 @@ class Column:
         return f"{self.group} {self.label}".strip()
 
 
+class StreamedRows(Sequence[list[Value]]):
+    """Too many to hold in memory. Each pass over them reads them anew."""
+
+    def __init__(self, read: Callable[[], Iterator[list[Value]]], count: int) -> None:
+        self._read, self._count = read, count
+
+    def __iter__(self) -> Iterator[list[Value]]:
+        return self._read()
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, place: Any) -> Any:
+        return list(self)[place]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+
 @dataclass(frozen=True)
 class Table:
     title: str
     columns: list[Column]
-    rows: list[list[Value]]
+    rows: Sequence[list[Value]]
     notes: list[str] = field(default_factory=list)
     # What the notes say and no reader may miss. CSV has no place for notes, so it repeats these on every row.
     facts: dict[str, Value] = field(default_factory=dict)
@@ -73,18 +92,21 @@ class Table:
         ends = [f"{self.columns[place].name} {end}" for place in places for end in ("ci_low", "ci_high")]
         yield [*self.names, *facts, *ends]
         for row in self.rows:
-            yield [
-                *row,
-                *facts.values(),
-                *(end for p in places for end in getattr(row[p], "ends", [None] * 2)),
-            ]
+            line = [*row, *facts.values()]
+            for place in places:
+                line += getattr(row[place], "ends", [None] * 2)
+            yield line
 
     def without_notes(self, known: Collection[str]) -> Self:
         return replace(self, notes=[note for note in self.notes if note not in known])
 
     def records(self) -> list[dict[str, Value]]:
-        names, *rows = self.flat(with_facts=False)
-        return [dict(zip(map(str, names), row, strict=True)) for row in rows]
+        return list(self.each_record())
+
+    def each_record(self, *, with_facts: bool = False) -> Iterator[dict[str, Value]]:
+        rows = self.flat(with_facts=with_facts)
+        names = [*map(str, next(rows))]
+        return (dict(zip(names, row, strict=True)) for row in rows)
 
     @property
     def groups(self) -> list[tuple[str, int]]:
