@@ -215,7 +215,7 @@ class Part(models.Model):
     fold = models.PositiveSmallIntegerField()
     place = models.PositiveSmallIntegerField()  # of its class
     job = models.ForeignKey(Job, on_delete=models.PROTECT, related_name="+")
-    files = models.JSONField(default=list)  # keys in storage; none until the job is done
+    files = models.JSONField(default=list)  # keys in storage: a checkpoint's, until the job is done
     provenance = models.JSONField(default=dict)
 
     class Meta:

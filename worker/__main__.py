@@ -16,7 +16,15 @@ if __name__ == "__main__":
     Thread(target=exit_with_parent, daemon=True).start()
     django.setup()
 
+    from django.db.backends.signals import connection_created
+
     from worker.attempts import Attempt
     from worker.execution import execute
+    from worker.stopping import STATUS, Terminated
+    from worker.sweeper import limit_transactions
 
-    execute(Attempt(int(sys.argv[1]), int(sys.argv[2])))
+    connection_created.connect(limit_transactions)
+    try:
+        execute(Attempt(int(sys.argv[1]), int(sys.argv[2])))
+    except Terminated:
+        sys.exit(STATUS)

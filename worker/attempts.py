@@ -1,19 +1,20 @@
 """One claim on a job. Each write checks the claim, so a process that wakes late is harmless."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import timedelta
 from time import monotonic
 from typing import Any
 
-from django.db import transaction
+from django.db import DatabaseError, InterfaceError, connection, transaction
 from django.db.models import F, QuerySet, TextField, Value
-from django.db.models.functions import Concat, Right
+from django.db.models.functions import Concat, Now, Right
 from django.utils import timezone
 
 from worker.models import Job
 from worker.queueing import publish
+from workspace.outages import is_outage, wait_for_database
 
 MAX_LOSSES = 3
 LOG_CHARACTERS = 100_000
@@ -40,7 +41,7 @@ class Attempt:
 
     def beat(self) -> bool:
         """Returns whether the claim still holds."""
-        return self._update(heartbeat_at=timezone.now())
+        return self._update(heartbeat_at=Now())  # the database's clock, as the machines' may differ
 
     def log(self, text: str) -> None:
         if text:
@@ -59,22 +60,34 @@ class Attempt:
         if self._first_report and done > self._first_report[1]:
             pace = (now - self._first_report[0]) / (done - self._first_report[1])
             expected_end = timezone.now() + timedelta(seconds=pace * (total - done))
-        if not self._update(activity=activity, done=done, total=total, expected_end=expected_end):
-            raise ClaimLost
+        try:
+            if not self._update(activity=activity, done=done, total=total, expected_end=expected_end):
+                raise ClaimLost
+        except (DatabaseError, InterfaceError) as error:
+            if connection.in_atomic_block or not is_outage(error):
+                raise
+            connection.close()  # the work goes on, and a later report connects again
 
     @contextmanager
-    def publishing(self) -> Iterator[None]:
-        """The writes inside commit together with the job's end, and only if the claim still holds."""
-        with transaction.atomic():
+    def publishing(self, lock: AbstractContextManager[object] | None = None) -> Iterator[None]:
+        """The writes inside commit together with the job's end, and only if the claim still holds.
+
+        `lock` is entered first, once the database answers.
+        """
+        wait_for_database()
+        with lock or nullcontext(), transaction.atomic():
             if not self.finish():
                 raise ClaimLost
             yield
 
     @contextmanager
-    def holding(self, *, checkpoint: bool = False) -> Iterator[None]:
+    def holding(
+        self, lock: AbstractContextManager[object] | None = None, *, checkpoint: bool = False
+    ) -> Iterator[None]:
         """As `publishing`, and the job goes on. A checkpoint makes up for the attempts lost so far."""
-        with transaction.atomic():
-            if not self._update(heartbeat_at=timezone.now(), **({"losses": 0} if checkpoint else {})):
+        wait_for_database()
+        with lock or nullcontext(), transaction.atomic():
+            if not self._update(heartbeat_at=Now(), **({"losses": 0} if checkpoint else {})):
                 raise ClaimLost
             yield
 
@@ -107,7 +120,7 @@ def claim(job_id: int) -> Attempt | None:
     now = timezone.now()
     fresh = {"done": 0, "total": 0, "activity": "Starting", "expected_end": None}
     if last is not None and queued.filter(attempt=last).update(
-        state=Job.State.RUNNING, attempt=last + 1, started_at=now, heartbeat_at=now, **fresh
+        state=Job.State.RUNNING, attempt=last + 1, started_at=now, heartbeat_at=Now(), **fresh
     ):
         return Attempt(job_id, last + 1)
     return None

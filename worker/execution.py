@@ -1,48 +1,58 @@
-import errno
+"""Calling a job's handler, inside the job's own process."""
+
 import os
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 from tempfile import TemporaryFile
 
-from django.conf import settings
+from django.db import connection
 
 from worker.attempts import Attempt, ClaimLost
 from worker.models import Job
 from worker.registry import handler_for
 from workspace.errors import InputError
+from workspace.outages import is_disk_full, is_outage, patiently
 
 RESERVE = 2 * 1024**2  # bytes
+MAKE_ROOM = "Make room in the storage, EVALPLATFORM_HOME and TMPDIR"
+DISK_FULL = f"The disk is full. {MAKE_ROOM}, and try again."
 
 
 def execute(attempt: Attempt) -> None:
     """Calls the job's handler in this process, and records how it ended."""
-    job = Job.objects.get(pk=attempt.job_id)
+    job = patiently(partial(Job.objects.get, pk=attempt.job_id))
     try:
         with _room_reserved():
             handler_for(job.kind)(attempt, **job.arguments)
     except ClaimLost:
         pass
-    except InputError as error:
-        attempt.fail(str(error))
     except Exception as error:
-        if _is_disk_full(error):
-            attempt.fail("The disk is full. Make room in EVALPLATFORM_HOME and in TMPDIR, and try again.")
+        if is_outage(error):
+            patiently(partial(attempt.lose, "The database went away in the middle of a query."))
         else:
-            traceback.print_exc()
-            attempt.fail(f"{type(error).__name__}: {error}")
+            patiently(partial(attempt.fail, _explained(error)))
     else:
-        attempt.finish()
+        patiently(attempt.finish)
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, InputError):
+        return str(error)
+    if is_disk_full(error):
+        return DISK_FULL
+    traceback.print_exception(error)
+    return f"{type(error).__name__}: {error}"
 
 
 @contextmanager
 def _room_reserved() -> Iterator[None]:
     """SQLite needs some disk to record that the disk is full."""
-    with TemporaryFile(dir=settings.HOME) as reserve:
+    if connection.vendor != "sqlite":
+        yield
+        return
+    with TemporaryFile(dir=Path(connection.settings_dict["NAME"]).parent) as reserve:
         reserve.write(os.urandom(RESERVE))  # zeros would be compressed away
         yield
-
-
-def _is_disk_full(error: Exception) -> bool:
-    sqlite_says = getattr(error.__cause__, "sqlite_errorname", "")
-    return getattr(error, "errno", None) == errno.ENOSPC or sqlite_says == "SQLITE_FULL"

@@ -3,18 +3,20 @@
 import logging
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from threading import Event, Thread
 
 from django.conf import settings
-from django.db import connection
+from django.db import DatabaseError, InterfaceError, connection
 from django.utils import timezone
 
 from worker.models import Job, Worker
-from worker.sweeper import sweep
+from worker.sweeper import STALE_AFTER, limit_transactions, sweep
+from worker.timing import STALE_SECONDS
+from workspace.outages import patiently
 
-SIGN_SECONDS = 5
+SIGN_SECONDS = min(5, STALE_SECONDS / 4)
 GONE_AFTER = timedelta(seconds=30)
 logger = logging.getLogger(__name__)
 
@@ -26,7 +28,7 @@ def repeating(chore: Callable[[], None], seconds: float, stopping: Event) -> Ite
     def repeat() -> None:
         while not stopping.is_set():
             try:
-                chore()
+                patiently(chore, stopping)
             except Exception:
                 logger.exception("A background chore failed, and will be tried again")
                 connection.close()
@@ -45,20 +47,26 @@ def repeating(chore: Callable[[], None], seconds: float, stopping: Event) -> Ite
 @contextmanager
 def present(queues: Sequence[str]) -> Iterator[None]:
     """Shows this process as a worker of the queues, and sweeps."""
-    name = uuid.uuid4().hex
+    name, signed = uuid.uuid4().hex, timezone.now()
 
     def sign() -> None:
+        nonlocal signed
+        limit_transactions(connection)
         now = timezone.now()
         for queue in queues:
             Worker.objects.update_or_create(name=name, queue=queue, defaults={"seen_at": now})
         Worker.objects.filter(seen_at__lt=now - GONE_AFTER).delete()
-        sweep()
+        # After an outage or a sleep every heartbeat is old, so living jobs get a round to show themselves.
+        was_away, signed = timezone.now() - signed > STALE_AFTER / 2, timezone.now()
+        if not was_away:
+            sweep()
 
     try:
         with repeating(sign, SIGN_SECONDS, Event()):
             yield
     finally:
-        Worker.objects.filter(name=name).delete()
+        with suppress(DatabaseError, InterfaceError):  # the sign fades by itself
+            Worker.objects.filter(name=name).delete()
 
 
 def missing_worker(job: Job) -> str:

@@ -2,29 +2,57 @@
 
 import codecs
 import logging
+import signal
 import subprocess
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from threading import Event
+from time import monotonic
+from typing import IO
 
 from django.db import DatabaseError, InterfaceError, connection
 
 from worker.attempts import Attempt, claim
+from worker.execution import DISK_FULL
+from worker.stopping import STATUS
 from worker.surroundings import portable_environment
+from worker.timing import STOP_SECONDS
+from workspace.errors import gist
+from workspace.outages import is_disk_full, patiently
 
 HEARTBEAT_SECONDS = 1
+SAME_SIGNAL_SECONDS = 10  # by which a signal to all processes may stop the job before its runner
 logger = logging.getLogger(__name__)
 
 
 def run(job_id: int, stopping: Event) -> None:
-    """Returns when the job has ended or is someone else's. Once `stopping` is set, it is handed back."""
-    attempt = None if stopping.is_set() else claim(job_id)
+    """Returns when the job has ended or is someone else's.
+
+    Once `stopping` is set, the job may save a checkpoint, and is handed back.
+    """
+    attempt = None if stopping.is_set() else patiently(partial(claim, job_id), stopping)
     if attempt is None:
         return
-    attempt.log(f"Attempt {attempt.number}\n")
+    patiently(partial(attempt.log, f"Attempt {attempt.number}\n"), stopping)
+    try:
+        status = _run_process(attempt, stopping)
+    except OSError as error:
+        cause = DISK_FULL if is_disk_full(error) else f"The job's process can't start: {gist(error)}"
+        patiently(partial(attempt.fail, cause), stopping)
+        return
+    if stopping.wait(SAME_SIGNAL_SECONDS if status in (STATUS, -signal.SIGTERM) else 0):
+        patiently(attempt.hand_back, stopping)
+    else:
+        hint = " The machine may be out of memory." if status == -signal.SIGKILL else ""
+        patiently(partial(attempt.lose, f"The job's process ended with status {status}.{hint}"), stopping)
+
+
+def _run_process(attempt: Attempt, stopping: Event) -> int:
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         path = Path(folder) / "log"
         with (
@@ -32,22 +60,14 @@ def run(job_id: int, stopping: Event) -> None:
             path.open("rb") as written,
             _start(attempt, output.fileno(), folder) as child,
         ):
-            decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
-
-            def copy_log() -> None:
-                attempt.log(decoder.decode(written.read()))
-
+            copy_log = _log_copier(attempt, written)
             try:
                 _watch(attempt, child, stopping, copy_log)
             finally:
                 child.kill()
                 child.wait()
-            copy_log()
-    if stopping.is_set():
-        attempt.hand_back()
-    else:
-        hint = " The machine may be out of memory." if child.returncode == -9 else ""
-        attempt.lose(f"The job's process ended with status {child.returncode}.{hint}")
+            patiently(copy_log, stopping)
+    return child.returncode
 
 
 def command_for(attempt: Attempt) -> list[str]:
@@ -69,16 +89,35 @@ def _start(attempt: Attempt, output: int, scratch: str) -> subprocess.Popen[byte
     )
 
 
+def _log_copier(attempt: Attempt, written: IO[bytes]) -> Callable[[], None]:
+    """What the database doesn't take is kept for the next call."""
+    decoder, unsent = codecs.getincrementaldecoder("utf-8")(errors="replace"), []
+
+    def copy_log() -> None:
+        unsent.append(decoder.decode(written.read()))
+        attempt.log("".join(unsent))
+        unsent.clear()
+
+    return copy_log
+
+
 def _watch(
     attempt: Attempt, child: subprocess.Popen[bytes], stopping: Event, copy_log: Callable[[], None]
 ) -> None:
-    while child.poll() is None and not stopping.is_set():
+    deadline, is_beating = inf, True
+    while child.poll() is None and monotonic() < deadline:
+        if stopping.is_set() and deadline == inf:
+            child.terminate()
+            deadline = monotonic() + STOP_SECONDS
         try:
-            copy_log()
             if not attempt.beat():
                 return
+            copy_log()
+            is_beating = True
         except (DatabaseError, InterfaceError) as error:  # a restart of the database must not end the job
-            logger.warning("No heartbeat for job %s: %s", attempt.job_id, error)
+            if is_beating:
+                logger.warning("No heartbeat for job %s: %s", attempt.job_id, gist(error))
+            is_beating = False
             connection.close()
         with suppress(subprocess.TimeoutExpired):
             child.wait(HEARTBEAT_SECONDS)

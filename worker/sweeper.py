@@ -2,18 +2,28 @@
 
 from datetime import timedelta
 
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from worker.attempts import Attempt
 from worker.models import Job, Queue
 from worker.queueing import has_messages, publish
+from worker.timing import STALE_SECONDS
 
-STALE_AFTER = timedelta(seconds=60)
+STALE_AFTER = timedelta(seconds=STALE_SECONDS)
+
+
+def limit_transactions(connection: BaseDatabaseWrapper, **_: object) -> None:
+    """A process that freezes inside a transaction would keep its locks, and its job could never move on."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SET idle_in_transaction_session_timeout = %s", [STALE_SECONDS * 1000])
 
 
 def sweep() -> None:
     now = timezone.now()
-    for job in Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=now - STALE_AFTER):
+    for job in Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=Now() - STALE_AFTER):
         Attempt(job.pk, job.attempt).lose("The job's worker stopped answering.")
     # A second message for a job that was merely waiting is harmless: only one claim succeeds.
     # Still, none is sent while others wait, or an experiment that takes days would fill Redis with them.

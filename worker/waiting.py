@@ -12,26 +12,30 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from worker.embedded import embedded_runner
 from worker.models import Job
 from worker.queueing import cancel_all
+from worker.stopping import Terminated
 from worker.summary import Summary
 from workspace.errors import InputError
+from workspace.outages import patiently
 
 POLL_SECONDS = 0.2
 
 
 def wait_for(job: Job) -> None:
     wait_for_all([job])
-    job.refresh_from_db()
+    patiently(job.refresh_from_db)
 
 
 def wait_for_all(jobs: Sequence[Job]) -> None:
     """Shows progress on standard error, and without Redis runs the jobs here.
 
-    Ctrl-C cancels them, and so does the first that fails.
+    Ctrl-C cancels them, and so does the first that fails. SIGTERM leaves them to be gone on with.
     """
     rows = Job.objects.filter(pk__in=[job.pk for job in jobs]).defer("log").order_by("pk")
     with nullcontext() if settings.REDIS_URL else embedded_runner(only=rows):
         try:
             stopped = _show_progress(rows)
+        except Terminated:
+            raise
         except KeyboardInterrupt:
             cancel_all(rows)
             raise
@@ -55,7 +59,7 @@ def _show_progress(rows: QuerySet[Job]) -> Job | None:
     )
     task, said = bar.add_task("", left=""), set()
     with bar:
-        while (now := Summary(list(rows.all()))).active and not now.stopped:
+        while (now := patiently(lambda: Summary(list(rows.all())))).active and not now.stopped:
             job, alone = now.active[0], len(now.jobs) == 1
             doing = (
                 (job.activity or job.title) if alone else f"{job.title} ({now.done} of {len(now.jobs)} done)"
@@ -67,7 +71,7 @@ def _show_progress(rows: QuerySet[Job]) -> Job | None:
                 left=f"{now.time_left} left" if now.time_left else "",
             )
             # A log file gets a line for each activity and each tenth of the work, not a bar.
-            news = [now.missing_worker if settings.REDIS_URL else ""]
+            news = [patiently(lambda: now.missing_worker) if settings.REDIS_URL else ""]
             if not console.is_terminal and job.activity:
                 news.append(f"{doing} ({job.percent // 10 * 10}%)" if alone and job.total else doing)
             for line in news:

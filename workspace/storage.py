@@ -1,6 +1,5 @@
 """Folders in Django's storage, which may have neither paths nor renaming."""
 
-import os
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -10,10 +9,12 @@ from uuid import uuid4
 from zipfile import ZipFile
 
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import transaction
 
 from workspace.errors import InputError
+from workspace.outages import is_outage
 
 
 @contextmanager
@@ -26,13 +27,17 @@ def storing(folder: Path, prefix: str) -> Iterator[list[str]]:
         for path in sorted(folder.iterdir()):
             with path.open("rb") as file:
                 keys.append(default_storage.save(f"{prefix}/{path.name}", File(file)))
-            if isinstance(default_storage, FileSystemStorage):
-                with default_storage.open(keys[-1]) as stored:
-                    os.fsync(stored.fileno())  # a row must not name what a power cut can still take
         yield keys
-    except BaseException:
-        _delete_tree(prefix)
+    except BaseException as error:
+        if not is_outage(error):  # a commit that got no answer may stand, and name these files
+            with suppress(InputError, OSError):  # the first error is the one to tell
+                _delete_tree(prefix)
         raise
+
+
+def check_storage() -> None:
+    """Raises the error that a job would meet on its first write."""
+    default_storage.delete(default_storage.save(f"check-{uuid4().hex}", ContentFile(b"check")))
 
 
 def open_stored(key: str) -> File:
@@ -40,7 +45,8 @@ def open_stored(key: str) -> File:
         return default_storage.open(key)
     except FileNotFoundError as error:
         raise InputError(
-            f"The stored file {key} is missing. Do all workers share EVALPLATFORM_HOME?"
+            f"The stored file {key} is missing from {default_storage}. "
+            "Do the server and all workers have the same EVALPLATFORM_STORAGE?"
         ) from error
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from modeling.classifiers.data.sampling import balanced
 from modeling.classifiers.data.texts import Fold, LabelledText
 from modeling.classifiers.methods.method import Advance, Method, Model
+from modeling.classifiers.resuming import Arrays, Checkpoints, resuming
 from modeling.classifiers.scores import Floats, Integers, Scores, Tokens, side_by_side
 from workspace.errors import InputError
 
@@ -44,41 +45,52 @@ class Task:
         return model, [text for text in texts if self.label in ("", text.label)]
 
 
-def evaluate_part(task: Task, report: Report) -> tuple[bytes, dict[str, str]]:
+def evaluate_part(
+    task: Task, report: Report, checkpoints: Checkpoints | None = None
+) -> tuple[bytes, dict[str, str]]:
     """Scores as an npz file, and what made them. With a dev part, every epoch's are kept: see `read_fold`."""
     (model, own), method, fold = task.start(), task.method, task.fold
     epochs = range(1 if fold.dev else method.passes, method.passes + 1)
     training = TRAINING_COST * method.passes * sum(text.words for text in own)
     work = {"Training": training, "Scoring": len(epochs) * sum(text.words for text in fold.dev + fold.test)}
-    progress = dict.fromkeys(work, 0.0)
+    progress, share = dict.fromkeys(work, 0.0), 1 / len(epochs)
+    tested = share * len(fold.test) / len(fold.test + fold.dev)
 
     def advancing(activity: str, start: float = 0, share: float = 1) -> Advance:
-        def advance(done: float) -> None:
+        def tell(done: float) -> None:
             progress[activity] = start + share * done
             report(activity, int(sum(work[key] * progress[key] for key in work)), sum(work.values()))
 
-        advance(0)
+        def advance(done: float) -> None:
+            tell(done)
+            between_steps()
+
+        tell(0)
         return advance
 
-    arrays: dict[str, Any] = {}
-    for epoch, _ in enumerate(model.train(own, advancing("Training")), 1):
-        if epoch not in epochs:
-            continue
-        before, share = epochs.index(epoch) / len(epochs), 1 / len(epochs)
-        tested = share * len(fold.test) / len(fold.test + fold.dev)
-        scores = _scored(model, fold.test, advancing("Scoring", before, tested))
-        arrays[f"test_{epoch}"] = scores.values
-        if scores.noise is not None:
-            arrays[f"noise_{epoch}"] = scores.noise
-        if tokens := scores.tokens:
-            arrays |= {"counts": tokens.counts, "ends": tokens.ends, f"losses_{epoch}": tokens.losses}
-        if fold.dev:
-            arrays[f"dev_{epoch}"] = _scored(
-                model, fold.dev, advancing("Scoring", before + tested, share - tested)
-            ).values
+    arrays: Arrays = {}
+    with resuming(model, arrays, checkpoints) as between_steps:
+        for epoch, _ in enumerate(model.train(own, advancing("Training")), 1):
+            if epoch not in epochs or f"test_{epoch}" in arrays:
+                continue
+            before = epochs.index(epoch) * share
+            found = _as_arrays(_scored(model, fold.test, advancing("Scoring", before, tested)), epoch)
+            if fold.dev:
+                dev = _scored(model, fold.dev, advancing("Scoring", before + tested, share - tested))
+                found[f"dev_{epoch}"] = dev.values
+            arrays |= found  # at once, so that a checkpoint never holds half an epoch's
     content = BytesIO()
     np.savez_compressed(content, epochs=np.array(epochs), **arrays)
     return content.getvalue(), model.provenance
+
+
+def _as_arrays(scores: Scores, epoch: int) -> Arrays:
+    arrays: Arrays = {f"test_{epoch}": scores.values}
+    if scores.noise is not None:
+        arrays[f"noise_{epoch}"] = scores.noise
+    if tokens := scores.tokens:
+        arrays |= {"counts": tokens.counts, "ends": tokens.ends, f"losses_{epoch}": tokens.losses}
+    return arrays
 
 
 def _scored(model: Model, texts: Sequence[LabelledText], advance: Advance) -> Scores:
@@ -90,14 +102,19 @@ def _scored(model: Model, texts: Sequence[LabelledText], advance: Advance) -> Sc
     return scores
 
 
-def save_part(task: Task, report: Report, epochs: int, folder: Path) -> dict[str, str]:
+def save_part(
+    task: Task, report: Report, epochs: int, folder: Path, checkpoints: Checkpoints | None = None
+) -> dict[str, str]:
     """Stops after `epochs` of the method's schedule, as the model that a dev part chose did."""
     (model, own), method = task.start(), task.method
+
+    def advance(done: float) -> None:
+        report("Training", int(1000 * done * method.passes / epochs), 1000)
+        between_steps()
+
     report("Training", 0, 1000)
-    training = model.train(
-        own, lambda done: report("Training", int(1000 * done * method.passes / epochs), 1000)
-    )
-    list(islice(training, epochs))
+    with resuming(model, {}, checkpoints) as between_steps:
+        list(islice(model.train(own, advance), epochs))
     _scored(model, own[:1], lambda _: None)  # refuses a model that the last step ruined
     model.save(folder)
     return model.provenance

@@ -29,7 +29,8 @@ def _in_words(run: Run, folds: list[int]) -> str:
     jobs = whole.jobs - done.filter(fold__in=folds).count()
     seconds = whole.seconds * jobs / whole.jobs
     # Whole jobs say more than the few steps that were timed, when the machine may have been busy.
-    if timed := list(done.exclude(fold=ALL_DATA).values_list("job__started_at", "job__ended_at")):
+    unbroken = done.exclude(fold=ALL_DATA).filter(job__attempt=1)
+    if timed := list(unbroken.values_list("job__started_at", "job__ended_at")):
         taken = mean((end - start).total_seconds() for start, end in timed if start and end)
         expected = estimated([1])
         seconds *= taken / (expected.seconds / expected.jobs)

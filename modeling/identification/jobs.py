@@ -12,6 +12,7 @@ from modeling.classifiers.data.texts import ALL_DATA, fold_of
 from modeling.classifiers.estimates import measure_pace
 from modeling.classifiers.methods import METHODS
 from modeling.classifiers.parts import Task, evaluate_part, labels_of_parts, save_part
+from modeling.identification.checkpoints import StoredCheckpoints
 from modeling.identification.classifiers import LABEL, classifier_of
 from modeling.identification.experiments import texts_of
 from modeling.identification.results import common_versions
@@ -21,7 +22,7 @@ from worker.attempts import Attempt
 from worker.registry import handles
 from workspace.errors import InputError
 from workspace.phrasing import pairs
-from workspace.storage import storing
+from workspace.storage import delete_on_commit, storing
 
 Row = TypeVar("Row", bound=Model)
 
@@ -42,7 +43,7 @@ def plan(attempt: Attempt, run_id: int) -> None:
     attempt.report("Timing a few steps")
     pace, provenance = measure_pace(method, texts, started)
     print(pairs(method.model_dump() | provenance))
-    with locked(run.experiment), attempt.publishing():
+    with attempt.publishing(locked(run.experiment)):
         runs.update(settings=method.model_dump(), pace=asdict(pace), provenance=provenance)
         if (run := _the(runs)).started:
             queue_parts(run, run.folds)
@@ -57,18 +58,22 @@ def train_part(attempt: Attempt, epochs: int = 0) -> None:
     label = labels_of_parts(run.settled, experiment.classes)[part.place]
     fold = fold_of(texts_of(experiment), part.fold)
     task = Task(run.settled, fold, label, experiment.protocol.seed, run.provenance.get("revision"))
+    checkpoints = StoredCheckpoints(attempt, part)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         if part.fold == ALL_DATA:
-            provenance = save_part(task, attempt.report, epochs, folder) | {"epochs": str(epochs)}
+            provenance = save_part(task, attempt.report, epochs, folder, checkpoints) | {
+                "epochs": str(epochs)
+            }
         else:
-            content, provenance = evaluate_part(task, attempt.report)
+            content, provenance = evaluate_part(task, attempt.report, checkpoints)
             (folder / "scores.npz").write_bytes(content)
         part.provenance = provenance | common_versions()
         print(pairs(part.provenance))
         prefix = f"{storage_prefix(run)}/{part.pk}"
-        with storing(folder, prefix) as part.files, locked(experiment), attempt.publishing():
+        with storing(folder, prefix) as part.files, attempt.publishing(locked(experiment)):
             part.save(update_fields=["files", "provenance"])
+            delete_on_commit(checkpoints.prefix)
 
 
 @handles(LABEL)

@@ -120,6 +120,15 @@ class Pretraining:
         blocks = [self._files.training_block(number, seed) for number in numbers]
         return self._loop.step(next_token_passes(self._predictor, blocks))
 
+    def must_stop(self, is_asked: bool) -> bool:
+        """All processes stop after the same step, whichever was asked to."""
+        return self._loop.agreed(is_asked)
+
+    def check_weights(self) -> None:
+        """A quicker and weaker check than `held_out_losses`."""
+        if not all(weight.isfinite().all() for weight in self.model.network.parameters()):
+            raise Diverged(self.steps_done)
+
     def held_out_losses(self) -> list[float]:
         """By source. This also shows that the last update did no harm, which only the next step would."""
         size = self._settings.block_size

@@ -109,6 +109,10 @@ class Loop:
                 losses.append(loss.detach())
         return self._averaged(torch.stack(losses).sum().item())
 
+    def agreed(self, wish: bool) -> bool:
+        """Whether any process has the wish. All must ask between the same steps."""
+        return self._averaged(wish) > 0
+
     def _averaged(self, value: float) -> float:
         """Over the processes, as gradients are."""
         if not self._accelerator:
@@ -136,3 +140,18 @@ class Loop:
             self._scaler.load_state_dict({key: value.item() for key, value in scaler.items()})
         moments = {int(place): own for place, own in parts.items()}
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
+
+
+def randomness(device: torch.device) -> dict[str, Tensor]:
+    """The state of the generator that dropout draws from."""
+    if device.type == "cpu":
+        return {"cpu": torch.get_rng_state()}
+    return {device.type: torch.get_device_module(device).get_rng_state(device)}
+
+
+def restore_randomness(state: dict[str, Tensor], device: torch.device) -> None:
+    """Another kind of device has another generator, which is left as it is."""
+    if device.type == "cpu" and "cpu" in state:
+        torch.set_rng_state(state["cpu"])
+    elif device.type in state:
+        torch.get_device_module(device).set_rng_state(state[device.type], device)

@@ -24,7 +24,7 @@ def finish(attempt: Attempt, model: TrainedModel, folder: Path) -> None:
             source.overlap = share_seen(texts_in(source.held_out), fingerprints_of([model]))
     (folder / CARD).write_text(card_of(model, sources), encoding="utf-8")
     model.token_files = model.checkpoint = []
-    with storing(folder, f"{model.storage}/model") as model.files, locked(model), attempt.publishing():
+    with storing(folder, f"{model.storage}/model") as model.files, attempt.publishing(locked(model)):
         model_of(attempt)
         for source in sources:
             source.save(update_fields=["measured", "overlap"])

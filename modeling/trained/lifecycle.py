@@ -114,7 +114,9 @@ def resume(model: TrainedModel, changes: dict[str, Any]) -> None:
         model.refresh_from_db()
         if model.files:
             raise InputError(f'"{model}" is finished. To train it further, make it the base of a new model.')
-        if model.job.is_active:
+        # One that was stopped by SIGTERM waits in the queue, and gives way to the new job.
+        waiting = Job.objects.filter(pk=model.job_id, state=Job.State.QUEUED, attempt__gt=0)
+        if not cancel_all(waiting) and model.job.is_active:
             raise InputError(f'Job {model.job.pk} is still working on "{model}". Wait for it, or cancel it.')
         if changes and model.kind == ChainSettings.kind:
             raise InputError("A Markov chain has no such setting.")

@@ -41,7 +41,7 @@ def prepare(attempt: Attempt) -> None:
         tokenizer = _tokenizer_of_base(model, stack)  # first, as it is the likeliest mistake
         training = [_hold_out(model, source, meter) for source in sources]
         model.held_out = _pooled(model, sources)
-        with locked(model), attempt.holding():
+        with attempt.holding(locked(model)):
             model.save(update_fields=["held_out"])
 
         def read(activity: str, weight: int) -> Iterator[Document]:
@@ -92,7 +92,7 @@ def _hold_out(model: TrainedModel, source: Source, meter: Meter) -> Side:
 
     holdout = Holdout.drawn(read(), corpus.words, settings.held_out / 100, settings.seed, corpus.name)
     source.held_out = _stored(model, corpus.name, holdout.held_out(read()), corpus.credit)
-    with locked(model), meter.attempt.holding():
+    with meter.attempt.holding(locked(model)):
         source.save(update_fields=["held_out"])
     return Side(source.prefix, lambda: holdout.training(documents_of(corpus)))
 
@@ -122,7 +122,7 @@ def _make_chain(
 
 
 def _publish_tokens(attempt: Attempt, model: TrainedModel, folder: Path, counts: dict[Source, int]) -> None:
-    with storing(folder, f"{model.storage}/tokens") as model.token_files, locked(model), attempt.publishing():
+    with storing(folder, f"{model.storage}/tokens") as model.token_files, attempt.publishing(locked(model)):
         model_of(attempt)
         for source, tokens in counts.items():
             source.tokens = tokens

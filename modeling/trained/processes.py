@@ -11,7 +11,9 @@ from modeling.trained.lifecycle import TRAIN
 from worker.attempts import Attempt
 from worker.models import Job
 from worker.runner import command_for
+from worker.stopping import deferring_termination
 from workspace.errors import InputError
+from workspace.outages import patiently
 
 MARK = "EVALPLATFORM_LAUNCHED"
 POLL_SECONDS = 1
@@ -39,7 +41,14 @@ def lead(attempt: Attempt, name: str, settings: NetworkSettings) -> None:
     """The main process among them ends the job. If it hasn't, they died."""
     waiting = f"Waiting for `evalplatform model join {name} --machine N` on the other machines"
     attempt.report(waiting if settings.machines > 1 else "Starting the processes")
-    attempt.lose(f"The training processes ended with status {_launch(attempt, settings, 0).wait()}.")
+    with deferring_termination() as stop:
+        torchrun = _launch(attempt, settings, 0)
+        while torchrun.poll() is None:
+            if stop.is_asked:
+                torchrun.terminate()  # it passes that on, and gives its processes 30 seconds
+                torchrun.wait()
+            time.sleep(POLL_SECONDS / 4)
+    attempt.lose(f"The training processes ended with status {torchrun.returncode}.")
 
 
 def join(model: TrainedModel, machine: int) -> None:
@@ -49,7 +58,7 @@ def join(model: TrainedModel, machine: int) -> None:
         others = f"Its other machines are numbered from 2 to {machines}." if machines > 1 else ""
         raise InputError(f'"{model}" has no machine {machine} to join as. {others}'.strip())
     joined = None
-    while (job := TrainedModel.objects.get(pk=model.pk).job).is_active:
+    while (job := patiently(lambda: TrainedModel.objects.get(pk=model.pk).job)).is_active:
         if job.kind == TRAIN and job.state == Job.State.RUNNING and joined != (job.pk, job.attempt):
             joined, settings = (job.pk, job.attempt), TrainedModel.objects.get(pk=model.pk).settings_data
             current = Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING)
@@ -57,7 +66,7 @@ def join(model: TrainedModel, machine: int) -> None:
                 Attempt(*joined), NetworkSettings(**settings), machine - 1, stdin=subprocess.PIPE
             ) as own:
                 try:
-                    while own.poll() is None and current.exists():
+                    while own.poll() is None and patiently(current.exists):
                         time.sleep(POLL_SECONDS)
                 finally:
                     own.kill()

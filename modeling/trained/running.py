@@ -1,7 +1,7 @@
 """The job that trains a neural model, from its last checkpoint if it has one."""
 
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -18,17 +18,19 @@ from modeling.trained.finishing import finish
 from modeling.trained.lifecycle import TRAIN, locked, model_of
 from modeling.trained.references import base_of
 from worker.attempts import Attempt
+from worker.checkpoints import checkpointing, prune
+from worker.execution import MAKE_ROOM
 from worker.registry import handles
+from worker.stopping import Stop, Terminated, deferring_termination
 from workspace.errors import InputError
 from workspace.phrasing import pairs
-from workspace.storage import delete_folders, fetched, storing
+from workspace.storage import fetched
 
 if TYPE_CHECKING:
     from modeling.lm.pretraining import Pretraining
 
 POINTS = 200  # on a curve, unless that would put them over 100 steps apart
 PROMPTS, PROMPT_WORDS = 3, 3
-MAKE_ROOM = "Make room in EVALPLATFORM_HOME and TMPDIR."
 
 
 @handles(TRAIN)
@@ -52,8 +54,7 @@ def train(attempt: Attempt) -> None:
             training = Pretraining(settings, data, accelerator=accelerator, **start)
         try:
             if accelerator and not accelerator.is_main_process:
-                while training.steps_done < settings.steps:
-                    training.step()
+                _follow(training, settings)
                 accelerator.end_training()
                 sys.exit()  # the main process ends the job
             _Recorder(attempt, model, settings, training).run()
@@ -67,9 +68,18 @@ def train(attempt: Attempt) -> None:
             raise InputError(f"{_cause(error)} {_what_is_kept(model)}") from error
 
 
+def _follow(training: "Pretraining", settings: NetworkSettings) -> None:
+    """Stopping is no failure here, or torchrun would end the main process while that saves."""
+    with suppress(Terminated), deferring_termination() as stop:
+        while training.steps_done < settings.steps:
+            training.step()
+            if training.must_stop(stop.is_asked):
+                return
+
+
 def _cause(error: Exception) -> str:
     if isinstance(error, OSError):
-        return f"The model can't be written: {error.strerror or error}. " + MAKE_ROOM
+        return f"The model can't be written: {error.strerror or error}. {MAKE_ROOM}."
     return str(error)
 
 
@@ -86,31 +96,44 @@ class _Recorder:
         self, attempt: Attempt, model: TrainedModel, settings: NetworkSettings, training: "Pretraining"
     ) -> None:
         self._attempt, self._model, self._settings, self._training = attempt, model, settings, training
+        self._prefix = f"{model.storage}/checkpoints"
         texts = texts_in(model.held_out) if model.held_out else ()
         openings = (first_words(paragraph, PROMPT_WORDS) for text in texts for paragraph in text.split("\n"))
         self._prompts = drawn(openings, PROMPTS, settings.seed)
 
     def run(self) -> None:
-        settings, training = self._settings, self._training
         self._begin()
+        with deferring_termination() as stop:
+            self._take_steps(stop)
+
+    def _take_steps(self, stop: Stop) -> None:
+        settings, training = self._settings, self._training
         every, losses, activity = min(max(1, settings.steps // POINTS), 100), [], "Training"
         while training.steps_done < settings.steps:
             self._attempt.report(activity, training.steps_done, settings.steps)
             losses.append(training.step())
             step = training.steps_done
-            at_checkpoint = step % settings.checkpoint_every == 0 or step == settings.steps
-            if not (at_checkpoint or step % every == 0):
-                continue
-            point, losses = Point(model=self._model, step=step, loss=fmean(losses)), []
-            if at_checkpoint:
+            point = Point(model=self._model, step=step, loss=fmean(losses))
+            must_stop = training.must_stop(stop.is_asked)
+            if step % settings.checkpoint_every == 0 or step == settings.steps:
+                self._measure(point)
                 self._checkpoint(point)
                 activity = f"Training; held-out loss {fmean(point.held_out):.3f} at step {step:,}"
                 print(
                     f"Step {step:,}: loss {point.loss:.4f}, held out", *(f"{x:.4f}" for x in point.held_out)
                 )
-            else:
-                with locked(self._model), self._attempt.holding():
+            elif must_stop:  # a kill may follow within seconds, so nothing is measured
+                training.check_weights()
+                self._checkpoint(point)
+            elif step % every == 0:
+                with self._attempt.holding(locked(self._model)):
                     point.save()
+            else:
+                continue
+            if must_stop:
+                print(f"Stopped with a checkpoint of step {step:,}.")
+                raise Terminated
+            losses = []
 
     def _begin(self) -> None:
         """Forgets what an earlier attempt did after the checkpoint."""
@@ -124,31 +147,22 @@ class _Recorder:
         print(pairs(stint))
         model.stints = [*(earlier for earlier in model.stints if earlier["from step"] < model.step), stint]
         model.facts["weights"] = self._training.weights
-        with locked(model), self._attempt.holding():
+        with self._attempt.holding(locked(model)):
             model_of(self._attempt)
             model.points.filter(step__gt=model.step).delete()
             model.save(update_fields=["stints", "facts"])
-        self._prune()
+        prune(self._attempt, self._prefix, model.checkpoint)
+
+    def _measure(self, point: Point) -> None:
+        point.held_out = self._training.held_out_losses()
+        texts = map(without_controls, self._training.samples(self._prompts))
+        point.samples = list(zip(self._prompts, texts, strict=True))
 
     def _checkpoint(self, point: Point) -> None:
-        model, attempt, training = self._model, self._attempt, self._training
-        point.held_out = training.held_out_losses()
-        texts = map(without_controls, training.samples(self._prompts))
-        point.samples = list(zip(self._prompts, texts, strict=True))
+        model = self._model
         with TemporaryDirectory() as scratch:
-            training.save(Path(scratch), resumable=True)
-            prefix = f"{model.storage}/checkpoints/{attempt.job_id}-{attempt.number}-{point.step}"
-            with storing(Path(scratch), prefix) as keys, locked(model), attempt.holding(checkpoint=True):
+            self._training.save(Path(scratch), resumable=True)
+            with checkpointing(self._attempt, Path(scratch), self._prefix, locked(model)) as keys:
                 TrainedModel.objects.filter(pk=model.pk).update(checkpoint=keys, step=point.step)
                 point.save()
         model.checkpoint, model.step = keys, point.step
-        self._prune()
-
-    def _prune(self) -> None:
-        """Never touches a later attempt's files, which one that wakes late would otherwise do."""
-        current = {key.split("/")[-2] for key in self._model.checkpoint}
-        mine = (self._attempt.job_id, self._attempt.number)
-        delete_folders(
-            f"{self._model.storage}/checkpoints",
-            lambda name: name not in current and tuple(map(int, name.split("-")[:2])) <= mine,
-        )

@@ -7,6 +7,7 @@ from worker.models import Queue
 from worker.options import add_device_argument
 from workspace import commands
 from workspace.errors import InputError
+from workspace.storage import check_storage
 
 
 class Command(commands.Command):
@@ -24,6 +25,7 @@ class Command(commands.Command):
             raise InputError("A worker needs REDIS_URL. Without Redis, `evalplatform serve` runs the jobs.")
         if concurrency < 1:
             raise InputError("--concurrency must be at least 1.")
+        check_storage()  # else this worker would fail every job that it takes
         from evalplatform.celery import app
         from worker.tasks import attend
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from random import Random
 from typing import TypeVar
 
 import numpy as np
 import torch
-from torch import nn
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
 
 from modeling.classifiers.data.texts import LabelledText
 from modeling.classifiers.methods.method import Advance, NeuralMethod
@@ -16,7 +18,7 @@ from modeling.lm.kernels import keep_freed_memory
 from modeling.lm.objective import next_token_passes
 from modeling.lm.predictor import Predictor
 from modeling.lm.scoring import token_losses
-from modeling.lm.training import Loop, Pass, Recipe
+from modeling.lm.training import Loop, Pass, Recipe, randomness, restore_randomness
 from modeling.text.batches import blocks_of
 
 Example = TypeVar("Example")
@@ -30,6 +32,7 @@ class NeuralModel:
         keep_freed_memory()
         torch.manual_seed(seed)
         self._method, self._rng = method, Random(seed)
+        self._resumed: dict[str, dict[str, Tensor]] = {}
 
     @property
     def stored_bytes(self) -> int:
@@ -46,12 +49,40 @@ class NeuralModel:
         recipe = Recipe(
             sum(map(len, plan)), self._method.learning_rate, self._method.precision, dropout=self.dropout
         )
-        loop = Loop(self.network, recipe)
+        loop = self._loop = Loop(self.network, recipe)
+        if self._resumed:
+            loop.restore(self._resumed.pop("loop"))
+            restore_randomness(self._resumed.pop("random"), self._device)
+        before = 0
         for steps in plan:
-            for step in steps:
+            for step in steps[max(0, loop.steps_done - before) :]:
                 loop.step(passes_of(step))
                 advance(loop.steps_done / recipe.steps)
+            before += len(steps)
             yield
+
+    @property
+    def _device(self) -> torch.device:
+        return next(self.network.parameters()).device
+
+    @property
+    def _trained(self) -> dict[str, Tensor]:
+        return {name: w.detach() for name, w in self.network.named_parameters() if w.requires_grad}
+
+    def save_state(self, path: Path) -> None:
+        """The order of the steps follows from the seed, so it needs no saving."""
+        parts = {"weights": self._trained, "loop": self._loop.state(), "random": randomness(self._device)}
+        save_file(
+            {f"{p}/{name}": one.cpu().contiguous() for p in parts for name, one in parts[p].items()}, path
+        )
+
+    def load_state(self, path: Path) -> None:
+        for key, value in load_file(path).items():
+            part, name = key.split("/", 1)
+            self._resumed.setdefault(part, {})[name] = value.clone()  # lets go of the file
+        weights = self._resumed.pop("weights")
+        for name, weight in self._trained.items():
+            weight.copy_(weights[name])
 
 
 @dataclass(frozen=True)

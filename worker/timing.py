@@ -1,0 +1,17 @@
+"""The times that the environment may set."""
+
+import os
+
+from workspace.errors import InputError
+
+
+def _seconds(name: str, default: int) -> int:
+    given = os.environ.get(name) or str(default)
+    if not given.isdecimal() or not 1 <= int(given) <= 10**6:
+        raise InputError(f"{name} must be a whole number of seconds, from 1 to 1000000.")
+    return int(given)
+
+
+STALE_SECONDS = _seconds("EVALPLATFORM_STALE_SECONDS", 60)  # without a heartbeat, until a job moves on
+STOP_SECONDS = _seconds("EVALPLATFORM_STOP_SECONDS", 60)  # for a job that is stopped to save a checkpoint
+CHECKPOINT_SECONDS = _seconds("EVALPLATFORM_CHECKPOINT_SECONDS", 1800)  # of work that has no steps set
