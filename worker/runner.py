@@ -19,14 +19,16 @@ from django.db import DatabaseError, InterfaceError, connection
 
 from worker.attempts import Attempt, claim
 from worker.execution import DISK_FULL
+from worker.models import Job
 from worker.stopping import STATUS
 from worker.surroundings import portable_environment
-from worker.timing import STOP_SECONDS
+from worker.timing import STALE_SECONDS, STOP_SECONDS
 from workspace.errors import gist
 from workspace.outages import is_disk_full, patiently
 
 HEARTBEAT_SECONDS = 1
-SAME_SIGNAL_SECONDS = 10  # by which a signal to all processes may stop the job before its runner
+# By so much, a signal to all processes may stop the job before its runner.
+SAME_SIGNAL_SECONDS = min(10, STALE_SECONDS / 2)
 logger = logging.getLogger(__name__)
 
 
@@ -38,18 +40,26 @@ def run(job_id: int, stopping: Event) -> None:
     attempt = None if stopping.is_set() else patiently(partial(claim, job_id), stopping)
     if attempt is None:
         return
+    jobs = Job.objects.filter(pk=job_id)
     patiently(partial(attempt.log, f"Attempt {attempt.number}\n"), stopping)
+    title = patiently(jobs.values_list("title", flat=True).first, stopping)
+    logger.info("Job %s starts, attempt %s: %s", job_id, attempt.number, title)
+    patiently(_ending(attempt, stopping), stopping)
+    state = patiently(jobs.filter(attempt=attempt.number).values_list("state", flat=True).first, stopping)
+    logger.info("Job %s is %s", job_id, state or "someone else's")
+
+
+def _ending(attempt: Attempt, stopping: Event) -> Callable[[], None]:
+    """Runs the process, and gives what is to be recorded. That does nothing to a job that has ended."""
     try:
         status = _run_process(attempt, stopping)
     except OSError as error:
         cause = DISK_FULL if is_disk_full(error) else f"The job's process can't start: {gist(error)}"
-        patiently(partial(attempt.fail, cause), stopping)
-        return
-    if stopping.wait(SAME_SIGNAL_SECONDS if status in (STATUS, -signal.SIGTERM) else 0):
-        patiently(attempt.hand_back, stopping)
-    else:
-        hint = " The machine may be out of memory." if status == -signal.SIGKILL else ""
-        patiently(partial(attempt.lose, f"The job's process ended with status {status}.{hint}"), stopping)
+        return partial(attempt.fail, cause)
+    if status == STATUS or stopping.wait(SAME_SIGNAL_SECONDS if status == -signal.SIGTERM else 0):
+        return attempt.hand_back
+    hint = " The machine may be out of memory." if status == -signal.SIGKILL else ""
+    return partial(attempt.lose, f"The job's process ended with status {status}.{hint}")
 
 
 def _run_process(attempt: Attempt, stopping: Event) -> int:

@@ -13,9 +13,14 @@ class Terminated(KeyboardInterrupt):
     """It cleans up as Ctrl-C does, and cancels nothing."""
 
 
-def raise_on_termination() -> None:
-    """Only the first signal raises. A scheduler and a script may each send one, while a checkpoint is saved."""
-    stops = [s for s in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(s) is not signal.SIG_IGN]  # nohup
+@contextmanager
+def raising_on_termination() -> Iterator[None]:
+    """Only the first signal raises, as a second may come while a checkpoint is saved."""
+    if current_thread() is not main_thread():  # where no signal arrives
+        yield
+        return
+    earlier = {stop: signal.getsignal(stop) for stop in (signal.SIGTERM, signal.SIGHUP)}
+    stops = [stop for stop in earlier if earlier[stop] is not signal.SIG_IGN]  # as under nohup
 
     def terminate(*_: object) -> None:
         for stop in stops:
@@ -24,6 +29,11 @@ def raise_on_termination() -> None:
 
     for stop in stops:
         signal.signal(stop, terminate)
+    try:
+        yield
+    finally:
+        for stop in stops:
+            signal.signal(stop, earlier[stop])
 
 
 @dataclass
@@ -35,7 +45,7 @@ class Stop:
 def deferring_termination() -> Iterator[Stop]:
     """For work that has something to save. It watches `is_asked`, and the block then ends in `Terminated`."""
     stop = Stop()
-    if current_thread() is not main_thread():  # where no signal arrives
+    if current_thread() is not main_thread():
         yield stop
         return
     earlier = signal.signal(signal.SIGTERM, lambda *_: setattr(stop, "is_asked", True))

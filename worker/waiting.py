@@ -12,7 +12,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 from worker.embedded import embedded_runner
 from worker.models import Job
 from worker.queueing import cancel_all
-from worker.stopping import Terminated
+from worker.stopping import Terminated, raising_on_termination
 from worker.summary import Summary
 from workspace.errors import InputError
 from workspace.outages import patiently
@@ -31,7 +31,7 @@ def wait_for_all(jobs: Sequence[Job]) -> None:
     Ctrl-C cancels them, and so does the first that fails. SIGTERM leaves them to be gone on with.
     """
     rows = Job.objects.filter(pk__in=[job.pk for job in jobs]).defer("log").order_by("pk")
-    with nullcontext() if settings.REDIS_URL else embedded_runner(only=rows):
+    with raising_on_termination(), nullcontext() if settings.REDIS_URL else embedded_runner(only=rows):
         try:
             stopped = _show_progress(rows)
         except Terminated:

@@ -8,7 +8,7 @@ from django import forms
 from modeling.classifiers.data.protocol import Protocol, renaming
 from modeling.classifiers.data.reading import read_corpus, read_ids, read_new_texts, uploaded
 from modeling.classifiers.data.texts import LabelledCorpus
-from modeling.classifiers.methods import ENSEMBLE, MEMBERS, METHODS, PRESETS
+from modeling.classifiers.methods import METHODS, PRESETS, members_of
 from modeling.classifiers.methods.method import NeuralMethod
 from modeling.identification.experiments import store_experiment
 from modeling.identification.runs import add_run
@@ -68,7 +68,7 @@ class ExperimentForm(PartForm):
 class RunForm(PartForm):
     def __init__(self, experiment: Experiment, method: str, *args: Any, **kwargs: Any) -> None:
         self._experiment, self._method = experiment, method
-        kinds = [METHODS[name] for name in (MEMBERS if method == ENSEMBLE else [method])]
+        kinds = [METHODS[name] for name in members_of(method)]
         self._settings = {name: info for kind in kinds for name, info in kind.model_fields.items()}
         presets = next((kind.presets for kind in kinds if issubclass(kind, NeuralMethod)), {})
         self.presets = {name: pairs(settings) for name, settings in presets.items()}

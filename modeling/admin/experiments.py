@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, reverse
 
-from modeling.admin import labelling, reading, running, texts
+from modeling.admin import importing, labelling, reading, running, texts
 from modeling.admin.experiment_forms import ExperimentForm
 from modeling.classifiers.methods import TITLES
 from modeling.identification import classifiers, runs
@@ -43,6 +43,7 @@ def delete(request: HttpRequest, experiment: Experiment) -> HttpResponse:
 
 @admin.register(Experiment)
 class ExperimentAdmin(PagesAdmin):
+    change_list_template = "admin/modeling/experiments.html"
     list_display = ["slug", "source", "evaluated_by", "created_at"]
     search_fields = ["slug", "source"]
 
@@ -90,5 +91,6 @@ class ExperimentAdmin(PagesAdmin):
             self.page(f"{text}/", "text", texts.text_page),
             self.page(f"{text}/{run}/tokens.<slug:file_format>", "tokens", texts.export_tokens),
             self.page(f"{text}/{run}/<slug:figure>.<slug:file_format>", "figure", texts.export_figure),
+            self.list_page("import", partial(importing.import_page, self), needs="add"),
             *self.list_urls(),
         ]

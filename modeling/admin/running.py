@@ -9,10 +9,11 @@ from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
 from modeling.admin.experiment_forms import RunForm
+from modeling.classifiers.data.protocol import checked_folds
 from modeling.classifiers.data.texts import ALL_DATA
 from modeling.classifiers.methods import TITLES
 from modeling.identification.estimating import estimate_in_words
-from modeling.identification.runs import checked_folds, delete_run, start_run
+from modeling.identification.runs import delete_run, start_run
 from modeling.identification.standing import standing_of
 from modeling.models import Experiment, Run
 from workspace.admin import ObjectView, admin_url, deleting_page, form_page
@@ -41,7 +42,7 @@ def new_run(request: HttpRequest, experiment: Experiment, method: str) -> HttpRe
 def run_page(request: HttpRequest, experiment: Experiment, run_id: int) -> HttpResponse:
     run = run_in(experiment, run_id)
     standing = standing_of(run)
-    others = sorted(set(checked_folds(experiment, [])) - set(standing.finished))
+    others = sorted(set(checked_folds(experiment.folds, [])) - set(standing.finished))
     context = {
         "title": str(run),
         "run": run,

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from importlib.metadata import version
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
@@ -18,6 +19,10 @@ from workspace.errors import InputError
 
 Report = Callable[[str, int, int], None]  # the activity, and the work done of the total
 TRAINING_COST = 2  # of a word, where scoring it costs 1
+
+
+def common_versions() -> dict[str, str]:
+    return {name: version(name) for name in ("evalplatform", "numpy")}
 
 
 def labels_of_parts(method: Method, classes: Sequence[str]) -> list[str]:

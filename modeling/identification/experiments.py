@@ -1,21 +1,16 @@
 """Storing experiments and reading their texts back."""
 
-import hashlib
-import json
 from collections.abc import Sequence
-from pathlib import PurePath
 
 from django.db import IntegrityError, transaction
 
-from modeling.classifiers.data.protocol import Protocol, arrange
-from modeling.classifiers.data.texts import LabelledCorpus, LabelledText, classes_of
+from modeling.classifiers.data.experiment import COLUMNS, ExperimentData, experiment_of
+from modeling.classifiers.data.protocol import Protocol
+from modeling.classifiers.data.texts import LabelledCorpus, LabelledText
 from modeling.models import Experiment, Text
 from workspace.errors import InputError
-from workspace.fields import MAX_LABEL
 from workspace.models import Team
 from workspace.naming import check_name, name_after
-
-COLUMNS = ("label", "text", "author", "prompt", "proficiency", "split", "fold")
 
 
 def store_experiment(
@@ -27,36 +22,34 @@ def store_experiment(
     ids: Sequence[str] = (),
     slug: str = "",
 ) -> tuple[Experiment, bool]:
+    return store_data(team, experiment_of(corpus, protocol, other, ids), slug)
+
+
+def store_data(team: Team, data: ExperimentData, slug: str = "") -> tuple[Experiment, bool]:
     """The team's experiment with the same texts, folds and seed, or a new one; and whether it is new."""
     if slug:
         check_name(slug, "an experiment")
-    arranged = arrange(corpus, protocol, other, ids)
-    content = hashlib.sha256(f"{protocol.seed} {arranged.evaluation}".encode())
-    for text in sorted(arranged.texts, key=lambda text: text.id):
-        content.update(json.dumps([text.id, *(getattr(text, column) for column in COLUMNS)]).encode())
-    names = [PurePath(one.name).name for one in (corpus, other) if one]
     try:
         with transaction.atomic():
             Team.objects.select_for_update().get(pk=team.pk)  # two commands may bring the same file at once
-            twins = Experiment.objects.filter(team=team, checksum=content.hexdigest())
+            twins = Experiment.objects.filter(team=team, checksum=data.checksum)
             if twin := (twins.filter(slug=slug) if slug else twins).last():
                 return twin, False
             experiment = Experiment.objects.create(
                 team=team,
-                slug=slug
-                or name_after(names[0], "experiment", lambda s: Experiment.objects.filter(slug=s).exists()),
-                checksum=content.hexdigest(),
-                source=", tested on ".join(names),
-                layout=corpus.layout,
-                evaluation=arranged.evaluation,
-                folds=arranged.folds,
-                protocol_data=protocol.model_dump(),
-                classes=classes_of(arranged.texts),
-                warnings=arranged.warnings,
+                slug=slug or name_after(data.files[0], "experiment", _is_taken),
+                checksum=data.checksum,
+                source=", tested on ".join(data.files),
+                layout=data.layout,
+                evaluation=data.evaluation,
+                folds=data.folds,
+                protocol_data=data.protocol.model_dump(),
+                classes=data.classes,
+                warnings=data.warnings,
             )
             rows = (
                 Text(experiment=experiment, position=n, key=text.id, **{c: getattr(text, c) for c in COLUMNS})
-                for n, text in enumerate(sorted(arranged.texts, key=_natural_order), 1)
+                for n, text in enumerate(data.texts, 1)
             )
             Text.objects.bulk_create(rows, batch_size=500)
     except IntegrityError as error:
@@ -64,9 +57,8 @@ def store_experiment(
     return experiment, True
 
 
-def _natural_order(text: LabelledText) -> tuple[int, str]:
-    """By id, with 2 before 10. The order of a file's rows then changes no result."""
-    return len(text.id) if text.id.isdigit() else MAX_LABEL + 1, text.id
+def _is_taken(slug: str) -> bool:
+    return Experiment.objects.filter(slug=slug).exists()
 
 
 def texts_of(experiment: Experiment) -> list[LabelledText]:

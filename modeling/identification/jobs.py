@@ -11,12 +11,11 @@ from django.db.models import Model, QuerySet
 from modeling.classifiers.data.texts import ALL_DATA, fold_of
 from modeling.classifiers.estimates import measure_pace
 from modeling.classifiers.methods import METHODS
-from modeling.classifiers.parts import Task, evaluate_part, labels_of_parts, save_part
+from modeling.classifiers.parts import Task, common_versions, evaluate_part, labels_of_parts, save_part
 from modeling.identification.checkpoints import StoredCheckpoints
 from modeling.identification.classifiers import LABEL, classifier_of
 from modeling.identification.experiments import texts_of
-from modeling.identification.results import common_versions
-from modeling.identification.runs import PART, PLAN, locked, queue_parts, storage_prefix
+from modeling.identification.runs import PART, PLAN, SCORES, locked, queue_parts, storage_prefix
 from modeling.models import Labelling, Part, Run
 from worker.attempts import Attempt
 from worker.registry import handles
@@ -62,12 +61,11 @@ def train_part(attempt: Attempt, epochs: int = 0) -> None:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         if part.fold == ALL_DATA:
-            provenance = save_part(task, attempt.report, epochs, folder, checkpoints) | {
-                "epochs": str(epochs)
-            }
+            provenance = save_part(task, attempt.report, epochs, folder, checkpoints)
+            provenance |= {"epochs": str(epochs)}
         else:
             content, provenance = evaluate_part(task, attempt.report, checkpoints)
-            (folder / "scores.npz").write_bytes(content)
+            (folder / SCORES).write_bytes(content)
         part.provenance = provenance | common_versions()
         print(pairs(part.provenance))
         prefix = f"{storage_prefix(run)}/{part.pk}"

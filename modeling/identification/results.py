@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from importlib.metadata import version
 
 import numpy as np
 
@@ -11,16 +10,11 @@ from modeling.classifiers.analysis.outcomes import FoldOutcome, Outcome, Results
 from modeling.classifiers.data.texts import ALL_DATA, LabelledText, fold_of
 from modeling.classifiers.methods import ENSEMBLE
 from modeling.classifiers.parts import read_fold
-from modeling.classifiers.scores import ensemble_of
 from modeling.identification.experiments import texts_of
 from modeling.identification.runs import finished_folds
 from modeling.models import Experiment, Run, Text
 from workspace.errors import InputError
 from workspace.storage import open_stored
-
-
-def common_versions() -> dict[str, str]:
-    return {name: version(name) for name in ("evalplatform", "numpy")}
 
 
 def results_of(
@@ -63,11 +57,7 @@ def fold_outcome(
         with ExitStack() as stack:
             files = [stack.enter_context(open_stored(part.files[0])) for part in parts]
             found.append(read_fold(files, truth, with_tokens=with_tokens))
-    epochs, scores = zip(*found, strict=True)
-    # Classes may have been trained on different machines.
-    keys = sorted({key for one in provenance for key in one})
-    versions = {key: ", ".join(sorted({one[key] for one in provenance if key in one})) for key in keys}
-    return FoldOutcome(scores[0] if len(scores) == 1 else ensemble_of(scores), list(epochs), versions)
+    return FoldOutcome.of_members(found, provenance)
 
 
 def has_token_losses(run: Run, text: Text) -> bool:

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Max, Q, QuerySet
 
-from modeling.checksums import folder_checksum
+from modeling.classifiers.data.protocol import checked_folds
 from modeling.classifiers.data.texts import ALL_DATA
-from modeling.classifiers.methods import ENSEMBLE, MEMBERS, METHODS, checked_settings
+from modeling.classifiers.methods import ENSEMBLE, METHODS, requests_for
 from modeling.classifiers.methods.method import NeuralMethod
 from modeling.classifiers.parts import labels_of_parts
 from modeling.models import Experiment, Labelling, Part, Run
@@ -21,6 +20,7 @@ from workspace.phrasing import listed
 from workspace.storage import delete_on_commit
 
 PLAN, PART = "identification.plan", "identification.part"
+SCORES = "scores.npz"  # a finished part's file
 
 
 @contextmanager
@@ -30,14 +30,6 @@ def locked(experiment: Experiment) -> Iterator[None]:
         if not Experiment.objects.select_for_update().filter(pk=experiment.pk).first():
             raise InputError("The experiment has been deleted.")
         yield
-
-
-def checked_folds(experiment: Experiment, folds: Sequence[int]) -> list[int]:
-    """None named means all."""
-    if wrong := [number for number in folds if not 1 <= number <= experiment.folds]:
-        have = f"folds 1 to {experiment.folds}" if experiment.folds > 1 else "one test part, which is fold 1"
-        raise InputError(f"There is no fold {wrong[0]}. The experiment has {have}.")
-    return sorted(set(folds)) or list(range(1, experiment.folds + 1))
 
 
 def add_run(
@@ -50,8 +42,8 @@ def add_run(
     again: bool = False,
 ) -> Run:
     """The run that was asked for in the same way before, or a new one. Only its planning starts."""
-    wanted = checked_folds(experiment, folds)
-    requests = {name: _request(name, preset, given) for name in (MEMBERS if method == ENSEMBLE else [method])}
+    wanted = checked_folds(experiment.folds, folds)
+    requests = {name: request.model_dump() for name, request in requests_for(method, preset, given).items()}
     with locked(experiment):
         if method != ENSEMBLE:
             return _run_for(experiment, method, requests[method], wanted, again)
@@ -63,18 +55,6 @@ def add_run(
         run = _run_for(experiment, ENSEMBLE, {"members": [member.pk for member in members]}, wanted, False)
         run.members.set(members)
         return run
-
-
-def _request(method: str, preset: str | None, given: dict[str, Any]) -> dict[str, Any]:
-    own = checked_settings(method, given)
-    checksum = folder_checksum(own["model"]) if "model" in own else None
-    if checksum:  # a worker may run in another folder
-        own["model"] = str(Path(own["model"]).expanduser().resolve())
-    return {
-        "preset": preset if issubclass(METHODS[method], NeuralMethod) else None,
-        "given": own,
-        "checksum": checksum,
-    }
 
 
 def _fitting(experiment: Experiment, method: str, request: dict[str, Any], folds: list[int]) -> Run | None:
@@ -96,14 +76,18 @@ def _run_for(
 ) -> Run:
     earlier = experiment.runs.filter(method=method)
     run = None if again else next((run for run in earlier.reverse() if run.request == request), None)
-    if run is None:
-        number = (earlier.aggregate(last=Max("number"))["last"] or 0) + 1
-        run = Run.objects.create(experiment=experiment, method=method, number=number, request=request)
+    run = run or new_run(experiment, method, request)
     run.folds = folds
     if method != ENSEMBLE and run.settings is None:
         _plan(run)
     run.save()
     return run
+
+
+def new_run(experiment: Experiment, method: str, request: dict[str, Any], **fields: Any) -> Run:
+    """Call it with the experiment locked."""
+    number = (experiment.runs.filter(method=method).aggregate(last=Max("number"))["last"] or 0) + 1
+    return Run.objects.create(experiment=experiment, method=method, number=number, request=request, **fields)
 
 
 def _plan(run: Run) -> None:
@@ -133,23 +117,29 @@ def start_run(run: Run) -> None:
 
 
 def start_all_folds(run: Run) -> None:
-    run.folds = checked_folds(run.experiment, [])
+    run.folds = checked_folds(run.experiment.folds, [])
     start_run(run)
 
 
 def queue_parts(run: Run, folds: Sequence[int], **arguments: Any) -> None:
     experiment, method = run.experiment, run.settled
     parts = {(part.fold, part.place): part for part in run.parts.select_related("job")}
-    queue = Queue.GPU if isinstance(method, NeuralMethod) else Queue.CPU
     for fold in folds:
         for place, label in enumerate(labels_of_parts(method, experiment.classes)):
             if (part := parts.get((fold, place))) is None:
-                steps = [str(run), "all the data" if fold == ALL_DATA else f"fold {fold}", label]
-                title = f"{experiment}: {', '.join(filter(None, steps))}"
-                job = enqueue(experiment.team, PART, title, queue, **arguments)
+                job = enqueue(experiment.team, PART, part_title(run, fold, label), queue_of(run), **arguments)
                 Part.objects.create(run=run, fold=fold, place=place, job=job)
             elif part.job.can_retry:
                 retry(part.job)
+
+
+def part_title(run: Run, fold: int, label: str) -> str:
+    steps = [str(run), "all the data" if fold == ALL_DATA else f"fold {fold}", label]
+    return f"{run.experiment}: {', '.join(filter(None, steps))}"
+
+
+def queue_of(run: Run) -> Queue:
+    return Queue.GPU if issubclass(METHODS[run.method], NeuralMethod) else Queue.CPU
 
 
 def finished_folds(run: Run) -> list[int]:

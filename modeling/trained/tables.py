@@ -82,7 +82,7 @@ TABLES = {
 
 def draw_curves(model: TrainedModel, file_format: str) -> bytes:
     table = losses_table(model)
-    rows: list[Any] = table.rows
+    rows: Sequence[Any] = table.rows
     curves = tuple(
         (name, tuple((row[0], row[place]) for row in rows if row[place] is not None))
         for place, name in enumerate(table.names)

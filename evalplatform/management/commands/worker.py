@@ -3,6 +3,7 @@ from typing import Any
 
 from django.conf import settings
 
+from evalplatform.logs import announce
 from worker.models import Queue
 from worker.options import add_device_argument
 from workspace import commands
@@ -29,6 +30,7 @@ class Command(commands.Command):
         from evalplatform.celery import app
         from worker.tasks import attend
 
+        announce(f"takes jobs from {' and '.join(queues)}")
         with attend(queues):
             # Threads are enough: each only watches the subprocess that does the job.
             app.worker_main(

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from modeling.classifiers.data.protocol import FOLDS, Protocol, describe
 from modeling.classifiers.data.texts import LabelledText, classes_of, fold_of
-from modeling.classifiers.scores import Integers, Scores
+from modeling.classifiers.scores import Integers, Scores, ensemble_of
 
 MAJORITY = "Majority class"
 
@@ -20,6 +20,15 @@ class FoldOutcome:
     scores: Scores  # of the fold's test texts, in order
     epochs: list[int]  # that were scored; an ensemble has one for each member
     versions: dict[str, str]
+
+    @classmethod
+    def of_members(cls, found: Sequence[tuple[int, Scores]], provenance: Sequence[dict[str, str]]) -> Self:
+        """From each member's epoch and scores, and each part's provenance."""
+        epochs, scores = zip(*found, strict=True)
+        # Classes may have been trained on different machines.
+        keys = sorted({key for one in provenance for key in one})
+        versions = {key: ", ".join(sorted({one[key] for one in provenance if key in one})) for key in keys}
+        return cls(scores[0] if len(scores) == 1 else ensemble_of(scores), list(epochs), versions)
 
 
 @dataclass(frozen=True)

@@ -138,6 +138,14 @@ def _check_classes(texts: Sequence[LabelledText]) -> None:
         )
 
 
+def checked_folds(total: int, folds: Sequence[int]) -> list[int]:
+    """None named means all."""
+    if wrong := [number for number in folds if not 1 <= number <= total]:
+        have = f"folds 1 to {total}" if total > 1 else "one test part, which is fold 1"
+        raise InputError(f"There is no fold {wrong[0]}. The experiment has {have}.")
+    return sorted(set(folds)) or list(range(1, total + 1))
+
+
 def renaming(entries: Sequence[str]) -> dict[str, str]:
     if wrong := [entry for entry in entries if "=" not in entry]:
         raise InputError(f'Rename: "{wrong[0]}" must read OLD=NEW.')

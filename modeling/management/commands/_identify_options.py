@@ -1,13 +1,19 @@
 """The flags of `identify run`. Those for settings are made from the methods' own fields."""
 
 from argparse import ArgumentParser
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from modeling.classifiers.data.experiment import ExperimentData, experiment_of
 from modeling.classifiers.data.protocol import Protocol, renaming
-from modeling.classifiers.methods import PRESETS, SETTINGS, TITLES
+from modeling.classifiers.data.reading import opened, read_corpus, read_ids
+from modeling.classifiers.data.texts import LabelledCorpus
+from modeling.classifiers.methods import PRESETS, SETTINGS, TITLES, settings_of
 from workspace.fields import validated
-from workspace.flags import add_encoding, add_field
+from workspace.flags import add_encoding, add_field, flag, given_in
+from workspace.phrasing import listed
+from workspace.tables.files import open_text
 
 
 def add_run_options(parser: ArgumentParser) -> None:
@@ -42,10 +48,19 @@ def add_run_options(parser: ArgumentParser) -> None:
     )
 
 
-def protocol_from(options: dict[str, Any]) -> Protocol:
-    given = {name: options[name] for name in Protocol.model_fields if options[name] is not None}
-    return validated(Protocol, given | {"rename": renaming(options["rename"])})
+def experiment_from(options: dict[str, Any]) -> ExperimentData:
+    def read(path: Path) -> LabelledCorpus:
+        with opened(path, options["encoding"]) as source:
+            return read_corpus(source, original=options["original"])
+
+    given = given_in(options, Protocol.model_fields) | {"rename": renaming(options["rename"])}
+    protocol = validated(Protocol, given)
+    ids = read_ids(open_text(options["ids"], options["encoding"])) if options["ids"] else []
+    return experiment_of(read(options["path"]), protocol, options["test"] and read(options["test"]), ids)
 
 
-def settings_from(options: dict[str, Any]) -> dict[str, Any]:
-    return {name: options[name] for name in SETTINGS if options[name] is not None}
+def settings_from(options: dict[str, Any], say: Callable[[str], None]) -> dict[str, Any]:
+    method, given = options["kind"], given_in(options, SETTINGS)
+    if unused := [flag(name) for name in given if name not in settings_of(method)]:
+        say(f"{method} has no use for {listed(unused)}.")
+    return given

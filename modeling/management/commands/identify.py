@@ -8,30 +8,29 @@ from rich.console import Console
 from rich.progress import Progress
 
 from modeling.classifiers.analysis.figures import TEXT_FIGURES, draw_confusion
-from modeling.classifiers.analysis.predictions import labels_table, run_as_json
+from modeling.classifiers.analysis.predictions import labels_table
 from modeling.classifiers.analysis.tables import TABLES
-from modeling.classifiers.data.reading import opened, read_corpus, read_ids, read_new_texts
-from modeling.classifiers.data.texts import ALL_DATA, LabelledCorpus
-from modeling.classifiers.methods import settings_of
+from modeling.classifiers.data.reading import opened, read_new_texts
+from modeling.classifiers.data.texts import ALL_DATA
 from modeling.classifiers.saved import load_classifier
 from modeling.identification import classifiers, results, runs
 from modeling.identification.estimating import estimate_in_words
-from modeling.identification.experiments import find_experiment, store_experiment
+from modeling.identification.experiments import find_experiment, store_data
 from modeling.management.commands import _identify_options as flags
+from modeling.management.commands._identify_shards import ShardActions
 from modeling.models import Experiment, Run
 from worker.options import add_device_argument
 from worker.waiting import wait_for_all
-from workspace.commands import CommandGroup, figure_format, table_format
+from workspace.commands import figure_format, table_format
 from workspace.errors import InputError
 from workspace.figures import FIGURE_TYPES
-from workspace.flags import add_encoding, add_output, add_team, flag
-from workspace.phrasing import counted, listed, pairs
+from workspace.flags import add_encoding, add_output, add_team
+from workspace.phrasing import counted, pairs
 from workspace.storage import check_vacant
-from workspace.tables.files import open_text
 from workspace.teams import find_team
 
 
-class Command(CommandGroup):
+class Command(ShardActions):
     help = "Identify texts' classes, such as their writers' native languages."
 
     def add_actions(self) -> None:
@@ -41,6 +40,7 @@ class Command(CommandGroup):
         run.add_argument(
             "--table", choices=TABLES, help="default: accuracy, or for json this run's predictions"
         )
+        self.add_shard_actions(run)
         self.action(self.list)
         export, figure, tokens = (self._on_experiment(m) for m in (self.export, self.figure, self.tokens))
         save, delete = self._on_experiment(self.save), self._on_experiment(self.delete)
@@ -84,6 +84,11 @@ class Command(CommandGroup):
     ) -> None:
         """Evaluate a method on labelled texts. The same command again resumes, or reuses what is done."""
         chosen = table_format(format, output, "markdown")
+        if options["out"]:
+            self.run_shard(table=table, chosen=chosen, output=output, save=save, **options)
+            return
+        if options["shard"]:
+            raise InputError("--shard needs --out DIR, the folder that the shards write to.")
         if save:
             check_vacant(save)
         run = self._planned(options)
@@ -100,35 +105,18 @@ class Command(CommandGroup):
         try:
             wait_for_all(runs.jobs_of(run, folds))
         except KeyboardInterrupt:
-            self.say("Stopped. The same command goes on from the jobs that are done.")
+            self.say("Stopped. The same command goes on from the jobs that are done, and from checkpoints.")
             raise
-        if chosen == "json" and not table:
-            self.deliver(run_as_json(results.results_of(run.experiment, [run], folds)), output)
-        else:
-            self.deliver_table(
-                TABLES[table or "accuracy"](results.results_of(run.experiment)), chosen, output
-            )
+        alone = ([run], folds) if chosen == "json" and not table else (None, [])
+        self.deliver_run(results.results_of(run.experiment, *alone), table, chosen, output)
         if save:
             self._save(run, save)
 
     def _planned(self, options: dict[str, Any]) -> Run:
         """A run whose settings are settled. If that fails, nothing new is left."""
-
-        def read(path: Path) -> LabelledCorpus:
-            with opened(path, options["encoding"]) as source:
-                return read_corpus(source, original=options["original"])
-
-        method, given, protocol = options["kind"], flags.settings_from(options), flags.protocol_from(options)
-        if unused := [flag(name) for name in given if name not in settings_of(method)]:
-            self.say(f"{method} has no use for {listed(unused)}.")
-        experiment, is_new = store_experiment(
-            find_team(options["team"]),
-            read(options["path"]),
-            protocol,
-            other=options["test"] and read(options["test"]),
-            ids=read_ids(open_text(options["ids"], options["encoding"])) if options["ids"] else [],
-            slug=options["name"],
-        )
+        method, given = options["kind"], flags.settings_from(options, self.say)
+        team = find_team(options["team"])
+        experiment, is_new = store_data(team, flags.experiment_from(options), options["name"])
         earlier = set(experiment.runs.all())
         run = None
         try:

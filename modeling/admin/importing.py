@@ -1,0 +1,42 @@
+"""Uploading a run that shards have done."""
+
+from functools import partial
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+
+from modeling.classifiers.shards.merging import merge
+from modeling.identification.importing import import_run
+from modeling.models import Run
+from modeling.trained.allowed import check_outside_model
+from workspace.admin import PagesAdmin, admin_url, form_page
+from workspace.forms import ScopedForm, SeveralFilesField
+from workspace.tables.folders import folder_in_zip
+
+
+class ImportForm(ScopedForm):
+    shards = SeveralFilesField(
+        allow_empty_file=True,
+        help_text="The file from “identify merge DIR --zip FILE”, or the shards' folders, zipped.",
+    )
+    name = forms.SlugField(
+        required=False, max_length=50, help_text="The experiment's. Default: as the shards were told."
+    )
+
+    def store(self) -> Run:
+        merged = merge([folder_in_zip(upload, upload.name) for upload in self.cleaned_data["shards"]])
+        for method in merged.plan.methods.values():
+            if model := getattr(method, "model", None):  # a worker here may later train from it
+                check_outside_model(self.scope, model)
+        return import_run(self.scope.team, merged, self.cleaned_data["name"])
+
+
+def import_page(pages: PagesAdmin, request: HttpRequest) -> HttpResponse:
+    def store(form: ImportForm) -> str:
+        run = form.store()
+        messages.success(request, f'The shards are the run "{run}" of "{run.experiment}".')
+        return admin_url(run.experiment, "run", run.pk)
+
+    make = partial(ImportForm, scope=pages.scope(request))
+    return form_page(request, make, store, title="Import a run from a cluster", submit="Import")

@@ -1,0 +1,1 @@
+"""A run that is dealt to processes which share at most a folder. docs/cluster.md has the format."""

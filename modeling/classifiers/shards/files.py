@@ -1,0 +1,67 @@
+"""Writing where other shards write too, and where a kill may come at any moment."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from uuid import uuid4
+
+
+def _draft_in(folder: Path) -> Path:
+    """Hidden, so that readers pass over it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder / f".{uuid4().hex}"
+
+
+def _sync(path: Path) -> None:
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """Gives a file to write, which then appears whole at the path. Of several writers, the first wins."""
+    draft = _draft_in(path.parent)
+    try:
+        yield draft
+        _sync(draft)
+        try:
+            path.hardlink_to(draft)
+        except OSError:  # it is there, or this file system has no links
+            if not path.exists():
+                draft.rename(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@dataclass(frozen=True)
+class FolderCheckpoints:
+    """One part's, in numbered folders."""
+
+    folder: Path
+
+    @property
+    def number(self) -> int:
+        """Of the last, or 0."""
+        return max((int(path.name) for path in self.folder.glob("*") if path.name.isdecimal()), default=0)
+
+    def last(self) -> AbstractContextManager[Path | None]:
+        return nullcontext(self.folder / str(self.number) if self.number else None)
+
+    @contextmanager
+    def new(self) -> Iterator[Path]:
+        draft = _draft_in(self.folder)
+        draft.mkdir()
+        try:
+            yield draft
+            for path in draft.iterdir():
+                _sync(path)
+            draft.rename(self.folder / str(self.number + 1))
+        finally:
+            for other in set(self.folder.iterdir()) - {self.folder / str(self.number)}:
+                shutil.rmtree(other, ignore_errors=True)
+
+    def delete(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)

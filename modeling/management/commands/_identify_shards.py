@@ -1,0 +1,156 @@
+"""The actions of `identify` for a cluster with no services."""
+
+import os
+import re
+import sys
+from argparse import ArgumentParser
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from modeling.classifiers.analysis.outcomes import Results
+from modeling.classifiers.analysis.predictions import run_as_json
+from modeling.classifiers.analysis.tables import TABLES
+from modeling.classifiers.data.protocol import checked_folds
+from modeling.classifiers.methods import requests_for
+from modeling.classifiers.parts import Report
+from modeling.classifiers.shards import working
+from modeling.classifiers.shards.merging import Merged, merged_at
+from modeling.classifiers.shards.plan import MAX_SHARDS, Asked, Plan
+from modeling.identification.importing import import_run
+from modeling.management.commands import _identify_options as flags
+from worker.stopping import STATUS, Terminated, raising_on_termination
+from workspace.commands import CommandGroup, table_format
+from workspace.errors import InputError
+from workspace.flags import add_output, add_team, flag
+from workspace.naming import check_name, name_after
+from workspace.outages import is_disk_full
+from workspace.phrasing import counted, pairs
+from workspace.teams import find_team
+
+NEED_THE_DATABASE = ("save", "estimate", "again", "team")
+
+
+class ShardActions(CommandGroup):
+    def add_shard_actions(self, run: ArgumentParser) -> None:
+        cluster = run.add_argument_group("on a cluster")
+        cluster.add_argument(
+            "--out", type=Path, metavar="DIR", help="work in this process, and keep the run in this folder"
+        )
+        cluster.add_argument("--shard", metavar="I/N", help="do the I-th of N shares, from 1 (default: 1/1)")
+        merge, bring = self.action(self.merge), self.action(self.import_shards)
+        for parser in (merge, bring):
+            parser.add_argument(
+                "paths", type=Path, nargs="+", metavar="DIR", help="a folder of shards, or a zip file of one"
+            )
+        merge.add_argument("--table", choices=TABLES, help="default: accuracy, or for json the predictions")
+        merge.add_argument("--zip", type=Path, metavar="FILE", help="also write the whole run to one file")
+        add_output(merge, "markdown")
+        bring.add_argument("--name", default="", help="the experiment's; default: as the shards were told")
+        add_team(bring)
+
+    def run_shard(
+        self, out: Path, table: str | None, chosen: str, output: Path | None, **options: Any
+    ) -> None:
+        number, shards = _shard_of(options["shard"] or "1/1")
+        if refused := [flag(name) for name in NEED_THE_DATABASE if options[name]]:
+            raise InputError(f"{refused[0]} can't be given with --out, which stores nothing in the database.")
+        if options["name"]:
+            check_name(options["name"], "an experiment")
+        requests = requests_for(options["kind"], options["preset"], flags.settings_from(options, self.say))
+        os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # they would litter a scheduler's log
+        try:
+            with raising_on_termination():
+                data = flags.experiment_from(options)
+                folds = checked_folds(data.folds, options["only_folds"])
+                asked = Asked(method=options["kind"], requests=requests, folds=folds, shards=shards)
+                with _writing(out):
+                    self._work(out, working.agreed_plan(out, data, asked, options["name"]), number)
+        except Terminated:
+            self.say("Stopped. The same command goes on from here.")
+            sys.exit(STATUS)
+        if shards == 1:
+            with merged_at([out]) as merged:
+                self.deliver_run(_results(merged), table, chosen, output)
+        else:
+            self.say(f"Shard {number}/{shards} is done. Once all are: evalplatform identify merge {out}")
+
+    def _work(self, out: Path, plan: Plan, number: int) -> None:
+        for name, method in plan.methods.items():
+            self.say(f"{name}: {pairs(method.model_dump())}")
+        for warning in plan.experiment.warnings:
+            self.say(f"Warning: {warning}")
+        left = working.parts_left(out, plan, number)
+        self.say(f"The run has {counted(len(plan.parts), 'part')}, and this shard has {len(left)} to do.")
+        for part in left:
+            title = ", ".join(filter(None, [part.member, f"fold {part.fold}", part.label]))
+            if working.checkpoints_of(out, plan, part).number:
+                self.say(f"{title}: Going on from a checkpoint.")
+            working.do_part(out, plan, part, self._reporter(title))
+
+    def _reporter(self, title: str) -> Report:
+        """A line for each activity and each tenth of the work, as it goes to a scheduler's log."""
+        said = set()
+
+        def report(activity: str, done: int, total: int) -> None:
+            if (line := f"{title}: {activity} ({10 * done // max(total, 1) * 10}%)") not in said:
+                said.add(line)
+                self.say(line)
+
+        return report
+
+    def merge(
+        self,
+        paths: Sequence[Path],
+        table: str | None,
+        format: str | None,
+        output: Path | None,
+        **options: Any,
+    ) -> None:
+        """Check that the shards of `run --out` are all there, and print the run's result."""
+        chosen, target = table_format(format, output, "markdown"), options["zip"]
+        if target and target.exists():
+            raise InputError(f"{target} is there already. Name a new file.")
+        with merged_at(paths) as merged:
+            self.deliver_run(_results(merged), table, chosen, output)
+            if target:
+                with _writing(target):
+                    merged.write_zip(target)
+                self.say(f"Wrote {target}")
+
+    def import_shards(self, paths: Sequence[Path], name: str, team: str | None, **options: Any) -> None:
+        """Store a run that shards have done, so that the admin shows it."""
+        with merged_at(paths) as merged:
+            run = import_run(find_team(team), merged, name)
+        self.stdout.write(f"{run.experiment}\t{run.name}")
+
+    def deliver_run(self, found: Results, table: str | None, chosen: str, output: Path | None) -> None:
+        if chosen == "json" and not table:
+            self.deliver(run_as_json(found), output)
+        else:
+            self.deliver_table(TABLES[table or "accuracy"](found), chosen, output)
+
+
+def _shard_of(given: str) -> tuple[int, int]:
+    found = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", given)
+    if not found or not 1 <= int(found[1]) <= int(found[2]) <= MAX_SHARDS:
+        raise InputError(f'--shard is "{given}". It must read I/N, such as 2/8, with I from 1 to N.')
+    return int(found[1]), int(found[2])
+
+
+def _results(merged: Merged) -> Results:
+    plan = merged.plan
+    return merged.results(plan.name or name_after(plan.experiment.files[0], "experiment", lambda _: False))
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # safetensors has a kind of its own
+        if is_disk_full(error):
+            raise InputError(f"The disk of {path} is full. Make room, and run the command again.") from error
+        if isinstance(error, OSError):
+            raise InputError(f"Can't use {path}: {error.strerror or error}.") from error
+        raise
