@@ -1,10 +1,11 @@
 """A seated subject's way through the trials."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
 from itertools import product
 from typing import Any
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from annotation.design.task_spec import OVERALL
@@ -62,13 +63,24 @@ def record_answer(
 ) -> bool:
     """Stores the answer and moves the subject on, in one commit. False if it wasn't this trial's turn."""
     now = timezone.now()
-    due = Subject.objects.filter(pk=subject.pk, answered=trial.number - 1, withdrawn_at=None)
-    finished_at = now if trial.number == subject.seat.length else None
-    if not due.update(answered=trial.number, active_at=now, finished_at=finished_at):
+    if not _move_on(subject, trial.number, now):
         return False
     times = {"response_ms": response_ms, "browser_ms": browser_ms, "answered_at": now}
     Judgement.objects.bulk_create(_judgements(subject, trial, answers, criteria, **times))
     return True
+
+
+def _move_on(subject: Subject, number: int, now: datetime) -> bool:
+    """In SQL, like the reads in `lookups`. Of several copies of an answer, only one finds its row."""
+    query = """
+        UPDATE annotation_subject SET answered = %s, active_at = %s, finished_at = %s
+        WHERE id = %s AND answered = %s AND withdrawn_at IS NULL
+    """
+    active_at = connection.ops.adapt_datetimefield_value(now)
+    finished_at = active_at if number == subject.seat.length else None
+    with connection.cursor() as cursor:
+        cursor.execute(query, [number, active_at, finished_at, subject.pk, number - 1])
+        return bool(cursor.rowcount)
 
 
 def record_whole_seat(

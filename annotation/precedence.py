@@ -5,25 +5,20 @@ a hundred times over.
 """
 
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from threading import Condition, Lock
-
-from django.db import connection
+from contextlib import contextmanager
+from threading import Condition
 
 LONGEST_WAIT = 0.1  # seconds, so that a long read ends however busy the subjects are
 
-_one_at_a_time = Lock()
 _changed = Condition()
 _requests = 0
 
 
 @contextmanager
 def serving_a_subject() -> Iterator[None]:
-    """On SQLite they take turns. It has one writer anyway, and the others would poll for its lock."""
     _count(1)
     try:
-        with _one_at_a_time if connection.vendor == "sqlite" else nullcontext():
-            yield
+        yield
     finally:
         _count(-1)
 

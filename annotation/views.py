@@ -19,7 +19,6 @@ from annotation.leaving import exit_of, set_withdrawn
 from annotation.models import Study, Subject, new_token
 from annotation.outages import with_study
 from annotation.pages import Pages, posted_options
-from annotation.precedence import serving_a_subject
 from annotation.steps import next_step
 
 COOKIE = "subject"
@@ -30,8 +29,7 @@ COOKIE = "subject"
 def take_part(request: HttpRequest, slug: str) -> HttpResponse:
     if _is_cut_short(request):
         return HttpResponseBadRequest()
-    with serving_a_subject():
-        return _take_part(request, slug)
+    return _take_part(request, slug)
 
 
 def _is_cut_short(request: HttpRequest) -> bool:

@@ -1,5 +1,6 @@
 """The web server, with the embedded runner beside it."""
 
+import gc
 import socket
 import sys
 from argparse import ArgumentParser
@@ -9,6 +10,7 @@ from ipaddress import ip_address
 import waitress
 from django.conf import settings
 
+from evalplatform.lanes import Lanes
 from evalplatform.logs import announce
 from evalplatform.public import parse_public_url, remember
 from evalplatform.receiving import Channel
@@ -62,7 +64,8 @@ def serve(listener: socket.socket) -> None:
         log_socket_errors=False,
         **_proxy(listener),
     )
-    server.channel_class = Channel
+    server.channel_class, server.task_dispatcher = Channel, Lanes(server.task_dispatcher)
+    gc.freeze()  # or each full collection walks all that was imported, while every subject waits
     with nullcontext() if settings.REDIS_URL else embedded_runner():
         server.run()
 
