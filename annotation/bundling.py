@@ -3,7 +3,6 @@
 import platform
 from collections.abc import Collection, Sequence
 from contextlib import suppress
-from copy import copy
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -37,7 +36,7 @@ from annotation.participation import (
 )
 from annotation.planning import plans_for
 from annotation.results import describe
-from annotation.spec_files import spec_as_toml
+from annotation.spec_files import published_spec
 from workspace.errors import InputError
 from workspace.models import Team
 from workspace.tables.table import Table, columns
@@ -50,10 +49,8 @@ def snapshot(study: Study, include: Collection[str] = ()) -> Bundle:
     """The study's data as they stand, without what is computed from them."""
     if study.is_draft:
         raise InputError(f'"{study.slug}" has not been opened, so it has no seats or judgements.')
-    spec, subjects = (
-        study.spec,
-        with_conduct(study, subjects_in(study)),
-    )  # read once, as people may be answering
+    spec = study.spec
+    subjects = with_conduct(study, subjects_in(study))  # read once, as people may be answering
     stimuli = stimuli_table(study)
     listings = {
         "seats.csv": seats_table(study),
@@ -74,7 +71,7 @@ def snapshot(study: Study, include: Collection[str] = ()) -> Bundle:
         "systems.csv": systems_table(study),
     }
     files = {
-        SPEC: _published_spec(study),
+        SPEC: published_spec(study),
         WORDING: tomli_w.dumps(
             {t.kind: spec.wording(t) for t in spec.tasks}, multiline_strings=True
         ).encode(),
@@ -93,13 +90,6 @@ def snapshot(study: Study, include: Collection[str] = ()) -> Bundle:
         versions={"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}},
     )
     return Bundle(study.slug, manifest, files)
-
-
-def _published_spec(study: Study) -> bytes:
-    spec = study.spec
-    public = copy(study)
-    public.spec_data = spec.model_copy(update={"recruiting": spec.recruiting.published()}).as_data()
-    return spec_as_toml(public)
 
 
 def _only(table: Table, names: Sequence[str]) -> Table:

@@ -86,10 +86,12 @@ def erase(people: QuerySet[Subject] | QuerySet[ScreenedOut], by: str = "") -> in
             blank |= {"withdrawn_at": person.withdrawn_at or now, "erased_at": now}
             # The row first: an answer that is on its way then finds its subject withdrawn.
             due = Subject.objects.filter(pk=person.pk, erased_at=None)
-            if not due.update(**blank, code="", answered=0, checked=0):
+            if not due.update(**blank, code="", exclusion="", answered=0, checked=0):
                 continue
             person.judgements.all().delete()
             person.checks.all().delete()
+            about_them = person.study.changes.filter(target=person.label, action__endswith="_subject")
+            about_them.update(reason="")
         else:
             ScreenedOut.objects.filter(pk=person.pk).update(**blank)
         if person.outside_id.startswith(INVITED):

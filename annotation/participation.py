@@ -21,9 +21,13 @@ def subjects_in(study: Study) -> list[Any]:
     return list(subjects.select_related("seat").order_by("seat__number", "turn"))
 
 
-def with_conduct(study: Study, subjects: list[Any]) -> list[Any]:
-    """Gives each its `flags`, `failed` checks, `seconds` per trial, and `minutes` from consent to the end."""
-    quality, found = study.spec.quality, conduct_of(study.subjects.filter(withdrawn_at=None))
+def with_conduct(study: Study, subjects: list[Any], *, to_pay: bool = False) -> list[Any]:
+    """Gives each its `flags`, `failed` checks, `seconds` per trial, and `minutes` from consent to the end.
+
+    The answers of those who withdrew are read only `to_pay` them.
+    """
+    quality = study.spec.quality
+    found = conduct_of(study.subjects.all() if to_pay else study.subjects.filter(withdrawn_at=None))
     for one in subjects:
         own = found[one.pk]
         one.flags, one.failed, one.seconds = (
@@ -143,7 +147,7 @@ def payments_table(study: Study) -> Table:
             *(s.status, s.answered, s.seat.length, " ".join(s.flags), s.failed, tenths(s.minutes)),
             *(recruiting.reward if s.finished_at else None, time_of(s.paid_at)),
         )
-        for s in with_conduct(study, subjects_in(study))
+        for s in with_conduct(study, subjects_in(study), to_pay=True)
     ]
     rows += [row(person, person.reason, *[None] * 7) for person in study.screened_out.all()]
     header = columns(

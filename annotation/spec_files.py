@@ -4,6 +4,7 @@ import shutil
 import tomllib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from copy import copy
 from pathlib import Path
 from typing import Any
 
@@ -126,6 +127,13 @@ def spec_as_toml(
     if "stimuli" in data:
         data["stimuli"] = export_name(study, "stimuli", ".csv")
     return as_toml(data).encode()
+
+
+def published_spec(study: Study) -> bytes:
+    """Without the codes and links, with which a reader could claim a payment."""
+    spec, public = study.spec, copy(study)
+    public.spec_data = spec.model_copy(update={"recruiting": spec.recruiting.published()}).as_data()
+    return spec_as_toml(public)
 
 
 def write_study(study: Study, path: Path) -> list[Path]:

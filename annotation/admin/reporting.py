@@ -9,10 +9,11 @@ from annotation.bundling import bundle_study
 from annotation.exports import TABLES, build_table, export_name, tables_of
 from annotation.models import Study
 from annotation.results import OPTIONAL, figure, full_report
-from annotation.spec_files import spec_as_toml
+from annotation.spec_files import published_spec, spec_as_toml
 from workspace.admin import download, download_figure, download_table
 from workspace.figures import FIGURE_TYPES
 from workspace.tables.writing import FORMATS
+from workspace.teams import may
 
 
 def _include(request: HttpRequest) -> list[str]:
@@ -59,16 +60,15 @@ def export_figure(request: HttpRequest, study: Study, kind: str, file_format: st
     """`kind` may name a plot too, as ranking-pairs does."""
     task, _, plot = kind.partition("-")
     return download_figure(
-        lambda chosen: figure(
-            study, task, chosen, _include(request), plot or "shares", request.GET.get("criterion")
-        ),
+        lambda chosen: figure(study, task, chosen, _include(request), plot, request.GET.get("criterion")),
         export_name(study, kind, ""),
         file_format,
     )
 
 
 def export_spec(request: HttpRequest, study: Study) -> HttpResponseBase:
-    return download(spec_as_toml(study), f"{study.slug}.toml", "application/toml")
+    write = spec_as_toml if may(request.user, "annotation.change_study", study.team) else published_spec
+    return download(write(study), f"{study.slug}.toml", "application/toml")
 
 
 def export_bundle(request: HttpRequest, study: Study) -> HttpResponseBase:

@@ -14,6 +14,7 @@ from annotation.seating import set_excluded, set_paid
 from workspace.admin import TeamAdmin, admin_url
 from workspace.errors import InputError
 from workspace.phrasing import counted
+from workspace.teams import teams_allowing
 
 
 class ReasonForm(ActionForm):
@@ -38,7 +39,7 @@ class SubjectAdmin(TeamAdmin):
     fields = ["label", "study", "consented_at", "finished_at", "excluded_at", "withdrawn_at", "paid_at"]
     list_filter = ["study__slug", "seat__task", ("paid_at", admin.EmptyFieldListFilter)]
     list_select_related = ["study", "seat"]
-    search_fields = ["label", "code", "outside_id__exact"]
+    search_fields = ["label", "code"]
     search_help_text = "A label, a personal code, or a whole outside id."
     ordering = ["-study", "seat__number", "turn"]
     actions = [
@@ -66,6 +67,14 @@ class SubjectAdmin(TeamAdmin):
         """Filters in the address could spell out, letter by letter, what the list doesn't show."""
         hidden = ("token", "outside_id", "submission", "screening", "code")
         return not lookup.startswith(hidden) and super().lookup_allowed(lookup, value, request)
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Subject], search_term: str
+    ) -> tuple[QuerySet[Subject], bool]:
+        """Only those who may read the payment list may tie an outside id to a subject."""
+        found, may_repeat = super().get_search_results(request, queryset, search_term)
+        teams = teams_allowing(request.user, "annotation.change_study")
+        return found | queryset.filter(outside_id=search_term.strip(), study__team__in=teams), may_repeat
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Subject]:
         return super().get_queryset(request).with_status()  # type: ignore[attr-defined]

@@ -7,14 +7,13 @@ import pytest
 from django.contrib.auth.models import Group, Permission, User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 
 from annotation.definition import create_study
 from annotation.models import Study
 from modeling.models import Corpus, Evaluation, Run, TrainedModel
 from tests import factories
 from tests.annotation.test_admin import save
+from tests.crowds import from_prolific
 from tests.teams import chain_of, client_of, corpus_of, draft_of, experiment_of, member, study_of, team
 from workspace.admin import admin_url
 from workspace.memberships import leave
@@ -222,19 +221,20 @@ def test_the_command_makes_teams_and_accounts(corpus_file):
             command("team", *words.split())
 
 
-@pytest.mark.django_db(transaction=True)
-def test_staff_keep_their_permissions_on_the_default_team_after_the_migration():
+def test_a_viewer_gets_no_codes_and_cannot_look_up_an_outside_id():
+    study = factories.opened(recruiting={"codes": {"completed": "SECRET"}})
+    from_prolific(study, "zebra").finish()
+    for role, allowed in (("viewer", False), ("researcher", True)):
+        client = client_of(member(role, default=role))
+        assert (b"SECRET" in client.get(admin_url(study, "spec")).getvalue()) == allowed
+        assert client.get("/admin/annotation/subject/?q=zebra").context["cl"].result_count == allowed
+
+
+def test_a_custom_role_has_the_permissions_of_the_account_and_its_groups():
     study, theirs = factories.draft(), draft_of(team("other"))
-    MigrationExecutor(connection).migrate([("workspace", "0001_initial")])
-    try:
-        reader, editor = (User.objects.create_user(name, is_staff=True) for name in ("reader", "editor"))
-        User.objects.create_user("not-staff")
-        reader.user_permissions.add(Permission.objects.get(codename="view_study"))
-        editor.groups.add(editors := Group.objects.create(name="Editors"))
-        editors.permissions.add(Permission.objects.get(codename="change_study"))
-    finally:
-        call_command("migrate", verbosity=0)
-    assert Membership.objects.count() == 2
+    reader, editor = member("reader", ["view_study"], default="custom"), member("editor", default="custom")
+    editor.groups.add(editors := Group.objects.create(name="Editors"))
+    editors.permissions.add(Permission.objects.get(codename="change_study"))
     for user, opening in ((reader, 403), (editor, 302)):
         client = client_of(user)
         urls = [admin_url(study), admin_url(theirs), "/admin/modeling/corpus/", NEW_STUDY]
