@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import datetime
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Max
 
+from annotation.design.cells import About
 from annotation.models import Judgement, Study, Subject, SubjectStatus
 from annotation.participation import time_of, withdrawn_note
 from annotation.precedence import give_way
+from annotation.stimuli import about_items
 from workspace.phrasing import counted
 from workspace.tables.table import StreamedRows, Table, Value, columns
 
@@ -46,7 +48,8 @@ def judgements_of(study: Study, subjects: Sequence[Any]) -> Table:
 
 def _table(study: Study, everyone: list[Judge]) -> Table:
     kept, gone = [one for one in everyone if not one.withdrawn_at], withdrawn_note(everyone)
-    rows = StreamedRows(partial(_rows, study, kept), _count(study, kept))
+    further = [name for task in study.spec.tasks for name in task.rules.context(About())]
+    rows = StreamedRows(partial(_rows, study, kept, further), _count(study, kept))
     whose = f"{counted(len(rows), 'judgement')} by {counted(len(kept), 'subject')}"
     notes = [
         f"{whose}. {gone[0]} The status says who counts."
@@ -55,7 +58,7 @@ def _table(study: Study, everyone: list[Judge]) -> Table:
     ]
     if excluded := len(study.excluded_items):
         notes.append(f"The judgements of {counted(excluded, 'excluded item')} have the status excluded.")
-    return Table("Judgements", columns(*HEADER), rows, notes)
+    return Table("Judgements", columns(*HEADER, *further), rows, notes)
 
 
 def _count(study: Study, judges: list[Judge]) -> int:
@@ -70,14 +73,29 @@ def _count(study: Study, judges: list[Judge]) -> int:
     return total
 
 
-def _rows(study: Study, judges: list[Judge]) -> Iterator[list[Value]]:
+def _rows(study: Study, judges: list[Judge], further: list[str]) -> Iterator[list[Value]]:
     meaning = {task.kind: task.means_machine for task in study.spec.tasks}
     excluded, as_text = set(study.excluded_items), lru_cache(1)(time_of)  # a trial's rows share their time
+    rules, about = {task.kind: task.rules for task in study.spec.tasks}, about_items(study) if further else {}
+
+    @cache
+    def context(kind: str, item: str) -> list[Value]:
+        return [*map(rules[kind].context(about.get(item, About())).get, further)]
+
     for judge in judges:
         for *place, answer, server, browser, at in _stored(judge):
             status = SubjectStatus.EXCLUDED.value if place[2] in excluded else judge.status
             who = judge.label, status, judge.task
-            yield [*who, *place, answer, server, browser, as_text(at), meaning[judge.task]]
+            yield [
+                *who,
+                *place,
+                answer,
+                server,
+                browser,
+                as_text(at),
+                meaning[judge.task],
+                *context(judge.task, place[2]),
+            ]
 
 
 def _stored(judge: Judge) -> Iterator[tuple[Any, ...]]:

@@ -82,7 +82,7 @@ def figure(
     kind: str,
     file_format: str,
     include: Collection[str] = (),
-    plot: str = "shares",
+    plot: str | None = None,
     criterion: str | None = None,
 ) -> bytes:
     report = report_of(study, include, kind)

@@ -62,7 +62,7 @@ def make_study(folder: Path) -> None:
         f'slug = "paper"\ntitle = "Paper"\nstimuli = "texts.csv"\ngold = "Gold"\n{tasks}'
     )
     for words in (["create", "study.toml"], ["simulate", "paper", "--as", "filled"]):
-        command = [Path(sys.executable).with_name("evalplatform"), "study", *words]
+        command = [str(Path(sys.executable).with_name("evalplatform")), "study", *words]
         environment = os.environ | {"EVALPLATFORM_HOME": str(folder / "home")}
         subprocess.run(command, cwd=folder, env=environment, check=True, capture_output=True)
 

@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from sides import Measurement, in_turns, machine, median_rate, spread
 from transformers import AutoModelForCausalLM, GPT2Config
@@ -27,7 +28,7 @@ SAMPLING = Sampling(temperature=1.0, top_k=50, top_p=0.95)
 PLAIN_TOKENS = 16  # about the fewest that usually hold ten words and the start of the next
 
 
-def ours(model: LanguageModel, requests: list[Request], **options: int) -> None:
+def ours(model: LanguageModel, requests: list[Request], **options: Any) -> None:
     list(continue_prompts(model, requests, SAMPLING, **options))
 
 

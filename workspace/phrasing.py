@@ -60,3 +60,8 @@ def joined(things: Iterable[str]) -> str:
     """As in "a, b and c"."""
     *others, last = things
     return f"{', '.join(others)} and {last}" if others else last
+
+
+def with_stop(sentence: str) -> str:
+    """A quotation at its end may have brought one."""
+    return sentence if sentence.removesuffix("”").endswith((".", "?", "!")) else sentence + "."

@@ -11,7 +11,7 @@ from annotation.admin.reporting import download_report
 from annotation.analysis.outside import analyse, mapping
 from annotation.analysis.report import REPORT_FORMATS
 from annotation.tasks import TASK_KINDS
-from annotation.tasks.rating.scoring import SCALES
+from annotation.tasks.rating.scoring import SCALES, read_ends
 from workspace.admin import form_page
 from workspace.forms import LinesField, encoding_input
 from workspace.tables.files import read_text
@@ -39,10 +39,19 @@ class AnalysisForm(forms.Form):
         choices={"": "By the answers"} | {name: name for name in SCALES},
         help_text="Of ratings.",
     )
+    ends = forms.CharField(
+        required=False, help_text="Of that scale, such as 1 to 7. Default: by the answers."
+    )
     encoding = encoding_input()
     output = forms.ChoiceField(
         required=False, choices={"": "Show it here"} | {name: FORMATS[name].label for name in REPORT_FORMATS}
     )
+
+    def clean_ends(self) -> tuple[float, float] | None:
+        try:
+            return read_ends(self.cleaned_data["ends"]) if self.cleaned_data["ends"] else None
+        except ValueError as fault:
+            raise forms.ValidationError("Give two numbers, the lower one first, such as 1 to 7.") from fault
 
 
 def analyse_upload(request: HttpRequest) -> HttpResponse:
@@ -58,12 +67,14 @@ def analyse_upload(request: HttpRequest) -> HttpResponse:
             criterion=given["criterion"] or None,
             abstain=given["abstain"],
             scale=given["scale"] or None,
+            ends=given["ends"],
         )
         if given["output"]:
             return download_report(report, "report", given["output"])
         figures = [
-            (of.title, b64encode(report.figure("shares", "svg", of)).decode())
+            (of.title, b64encode(report.figure(of=of)).decode())
             for of in report.results[:MOST_FIGURES]
+            if len(of.statistics.judgements)
         ]
         context = {"title": report.title, "report": report, "figures": figures}
         return TemplateResponse(request, "admin/annotation/analysis.html", context)

@@ -1,6 +1,7 @@
 """What the tasks share in which a trial sets systems against each other."""
 
 from abc import abstractmethod
+from contextlib import suppress
 from functools import cached_property
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from annotation.analysis.crossed import Floats, Integers
 from annotation.analysis.estimates import Estimate, Observations, unbounded
 from annotation.analysis.measures import LeftOut, Measure
-from annotation.analysis.statistics import TaskStatistics
+from annotation.analysis.statistics import LOPSIDED, MOST_COMPARED, TaskStatistics
 from annotation.analysis.strengths import plackett_luce
 
 WIN_RATE = Measure("win_rate", "win rate")
@@ -50,11 +51,36 @@ class Contests(TaskStatistics):
         met = (~np.isnan(ranks)).sum(1) > 1
         if not met.any():
             raise LeftOut("no trial compares two systems")
-        judged = [system for system in self.systems if system in self.ordered]
-        ranks = ranks[met][:, [self.systems.index(system) for system in judged]]
+        ranks = ranks[met][:, [self.systems.index(system) for system in self.judged]]
         values, influence = plackett_luce(ranks, halve_ties=self.halves_ties)
-        return judged, self.judgements.scored(values + influence - influence.mean(0), examples[met])
+        return self.judged, self.judgements.scored(values + influence - influence.mean(0), examples[met])
 
     def strengths(self) -> dict[str, Estimate]:
         systems, found = self.fitted
         return dict(zip(systems, unbounded([found], [1]), strict=True))
+
+    @cached_property
+    def meets_evenly(self) -> bool:
+        """Whether each system met each of its rivals about equally often."""
+        if len(self.judged) < 3 or len(self.systems) > MOST_COMPARED:
+            return True
+        shown = ~np.isnan(self.contests[1][:, [self.systems.index(system) for system in self.judged]]) * 1.0
+        meetings = (shown.T @ shown)[~np.eye(len(self.judged), dtype=bool)].reshape(len(self.judged), -1)
+        shares = meetings / np.maximum(meetings.sum(1, keepdims=True), 1)
+        return bool(abs(shares - 1 / shares.shape[1]).sum(1).max() / 2 <= LOPSIDED)
+
+    def standing(self) -> dict[str, float]:
+        if not self.meets_evenly:
+            with suppress(LeftOut):
+                systems, found = self.fitted
+                return dict(zip(systems, found.scores.mean(0).tolist(), strict=True))
+        return super().standing()
+
+    def cautions(self) -> list[str]:
+        if self.meets_evenly:
+            return super().cautions()
+        said = f"The systems met each other unevenly, so a {self.measure.words} depends on the rivals met."
+        with suppress(LeftOut):
+            self.strengths()
+            said += " The strengths allow for that, and give the order."
+        return [*super().cautions(), said]

@@ -44,13 +44,11 @@ def draw_shares(tally: Tally, title: str, file_format: str) -> bytes:
             for middle, percent, system in zip(middles, percents, tally.systems, strict=True):
                 if ends := tally.intervals.get((system, POOLED, answer)):
                     axes.plot([middle, middle], ends, color="black", marker="_", linewidth=1.2, clip_on=False)
-                if percent is not None:
-                    axes.text(
-                        middle, (ends[1] if ends else percent) + 1.5, str(percent), ha="center", fontsize=8
-                    )
+                if percent is not None:  # in a row of their own: on a whisker they would read as its end
+                    axes.text(middle, 103, str(percent), ha="center", fontsize=8)
         names = [f"{fill(system, 18)}\nn = {tally.n(system, POOLED):,}" for system in tally.systems]
         axes.set_xticks(range(len(names)), names)
-        axes.set(ylim=(0, 106), ylabel="% of judgements")
+        axes.set(ylim=(0, 110), yticks=range(0, 101, 20), ylabel="% of judgements")
         axes.set_title(fill(title, 70), fontsize=10)
         axes.set_xlabel(
             WHISKERS if tally.intervals else "Too few subjects or items for intervals.", fontsize=8

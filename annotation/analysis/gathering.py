@@ -22,11 +22,22 @@ MOST_LEVELS = 200  # systems, conditions or criteria
 class Criterion:
     lines: list[int] = field(default_factory=list)
     rows: list[Judged] = field(default_factory=list)
-    left_out: dict[str, str] = field(default_factory=dict)  # each subject's status
+    uncounted: dict[str, Counter[str]] = field(default_factory=dict)  # each subject's rows, by status
     systems: set[str] = field(default_factory=set)
     conditions: dict[str, int] = field(default_factory=dict)  # with a line that has it
     skipped: int = 0
     remarks: list[str] = field(default_factory=list)
+
+    def left_out(self) -> tuple[Counter[str], int]:
+        """Subjects, by status; and rows of those who count, as when an item was excluded."""
+        taken = {row.subject for row in self.rows}
+        # The rows of an excluded item say so whoever gave them, so any other status is the subject's own.
+        subjects = Counter(
+            min(statuses, key=lambda status: status == "excluded")
+            for subject, statuses in self.uncounted.items()
+            if subject not in taken
+        )
+        return subjects, sum(self.uncounted[subject].total() for subject in taken & self.uncounted.keys())
 
 
 class Gathered:
@@ -52,7 +63,8 @@ class Gathered:
             except ValueError as fault:
                 raise InputError(f"{source.place(row.line)}: {fault}.") from fault
         for name in (name for name, own in self.criteria.items() if not own.conditions):
-            raise InputError(f"{source.name} has no answers" + f' for "{name}"' * (name != OVERALL) + ".")
+            which = "" if name == OVERALL else f' for "{name}"'
+            raise InputError(f"{source.name} has no answers{which}.")
 
     def _of_task(self) -> Iterator[Row]:
         wanted = self._kind.kind
@@ -88,7 +100,7 @@ class Gathered:
             own.lines.append(row.line)
             own.rows.append(judged)
         else:
-            own.left_out[judged.subject] = status
+            own.uncounted.setdefault(judged.subject, Counter())[status] += 1
         if max(len(self.criteria), len(own.systems), len(own.conditions)) > MOST_LEVELS:
             raise ValueError(
                 f"there are over {MOST_LEVELS} systems, conditions or criteria, "
@@ -113,7 +125,9 @@ class Gathered:
                 lines.append(line)
                 rows.append(row if answer == row.answer else row._replace(answer=answer))
         own.skipped += len(own.rows) - len(rows)
-        own.rows, own.remarks = self._kind.settle(rows, lambda index: self._source.place(lines[index]))
+        own.rows, own.remarks = self._kind.settle(
+            rows, len(own.systems), lambda index: self._source.place(lines[index])
+        )
 
     def machine_answer(self, given: str | None) -> str:
         known, stated = TASK_KINDS[self._kind.kind].machine_answers, sorted(self._machine_answers - {""})

@@ -10,13 +10,14 @@ from annotation.analysis.results import COUNTED, Result, TaskResult, by_status
 from annotation.analysis.statistics import TaskStatistics
 from annotation.design.cells import Grid
 from annotation.design.spec import StudySpec
-from workspace.phrasing import counted, joined, pairs
+from workspace.phrasing import counted, joined, pairs, with_stop
 
 INFERENCE = (
     "Subjects and items were treated as crossed random samples: 95% confidence intervals and two-sided tests "
     "use variances clustered by both, with Satterthwaite's degrees of freedom, and percentages have Wilson "
     "intervals for the effective sample size."
 )
+PROSE = ("system_prompt", "instruction", "prefill")  # a chat system's settings
 
 
 def describe_design(
@@ -31,8 +32,7 @@ def describe_design(
         sentences.append(
             f"In the {of.task.kind} task, {counted(of.taken.total(), 'subject')}"
             + (f" (including {added})" if added else "")
-            + f" {of.statistics.presentation}, prompted by {asked}"
-            + "." * (asked[-2] not in ".?!")
+            + f" {of.statistics.presentation}, prompted by {with_stop(asked)}"
         )
         if share < len(grid.items):
             sentences.append(f"Each of them had {share:,} of the {len(grid.items):,} items.")
@@ -48,7 +48,10 @@ def _ready_made(spec: StudySpec, grid: Grid) -> Iterator[str]:
     names = [f"{name} (human-written)" if name == spec.gold else name for name in grid.systems]
     size = len(grid.conditions)
     conditions = f", in {size:,} conditions ({joined(grid.conditions)})" if size > 1 else ""
-    yield f"We evaluated the texts of {joined(names)} for {counted(len(grid.items), 'item')}{conditions}."
+    if len(names) == 1 and not spec.gold:  # its name, such as "text", tells a reader nothing
+        yield f"We evaluated {counted(len(grid.items), 'text')}{conditions}."
+    else:
+        yield f"We evaluated the texts of {joined(names)} for {counted(len(grid.items), 'item')}{conditions}."
 
 
 def _generated(spec: StudySpec, redrawn: Mapping[str, float]) -> Iterator[str]:
@@ -66,11 +69,16 @@ def _generated(spec: StudySpec, redrawn: Mapping[str, float]) -> Iterator[str]:
         yield f"We replaced {counted(len(set(design.replaced)), 'item')} after reading the texts."
     described = []
     for system in spec.systems:
-        settings = pairs(system.model_dump(exclude={"name", "kind"}))
+        given = system.model_dump(exclude={"name", "kind"})
+        settings = pairs({key: _quoted(value) if key in PROSE else value for key, value in given.items()})
         described.append(f"{system.name} ({'; '.join(filter(None, [system.described, settings]))})")
     yield f"The systems were {joined(described)}."
     if rates := [f"{rate:.0f}% of draws for {name}" for name, rate in redrawn.items() if rate]:
         yield f"A completion that was unfit, as when it ended early, was drawn again: {joined(rates)}."
+
+
+def _quoted(text: str | None) -> str | None:
+    return f"“{' '.join(text.split())}”" if text else None
 
 
 def describe_analysis(results: Sequence[Result]) -> str:

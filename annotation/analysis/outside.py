@@ -1,8 +1,7 @@
 """Judgements that were collected anywhere: a file or a DataFrame, with a row for each text judged."""
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path, PurePath
@@ -11,7 +10,7 @@ from typing import Any
 from annotation.analysis.gathering import Criterion, Gathered
 from annotation.analysis.judgements import Judgements
 from annotation.analysis.percentages import Tally
-from annotation.analysis.reader import reader_class
+from annotation.analysis.reader import KindReader, reader_class
 from annotation.analysis.report import Report
 from annotation.analysis.results import OPTIONAL, by_status
 from annotation.analysis.rows import Columns, Source
@@ -55,6 +54,7 @@ def analyse(
     include: Collection[str] = (),
     abstain: bool = False,
     scale: str | None = None,
+    ends: Sequence[float] | None = None,
 ) -> Report:
     """`data` is a pandas DataFrame, or a file's path. docs/analyse.md explains the other arguments."""
     checks = (
@@ -65,7 +65,7 @@ def analyse(
     for given, known, what in checks:
         if wrong := [name for name in given if name not in known]:
             raise InputError(f'There is no {what} "{wrong[0]}". {suggestion(wrong[0], known)}')
-    kind = reader_class(task)(scale)
+    kind = reader_class(task)(scale, ends)
     data = open_text(Path(data)) if isinstance(data, str | PathLike) else data
     source = Source(data, Columns(columns or {}, kind.required, kind.further))
     gathered = Gathered(source, kind, include, answers or {}, abstain=abstain)
@@ -82,7 +82,7 @@ def analyse(
         systems, conditions = _levels(source, own, rules, gold)
         judgements = Judgements.of(own.rows, systems, conditions, rules.answers(len(systems)))
         statistics = statistics_class(task)(judgements, meaning, gold, rules, kind.about)
-        results.append(_result(statistics, name, len(found) > 1, own))
+        results.append(_result(kind, statistics, name, len(found) > 1, own))
     title = PurePath(source.name).name if isinstance(data, TextFile) else "Judgements"
     return Report(title, results, gathered.simulated)
 
@@ -114,14 +114,17 @@ def _levels(source: Source, own: Criterion, rules: TaskKind, gold: str | None) -
     return systems, conditions
 
 
-def _result(statistics: TaskStatistics, criterion: str, several: bool, own: Criterion) -> OutsideResult:
+def _result(
+    kind: KindReader, statistics: TaskStatistics, criterion: str, several: bool, own: Criterion
+) -> OutsideResult:
     rules, taken = statistics.rules, statistics.judgements.subject.used
-    left_out = Counter(own.left_out.values())
+    left_out, rows_left_out = own.left_out()
     notes = [
         rules.legend(statistics.machine_answer, rules.strings()),
         f"{counted(taken, 'subject')}. Left out: {by_status(left_out) or 'nobody'}.",
         *own.remarks,
-        f"Skipped: {counted(own.skipped, 'judgement')} without a valid answer." * bool(own.skipped),
+        f"Their status leaves out {kind.amount(rows_left_out)} of those who count." if rows_left_out else "",
+        f"Skipped: {kind.amount(own.skipped)} without a valid answer." if own.skipped else "",
         *_twins("systems", statistics.systems),
         *_twins("conditions", statistics.conditions),
     ]

@@ -1,12 +1,13 @@
 """Whether a text's place on the page changed its score."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from annotation.analysis.crossed import Floats, Integers, combined
 from annotation.analysis.estimates import Estimate, contrast
 from annotation.analysis.measures import LeftOut, Measure
 
@@ -19,16 +20,11 @@ def position_statistics(of: "TaskStatistics") -> dict[Measure, Callable[[], Esti
     meaning = f"Position bias is a system's {of.measure.words} when shown first, minus that when shown last."
     bias = replace(of.measure.gaps, name="position_bias", words="position bias", note=meaning)
     found: dict[Measure, Callable[[], Estimate]] = {bias: partial(_bias, of, len(positions))}
-    for position in positions if len(positions) > 1 and (systems := _shown_in(of, positions)) else []:
-        name, words = f"{of.measure.name}_at_{position}", f"{of.measure.words} at position {position}"
-        found[replace(of.measure, name=name, words=words)] = partial(_mean_at, of, systems, position)
+    if len(positions) > 1 and _evening_weights(of, positions).any():
+        for position in positions:
+            name, words = f"{of.measure.name}_at_{position}", f"{of.measure.words} at position {position}"
+            found[replace(of.measure, name=name, words=words)] = partial(_mean_at, of, positions, position)
     return found
-
-
-def _shown_in(of: "TaskStatistics", positions: list[int]) -> list[str]:
-    return [
-        system for system, rows in of.rows.items() if np.isin(positions, of.judgements.position[rows]).all()
-    ]
 
 
 def _bias(of: "TaskStatistics", last: int) -> Estimate:
@@ -36,25 +32,48 @@ def _bias(of: "TaskStatistics", last: int) -> Estimate:
         raise LeftOut("there are no judgements")
     if last < 2:
         raise LeftOut("a trial shows one text" if last else "the display positions are not known")
-    if not (systems := _shown_in(of, [1, last])):
-        raise LeftOut("no system was shown both first and last")
-    return _weighted(of, systems, {1: 1, last: -1})
+    weights = _evening_weights(of, [1, last])
+    if not weights.any():
+        raise LeftOut("no system was shown both first and last among the same rivals")
+    return _weighted(of, weights, {1: 1, last: -1})
 
 
-def _mean_at(of: "TaskStatistics", systems: list[str], position: int) -> Estimate:
-    return replace(_weighted(of, systems, {position: 1}), p=None)
+def _mean_at(of: "TaskStatistics", positions: list[int], position: int) -> Estimate:
+    return replace(_weighted(of, _evening_weights(of, positions), {position: 1}), p=None)
 
 
-def _weighted(of: "TaskStatistics", systems: list[str], weights: dict[int, int]) -> Estimate:
-    """Each system weighs the same, so that a strong one that often stands first is no bias."""
+def _line_ups(of: "TaskStatistics") -> Integers:
+    """A number for each system among each set of rivals."""
+    trial, system = of.judgements.trial, of.judgements.system.codes
+    company = np.unique(np.bincount(trial, 2.0**system), return_inverse=True)[1]
+    return combined(system, company[trial])
+
+
+def _evening_weights(of: "TaskStatistics", positions: Sequence[int]) -> Floats:
+    """For each judgement. They give a line-up the same weight in each position, or none if it misses one.
+
+    Else a strong system that often stands first, or stands first against weak ones, would read as a bias.
+    """
+    line_up, position = _line_ups(of), of.judgements.position
+    counts = np.array([np.bincount(line_up, position == place) for place in positions])
+    common = counts.min(0)
+    weights = np.zeros(len(line_up))
+    for place, own in zip(positions, counts, strict=True):
+        weights[position == place] = (common / np.maximum(own, 1))[line_up[position == place]]
+    return weights
+
+
+def _weighted(of: "TaskStatistics", weights: Floats, signs: dict[int, int]) -> Estimate:
     of.require_comparable()
-    sides, shares = [], []
-    for system in systems:
-        found = of.observed(system)
-        found = replace(found, conditions=0 * found.conditions)
-        sides += [found.where(of.judgements.position[of.rows[system]] == place) for place in weights]
-        shares += [weight / len(systems) for weight in weights.values()]
+    system = of.judgements.system.codes
+    # Around each system's own mean, so that the differences between systems add nothing to the doubt.
+    usual = (np.bincount(system, of.scores) / np.maximum(np.bincount(system), 1))[system]
+    sides = []
+    for position in signs:
+        rows = np.flatnonzero((of.judgements.position == position) & (weights > 0))
+        own = weights[rows] / weights[rows].mean()
+        found = of.judgements.scored(own * (of.scores - usual)[rows] + (own * usual[rows]).mean(), rows)
+        sides.append(replace(found, conditions=0 * found.conditions))
     worst, best = of.scale
-    return contrast(of.for_contrast(sides, shares), shares)[0].scaled(
-        best - worst, worst * sum(weights.values())
-    )
+    shares: list[float] = [*signs.values()]
+    return contrast(of.for_contrast(sides, shares), shares)[0].scaled(best - worst, worst * sum(shares))

@@ -141,7 +141,7 @@ class Simulation:
         if self._kind.side_by_side:  # in an even plan, wins tell as much as the strengths do
             return (appeal[rows] > appeal[rows ^ 1]).astype(float)  # a pair's texts are neighbours
         if not self._kind.graded:
-            return (appeal[rows] > 0) * 1.0
+            return (appeal[rows] > 0).astype(float)
         scores = np.clip(0.5 + appeal[rows] / SCALE_WIDTH, 0, 1)
         return np.round(scores * (self._points - 1)) / (self._points - 1) if self._points else scores
 

@@ -24,19 +24,23 @@ class KindReader:
     machine_answer: ClassVar[str] = "none"  # unless the data say
     abstention: ClassVar[str] = ""  # the answer that an invalid one may count as; else it is skipped
 
-    def __init__(self, scale: str | None = None) -> None:
-        self.scale = scale
+    def __init__(self, scale: str | None = None, ends: Sequence[float] | None = None) -> None:
+        self.scale, self.ends = scale, ends  # of ratings
         self.about: dict[str, About] = {}
 
     def unfold(self, cells: Cells, line: int) -> list[Cells]:
         """A row for each text that was judged, with its system."""
         return [cells]
 
+    def amount(self, rows: int) -> str:
+        """So many unfolded rows, as the file's owner would count them."""
+        return counted(rows, "judgement")
+
     def read(self, text: str, systems: int) -> str:
         """An answer as it is stored, from one as people write it."""
         return text
 
-    def settle(self, rows: list[Judged], place: Place) -> tuple[list[Judged], list[str]]:
+    def settle(self, rows: list[Judged], systems: int, place: Place) -> tuple[list[Judged], list[str]]:
         """Makes the rows into trials, with remarks on them."""
         repeats = len(rows) - len({row[:4] for row in rows})
         remark = f"Kept: {counted(repeats, 'judgement')} of a text that the same subject had judged before."

@@ -117,13 +117,17 @@ class Report:
             filter(None, [SIMULATED * self.simulated, self.design, describe_analysis(self.results)])
         )
 
-    def figure(self, plot: str = "shares", file_format: str = "svg", of: Result | None = None) -> bytes:
-        """`of` is one of the results, and is needed if there are several."""
-        if plot not in PLOTS:
+    def figure(self, plot: str | None = None, file_format: str = "svg", of: Result | None = None) -> bytes:
+        """`of` is one of the results, and is needed if there are several.
+
+        By default the shares are drawn, or the scores where the answers are not a few fixed ones.
+        """
+        if plot and plot not in PLOTS:
             raise InputError(f'There is no plot "{plot}". {suggestion(plot, PLOTS)}')
         if of is None and len(self.results) > 1:
             raise InputError("A figure shows one task and one criterion. Name it.")
         of = of or self.results[0]
+        plot = plot or ("shares" if of.tally.answers else "scores")
         try:
             return PLOTS[plot](
                 of, "SIMULATED SUBJECTS. " * self.simulated + (of.question or of.title), file_format

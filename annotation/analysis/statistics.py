@@ -22,8 +22,10 @@ from annotation.analysis.reliability import krippendorff_alpha, with_the_rest
 from annotation.design.cells import POOLED, About
 from annotation.tasks import TASK_KINDS
 from annotation.tasks.kind import TaskKind
+from workspace.phrasing import counted
 
 MOST_COMPARED = 50  # systems
+LOPSIDED = 0.1  # by so much may two systems' shares of a condition, or of a rival, differ unremarked
 TOO_FEW = "an interval needs at least two subjects and two items"
 ALPHA_OF_KRIPPENDORFF = Measure("krippendorff_alpha", "Krippendorff's alpha", 2, "")
 Pair = tuple[str, str]
@@ -102,6 +104,11 @@ class TaskStatistics(ABC):
     def further_reliability(self) -> dict[Measure, Callable[[], Estimate]]:
         return {}
 
+    @property
+    def amount(self) -> str:
+        """Of answers, as a paper would count them."""
+        return counted(len(self.judgements), "judgement")
+
     def highlights(self) -> list[str]:
         """For the summary."""
         return []
@@ -147,15 +154,35 @@ class TaskStatistics(ABC):
         return share(self.observed(system, condition))[0].scaled(best - worst, worst)
 
     @cached_property
-    def ordered(self) -> list[str]:
-        """The systems that were judged, the highest scores first."""
-        means = {system: self.scores[rows].mean() for system, rows in self.rows.items() if len(rows)}
-        if not means:
+    def judged(self) -> list[str]:
+        """The systems that have judgements."""
+        if not len(self.judgements):
             raise LeftOut("there are no judgements")
-        return sorted(means, key=lambda system: -round(means[system], 12))
+        return [system for system, rows in self.rows.items() if len(rows)]
+
+    def standing(self) -> dict[str, float]:
+        """What systems are ordered by."""
+        return {system: self.scores[self.rows[system]].mean() for system in self.judged}
+
+    @cached_property
+    def ordered(self) -> list[str]:
+        """The systems that were judged, the best first."""
+        standing = self.standing()
+        return sorted(standing, key=lambda system: -round(standing[system], 12))
+
+    def cautions(self) -> list[str]:
+        """What in these data could make a comparison of systems mislead."""
+        condition, size = self.judgements.condition.codes, len(self.conditions)
+        counts = np.array([np.bincount(condition[self.rows[s]], minlength=size) for s in self.judged])
+        if np.ptp(counts / counts.sum(1, keepdims=True), axis=0).max() <= LOPSIDED:
+            return []
+        return [
+            "The systems were judged in different mixes of conditions, so a difference between them may be "
+            "one between conditions. Compare them within a condition."
+        ]
 
     def require_comparable(self) -> None:
-        if len(self.ordered) < 2:
+        if len(self.judged) < 2:
             raise LeftOut("only one system was judged")
         if len(self.systems) > MOST_COMPARED:
             raise LeftOut(f"there are more than {MOST_COMPARED} systems")
@@ -180,7 +207,7 @@ class TaskStatistics(ABC):
     @cached_property
     def effects(self) -> dict[Effect, Tested]:
         contrasts, found = length_contrasts(self.conditions), {}
-        for system in sorted(self.ordered, key=self.systems.index):
+        for system in self.judged:
             whole = self.observed(system)
             for name, weights in contrasts.items():
                 sides = [self._in(whole, condition) for condition in weights]
@@ -197,7 +224,8 @@ class TaskStatistics(ABC):
         return self.judgements.stimulus
 
     @property
-    def answered(self) -> np.ndarray:
+    def telling(self) -> np.ndarray:
+        """The judgements that agreement is reckoned on."""
         return np.ones(len(self.judgements), bool)
 
     @property
@@ -218,8 +246,10 @@ class TaskStatistics(ABC):
     @cached_property
     def _first_judgements(self) -> Integers:
         """Agreeing with oneself is no agreement, so repeats are left out."""
-        first = np.unique(combined(self.units, self.judgements.subject.codes), return_index=True)[1]
-        return first[self.answered[first]]
+        rows = np.flatnonzero(self.telling)
+        return rows[
+            np.unique(combined(self.units, self.judgements.subject.codes)[rows], return_index=True)[1]
+        ]
 
     def reliability(self) -> dict[Measure, Callable[[], Estimate]]:
         def alpha() -> Estimate:

@@ -10,6 +10,7 @@ from annotation.analysis.statistics import ALPHA_OF_KRIPPENDORFF, TOO_FEW, TaskS
 from workspace.phrasing import counted, joined
 
 MOST_NAMED = 6  # systems, pairs or effects. The tables have the rest.
+FEW = 5  # subjects or items, with which a test has very few degrees of freedom
 
 
 def summarise(of: Result) -> str:
@@ -18,10 +19,10 @@ def summarise(of: Result) -> str:
         return f"{of.title}: no judgement counts yet."
     sentences = [
         f"{of.title}: {counted(judgements.subject.used, 'subject')} gave "
-        f"{counted(len(judgements), 'judgement')} "
-        f"of {counted(judgements.item.used, 'item')}.",
+        f"{statistics.amount} for {counted(judgements.item.used, 'item')}.",
     ]
-    for part in (_standing, type(statistics).highlights, _pairs, _effects, _reliability):
+    kind = type(statistics)
+    for part in (_standing, kind.highlights, _pairs, kind.cautions, _effects, _reliability):
         with suppress(LeftOut):  # the tables give the reason
             sentences += part(statistics)
     return " ".join(filter(None, sentences))
@@ -30,7 +31,7 @@ def summarise(of: Result) -> str:
 def _standing(statistics: TaskStatistics) -> Iterator[str]:
     systems, measure = statistics.ordered, statistics.measure
     said = [
-        measure.said(statistics.overall(system)) + f" for {system}" * (len(statistics.systems) > 1)
+        measure.said(statistics.overall(system)) + (f" for {system}" if len(statistics.systems) > 1 else "")
         for system in systems[:MOST_NAMED]
     ]
     more = f"; {counted(len(systems) - MOST_NAMED, 'other')} follow" if len(systems) > MOST_NAMED else ""
@@ -55,6 +56,12 @@ def _pairs(statistics: TaskStatistics) -> Iterator[str]:
             yield statistics.say_pair(second, first, found.scaled(-1, 2 * statistics.no_difference), p)
     if clear < len(pairs):
         yield "That no difference was found doesn't show that there is none."
+        for factor, noun in (
+            (statistics.judgements.subject, "subject"),
+            (statistics.judgements.item, "item"),
+        ):
+            if factor.used <= FEW:
+                yield f"With only {counted(factor.used, noun)}, even a large gap may not be enough."
 
 
 def _effects(statistics: TaskStatistics) -> Iterator[str]:

@@ -133,7 +133,7 @@ def scores(of: Result) -> Table:
             rows = [[*row, statistics.groups[system]] for row, system in zip(rows, systems, strict=True)]
             header.append(Column("group"))
             notes.insert(0, "Systems that share a letter can't be told apart.")
-        notes[:0] = [" ".join(statistics.conventions()), *on_intervals(estimates)]
+        notes[:0] = [" ".join(statistics.conventions()), *statistics.cautions(), *on_intervals(estimates)]
     return table_of(of, "each system over all conditions", header, rows, notes)
 
 
@@ -154,7 +154,7 @@ def pairs(of: Result) -> Table:
     rows: list[list[Value]] = []
     with attempting("the differences between systems", notes):
         rows = [[*pair, *test_cells(one)] for pair, one in statistics.pairs.items()]
-        notes += [statistics.pair_note, *on_tests(list(statistics.pairs.values()))]
+        notes += [statistics.pair_note, *statistics.cautions(), *on_tests(list(statistics.pairs.values()))]
     header = [*PAIR_COLUMNS, *statistics.pair_measure.columns(), *TEST_COLUMNS]
     return table_of(of, "systems pair by pair", header, rows, notes)
 

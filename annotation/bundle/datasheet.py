@@ -142,9 +142,8 @@ def _instructions(bundle: Bundle) -> Iterator[str]:
 def _criterion(bundle: Bundle, of: TaskResult) -> Answers:
     statistics = of.statistics
     usual = not of.task.question and of.task.means_machine != "none"  # one of the GePpeTto paper's questions
-    values = [
-        of.wording.get(answer, answer) for answer in of.task.rules.answers(len(bundle.manifest.systems))
-    ]
+    values = of.task.rules.offered(len(bundle.manifest.systems), of.wording)
+    shares = "Each answer's percentage, and the" if values else "The"
     table = reliability(of)
     agreement = [
         f"{name} = {value:.2f}" + (f" ({said_p(p)})." if isinstance(p, float) else ".")
@@ -171,7 +170,7 @@ def _criterion(bundle: Bundle, of: TaskResult) -> Answers:
         "4.3.8 Form of elicitation": statistics.elicitation,
         "4.3.9 Aggregation": " ".join(
             [
-                f"Each answer's percentage, and the {statistics.measure.words}, over the counted judgements.",
+                f"{shares} {statistics.measure.words}, over the counted judgements.",
                 *statistics.conventions(),
             ]
         ),

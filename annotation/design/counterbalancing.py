@@ -32,6 +32,11 @@ def side_by_side(grid: Grid, seat: int, seed: str, length: int | None = None) ->
     return _shuffled(trials, Random(f"{seed}/order/{seat}"))
 
 
+def side_by_side_round(grid: Grid, length: int) -> int:
+    """The fewest such seats that judge each stimulus alike: those of each condition must end a lap."""
+    return len(grid.conditions) * lcm(len(grid.items), length) // length
+
+
 def _rotations(systems: Sequence[str], turn: int, rng: Random) -> Iterator[list[str]]:
     while True:
         order = _shuffled(systems, rng)

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from math import ceil, gcd
+from math import ceil
 
 from annotation.design.cells import Grid
 from annotation.design.findings import Finding, Level
@@ -18,10 +18,8 @@ def coverage(spec: StudySpec, grid: Grid) -> Iterator[Finding]:
         least, most = min(times[cell] for cell in grid), max(times.values())
         each = counted(most, "judgement") if least == most else f"{least} to {most} judgements"
         message = f"{task.rules.title}, with {counted(task.subjects, 'subject')}: {each} per stimulus."
-        full, length = task.rules.full_round(grid), task.rules.length(grid)
         if least != most:
-            even = full * len(grid.items) // gcd(len(grid.items), length)
-            message += f" A multiple of {counted(even, 'subject')} would be even."
+            message += f" A multiple of {counted(task.rules.even_round(grid), 'subject')} would be even."
         elif most < 3:
             message += f" Three would take {counted(ceil(3 * task.subjects / most), 'subject')}."
         yield Finding(Level.OK if least == most else Level.WARN, "Judgements per stimulus", message)

@@ -4,21 +4,21 @@ from collections.abc import Iterator, Sequence
 
 from annotation.design.quality import Quality
 from annotation.design.spec import StudySpec
-from workspace.phrasing import counted, joined, listed
+from workspace.phrasing import counted, joined, listed, with_stop
 
 
 def excluded_items_note(items: Sequence[str]) -> tuple[str, ...]:
     names = listed((f"“{item}”" for item in items), 20)
-    return (f"Excluded by the researcher, and left out: {counted(len(items), 'item')} ({names}).",) * bool(
-        items
-    )
+    note = f"Excluded by the researcher, and left out: {counted(len(items), 'item')} ({names})."
+    return (note,) if items else ()
 
 
 def screening(spec: StudySpec) -> Iterator[str]:
     for one in spec.recruiting.screening:
         terms = [f"admitting {joined(f'“{option}”' for option in one.accept)}"] if one.accept else []
         terms += [f"with a quota of {most:,} for “{option}”" for option, most in sorted(one.quotas.items())]
-        yield f"Subjects were first asked “{one.question}”" + f" ({'; '.join(terms)})." * bool(terms)
+        aside = f" ({'; '.join(terms)})" if terms else ""
+        yield with_stop(f"Subjects were first asked “{one.question}”{aside}")
 
 
 def practice(spec: StudySpec) -> Iterator[str]:

@@ -1,5 +1,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from math import lcm
 from typing import Any, ClassVar
 
 from pydantic import Field
@@ -31,13 +32,24 @@ class TaskKind(ABC):
         self.options: Any = options or self.Options()
 
     def strings(self, language: str = "en") -> dict[str, str]:
-        return default_strings(f"annotation.tasks.{self.name}", language) | default_strings(
-            "annotation.tasks", language
-        )
+        common = default_strings("annotation.tasks", language)
+        return common | default_strings(f"annotation.tasks.{self.name}", language)
 
     def length(self, grid: Grid) -> int:
         """A seat's trials."""
         return min(self.options.items_per_subject or len(grid.items), len(grid.items))
+
+    def even_round(self, grid: Grid) -> int:
+        """The fewest seats that judge each stimulus alike, though each may hold only some items."""
+        return lcm(self.full_round(grid) * len(grid.items), self.length(grid)) // self.length(grid)
+
+    def context(self, about: About) -> dict[str, str]:
+        """Further cells in the judgements table, without which an answer to the item can't be analysed."""
+        return {}
+
+    def offered(self, systems: int, wording: Mapping[str, str]) -> list[str]:
+        """What a subject chooses from, in the page's words."""
+        return list(self.answers(systems))
 
     def allows(self, answer: str, systems: int) -> bool:
         return answer in self.answers(systems)

@@ -126,6 +126,14 @@ def test_failed_checks_end_the_study_with_their_own_code_until_the_exclusion_is_
     assert [row["passed"] for row in rows(study, "checks")] == ["no", "no", "yes"]
 
 
+def test_withdrawing_does_not_clear_failed_checks_from_the_payment_list():
+    study = classifying(quality={"checks": [CHECK] * 3, "exclude": ["failed_checks"]})
+    work(Visitor(study), checks=[RED, RED])
+    set_withdrawn(study.subjects.all(), True)
+    [paid], [published] = payments_table(study).records(), rows(study, "subjects")
+    assert (paid["failed_checks"], paid["flags"], published["flags"]) == (2, "failed_checks", "")
+
+
 def test_added_seats_continue_the_plan():
     study, whole = opened(tasks=tasks(classification=2)), opened(slug="whole", tasks=tasks(classification=6))
     Visitor(study).finish(), Visitor(study).finish()
@@ -182,6 +190,10 @@ def test_an_excluded_item_leaves_every_aggregate_and_can_come_back(tmp_path):
         for table in (counts, analyse(tmp_path / "j.csv", "classification").table("counts"))
     )
     assert ours == theirs
+    assert analyse(tmp_path / "j.csv", "classification").results[0].notes[1:] == [
+        "3 subjects. Left out: nobody.",
+        "Their status leaves out 3 judgements of those who count.",
+    ]
     set_items_excluded(study, ["2"], False)
     assert (total(study), [action for _, action, *_ in log(study)]) == (12, ["exclude_item", "include_item"])
 
@@ -206,9 +218,12 @@ def test_a_subject_withdraws_and_their_answers_leave_every_export():
 def test_erasing_leaves_nothing_of_a_person_but_a_label():
     study = classifying(items=2, recruiting={"screening": [SCREENING]}, quality={"checks": [CHECK]})
     visitor = work(from_prolific(study, "zebra"))
+    set_excluded(study.subjects.all(), True, "Wrote to us about her migraine")
     assert (erase(study.subjects.all()), erase(study.subjects.all())) == (1, 0)
-    stored = str(list(Subject.objects.values()))
-    assert not any(word in stored for word in ("zebra", "handed", visitor.client.cookies["subject"].value))
+    stored = str([*Subject.objects.values(), *study.changes.values()])
+    assert not any(
+        word in stored for word in ("zebra", "handed", "migraine", visitor.client.cookies["subject"].value)
+    )
     assert (Judgement.objects.count(), CheckAnswer.objects.count(), statuses(study)) == (
         0,
         0,

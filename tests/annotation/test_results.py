@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from annotation.definition import clone_study, delete_study
@@ -83,7 +85,10 @@ def test_a_reworded_question_and_its_meaning_are_in_every_format(name, file_form
     }
     content = FORMATS[file_format].write(build_table(draft(tasks=[task]), name)).decode()
     assert "Did a person write it?" in content
-    assert "“no” means machine-written" in content or "write it?,no," in content
+    if FORMATS[file_format].has_notes:
+        assert "“no” means machine-written" in content
+    else:
+        assert re.search(r'write it\?(,|\t|", "machine_answer": ")no\b', content)
 
 
 def test_a_table_of_a_task_that_the_study_lacks_is_refused():
@@ -100,8 +105,10 @@ def test_simulation_fills_a_copy_and_is_marked_everywhere():
     ] * 6
     assert max(rows(study, "ranking"), key=lambda row: row["short 1st"])["system"] == "Markov"
     for name in tables_of(study):
-        for known in FORMATS.values():
-            assert known.binary or b"simulated" in known.write(build_table(study, name))
+        table = build_table(study, name)
+        for label, known in FORMATS.items():
+            is_empty = label == "jsonl" and not table.rows  # as it has no header
+            assert known.binary or is_empty or b"simulated" in known.write(table)
     assert "svg" in FIGURE_TYPES and b"SIMULATED" in figure(study, "ranking", "svg")
     assert Visitor(study).says("This study is closed")
     with pytest.raises(InputError, match="is simulated"):

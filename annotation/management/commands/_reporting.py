@@ -41,8 +41,11 @@ def report_format(named: str | None, output: Path | None) -> str:
 class ReportingActions(StudyActions):
     def add_actions(self) -> None:
         super().add_actions()
-        power, export, figure = map(self._on_study, (self.power, self.export, self.figure))
-        report, methods = map(self._on_study, (self.report, self.methods))
+        power = self._on_study(self.power)
+        export = self._on_study(self.export)
+        figure = self._on_study(self.figure)
+        report = self._on_study(self.report)
+        methods = self._on_study(self.methods)
         power.add_argument("--pilot", metavar="RUN", help="a study's slug, or a bundle")
         for name, field in Assumptions.model_fields.items():
             add_field(power, name, field)
@@ -55,7 +58,7 @@ class ReportingActions(StudyActions):
         )
         add_output(export, "csv")
         figure.add_argument("--task", choices=TASK_KINDS, required=True)
-        figure.add_argument("--plot", choices=PLOTS, default="shares", help="default: shares")
+        figure.add_argument("--plot", choices=PLOTS, help="default: shares, or else scores")
         figure.add_argument("--criterion", help="if the task has several")
         add_figure_output(figure)
         report.add_argument(

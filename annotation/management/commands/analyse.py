@@ -32,6 +32,7 @@ class Command(commands.Command):
         parser.add_argument("--criterion", help="only this one")
         parser.add_argument("--abstain", action="store_true", help="count invalid answers as abstentions")
         parser.add_argument("--scale", choices=SCALES, help="of ratings; default: by the answers")
+        parser.add_argument("--ends", nargs=2, type=float, metavar=("LOW", "HIGH"), help="of that scale")
         add_include(parser)
         add_encoding(parser)
         one = parser.add_mutually_exclusive_group()
@@ -67,7 +68,7 @@ class Command(commands.Command):
             answers=mapping(options["answers"]),
             **{
                 name: options[name]
-                for name in ("gold", "machine_answer", "criterion", "include", "abstain", "scale")
+                for name in ("gold", "machine_answer", "criterion", "include", "abstain", "scale", "ends")
             },
         )
         if plot:

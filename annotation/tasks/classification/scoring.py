@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from annotation.design.cells import Grid
 from annotation.design.counterbalancing import TrialPlan, latin_square
@@ -22,6 +22,9 @@ class Classification(TaskKind):
 
     def answers(self, systems: int) -> dict[str, str]:
         return ANSWERS
+
+    def offered(self, systems: int, wording: Mapping[str, str]) -> list[str]:
+        return [wording[answer] for answer in ANSWERS]
 
     def legend(self, machine_answer: str, wording: dict[str, str]) -> str:
         labels = ", ".join(f"{heading} = “{wording[answer]}”" for answer, heading in ANSWERS.items())

@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from annotation.analysis.reader import Cells, KindReader
 from annotation.design.cells import About
@@ -6,6 +6,19 @@ from annotation.tasks.kind import TaskKind
 from annotation.tasks.label.scoring import MOST_CLASSES, Labelling, LabelOptions
 from workspace.errors import InputError
 from workspace.fields import MAX_LABEL
+from workspace.phrasing import listed
+
+
+class WithStrays(Labelling):
+    """Some answers are the class of no item. A slip of the pen must not lower the level of chance."""
+
+    def __init__(self, labels: Collection[str], strays: Collection[str]) -> None:
+        super().__init__(LabelOptions(classes=sorted([*labels, *strays])))
+        self._true, self._strays = Labelling(LabelOptions(classes=sorted(labels))), sorted(strays)
+
+    def legend(self, machine_answer: str, wording: dict[str, str]) -> str:
+        strays = listed((f"“{name}”" for name in self._strays), 10)
+        return f"{self._true.legend(machine_answer, wording)} No item has these, so they are wrong: {strays}."
 
 
 class Reader(KindReader):
@@ -36,4 +49,5 @@ class Reader(KindReader):
             raise InputError("No answer is one of the labels. Map the answers to them.")
         if len(classes := sorted(labels | set(answers))) > MOST_CLASSES:
             raise InputError(f"There are {len(classes):,} classes, and the most is {MOST_CLASSES}.")
-        return Labelling(LabelOptions(classes=classes))
+        strays = set(answers) - labels
+        return WithStrays(labels, strays) if strays else Labelling(LabelOptions(classes=classes))

@@ -50,6 +50,9 @@ class Labelling(TaskKind):
     def full_round(self, grid: Grid) -> int:
         return len(grid.systems) * len(grid.conditions)
 
+    def context(self, about: About) -> dict[str, str]:
+        return {"label": about.label}
+
     def answers(self, systems: int) -> dict[str, str]:
         return {name: name for name in self.options.classes}
 

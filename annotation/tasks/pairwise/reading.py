@@ -46,24 +46,26 @@ class Reader(KindReader):
             for place, (system, outcome) in enumerate(zip(pair, outcomes, strict=True), 1)
         ]
 
+    def amount(self, rows: int) -> str:
+        return counted(rows // 2, "choice")
+
     def read(self, text: str, systems: int) -> str:
         if text.casefold() not in ("win", "loss", "tie"):
             raise ValueError("is not A, B, tie or one of the two systems")
         return text.casefold()
 
-    def settle(self, rows: list[Judged], place: Place) -> tuple[list[Judged], list[str]]:
+    def settle(self, rows: list[Judged], systems: int, place: Place) -> tuple[list[Judged], list[str]]:
         trials: dict[tuple, list[int]] = {}
         for index, row in enumerate(rows):
             trials.setdefault((row.subject, row.item, row.condition, row.trial), []).append(index)
         for own in trials.values():
-            if [rows[index].answer for index in own] not in WHOLE or rows[own[0]].system == rows[
-                own[1]
-            ].system:
+            answers, named = [rows[index].answer for index in own], {rows[index].system for index in own}
+            if answers not in WHOLE or len(named) < 2:
                 raise InputError(
                     f"{place(own[0])}: a trial needs two different systems, and one winner or a tie."
                 )
         abstained = sum(row.answer == ABSTAIN for row in rows) // 2
-        return rows, [f"Counted as abstentions: {counted(abstained, 'invalid answer')}."] * bool(abstained)
+        return rows, [f"Counted as abstentions: {counted(abstained, 'invalid answer')}."] if abstained else []
 
     def rules(self, answers: Sequence[str]) -> TaskKind:
         return (WithAbstentions if ABSTAIN in answers else Pairwise)(PairwiseOptions(ties="tie" in answers))

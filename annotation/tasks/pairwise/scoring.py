@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from math import comb
 
 from pydantic import Field
@@ -31,6 +31,9 @@ class Pairwise(TaskKind):
 
     def answers(self, systems: int) -> dict[str, str]:
         return {answer: answer for answer in ("win", "tie", "loss") if answer != "tie" or self.options.ties}
+
+    def offered(self, systems: int, wording: Mapping[str, str]) -> list[str]:
+        return [wording[choice] for choice in OUTCOMES if choice != "tie" or self.options.ties]
 
     def legend(self, machine_answer: str, wording: dict[str, str]) -> str:
         return "A text wins when it is the one chosen of two."

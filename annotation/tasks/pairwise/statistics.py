@@ -10,6 +10,7 @@ from annotation.analysis.crossed import Floats, Integers, combined
 from annotation.analysis.estimates import Estimate, share, unbounded
 from annotation.analysis.measures import LeftOut, Measure
 from annotation.tasks.pairwise.scoring import ABSTAIN
+from workspace.phrasing import counted
 
 NET_WINS = Measure("score", "best-worst score", 2, "")
 STRENGTH = Measure("strength", "Bradley-Terry strength", 2, "")
@@ -62,13 +63,30 @@ class Statistics(Contests):
 
     @cached_property
     def units(self) -> Integers:
-        """A text against one rival. Both texts of a trial count, so that neither side is singled out."""
+        """A text against one rival."""
+        return combined(self.judgements.stimulus, self._rivals)
+
+    @cached_property
+    def _rivals(self) -> Integers:
         trial, system = self.judgements.trial, self.judgements.system.codes
-        return combined(self.judgements.stimulus, np.bincount(trial, system).astype(np.intp)[trial] - system)
+        return np.bincount(trial, system).astype(np.intp)[trial] - system
 
     @property
     def answered(self) -> np.ndarray:
         return ~np.isnan(self.ranks)
+
+    @property
+    def telling(self) -> np.ndarray:
+        """One text of each trial: the first shown if no pair swaps places, else the first in tables."""
+        position = self.judgements.position
+        first, second = (self.units[position == place] for place in (1, 2))
+        if position.all() and not np.isin(first, second).any():
+            return self.answered & (position == 1)
+        return self.answered & (self.judgements.system.codes < self._rivals)
+
+    @property
+    def amount(self) -> str:
+        return counted(len(self.judgements) // 2, "choice")
 
     def further_measures(self) -> dict[Measure, Callable[[], dict[str, Estimate]]]:
         return {WIN_RATE: self.win_rates, STRENGTH: self.strengths}
@@ -85,12 +103,13 @@ class Statistics(Contests):
             "The best-worst score is wins minus losses, in percent of a system's trials.",
             "Strengths are on a log scale with a mean of 0.",
         ]
-        said += ["Pairs are compared by their strengths."] * self._by_model
-        answers = self.judgements.answer.levels
-        said += ["A tie is half a win."] * ("tie" in answers)
-        return said + ["An abstention counts among the score's trials, and nowhere else."] * (
-            ABSTAIN in answers
-        )
+        if self._by_model:
+            said.append("Pairs are compared by their strengths.")
+        if "tie" in self.judgements.answer.levels:
+            said.append("A tie is half a win.")
+        if ABSTAIN in self.judgements.answer.levels:
+            said.append("An abstention counts among the score's trials, and nowhere else.")
+        return said
 
     def say_pair(self, first: str, second: str, found: Estimate, p: str) -> str:
         return f"{first} was chosen over {second}, with a win rate of {WIN_RATE.said(found, p)}."

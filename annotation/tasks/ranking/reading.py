@@ -17,8 +17,8 @@ class Reader(KindReader):
     def read(self, text: str, systems: int) -> str:
         return _read_rank(text, systems)
 
-    def settle(self, rows: list[Judged], place: Place) -> tuple[list[Judged], list[str]]:
-        return _into_rankings(rows, place)
+    def settle(self, rows: list[Judged], systems: int, place: Place) -> tuple[list[Judged], list[str]]:
+        return _into_rankings(rows, systems, place)
 
 
 def _read_rank(text: str, systems: int) -> str:
@@ -29,7 +29,7 @@ def _read_rank(text: str, systems: int) -> str:
     return str(int(found[1])) + (".5" if found[2] else "")
 
 
-def _into_rankings(rows: list[Judged], place: Place) -> tuple[list[Judged], list[str]]:
+def _into_rankings(rows: list[Judged], systems: int, place: Place) -> tuple[list[Judged], list[str]]:
     """The trial matters only where a subject ranked an item again, as some tools number every row."""
     again = {row[:2] + row[3:4] for row, times in Counter(row[:4] for row in rows).items() if times > 1}
     rankings: dict[tuple, dict[str, int]] = {}
@@ -47,21 +47,23 @@ def _into_rankings(rows: list[Judged], place: Place) -> tuple[list[Judged], list
         own = [rows[index] for index in ranking.values()]
         ranks = [float(row.answer) for row in own]
         tied += (has_ties := len(set(ranks)) < len(ranks))
-        for index, row, rank in zip(
-            ranking.values(), own, _first_places(ranks) if has_ties else ranks, strict=True
-        ):
+        if has_ties:
+            ranks = _first_places(ranks, is_whole=len(ranks) == systems)
+        for index, row, rank in zip(ranking.values(), own, ranks, strict=True):
             if rank % 1 or rank < 1:
                 raise InputError(f"{place(index)}: the rank {row.answer} is not the mean of tied places.")
             settled.append(Judged(*row[:4], str(int(rank)), trial, row.position))
     remark = (
         f"Ties: {counted(tied, 'ranking')}. In the percentages, "
-        "tied texts each have the rank that they share."
+        "tied texts each have the first of their places."
     )
     return settled, [remark] if tied else []
 
 
-def _first_places(ranks: list[float]) -> list[float]:
-    """Ties that were written as means, such as 1.5, 1.5, 3 or 2, 2, 2, become 1, 1, 3 and 1, 1, 1."""
-    firsts = [rank - (ranks.count(rank) - 1) / 2 for rank in ranks]
-    whole = firsts == [1 + sum(other < rank for other in ranks) for rank in ranks]
-    return firsts if whole or any(rank % 1 for rank in ranks) else ranks
+def _first_places(ranks: list[float], *, is_whole: bool) -> list[float]:
+    """1.5, 1.5, 3 and 1, 1, 2 and 2, 2, 3 all become 1, 1, 3. Where texts are missing, gaps may be theirs."""
+    from_means = [rank - (ranks.count(rank) - 1) / 2 for rank in ranks]
+    places: list[float] = [1 + sum(other < rank for other in ranks) for rank in ranks]
+    if any(rank % 1 for rank in ranks):
+        return from_means
+    return places if is_whole or from_means == places else ranks

@@ -3,7 +3,7 @@ from collections.abc import Sequence
 from pydantic import Field
 
 from annotation.design.cells import Grid
-from annotation.design.counterbalancing import TrialPlan, side_by_side
+from annotation.design.counterbalancing import TrialPlan, side_by_side, side_by_side_round
 from annotation.tasks.kind import Options, TaskKind
 
 
@@ -29,12 +29,18 @@ class Ranking(TaskKind):
     def full_round(self, grid: Grid) -> int:
         return len(grid.conditions)
 
+    def even_round(self, grid: Grid) -> int:
+        return side_by_side_round(grid, self.length(grid))
+
     def answers(self, systems: int) -> dict[str, str]:
         return {str(rank): ordinal(rank) for rank in range(1, systems + 1)}
 
     def legend(self, machine_answer: str, wording: dict[str, str]) -> str:
         meaning = "" if machine_answer == "none" else f"The {machine_answer} rank means most machine-like."
-        return (meaning + " Tied texts each have the first of their places." * self.options.ties).strip()
+        ties = (
+            "In the percentages, tied texts each have the first of their places." if self.options.ties else ""
+        )
+        return f"{meaning} {ties}".strip()
 
     def simulate(self, naturalness: Sequence[float], machine_answer: str) -> list[str]:
         order = sorted(

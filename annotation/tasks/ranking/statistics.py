@@ -9,6 +9,7 @@ from annotation.analysis.crossed import Floats, Integers, combined
 from annotation.analysis.estimates import Estimate, share
 from annotation.analysis.measures import Measure
 from annotation.analysis.reliability import kendall_w
+from annotation.tasks.ranking.scoring import Ranking
 
 MEAN_RANK = Measure("mean_rank", "mean rank", 2, "")
 STRENGTH = Measure("strength", "Plackett-Luce strength", 2, "")
@@ -108,7 +109,7 @@ class Statistics(Contests):
         return Estimate(kendall_w(sets[first], ranks[first]))
 
     def highlights(self) -> list[str]:
-        return [self.rules.legend(self.machine_answer, {})]
+        return [Ranking().legend(self.machine_answer, {})]  # without the percentages' rule for ties
 
     def conventions(self) -> list[str]:
         said = [

@@ -1,19 +1,21 @@
 import math
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal
 
 from pydantic import Field
 
-from annotation.design.cells import Grid
-from annotation.design.counterbalancing import TrialPlan, latin_square, side_by_side
+from annotation.design.cells import About, Grid
+from annotation.design.counterbalancing import TrialPlan, latin_square, side_by_side, side_by_side_round
 from annotation.tasks.kind import Options, TaskKind
 
 SCALES = {"likert": "on a Likert scale", "slider": "on a slider", "magnitude": "by magnitude estimation"}
 MOST_POINTS = 11
 SLIDER = (0, 100)
 MAGNITUDES = (0.001, 1_000_000)
-NUMBER = re.compile(r"[+-]?(?:\d{1,9}(?:[.,]\d{0,20})?|[.,]\d{1,20})", re.ASCII)
+LARGEST = 1e9
+NUMBER = re.compile(r"[+-]?(?:\d{1,9}(?:[.,]\d{0,20})?|[.,]\d{1,20})(?:[eE][+-]?0?\d{1,2})?", re.ASCII)
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
@@ -32,7 +34,18 @@ def read_number(text: str) -> float:
         raise ValueError("is not a number")
     if THOUSANDS.fullmatch(text):
         raise ValueError("may have a decimal comma or a comma for thousands")
-    return float(text.replace(",", "."))
+    if abs(number := float(text.replace(",", "."))) >= LARGEST:
+        raise ValueError("is too large")
+    return number
+
+
+def read_ends(text: str) -> tuple[float, float]:
+    """From words such as "1 to 7"."""
+    with suppress(ValueError):
+        low, high = (read_number(end.strip()) for end in text.casefold().split("to"))
+        if low < high:
+            return low, high
+    raise ValueError(f'the ends "{text[:50]}" are not two numbers such as "1 to 7"')
 
 
 def written(number: float) -> str:
@@ -57,6 +70,13 @@ class Rating(TaskKind):
 
     def full_round(self, grid: Grid) -> int:
         return len(grid.conditions) * (1 if self.options.together else len(grid.systems))
+
+    def even_round(self, grid: Grid) -> int:
+        length = self.length(grid)
+        return side_by_side_round(grid, length) if self.options.together else super().even_round(grid)
+
+    def context(self, about: About) -> dict[str, str]:
+        return {"rating_scale": self.options.scale, "rating_ends": " to ".join(map(written, self.ends))}
 
     def answers(self, systems: int) -> dict[str, str]:
         points = range(int(self.ends[0]), int(self.ends[1]) + 1) if self.options.scale == "likert" else []

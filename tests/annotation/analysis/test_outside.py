@@ -66,7 +66,8 @@ def test_a_dataframe_is_analysed_without_django():
 
 
 @pytest.mark.parametrize(
-    "ranks", [(1, 1, 3), ("1.5", "1.5", "3.0"), ("1,5", "1,5", 3), ("1st", "1st", "3rd")]
+    "ranks",
+    [(1, 1, 3), (1, 1, 2), (2, 2, 3), ("1.5", "1.5", "3.0"), ("1,5", "1,5", 3), ("1st", "1st", "3rd")],
 )
 def test_ties_read_alike_however_they_are_written(ranks):
     report = read(ranked(*ranks))
@@ -74,8 +75,9 @@ def test_ties_read_alike_however_they_are_written(ranks):
     assert (list(report.frame("scores").mean_rank), report.frame("pairs").win_rate[0]) == ([1.5, 1.5, 3], 50)
 
 
-def test_dense_ties_have_the_same_mean_ranks_and_a_missing_cell_is_skipped_and_told():
-    assert list(read(ranked(1, 1, 2)).frame("scores").mean_rank) == [1.5, 1.5, 3]
+def test_a_missing_cell_is_skipped_and_told():
+    skipped = read(PAIRS + "1,1,X,Y,a\n1,2,X,Y,\n", "pairwise").table("pairwise").notes
+    assert "Skipped: 1 choice without a valid answer." in skipped
     report = read(ranked(3, "NA", 1))
     assert counted(report) == {("A", "3"): 1, ("C", "1"): 1}
     assert "Skipped: 1 judgement without a valid answer." in report.table("ranking").notes
@@ -119,6 +121,27 @@ def test_ratings_take_their_scale_from_the_answers():
     assert (counted(report), list(report.frame("scores")["mean"])) == ({}, [80, 12.5, -3])
 
 
+@pytest.mark.parametrize(
+    ("ratings", "options", "ends"),
+    [
+        ((0, 1, 1), {}, (0, 1)),
+        ((3, 3, 3), {"ends": (1, 7)}, (1, 7)),
+        ((1, 1, 1), {}, (1, 2)),
+        ((12, 50, 98), {}, (0, 100)),
+        (("2.5e-1", "1E+00", 0.5), {}, (0, 1)),
+        ((2, 3, 4), {"ends": (0, 100)}, (0, 100)),
+    ],
+)
+def test_a_scales_ends_are_named_or_else_guessed_and_said_to_be(ratings, options, ends):
+    [of] = read(ranked(*ratings), "rating", **options).results
+    assert (of.statistics.scale, "is taken to run" in of.notes[0]) == (ends, not options)
+
+
+def test_a_stray_answer_is_wrong_and_leaves_chance_as_it_is():
+    report = read("subject,item,label,answer\n1,1,X,X\n1,2,Y,Yy\n", "label")
+    assert "among the 2 classes is right 50.0%" in report.summary[0] and "wrong: “Yy”" in report.summary[0]
+
+
 def test_labels_are_scored_against_the_true_class_and_none_is_a_class():
     text = "subject,item,label,answer\n1,1,None,none\n2,1,None,Some\n1,2,Some,Some\n2,2,Some,Some\n"
     assert read(text, "label").table("label").rows == [["People", 2, 75]]
@@ -148,6 +171,10 @@ def test_labels_are_scored_against_the_true_class_and_none_is_a_class():
         ),
         (ranked("1,200", 2, 3), "rating", {}, "decimal comma or a comma for thousands"),
         (ranked(0, 2, 3), "rating", {"scale": "magnitude"}, "is not above 0"),
+        (ranked(1, 2, 6), "rating", {"ends": (1, 5)}, 'line 4: the answer "6" is not from 1 to 5'),
+        (ranked(1, 2, 3), "rating", {"ends": (5, 1)}, "the lower one first"),
+        (ranked(1, 2, "1e30"), "rating", {}, "is too large"),
+        ("rating_ends," + HEAD + "1-5,1,1,A,3\n", "rating", {}, 'line 2: the ends "1-5" are not two numbers'),
         (PAIRS + "1,1,X,X,A\n", "pairwise", {}, "line 2: a trial needs two different systems"),
         (PAIRS + "1,1,B,A,A\n", "pairwise", {}, "may name a system or a side"),
         ("subject,item,label,answer\n1,1,X,X\n2,1,Y,X\n", "label", {}, "line 3: an earlier row"),
@@ -161,8 +188,9 @@ def test_a_mistake_is_named_with_its_line(text, kind, options, message):
 def test_every_table_and_figure_comes_in_every_format_whatever_the_names(tmp_path):
     frame = simulated("ranking", 4, quality={r"$\x{$": 1, "=<b>": 0}, conditions=["_a", "b"])
     report = analyse(frame, "ranking")
-    for name in report.names:
-        assert all(known.write(report.table(name)) for known in FORMATS.values())
+    for made in map(report.table, report.names):
+        empty = [name for name, known in FORMATS.items() if not known.write(made)]
+        assert empty == ([] if made.rows else ["jsonl"])  # which has no header
     starts = [
         report.figure(plot, form)[:5]
         for plot, form in zip(("shares", "scores", "pairs"), FIGURE_TYPES, strict=True)

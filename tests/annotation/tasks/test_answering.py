@@ -3,16 +3,18 @@ import io
 import pytest
 from django.core.management import call_command
 
+from annotation.amending import set_items_excluded
 from annotation.analysis.outside import analyse
 from annotation.definition import create_study, find_study
-from annotation.design.cells import read_stimuli
+from annotation.design.cells import About, Cell, Texts, read_stimuli
 from annotation.exports import build_table
 from annotation.lifecycle import open_study
 from annotation.results import full_report
 from annotation.simulation import simulate_study
 from modeling.identification.results import results_of
-from tests.factories import draft, opened, ready_made_spec, rows
+from tests.factories import SYSTEMS, opened, ready_made_spec, rows
 from tests.modeling.experiments import finished, stored
+from tests.texts import made_up_texts
 from tests.visitors import Visitor
 from workspace.admin import admin_url
 from workspace.tables.files import TextFile
@@ -59,6 +61,8 @@ def test_an_answer_is_stored_with_the_text_that_it_was_given_for(kind, options, 
 
 def test_each_criterion_has_its_own_answers_and_a_refusal_keeps_those_given():
     study, visitor = begun("ranking", criteria=CRITERIA)
+    assert visitor.says("For each question, 1 goes to the text that fits it best.")
+    assert "1 goes to" in study.spec.wording(study.spec.tasks[0])["instructions"]
     shown, first = visitor.texts, {f"c1-rank_{n}": n for n in (1, 2, 3)}
     assert visitor.submit(**first, **{f"c2-rank_{n}": 1 for n in (1, 2, 3)}).page.count(" selected") == 6
     visitor.submit(**first, **{f"c2-rank_{n}": 4 - n for n in (1, 2, 3)})
@@ -93,11 +97,18 @@ def test_a_source_stands_above_the_texts_and_a_label_task_offers_the_stimulis_cl
         ({"kind": "ranking", "items_per_subject": 5}, {}),
         ({"kind": "classification", "question": "Human?", "machine_answer": "no"}, {"gold": "Gold"}),
         ({"kind": "pairwise", "ties": True, "criteria": CRITERIA}, {}),
-        ({"kind": "rating", "scale": "magnitude", "together": True}, {"scale": "magnitude"}),
+        ({"kind": "rating", "scale": "magnitude", "together": True}, {}),
+        ({"kind": "rating", "points": 11}, {}),
+        ({"kind": "label"}, {}),
     ],
 )
 def test_a_studys_export_analysed_alone_gives_the_studys_numbers(task, options, admin_client):
-    study = simulate_study(draft(items=8, gold="Gold", tasks=[task | {"subjects": 6}]))
+    texts = Texts({Cell(*cell): text for cell, text in made_up_texts(8, SYSTEMS, ["short"]).items()})
+    texts.about = {cell.item: About(label="XY"[int(cell.item) % 2]) for cell in texts}
+    spec = ready_made_spec(gold="Gold", tasks=[task | {"subjects": 6}])
+    study = simulate_study(create_study(default_team(), spec, texts))
+    set_items_excluded(study, ["2"], True, "Garbled")
+    study.refresh_from_db()
     export = TextFile("f.csv", write_csv(build_table(study, "judgements")).decode("utf-8-sig"))
     ours, theirs = (
         report.frame(f"{task['kind']}-scores").drop(columns="question", errors="ignore")
@@ -106,6 +117,9 @@ def test_a_studys_export_analysed_alone_gives_the_studys_numbers(task, options, 
     assert ours.round(3).equals(theirs.round(3))
     page = admin_client.get(admin_url(study, "results")).text
     assert "Methods, for your paper" in page and "95% CI" in page
+    assert admin_client.get(admin_url(study, "figure", task["kind"], "svg")).status_code == (
+        302 if "criteria" in task else 200
+    )
 
 
 def test_an_experiment_becomes_a_study_with_people_beside_its_models():

@@ -44,6 +44,20 @@ def test_short_seats_repeat_no_item_and_cover_the_stimuli_evenly(
         assert spread(Counter(t[0].item for seat in seats for t in seat.trials), cells.items) <= 1
 
 
+@settings(max_examples=60)
+@given(
+    st.sampled_from(["ranking", "classification", "rating"]),
+    *(st.integers(*ends) for ends in ((2, 8), (2, 3), (1, 2), (1, 8))),
+)
+def test_the_number_of_subjects_that_is_said_to_be_even_is_the_least(
+    kind, items, systems, conditions, length
+):
+    cells = grid(items, systems, conditions)
+    said = spec(kind, items_per_subject=length).tasks[0].rules.even_round(cells)
+    found = (next(coverage(spec(kind, n, items_per_subject=length), cells)) for n in range(1, said + 1))
+    assert ["would be even" in finding.message for finding in found] == [*[True] * (said - 1), False]
+
+
 def test_two_thousand_items_are_covered_evenly_by_seats_of_fifty():
     [finding] = coverage(spec("ranking", 120, items_per_subject=50), grid(2000, 3))
     assert finding.message == "Ranking, with 120 subjects: 3 judgements per stimulus."
