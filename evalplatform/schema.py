@@ -7,11 +7,16 @@ from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, Error, connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
 from workspace.errors import InputError
 
 ADVISORY_LOCK = int.from_bytes(b"evalplat")
+FOREIGN = (
+    "The database was made by a later version of evalplatform, or by one from before the first release. "
+    "Use that version, or name another EVALPLATFORM_HOME or DATABASE_URL."
+)
 
 
 def connect() -> None:
@@ -44,7 +49,16 @@ def is_behind() -> bool:
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
+def is_foreign(loader: MigrationLoader) -> bool:
+    """Whether the database has had a migration that this release doesn't know."""
+    squashed = {old for new in loader.replacements.values() for old in new.replaces}
+    unknown = loader.applied_migrations.keys() - loader.disk_migrations.keys() - squashed
+    return any(app in loader.migrated_apps for app, _ in unknown)
+
+
 def migrate() -> None:
     """Call it with the schema locked."""
+    if is_foreign(MigrationLoader(connection)):
+        raise InputError(FOREIGN)
     if is_behind():
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

@@ -9,6 +9,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.state import ProjectState
 from django.db.models import Model
 
+from evalplatform.schema import is_foreign
 from workspace.errors import InputError
 
 Migration = tuple[str, str]  # its app and name
@@ -26,17 +27,9 @@ def applied_state() -> tuple[list[Migration], Tables]:
         raise InputError(
             f"There is nothing to back up. Are EVALPLATFORM_HOME ({settings.HOME}) and DATABASE_URL right?"
         )
-    latest = dict(loader.graph.leaf_nodes())
-    unknown = loader.applied_migrations.keys() - loader.disk_migrations.keys()
-    # Unknown ones with lower numbers have merely been squashed.
-    if any(name[:4] > _last_number(loader, app) for app, name in unknown if app in latest):
-        raise InputError("A newer release has changed this database. Back it up with that release.")
-    return applied, _tables(loader.project_state(applied))  # type: ignore[arg-type]
-
-
-def _last_number(loader: MigrationLoader, app: str) -> str:
-    known = {*loader.disk_migrations, *(old for new in loader.replacements.values() for old in new.replaces)}
-    return max(name[:4] for label, name in known if label == app)
+    if is_foreign(loader):
+        raise InputError("Another release has changed this database. Back it up with that release.")
+    return applied, _tables(loader.project_state(applied))
 
 
 def create_tables(migrations: Iterable[Migration]) -> Tables:
@@ -44,12 +37,12 @@ def create_tables(migrations: Iterable[Migration]) -> Tables:
     executor, wanted = MigrationExecutor(connection), set(migrations)
     loader = executor.loader
     if wanted - loader.graph.nodes.keys():  # perhaps squashed since
-        loader.replace_migrations = False
+        loader.replace_migrations = False  # type: ignore[attr-defined]
         loader.build_graph()
     if wanted - loader.graph.nodes.keys():
         raise UnknownMigration
     plan = [(loader.graph.nodes[key], False) for key in wanted]  # the executor puts them in order
-    return _tables(executor.migrate(list(wanted), plan=plan))  # type: ignore[arg-type]
+    return _tables(executor.migrate(list(wanted), plan=plan))
 
 
 def _tables(state: ProjectState) -> Tables:

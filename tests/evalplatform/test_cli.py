@@ -1,10 +1,13 @@
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import pytest
 
+from evalplatform.schema import FOREIGN
 from tests.services import eventually, free_port
 
 
@@ -20,6 +23,15 @@ def test_the_pure_parts_import_without_django():
     pure = "modeling.markov, modeling.lm.sampling, annotation.design.checks, workspace.tables.writing"
     code = f"import sys, {pure}; print(sorted({{'django', 'celery'}} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_a_database_that_another_version_migrated_is_refused(installation):
+    installation.run("study", "list")
+    with closing(sqlite3.connect(next(installation.home.glob("*.sqlite3")))) as database, database:
+        database.execute("INSERT INTO django_migrations VALUES (999, 'worker', '0009_later', '2030-01-01')")
+    done = installation.attempt("study", "list")
+    assert (done.returncode, done.stderr.strip()) == (1, FOREIGN)
+    assert "Back it up with that release" in installation.attempt("backup", "b.zip").stderr
 
 
 def test_two_first_commands_at_once_share_one_new_home(installation):
