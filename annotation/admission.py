@@ -47,7 +47,7 @@ def consent_text(spec: StudySpec, origin: Origin) -> str:
     """The default text doesn't mention ids. A study's own is shown as it is."""
     wording = spec.wording()
     mentions_id = bool(origin.outside_id) and "consent_text" not in spec.strings
-    return wording["consent_text"] + f"\n\n{wording['consent_id']}" * mentions_id
+    return wording["consent_text"] + (f"\n\n{wording['consent_id']}" if mentions_id else "")
 
 
 def version_of(text: str) -> str:

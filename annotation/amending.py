@@ -121,9 +121,10 @@ def set_items_excluded(
         why = publishable(study, reason)
         for label in labels:
             if (find_item(study, label).label in study.excluded_items) != excluded:
-                study.excluded_items = [one for one in study.excluded_items if one != label] + [
-                    label
-                ] * excluded
+                if excluded:
+                    study.excluded_items.append(label)
+                else:
+                    study.excluded_items.remove(label)
                 log(study, "exclude_item" if excluded else "include_item", label, by=by, reason=why)
         if len(study.excluded_items) == study.items.count():
             raise InputError("That would leave no item.")

@@ -19,12 +19,8 @@ from annotation.bundle.datasheet import datasheet
 from annotation.bundle.repeating import replication_spec
 from annotation.bundle.verifying import table_path
 from annotation.definition import create_study, find_study, free_slug
-from annotation.exports import (
-    judgements_of,
-    seats_table,
-    stimuli_table,
-    systems_table,
-)
+from annotation.exports import seats_table, stimuli_table, systems_table
+from annotation.judgements import judgements_of
 from annotation.models import Study
 from annotation.participation import (
     changes_table,

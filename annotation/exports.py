@@ -6,7 +6,6 @@ from annotation.analysis import tables
 from annotation.analysis.report import tables_of_task
 from annotation.design.cells import ABOUT, About, Cell
 from annotation.items import versions_of
-from annotation.judgements import judgements_of as judgements_of
 from annotation.judgements import judgements_table
 from annotation.models import Build, Study, Trial
 from annotation.participation import (
@@ -16,7 +15,6 @@ from annotation.participation import (
     screening_table,
     subjects_table,
 )
-from annotation.participation import subjects_of as subjects_of
 from annotation.results import report_of
 from annotation.stimuli import about_items, require_built, stimuli_by_cell
 from annotation.tasks import TASK_KINDS

@@ -32,7 +32,7 @@ def watch(study: Study) -> Watch:
         if one.status == "unfinished":
             gone = one.active_at <= since or one.active_at < taken_at[one.seat_id]
             one.state = "dropped out" if gone else "working"
-            one.state += ", seat taken over" * (one.consented_at < taken_at[one.seat_id])
+            one.state += ", seat taken over" if one.consented_at < taken_at[one.seat_id] else ""
     notable = [one for one in subjects if one.flags or one.state not in ("counted", "working")]
     notable.sort(key=lambda one: not one.flags)
     tables = [_pace(study, subjects), _flags(study, subjects), _screening(study)]

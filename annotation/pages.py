@@ -49,9 +49,9 @@ class Pages:
     def link(self, page: str = "") -> str:
         """This address, which keeps the subject's id, or a page beside the study's own way."""
         if not self.request.GET:  # the usual case, which needs no copy
-            return self.request.path + f"?page={page}" * bool(page)
+            return self.request.path + (f"?page={page}" if page else "")
         query = self.request.GET.copy()
-        query.setlist("page", [page] * bool(page))
+        query.setlist("page", [page] if page else [])
         return f"{self.request.path}?{query.urlencode()}".removesuffix("?")
 
     @property

@@ -80,7 +80,7 @@ def subjects_table(study: Study) -> Table:
 
 def withdrawn_note(subjects: list[Any]) -> list[str]:
     gone = sum(bool(subject.withdrawn_at) for subject in subjects)
-    return [f"The answers of {counted(gone, 'subject')} who withdrew are left out."] * bool(gone)
+    return [f"The answers of {counted(gone, 'subject')} who withdrew are left out."] if gone else []
 
 
 def checks_of(study: Study, subjects: list[Any]) -> Table:

@@ -30,7 +30,7 @@ def plans_for(study: Study, assumed: Assumptions | None = None, pilot: Bundle | 
 
 
 def _informed(plan: Plan, pilot: Bundle) -> Plan:
-    name = f"{'simulated ' * pilot.manifest.simulated}pilot {pilot.name}"
+    name = f"{'simulated ' if pilot.manifest.simulated else ''}pilot {pilot.name}"
     result = next((of for of in pilot.results if of.task.kind == plan.task.kind), None)
     try:
         if result is None:

@@ -10,7 +10,7 @@ def practice_pages(practice: list[Practice]) -> list[tuple[str, int]]:
     """Each page's sort, and the number of its practice trial."""
     pages = []
     for number, one in enumerate(practice, 1):
-        pages += [("trial", number), *[("feedback", number)] * bool(one.feedback)]
+        pages += [("trial", number), *([("feedback", number)] if one.feedback else [])]
     return [*pages, ("over", len(practice))] if pages else []
 
 

@@ -129,7 +129,7 @@ def set_excluded(subjects: QuerySet[Subject], excluded: bool, reason: str = "", 
         why = reasons[subject.study_id]
         due = Subject.objects.filter(pk=subject.pk, excluded_at__isnull=excluded)
         if due.update(
-            excluded_at=timezone.now() if excluded else None, exclusion=why * excluded, stopped=False
+            excluded_at=timezone.now() if excluded else None, exclusion=why if excluded else "", stopped=False
         ):
             action = "exclude_subject" if excluded else "include_subject"
             log(subject.study, action, subject.label, by=by, reason=why)

@@ -25,11 +25,7 @@ from workspace.tables.files import open_text
 from workspace.tables.writing import write_csv
 
 
-def read_spec(path: Path) -> StudySpec:
-    return _spec_and_files(path)[0]
-
-
-def _spec_and_files(path: Path) -> tuple[StudySpec, dict[str, Path]]:
+def read_spec(path: Path) -> tuple[StudySpec, dict[str, Path]]:
     """A "file" system's `file` is a key of TOML files alone: no stored spec, form or export has the path."""
     try:
         data = tomllib.loads(open_text(path).text)
@@ -51,7 +47,7 @@ def _spec_and_files(path: Path) -> tuple[StudySpec, dict[str, Path]]:
 @contextmanager
 def study_from_file(team: Team, path: Path) -> Iterator[Study]:
     """Creates the draft. If that fails, or the block does, the study and its new corpora are removed."""
-    spec, files = _spec_and_files(path)
+    spec, files = read_spec(path)
     require_free_slug(spec.slug)
     supplied = {system: _supplied(file, spec.encoding) for system, file in files.items()}
     data, texts = spec.as_data(), None

@@ -9,6 +9,7 @@ from django.core.management import get_commands, load_command_class
 
 from evalplatform import api
 from evalplatform.cli import USAGE
+from modeling.trained.processes import MARK
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("evalplatform", "annotation", "modeling", "worker", "workspace")
@@ -40,7 +41,7 @@ def test_every_command_and_action_is_listed(name):
 def test_every_setting_is_listed():
     source = "".join(path.read_text() for package in PACKAGES for path in (ROOT / package).rglob("*.py"))
     listed = {name for first, _ in rows("running.md") for name in first}
-    assert set(re.findall(r'"(EVALPLATFORM_\w+)"', source)) - listed == set()
+    assert set(re.findall(r'"(EVALPLATFORM_\w+)"', source)) - listed == {MARK}  # which only jobs set
 
 
 def test_the_python_interface_is_the_one_listed():

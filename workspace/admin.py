@@ -131,14 +131,17 @@ class TeamAdmin(admin.ModelAdmin):
         return visible(request.user, super().get_queryset(request), self.team_path)
 
     def get_list_display(self, request: HttpRequest) -> Any:
-        return [*super().get_list_display(request), *["team_name"] * _sees_several_teams(request.user)]
+        shown = super().get_list_display(request)
+        return [*shown, "team_name"] if _sees_several_teams(request.user) else shown
 
     @admin.display(description="team")
     def team_name(self, obj: Any) -> str:
         return self.team_of(obj).name
 
     def get_list_filter(self, request: HttpRequest) -> Any:
-        entries = [*super().get_list_filter(request), *[self.team_path] * _sees_several_teams(request.user)]
+        entries = [*super().get_list_filter(request)]
+        if _sees_several_teams(request.user):
+            entries.append(self.team_path)
         return [discreet(self.model, entry) for entry in entries]
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:

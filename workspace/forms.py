@@ -41,7 +41,9 @@ class SeveralFilesField(forms.FileField):
     widget = SeveralFilesInput
 
     def clean(self, data: Any, initial: Any = None) -> list[Any]:
-        return [forms.FileField.clean(self, file) for file in data or [None] * self.required]
+        if self.required and not data:
+            super().clean(None)  # raises the usual error
+        return [forms.FileField.clean(self, file) for file in data or []]
 
 
 def input_for(info: FieldInfo, *, unset: str = "") -> forms.Field:

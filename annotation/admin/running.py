@@ -72,10 +72,10 @@ def preview_steps(request: HttpRequest, study: Study, kind: str, step: int) -> H
     if any(len(one.texts) < min(len(trials[0]), 2) for one in practice):
         raise InputError(f"A practice trial has too few texts for {kind}. The design check names it.")
     steps = [
-        *[("screening", 0)] * bool(recruiting.screening),
+        *([("screening", 0)] if recruiting.screening else []),
         *(("practice", place) for place, _ in enumerate(practice_pages(practice), 1)),
         *(("check", place) for place, _ in enumerate(spec.quality.checks, 1)),
-        *[("break", recruiting.break_every or 0)] * bool(recruiting.break_every),
+        *([("break", recruiting.break_every or 0)] if recruiting.break_every else []),
     ]
     page: HttpResponse | None
     match steps[step : step + 1]:

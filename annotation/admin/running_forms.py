@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.text import capfirst
 
 from annotation.amending import AMENDABLE
 from annotation.design.quality import FLAGS, Check, Quality
@@ -11,6 +12,7 @@ from annotation.design.spec import SpecError
 from annotation.links import MEANINGS
 from annotation.models import Study
 from workspace.forms import LinesField, PartForm, input_for
+from workspace.phrasing import with_stop
 
 TEXT_BREAK = "---"
 
@@ -142,7 +144,7 @@ class RunningForms:
     def read(self) -> dict[str, Any] | None:
         every = [self.recruiting, self.quality, self.codes, self.links, *self._entries]
         if not all([form.is_valid() for form in every]):  # noqa: C419  (each must get its errors)
-            self.error = "Please mend the mistake marked below." * self.recruiting.is_bound
+            self.error = "Please mend the mistake marked below." if self.recruiting.is_bound else ""
             return None
         lists = {
             name: [form.values() for form in self._filled(name)]
@@ -165,5 +167,5 @@ class RunningForms:
             case _:
                 form, rest = self.recruiting, []
         field = str(rest[0]) if rest and rest[0] in form.fields else None
-        form.add_error(field, error.problem[0].upper() + error.problem[1:] + "." * (error.problem[-1] != "?"))
+        form.add_error(field, with_stop(capfirst(error.problem)))
         self.error = "Please mend the mistake marked below."

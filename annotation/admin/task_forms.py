@@ -76,7 +76,7 @@ class TaskForm(PartForm):
                 required=False,
                 widget=forms.Textarea({"rows": 2}),
                 help_text="To ask several questions, a line for each: name | question"
-                + " | low end | high end" * ("low" in self._defaults),
+                + (" | low end | high end" if "low" in self._defaults else ""),
             ),
         }
         if len(self.kind.machine_answers) == 1:

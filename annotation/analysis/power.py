@@ -105,7 +105,7 @@ class Simulation:
             gap = 2 * scipy.special.ndtri(rates[0] / 100)
             return f"{difference:g} points (means {gap:.2f} standard deviations apart)"
         return "{:g} points ({}rates of {:.3g}% and {:.3g}%)".format(
-            difference, "win " * self._kind.side_by_side, *rates
+            difference, "win " if self._kind.side_by_side else "", *rates
         )
 
     def power(self, difference: float) -> float:

@@ -86,7 +86,7 @@ class Report:
     def file_name(self, of: Result) -> str:
         """Several criteria are numbered, as their names may be anything."""
         own = [other.criterion for other in self.results if other.statistics.kind == of.statistics.kind]
-        return of.statistics.kind + f"-{own.index(of.criterion) + 1}" * (len(own) > 1)
+        return of.statistics.kind + (f"-{own.index(of.criterion) + 1}" if len(own) > 1 else "")
 
     def frame(self, name: str) -> Any:
         """A table as a pandas DataFrame."""
@@ -109,13 +109,12 @@ class Report:
     @property
     def summary(self) -> list[str]:
         """Paragraphs."""
-        return [SIMULATED] * self.simulated + [summarise(of) for of in self.results]
+        return ([SIMULATED] if self.simulated else []) + [summarise(of) for of in self.results]
 
     @property
     def methods(self) -> str:
-        return " ".join(
-            filter(None, [SIMULATED * self.simulated, self.design, describe_analysis(self.results)])
-        )
+        mark = SIMULATED if self.simulated else ""
+        return " ".join(filter(None, [mark, self.design, describe_analysis(self.results)]))
 
     def figure(self, plot: str | None = None, file_format: str = "svg", of: Result | None = None) -> bytes:
         """`of` is one of the results, and is needed if there are several.
@@ -128,10 +127,9 @@ class Report:
             raise InputError("A figure shows one task and one criterion. Name it.")
         of = of or self.results[0]
         plot = plot or ("shares" if of.tally.answers else "scores")
+        mark = "SIMULATED SUBJECTS. " if self.simulated else ""
         try:
-            return PLOTS[plot](
-                of, "SIMULATED SUBJECTS. " * self.simulated + (of.question or of.title), file_format
-            )
+            return PLOTS[plot](of, mark + (of.question or of.title), file_format)
         except LeftOut as reason:
             raise InputError(f"The {plot} can't be drawn, because {reason}.") from reason
 

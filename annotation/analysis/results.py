@@ -50,7 +50,7 @@ class TaskResult:
 
     @property
     def title(self) -> str:
-        return self.task.rules.title + f", {self.criterion}" * bool(self.task.criteria)
+        return self.task.rules.title + (f", {self.criterion}" if self.task.criteria else "")
 
     @property
     def question(self) -> str:

@@ -47,7 +47,7 @@ def _pairs(statistics: TaskStatistics) -> Iterator[str]:
     if len(pairs) > MOST_NAMED:
         yield f"Of {counted(len(pairs), 'pair')} of systems, {clear:,} differ after Holm's correction."
     for (first, second), one in pairs.items() if len(pairs) <= MOST_NAMED else []:
-        p, found = "Holm's " * (len(pairs) > 1) + said_p(one.p_holm or 0), one.estimate
+        p, found = ("Holm's " if len(pairs) > 1 else "") + said_p(one.p_holm or 0), one.estimate
         if not one.is_clear:
             yield f"{first} and {second} can't be told apart ({p})."
         elif (found.value or 0) > statistics.no_difference:

@@ -190,7 +190,9 @@ def reliability(of: Result) -> Table:
         *CORRELATION.columns("value"),
         TEST_COLUMNS[0],
     ]
-    return table_of(of, "reliability", header, rows, [" ".join(filter(None, meanings))] * bool(rows) + notes)
+    if rows:
+        notes.insert(0, " ".join(filter(None, meanings)))
+    return table_of(of, "reliability", header, rows, notes)
 
 
 def agreement(of: Result) -> Table:

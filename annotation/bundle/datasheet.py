@@ -44,7 +44,7 @@ def datasheet(bundle: Bundle, power: Sequence[str]) -> bytes:
         },
     }
     lines = [f"# Human Evaluation Datasheet (HEDS): {as_markdown(bundle.spec.title)}", INTRODUCTION]
-    lines += [SIMULATED] * bundle.manifest.simulated
+    lines += [SIMULATED] if bundle.manifest.simulated else []
     for heading, answers in sections.items():
         lines.append(f"## {heading}")
         for question, answer in answers.items():
@@ -53,7 +53,7 @@ def datasheet(bundle: Bundle, power: Sequence[str]) -> bytes:
 
 
 def _name(of: TaskResult) -> str:
-    return of.task.kind + f", {of.criterion}" * bool(of.task.criteria)
+    return of.task.kind + (f", {of.criterion}" if of.task.criteria else "")
 
 
 def _systems(bundle: Bundle) -> Answers:
@@ -61,7 +61,7 @@ def _systems(bundle: Bundle) -> Answers:
     part = None if spec.stimuli else "text: subsentential unit of text"
     return {
         "2.1 Type of input": part and f"{part} (the opening of a sentence)",
-        "2.2 Type of output": part and part + "; human-generated ‘outputs’" * bool(spec.gold_system),
+        "2.2 Type of output": part and part + ("; human-generated ‘outputs’" if spec.gold_system else ""),
         "2.3 The systems' task": part
         and f"other: continuing a sentence. The systems are {joined(bundle.manifest.systems)}.",
         "2.4 Input language": part and spec.language,
@@ -71,9 +71,7 @@ def _systems(bundle: Bundle) -> Answers:
 
 def _design(bundle: Bundle, power: Sequence[str]) -> Answers:
     spec = bundle.spec
-    results = list(
-        {of.task.kind: of for of in bundle.results}.values()
-    )  # a task's criteria share its subjects
+    results = [*{of.task.kind: of for of in bundle.results}.values()]  # criteria share their subjects
     judged = {(row.cells["system"], row.cells["item"], row.cells["condition"]) for row in bundle.judgements}
     judged = {cell for cell in judged if cell[1] not in bundle.excluded_items}
     sizes = [
@@ -89,7 +87,7 @@ def _design(bundle: Bundle, power: Sequence[str]) -> Answers:
             f"by an automatic random process from a larger set (the corpus {spec.corpus}, "
             f"with seed {spec.seed})"
         )
-        + replaced * bool(spec.design.replaced),
+        + (replaced if spec.design.replaced else ""),
         "3.1.3 Statistical power": " ".join([*power, "Computed with `evalplatform study power`."]),
         "3.2.1 Number of evaluators": f"{sum(of.taken.total() for of in results):,}: "
         + "; ".join(_turnouts(results)),
@@ -106,7 +104,7 @@ def _design(bundle: Bundle, power: Sequence[str]) -> Answers:
         "3.3.3 Quality assurance": " ".join(
             [
                 *(list(procedure.controls(spec.quality)) or ["No automatic checks."]),
-                f"The researcher{' and the rules' * bool(spec.quality.exclude)} excluded "
+                f"The researcher{' and the rules' if spec.quality.exclude else ''} excluded "
                 f"{counted(excluded, 'subject')} (exclusions.csv).",
                 *procedure.excluded_items_note(bundle.excluded_items),
             ]
@@ -127,9 +125,8 @@ def _design(bundle: Bundle, power: Sequence[str]) -> Answers:
 
 def _turnouts(results: Sequence[TaskResult]) -> Iterator[str]:
     for of in results:
-        yield f"{of.taken.total():,} in {of.task.kind}" + f" (left out: {by_status(of.left_out)})" * bool(
-            of.left_out
-        )
+        left_out = f" (left out: {by_status(of.left_out)})" if of.left_out else ""
+        yield f"{of.taken.total():,} in {of.task.kind}{left_out}"
 
 
 def _instructions(bundle: Bundle) -> Iterator[str]:
@@ -144,6 +141,7 @@ def _criterion(bundle: Bundle, of: TaskResult) -> Answers:
     usual = not of.task.question and of.task.means_machine != "none"  # one of the GePpeTto paper's questions
     values = of.task.rules.offered(len(bundle.manifest.systems), of.wording)
     shares = "Each answer's percentage, and the" if values else "The"
+    presented = "Multiple-choice options" + (", a rank for each text" if of.task.kind == "ranking" else "")
     table = reliability(of)
     agreement = [
         f"{name} = {value:.2f}" + (f" ({said_p(p)})." if isinstance(p, float) else ".")
@@ -161,10 +159,7 @@ def _criterion(bundle: Bundle, of: TaskResult) -> Answers:
         "4.3.2 Its definition": None,
         "4.3.3 Size of the scale": str(len(values)) if values else "continuous",
         "4.3.4 Its values": ", ".join(values) or of.task.rules.legend(of.task.means_machine, of.wording),
-        "4.3.5 How it was presented": "Multiple-choice options"
-        + ", a rank for each text" * (of.task.kind == "ranking")
-        if values
-        else None,
+        "4.3.5 How it was presented": presented if values else None,
         "4.3.6 The task, if there is no scale": "N/A",
         "4.3.7 The question, verbatim": of.question,
         "4.3.8 Form of elicitation": statistics.elicitation,

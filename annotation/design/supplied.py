@@ -112,4 +112,4 @@ def _continuation(prompt: str, text: str, keeps_spaces: bool) -> Continuation | 
     elif not (keeps_spaces or CLOSES.match(text) or OPENS.search(prompt)):
         text = f" {text}"
     # A limit on tokens may have cut the last word, unless a mark follows it.
-    return Continuation(text + " " * bool(MARK_LAST.search(text)), ended=bool(STOP_LAST.search(text)))
+    return Continuation(text + (" " if MARK_LAST.search(text) else ""), ended=bool(STOP_LAST.search(text)))

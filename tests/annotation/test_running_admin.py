@@ -49,7 +49,7 @@ def test_the_settings_page_sets_what_a_spec_file_does(admin_client, tmp_path):
     save(admin_client, study, **typed)
     assert (study.spec.recruiting, study.spec.quality) == (wanted.recruiting, wanted.quality)
     (tmp_path / "s.toml").write_bytes(spec_as_toml(study))
-    assert read_spec(tmp_path / "s.toml").recruiting == wanted.recruiting
+    assert read_spec(tmp_path / "s.toml")[0].recruiting == wanted.recruiting
     open_study(study)
     assert "Saved." in save(admin_client, study, break_every=9) and rows(study, "changes") == []
     save(admin_client, study, reward=2, **{"screening-0-quotas": "c = 2"})

@@ -70,20 +70,16 @@ class Statistics(TaskStatistics):
 
     def conventions(self) -> list[str]:
         compared = "Models are scored on the same texts as people, and each is tested against people."
-        return ["An answer is right if it is the text's true class.", *[compared] * bool(self.models)]
+        return ["An answer is right if it is the text's true class.", *([compared] if self.models else [])]
 
     def highlights(self) -> list[str]:
-        said = [
-            f"{name} reached {ACCURACY.said(accuracy)}"
-            + (
-                f", which is {'above' if (lead.estimate.value or 0) > 0 else 'below'} people"
-                if lead.is_clear
-                else ""
-            )
-            + (f" (Holm's {said_p(lead.p_holm or 0)})" if lead.is_clear else "")
-            for name, (_, accuracy, lead) in self.models.items()
-        ]
-        return [self.rules.legend("none", {}), *[f"On the same texts, {joined(said or [''])}."] * bool(said)]
+        said = []
+        for name, (_, accuracy, lead) in self.models.items():
+            side = "above" if (lead.estimate.value or 0) > 0 else "below"
+            verdict = f", which is {side} people (Holm's {said_p(lead.p_holm or 0)})" if lead.is_clear else ""
+            said.append(f"{name} reached {ACCURACY.said(accuracy)}{verdict}")
+        chance = self.rules.legend("none", {})
+        return [chance, f"On the same texts, {joined(said)}."] if said else [chance]
 
     def say_pair(self, first: str, second: str, found: Estimate, p: str) -> str:
         return (

@@ -30,7 +30,7 @@ class Statistics(TaskStatistics):
     def presentation(self) -> str:  # type: ignore[override]
         together = "all systems' texts for each item together, in one condition"
         shown = together if self.rules.options.together else "one text at a time, assigned by a Latin square"
-        points = f" of {self.rules.options.points} points" * (self._scale == "likert")
+        points = f" of {self.rules.options.points} points" if self._scale == "likert" else ""
         return f"rated {shown}, {SCALES[self._scale]}{points}"
 
     @property
