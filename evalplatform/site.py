@@ -11,7 +11,7 @@ from django.http import HttpRequest
 
 from evalplatform.uploads import refusal
 from workspace.admin import TeamAdmin
-from workspace.teams import is_admitted
+from workspace.teams import TEAM_APPS, is_admitted
 
 
 class LoginForm(AdminAuthenticationForm):
@@ -38,6 +38,11 @@ class Site(admin.AdminSite):
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         uploads = {"max_upload": settings.MAX_UPLOAD, "too_large": refusal(settings.MAX_UPLOAD)}
         return super().each_context(request) | uploads
+
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        """The work comes before the accounts."""
+        apps = super().get_app_list(request, app_label)
+        return sorted(apps, key=lambda app: [*TEAM_APPS, app["app_label"]].index(app["app_label"]))
 
     def get_log_entries(self, request: HttpRequest) -> Any:
         """One who has left a team no longer sees its things among their recent actions."""

@@ -15,6 +15,7 @@ if os.environ.get("EVALPLATFORM_TESTING") != WORKER_NAME:
         "EVALPLATFORM_PUBLIC_URL",
         "EVALPLATFORM_DEVICE",
         "EVALPLATFORM_SECRET_KEY",
+        "EVALPLATFORM_STORAGE",
     ):
         os.environ.pop(name, None)
     os.environ.update(EVALPLATFORM_TESTING=WORKER_NAME, EVALPLATFORM_HOME=tempfile.mkdtemp())

@@ -14,6 +14,7 @@ from worker.attempts import Attempt, ClaimLost
 from worker.models import Job
 from worker.registry import handler_for
 from workspace.errors import InputError
+from workspace.libraries import NEEDED, lacks_model_library
 from workspace.outages import is_disk_full, is_outage, patiently
 
 RESERVE = 2 * 1024**2  # bytes
@@ -43,6 +44,8 @@ def _explained(error: Exception) -> str:
         return str(error)
     if is_disk_full(error):
         return DISK_FULL
+    if lacks_model_library(error):
+        return NEEDED
     traceback.print_exception(error)
     return f"{type(error).__name__}: {error}"
 

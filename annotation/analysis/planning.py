@@ -66,7 +66,7 @@ class Plan:
         fee = f" and a fee of {self.assumed.fee:g}%" if self.assumed.fee else ""
         return (
             f"The task takes about {self.minutes:,.0f} minutes each, and costs {self.cost(subjects):,.2f} "
-            f"at {self.assumed.hourly_pay:g} an hour{fee}."
+            f"in all, at {self.assumed.hourly_pay:g} an hour{fee}."
         )
 
     def say_needed(self, simulation: Simulation, subjects: int, power: float) -> str:

@@ -79,7 +79,9 @@ def _load(archive: ZipFile, manifest: Manifest) -> int:
             editor.execute(editor.sql_delete_table % {"table": editor.quote_name(table)})
     tables, mended = create_tables(manifest.migrations), 0
     with connection.cursor() as cursor:
-        for table, model in tables.items():
+        if connection.vendor == "postgresql":  # a migration that adds a foreign key leaves it immediate
+            cursor.execute("SET CONSTRAINTS ALL DEFERRED")
+        for table, model in sorted(tables.items()):
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(table)}")  # what a migration has put in
             with archive.open(table_member(table)) as lines:
                 mended += load_table(model, manifest.tables[table].columns, lines)

@@ -46,10 +46,14 @@ def watched_page(new_page, nginx, faults):
         if not reply.url.startswith((f"{nginx.url}/", f"{nginx.plain_url}/")):
             faults.append(f"outside: {reply.url}")
 
+    def note_violation(said):
+        if "Content Security Policy" in said.text:
+            faults.append(said.text)
+
     def open_page():
         page = new_page(ignore_https_errors=True)
-        page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
-        page.on("response", note_reply)
+        page.context.on("console", note_violation)
+        page.context.on("response", note_reply)
         return page
 
     return open_page
@@ -93,15 +97,9 @@ def test_a_subject_finishes_and_returns_to_their_platform(installation, nginx, w
 
     admin.goto(f"{nginx.url}/s/paid/zebra")
     admin.evaluate("document.body.append(Object.assign(document.createElement('script'), {text: '1'}))")
-    eventually(
-        lambda: admin.title() and any("inline script" in fault for fault in faults)
-    )  # so it was watched
+    eventually(lambda: admin.title() and any("inline script" in fault for fault in faults))  # it was watched
     log = installation.log.read_text()
-    assert (f"Admin:    {nginx.url}/admin/" in log, "404 GET /s/paid..." in log, "zebra" in log) == (
-        True,
-        True,
-        False,
-    )
+    assert f"Admin:    {nginx.url}/admin/" in log and "404 GET /s/paid..." in log and "zebra" not in log
 
 
 @pytest.fixture
@@ -120,7 +118,8 @@ def test_no_admin_page_breaks_the_policy_or_leaves_the_sub_path(
             reply = page.goto(nginx.url + path)
         except Error as error:
             assert re.search("Download is starting|ERR_HTTP_RESPONSE_CODE_FAILURE", error.message), path
-            page.goto("about:blank")
+            page.close()  # as it may still be on its way to an error page
+            page = page.context.new_page()
             continue
         assert reply.status < 500, path
         seen += reply.ok
