@@ -62,7 +62,7 @@ class Study(TeamOwned):
 
     @property
     def code_secret(self) -> str:
-        return f"{self.pk}/{self.secret}"  # studies that are older than the column share its value
+        return f"{self.pk}/{self.secret}"
 
     @property
     def is_draft(self) -> bool:

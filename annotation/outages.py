@@ -13,7 +13,7 @@ from annotation.models import Study
 from annotation.pages import Pages
 
 logger = logging.getLogger(__name__)
-UNSEEN = StudySpec.model_construct(title="Study", tasks=[])
+UNSEEN = StudySpec.model_construct(slug="", title="Study", tasks=[])
 _last_seen: dict[str, StudySpec] = {}  # by slug: without the database, nothing else knows a study's language
 
 

@@ -12,6 +12,7 @@ from argparse import ArgumentParser
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from math import ceil, nan
 from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
@@ -82,7 +83,7 @@ class Site:
     env: dict[str, str]
 
     def run(self, *words: object) -> str:
-        command = [COMMAND, *map(str, words)]
+        command = [*map(str, [COMMAND, *words])]
         done = subprocess.run(command, cwd=self.folder, env=self.env, capture_output=True, encoding="utf-8")
         if done.returncode:
             sys.exit(done.stderr)
@@ -148,6 +149,12 @@ def add_postgres(parser: ArgumentParser) -> None:
 
 def databases(postgres: str | None) -> dict[str, str | None]:
     return {"SQLite": None} | ({"PostgreSQL": postgres} if postgres else {})
+
+
+def percentiles(seconds: Sequence[float], *percents: int) -> list[str]:
+    """In milliseconds, by the nearest rank."""
+    ordered = sorted(seconds) or [nan]
+    return [f"{1000 * ordered[ceil(len(ordered) * percent / 100) - 1]:,.0f}" for percent in percents]
 
 
 def print_row(*cells: object) -> None:

@@ -42,8 +42,8 @@ class PotatoSubject:
 
     def answer(self) -> None:
         item = self.item
-        annotation = {"instance_id": item, "annotations": {"machine:yes": "yes"}, "span_annotations": []}
-        stored = json.loads(self.browser.post_json("/updateinstance", annotation))
+        answer: dict[str, Any] = {"annotations": {"machine:yes": "yes"}, "span_annotations": []}
+        stored = json.loads(self.browser.post_json("/updateinstance", answer | {"instance_id": item}))
         self.page = self.browser.post_json("/annotate", {"action": "next_instance", "instance_id": item})
         if stored["status"] != "success" or self.item == item:
             raise Refused(f"Potato did not take the answer to {item}")
@@ -101,7 +101,7 @@ def pearmut(environment: Path, subjects: int, items: int) -> Iterator[tuple[Serv
         (folder / "c.json").write_text(
             json.dumps({"campaign_id": "c", "info": info, "data": [task] * subjects})
         )
-        add = [environment / "bin/pearmut", "add", "c.json"]
+        add = [str(environment / "bin/pearmut"), "add", "c.json"]
         subprocess.run(add, cwd=folder, env=env, check=True, stdout=subprocess.DEVNULL)
         # `pearmut run` would listen on every interface. The long keep-alive spares our client a retry.
         command = [environment / "bin/uvicorn", "pearmut.app:app", "--host", "127.0.0.1", "--port", port]

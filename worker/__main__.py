@@ -1,6 +1,7 @@
-"""The subprocess of one attempt: python -m worker JOB ATTEMPT."""
+"""The subprocess of one attempt: python -m worker JOB ATTEMPT [SCRATCH]."""
 
 import os
+import shutil
 import sys
 from threading import Thread
 
@@ -9,6 +10,8 @@ import django
 
 def exit_with_parent() -> None:
     os.read(0, 1)
+    for scratch in sys.argv[3:]:  # which the parent can no longer remove
+        shutil.rmtree(scratch, ignore_errors=True)
     os._exit(1)
 
 

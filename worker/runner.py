@@ -88,7 +88,7 @@ def command_for(attempt: Attempt) -> list[str]:
 def _start(attempt: Attempt, output: int, scratch: str) -> subprocess.Popen[bytes]:
     """The child's temporary files go into `scratch`, so that none outlives a kill."""
     return subprocess.Popen(
-        command_for(attempt),
+        [*command_for(attempt), scratch],
         stdin=subprocess.PIPE,  # closes when this process dies, which ends the child
         stdout=output,
         stderr=subprocess.STDOUT,
