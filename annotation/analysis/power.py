@@ -1,12 +1,14 @@
 """Power, by simulating a task's own seat plan and testing it as the results are tested.
 
-Answers follow a normal noise that is as wide as the logistic, so the deviations read as logits.
+Choices follow a normal noise that is as wide as the logistic, so the deviations read as logits.
+Ratings keep more than the noise's sign, so its shape matters there, and it is logistic itself.
 """
 
+import math
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import combinations
 
 import numpy as np
@@ -24,6 +26,7 @@ from annotation.design.seats import plan_seat
 from annotation.design.spec import StudySpec, TaskSpec
 
 NOISE = 1.7
+LOGISTIC_SCALE = 3**0.5 / np.pi  # at a standard deviation of 1
 SCALE_WIDTH = 4  # of a rating scale, in the ratings' standard deviations
 DRAWS = 1_000_000  # simulated at once
 MOST_FOLLOWED = 5  # systems, for which Holm's steps are taken
@@ -75,22 +78,45 @@ class Simulation:
         self.runs = int(np.clip(effort.draws // size, effort.fewest_runs, MOST_RUNS))
         self._kept = list(self._appeals()) if self.runs * size <= effort.draws else None
 
-    def _appeals(self) -> Iterator[Floats]:
-        """(judgements, runs), standard normal. Every difference has the same draws, so power is smooth."""
-        rng, assumed, plan = np.random.default_rng(self._seed), self._assumed, self._plan
+    @cached_property
+    def _effects(self) -> list[tuple[float, Integers]]:
+        """Each one's standard deviation, and which judgements share it."""
+        assumed, plan = self._assumed, self._plan
         effects = [
             (assumed.subject_by_system_sd, combined(plan.subject.codes, plan.system.codes)),
             (assumed.item_by_system_sd, combined(plan.item.codes, plan.system.codes)),
         ]
-        if self._kind.side_by_side:  # two texts make up the noise, and effects on both cancel
-            effects.append((NOISE / 2**0.5, np.arange(len(plan))))
-        else:
+        if not self._kind.side_by_side:  # there, effects on both texts cancel
             effects += [(assumed.subject_sd, plan.subject.codes), (assumed.item_sd, plan.item.codes)]
-            effects.append((NOISE, np.arange(len(plan))))
-        total, at_once = sum(sd**2 for sd, _ in effects) ** 0.5, max(DRAWS // len(plan), 1)
+        return effects
+
+    def _deviations(self) -> tuple[float, float]:
+        """Of all the effects together, and of the noise. Side by side, two texts make up the noise."""
+        noise = NOISE / 2**0.5 if self._kind.side_by_side else NOISE
+        return math.hypot(*(sd for sd, _ in self._effects)), noise
+
+    def _appeals(self) -> Iterator[Floats]:
+        """(judgements, runs), standardised. Every difference has the same draws, so power is smooth."""
+        rng, size = np.random.default_rng(self._seed), len(self._plan)
+        (shared, noise), at_once = self._deviations(), max(DRAWS // size, 1)
+        draw, scale = (rng.logistic, noise * LOGISTIC_SCALE) if self._kind.graded else (rng.normal, noise)
         for start in range(0, self.runs, at_once):
             runs = min(at_once, self.runs - start)
-            yield np.sum([rng.normal(0, sd / total, (c.max() + 1, runs))[c] for sd, c in effects], axis=0)
+            effects = [rng.normal(0, sd, (codes.max() + 1, runs))[codes] for sd, codes in self._effects]
+            yield sum(effects, draw(0, scale, (size, runs))) / math.hypot(shared, noise)
+
+    def _shifts(self, rates: Sequence[float]) -> Floats:
+        """What to add to the appeals, for those percentages of them to be over 0."""
+        shares = np.clip(rates, 1e-6, 100 - 1e-6) / 100
+        if not self._kind.graded:
+            return scipy.special.ndtri(shares) / (2**0.5 if self._kind.side_by_side else 1)
+        shared, noise = self._deviations()
+        shifts, effects = (
+            np.linspace(-6, 6, 601),
+            shared * scipy.special.ndtri(np.linspace(0.005, 0.995, 100)),
+        )
+        logits = (shifts[:, None] * math.hypot(shared, noise) + effects) / (noise * LOGISTIC_SCALE)
+        return np.interp(shares, scipy.special.expit(logits).mean(1), shifts)
 
     @property
     def widest(self) -> float:
@@ -102,7 +128,7 @@ class Simulation:
     def described(self, difference: float) -> str:
         rates = self.rates(difference)
         if self._kind.graded:
-            gap = 2 * scipy.special.ndtri(rates[0] / 100)
+            gap = np.ptp(self._shifts(rates))
             return f"{difference:g} points (means {gap:.2f} standard deviations apart)"
         return "{:g} points ({}rates of {:.3g}% and {:.3g}%)".format(
             difference, "win " if self._kind.side_by_side else "", *rates
@@ -112,9 +138,8 @@ class Simulation:
         """The percentage of runs that find the difference, which is in points."""
         if difference > self.widest:
             raise LeftOut(f"around a rate of {self.rate:g}%, no difference is over {self.widest:g} points")
-        rates = np.clip([*self.rates(difference), *[self.rate] * (self._systems - 2)], 1e-6, 100 - 1e-6)
-        shifts = scipy.special.ndtri(rates / 100) / (2**0.5 if self._kind.side_by_side else 1)
-        shifts = shifts[self._plan.system.codes, None]
+        rates = [*self.rates(difference), *[self.rate] * (self._systems - 2)]
+        shifts = self._shifts(rates)[self._plan.system.codes, None]
         return 100 * sum(self._found(appeal + shifts) for appeal in self._kept or self._appeals()) / self.runs
 
     def _found(self, appeal: Floats) -> int:
