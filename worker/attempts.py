@@ -43,6 +43,9 @@ class Attempt:
         """Returns whether the claim still holds."""
         return self._update(heartbeat_at=Now())  # the database's clock, as the machines' may differ
 
+    def has_finished(self) -> bool:
+        return self._rows.filter(state=Job.State.DONE).exists()
+
     def log(self, text: str) -> None:
         if text:
             longer = Concat("log", Value(text.replace("\0", "")), output_field=TextField())

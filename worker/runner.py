@@ -116,11 +116,11 @@ def _watch(
 ) -> None:
     deadline, is_beating = inf, True
     while child.poll() is None and monotonic() < deadline:
-        if stopping.is_set() and deadline == inf:
-            child.terminate()
-            deadline = monotonic() + STOP_SECONDS
+        must_stop = stopping.is_set() and deadline == inf  # read first: a command stops once its job is done
         try:
             if not attempt.beat():
+                with suppress(subprocess.TimeoutExpired):  # a finished job still removes its checkpoints
+                    child.wait(STOP_SECONDS if attempt.has_finished() else 0)
                 return
             copy_log()
             is_beating = True
@@ -129,5 +129,8 @@ def _watch(
                 logger.warning("No heartbeat for job %s: %s", attempt.job_id, gist(error))
             is_beating = False
             connection.close()
+        if must_stop:
+            child.terminate()
+            deadline = monotonic() + STOP_SECONDS
         with suppress(subprocess.TimeoutExpired):
             child.wait(HEARTBEAT_SECONDS)

@@ -18,6 +18,11 @@ def test_a_command_runs_its_own_job_and_no_other():
     assert job.log == "Attempt 1\ncittà None\n"
 
 
+def test_a_job_that_is_done_gets_to_tidy_up():
+    wait_for(job := probe("tidy"))
+    assert (state(job), job.log.splitlines()[-1]) == ("done", "tidied")
+
+
 @pytest.mark.parametrize(
     ("does", "error", "attempts", "traceback"),
     [

@@ -35,3 +35,6 @@ def probe(attempt, does="succeed", folder=None):
             time.sleep(0.05)
     with attempt.publishing():
         Team.objects.create(slug=f"result-{attempt.job_id}-{attempt.number}")
+    if does == "tidy":  # for longer than a heartbeat, as with a large checkpoint in a bucket
+        time.sleep(2.5)
+        print("tidied")
