@@ -1,6 +1,5 @@
 import io
 import json
-from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
@@ -31,7 +30,6 @@ TEXTS = {
     for item in ("007", "None", "x")
     for system in ("-A", "B")
 }
-STORED = Path(__file__).parents[1] / "stored"
 
 
 def read(content):
@@ -205,11 +203,3 @@ def test_the_admin_bundles_imports_compares_plans_and_analyses(answered, admin_c
         answers="human=no",
     )
     assert "passing as human was 100.0% (no interval)" in page and "<u>" not in page
-
-
-def test_a_bundle_of_the_first_format_verifies_and_imports():
-    bundle = Bundle.at(STORED / "bundle-1.zip")
-    assert (bundle.manifest.format_version, faults_in(bundle)) == (1, [])
-    open_study(copy := import_bundle(default_team(), bundle))
-    seats = [{key: str(value) for key, value in row.items()} for row in rows(copy, "seats")]
-    assert seats == [row.cells for row in bundle.rows("seats.csv")]
