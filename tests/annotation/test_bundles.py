@@ -1,5 +1,6 @@
 import io
 import json
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
@@ -146,7 +147,7 @@ def test_a_study_is_created_and_imported_for_a_named_team(answered, tmp_path):
     call_command("team", "create", "lab", stdout=io.StringIO(), stderr=io.StringIO())
     study_command("bundle", answered.slug, "--output", file := tmp_path / "b.zip")
     study_command("import", file, "--team", "lab")
-    study_command("create", STORED.parents[1] / "examples/ready-made/study.toml", "--team", "lab")
+    study_command("create", Path(__file__).parents[2] / "examples/ready-made/study.toml", "--team", "lab")
     slugs = {study.slug for study in Study.objects.filter(team__slug="lab")}
     assert slugs == {"study-replication", "speeches"}
 
