@@ -28,6 +28,7 @@ from annotation.design.cells import Grid
 from annotation.design.seats import plan_seat
 from annotation.design.spec import StudySpec, parse_spec
 
+KINDS = ("ranking", "classification", "pairwise", "rating")
 RATES = (0.1, 0.3, 0.5, 0.7, 0.9)
 DEVIATIONS = (0, 0.5, 1)
 SPREADS = [
@@ -152,10 +153,9 @@ def analysed(
         yield statistics_class(task.kind)(judgements, task.means_machine).pairs
 
 
-def powers(rng: np.random.Generator, runs: int) -> None:
+def powers(rng: np.random.Generator, runs: int, kinds: Iterable[str]) -> None:
     print("| Design | Task | Deviations | False findings | Difference, predicted and reached power |")
     sizes = {"paper": (12, 100, 3, 4), "small": (6, 30, 2, 1)}
-    kinds = ("ranking", "classification", "pairwise", "rating")
     for (name, (subjects, *shape)), kind, sd in product(sizes.items(), kinds, DEVIATIONS):
         task = {"kind": kind, "subjects": subjects}
         spec = parse_spec({"slug": "power", "title": "Power", "stimuli": "none", "tasks": [task]})
@@ -177,10 +177,10 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=1000, help="of each cell")
     parser.add_argument("--seed", type=int, default=2020)
     parser.add_argument("--cells", type=Path, metavar="FILE.csv", help="write every cell there")
-    parser.add_argument("--only-power", action="store_true")
+    parser.add_argument("--only-power", nargs="*", choices=KINDS, help="of these tasks, or of all")
     options = parser.parse_args()
-    powers(np.random.default_rng(options.seed), options.runs)
-    if options.only_power:
+    powers(np.random.default_rng(options.seed), options.runs, options.only_power or KINDS)
+    if options.only_power is not None:
         return
     found = list(cells(np.random.default_rng(options.seed), options.runs))
     report(found)
