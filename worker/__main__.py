@@ -16,6 +16,7 @@ def exit_with_parent() -> None:
 
 
 if __name__ == "__main__":
+    os.nice(10)  # subjects go first, where a job shares their server's cores
     Thread(target=exit_with_parent, daemon=True).start()
     django.setup()
 

@@ -95,7 +95,8 @@ def _start(attempt: Attempt, output: int, scratch: str) -> subprocess.Popen[byte
         cwd=mkdtemp(dir=scratch),
         env=portable_environment()
         | {"PYTHONIOENCODING": "utf-8", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "TMPDIR": scratch},
-        start_new_session=True,  # Ctrl-C is for this process to act on
+        # Ctrl-C is for this process to act on. In a new session, Linux would ignore the child's niceness.
+        process_group=0,
     )
 
 

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from tests.services import eventually
@@ -53,6 +55,14 @@ def test_a_runner_that_stops_hands_its_job_back_without_using_up_a_try(tmp_path)
         process = waiting_process(tmp_path)
         eventually(lambda: Worker.objects.count() == 2)
     assert (state(job), job.losses, is_gone(process), Worker.objects.count()) == ("queued", 0, True, 0)
+
+
+def test_a_job_gives_way_to_the_server_that_runs_it(tmp_path):
+    probe("wait", folder=tmp_path)
+    with embedded_runner():
+        process = waiting_process(tmp_path)
+        assert (process.nice(), os.getsid(process.pid)) == (min(os.nice(0) + 10, 19), os.getsid(0))
+        assert os.getpgid(process.pid) != os.getpgid(0)  # so Ctrl-C doesn't reach it
 
 
 def test_an_interactive_job_does_not_wait_behind_a_long_one(tmp_path):
