@@ -33,7 +33,7 @@ from hosting import (
 ARRIVAL = 0.02  # seconds between newcomers
 STEPS = """
 from worker.models import Job
-print(sum(job.done for job in Job.objects.filter(state="running", activity="Training")))
+print(sum(job.done for job in Job.objects.filter(state="running", activity__regex="^Training(;|$)")))
 """
 
 
@@ -90,7 +90,8 @@ def measure(name: str, postgres: str | None, beside: str, options: argparse.Name
     with new_site(postgres) as site:
         ranking = options.subjects // 2
         site.open_study("texts", options.answers, ranking=ranking, classification=options.subjects - ranking)
-        with site.serving() as server, training(site) if beside == "training" else nullcontext() as steps:
+        job = training(site) if beside == "training" else nullcontext()
+        with site.serving(options.processes) as server, job as steps:
             crowd = [server.subject("texts", number) for number in range(options.subjects)]
             joining, answering = take_part(crowd, options.answers, options.pause)
             load, busy = os.getloadavg()[0], f"{steps()} training steps" if steps else ""
@@ -112,6 +113,7 @@ def main() -> None:
     parser.add_argument("--subjects", type=int, default=1000, help="half rank, and half classify")
     parser.add_argument("--answers", type=int, default=12, help="of each")
     parser.add_argument("--pause", type=float, default=10, help="seconds from one answer to the next")
+    parser.add_argument("--processes", type=int, default=2, help="of the server")
     parser.add_argument(
         "--beside", nargs="+", choices=["nothing", "training"], default=["nothing", "training"]
     )

@@ -103,9 +103,10 @@ class Site:
         self.run("study", "open", slug)
 
     @contextmanager
-    def serving(self) -> Iterator[Server]:
+    def serving(self, processes: int = 1) -> Iterator[Server]:
         port = free_port()
-        with listening([COMMAND, "serve", "--port", port], port, self.folder, self.env) as server:
+        command = [COMMAND, "serve", "--port", port, "--processes", processes]
+        with listening(command, port, self.folder, self.env) as server:
             Browser(port).get("/admin/login/")  # it listens a moment before it answers
             yield server
 

@@ -17,7 +17,8 @@ from waitress.utilities import RequestEntityTooLarge
 
 from evalplatform.uploads import WITHOUT_ACCOUNT, limit_for, refusal
 
-KEPT_ALIVE = 100  # connections
+KEPT_ALIVE = 32  # connections
+KEPT_AFTER_POST = 500  # more, since a request for the next page follows at once
 
 
 class Parser(HTTPRequestParser):
@@ -45,8 +46,10 @@ class Channel(HTTPChannel):
     def service(self) -> None:
         # Waitress polls every open connection several times a request, and at its limit accepts no more.
         # Closing one with its reply, and not when it has been idle, can't cross a request on its way.
-        if len(self.server.active_channels) > KEPT_ALIVE:
-            self.requests[0].headers["CONNECTION"] = "close"
+        request = self.requests[0]
+        is_post = getattr(request, "command", "") == "POST"  # a malformed request has none
+        if len(self.server.active_channels) > (KEPT_AFTER_POST if is_post else KEPT_ALIVE):
+            request.headers["CONNECTION"] = "close"
         super().service()
 
     def writable(self) -> bool:
@@ -57,6 +60,18 @@ class Channel(HTTPChannel):
 
     def __repr__(self) -> str:
         return "<a connection>"  # waitress logs this on errors, and its own holds the address
+
+
+class Sockets(dict[int, Any]):
+    """Waitress's loop asks each of the `items` what it waits for, several times a request.
+
+    One whose request is being served, or queued, waits for nothing until there is a reply to send. Asking
+    those too would make the server slower the longer its queue is, so that it never caught up.
+    """
+
+    def items(self) -> Any:
+        found = list(self.values())
+        return [(s._fileno, s) for s in found if not getattr(s, "requests", None) or s.total_outbufs_len]
 
 
 def _user_of(cookies: str) -> Any:

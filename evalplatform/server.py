@@ -5,15 +5,17 @@ import socket
 import sys
 from argparse import ArgumentParser
 from contextlib import nullcontext
+from functools import partial
 from ipaddress import ip_address
 
 import waitress
 from django.conf import settings
 
+from evalplatform.forking import copies
 from evalplatform.lanes import Lanes
 from evalplatform.logs import announce
 from evalplatform.public import parse_public_url, remember
-from evalplatform.receiving import Channel
+from evalplatform.receiving import Channel, Sockets
 from evalplatform.wsgi import application
 from worker.embedded import embedded_runner
 from workspace.errors import InputError
@@ -48,15 +50,23 @@ def base_url(listener: socket.socket) -> str:
     return f"http://{host}:{listener.getsockname()[1]}"
 
 
-def serve(listener: socket.socket) -> None:
+def serve(listener: socket.socket, processes: int = 1) -> None:
     """Runs until Ctrl-C or SIGTERM."""
     host, port = listener.getsockname()[:2]
     announce(f"listens on {host}, port {port}, for {settings.PUBLIC_URL or 'this computer'}")
     remember(settings.HOME, settings.PUBLIC_URL)
     if not settings.PUBLIC_URL and not ip_address(host).is_loopback:
         print("Other computers will be refused until --public-url names this one.", file=sys.stderr)
+    gc.freeze()  # or each full collection walks all that was imported, while every subject waits
+    answer = partial(_answer_requests, listener)
+    with copies(processes - 1, answer), nullcontext() if settings.REDIS_URL else embedded_runner():
+        answer()
+
+
+def _answer_requests(listener: socket.socket) -> None:
     server = waitress.create_server(
         application,
+        map=Sockets(),
         sockets=[listener],
         threads=8,
         connection_limit=1000,
@@ -65,9 +75,7 @@ def serve(listener: socket.socket) -> None:
         **_proxy(listener),
     )
     server.channel_class, server.task_dispatcher = Channel, Lanes(server.task_dispatcher)
-    gc.freeze()  # or each full collection walks all that was imported, while every subject waits
-    with nullcontext() if settings.REDIS_URL else embedded_runner():
-        server.run()
+    server.run()
 
 
 def _proxy(listener: socket.socket) -> dict[str, str]:

@@ -6,6 +6,9 @@ from django.urls import reverse
 from evalplatform import accounts, server
 from worker.options import add_device_argument
 from workspace import commands
+from workspace.errors import InputError
+
+MOST_PROCESSES = 6  # each holds up to 13 connections to the database, and PostgreSQL allows 100 by default
 
 
 class Command(commands.Command):
@@ -13,12 +16,20 @@ class Command(commands.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         server.add_address_arguments(parser)
+        parser.add_argument(
+            "--processes",
+            type=int,
+            default=1,
+            help="one for each core, if hundreds of subjects answer at once (default: 1)",
+        )
         add_device_argument(parser)
 
-    def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
+    def handle(self, *args: Any, host: str, port: int, processes: int, **options: Any) -> None:
+        if not 1 <= processes <= MOST_PROCESSES:
+            raise InputError(f"--processes must be from 1 to {MOST_PROCESSES}.")
         listener = server.listen(host, port)
         self.stdout.write(f"Admin:    {server.base_url(listener)}{reverse('admin:index')}")
         if accounts.create_first_admin():
             self.stdout.write(f"Username: {accounts.USERNAME}\nPassword: {accounts.first_password()}")
         self.stdout.flush()
-        server.serve(listener)
+        server.serve(listener, processes)
