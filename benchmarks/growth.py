@@ -4,7 +4,6 @@ python benchmarks/growth.py --postgres URL
 """
 
 import argparse
-import os
 import re
 import subprocess
 import sys
@@ -17,6 +16,7 @@ from math import ceil
 from pathlib import Path
 from statistics import median
 
+import psutil
 from browsing import Browser, SimulatedSubject
 from hosting import (
     COMMAND,
@@ -81,12 +81,14 @@ def export(site: Site, file_format: str) -> str:
     """The command's peak memory, its time and the file's size."""
     file, start = site.folder / f"judgements.{file_format}", time.perf_counter()
     command = [str(COMMAND), "study", "export", "texts", "--table", "judgements", "--output", str(file)]
-    with subprocess.Popen(command, env=site.env, stderr=subprocess.DEVNULL) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    peak, process = 0, psutil.Popen(command, env=site.env, stderr=subprocess.DEVNULL)
+    while process.poll() is None:  # the system's own count of the peak starts from this process's
+        peak = max(peak, process.memory_info().rss)
+        time.sleep(0.02)
+    if process.returncode:
         sys.exit(f"The export as {file_format} failed.")
     seconds, size = time.perf_counter() - start, file.stat().st_size
-    return f"{usage.ru_maxrss * 1024 / 10**6:.0f} MB, {seconds:.0f} s, a file of {size / 10**6:.1f} MB"
+    return f"{peak / 10**6:.0f} MB, {seconds:.0f} s, a file of {size / 10**6:.1f} MB"
 
 
 def waits_during_download(side: Side) -> list[float]:
