@@ -124,6 +124,10 @@ class Pretraining:
         """All processes stop after the same step, whichever was asked to."""
         return self._loop.agreed(is_asked)
 
+    def leave(self) -> None:
+        """Parts from the other processes, if there are any."""
+        self._loop.leave()
+
     def check_weights(self) -> None:
         """A quicker and weaker check than `held_out_losses`."""
         if not all(weight.isfinite().all() for weight in self.model.network.parameters()):

@@ -113,6 +113,17 @@ class Loop:
         """Whether any process has the wish. All must ask between the same steps."""
         return self._averaged(wish) > 0
 
+    def leave(self) -> None:
+        """Parts from the other processes, after the last step.
+
+        The wrapper goes before their group. If it held the group last, it would keep the GIL while it
+        waited for the group's threads, and one of them may need the GIL to end.
+        """
+        if self._accelerator:
+            self._objective = _Objective(self.network)
+            self._accelerator.free_memory()
+            self._accelerator.end_training()
+
     def _averaged(self, value: float) -> float:
         """Over the processes, as gradients are."""
         if not self._accelerator:

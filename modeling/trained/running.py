@@ -55,11 +55,10 @@ def train(attempt: Attempt) -> None:
         try:
             if accelerator and not accelerator.is_main_process:
                 _follow(training, settings)
-                accelerator.end_training()
+                training.leave()
                 sys.exit()  # the main process ends the job
             _Recorder(attempt, model, settings, training).run()
-            if accelerator:
-                accelerator.end_training()
+            training.leave()
             folder = Path(stack.enter_context(TemporaryDirectory()))
             training.save(folder, resumable=False)
             del training  # the model is loaded again to be measured, as a user would load it
