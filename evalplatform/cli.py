@@ -1,5 +1,7 @@
 """The `evalplatform` command: Django's, on a home that is created and migrated as needed."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -56,6 +58,7 @@ def main() -> None:
 
 
 def _run(words: list[str]) -> None:
+    atexit.register(gc.freeze)  # a last collection would take a fifth of a short command's time
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalplatform.settings")
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) is not signal.SIG_IGN:  # as under nohup

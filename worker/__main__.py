@@ -1,5 +1,7 @@
 """The subprocess of one attempt: python -m worker JOB ATTEMPT [SCRATCH]."""
 
+import atexit
+import gc
 import os
 import shutil
 import sys
@@ -17,6 +19,7 @@ def exit_with_parent() -> None:
 
 if __name__ == "__main__":
     os.nice(10)  # subjects go first, where a job shares their server's cores
+    atexit.register(gc.freeze)  # a last collection of torch's objects would delay the next job
     Thread(target=exit_with_parent, daemon=True).start()
     django.setup()
 
