@@ -1,10 +1,12 @@
 from collections import Counter
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import begin, downloaded, follow, log_in, press, texts
 
 
+@pytest.mark.slow
 def test_from_upload_to_export_without_a_terminal(installation, new_page, corpus_file, tiny_model):
     installation.env["PYTHONPROFILEIMPORTTIME"] = "1"
     installation.serve()

@@ -30,6 +30,7 @@ def rows(*words):
     return list(csv.DictReader(StringIO(identify(*words))))
 
 
+@pytest.mark.slow
 def test_run_prints_the_json_of_the_public_interface(installation, tiny_model):
     write_labelled(installation.folder / "essays.csv", TWO)
     words = ["identify", "run", "essays.csv", "--method", "generative", "--folds", 2, "--model", tiny_model]
