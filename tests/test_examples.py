@@ -4,6 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.texts import made_up_sentences
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -13,6 +15,7 @@ def test_every_example_has_a_test_here():
     assert {path.name for path in EXAMPLES.iterdir()} == {"geppetto", "preferences", "ready-made", "unequal"}
 
 
+@pytest.mark.slow
 def test_the_papers_study_runs_with_a_small_local_model_in_place_of_geppetto(
     installation, tiny_model, tmp_path
 ):
@@ -49,6 +52,7 @@ def test_the_study_of_preferences_is_answered_and_reported(installation):
     ]
 
 
+@pytest.mark.slow
 def test_the_unequal_corpus_is_warned_about_and_balancing_helps(installation):
     corpus = subprocess.check_output([sys.executable, EXAMPLES / "unequal" / "corpus.py"])
     (installation.folder / "unequal.csv").write_bytes(corpus)

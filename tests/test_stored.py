@@ -50,6 +50,7 @@ def assert_is_whole_and_goes_on(installation):
     assert len(installation.table("texts", "judgements")) == before + 2
 
 
+@pytest.mark.slow
 def test_a_home_opens_whole_and_goes_on(installation):
     shutil.unpack_archive(STORED / "home-1.zip", installation.home)
     assert_is_whole_and_goes_on(installation)
