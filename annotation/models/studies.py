@@ -1,0 +1,222 @@
+"""A study, its texts, its seat plan and its log."""
+
+import json
+import secrets
+from functools import lru_cache
+
+from django.db import models
+
+from annotation.design.cells import Grid
+from annotation.design.spec import StudySpec
+from modeling.models import Corpus, TrainedModel
+from worker.models import Job
+from workspace.models import TeamOwned
+
+
+def new_token() -> str:
+    return secrets.token_hex(16)
+
+
+@lru_cache(maxsize=64)
+def _spec_from(text: str) -> StudySpec:
+    """Every request of a subject needs it. The key is the whole text, so an amended spec is a new one."""
+    return StudySpec.model_validate(json.loads(text))
+
+
+class Study(TeamOwned):
+    class Status(models.TextChoices):
+        DRAFT = "draft"
+        OPEN = "open"
+        PAUSED = "paused"
+        CLOSED = "closed"
+
+    slug = models.SlugField(unique=True)
+    spec_data = models.JSONField()  # a StudySpec, in which corpora go by their stored names
+    status = models.CharField(max_length=10, choices=Status, default=Status.DRAFT)
+    simulated = models.BooleanField(default=False)
+    corpora = models.ManyToManyField(Corpus, through="CorpusUse", related_name="+")
+    trained_models = models.ManyToManyField(TrainedModel, through="ModelUse", related_name="+")
+    job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")  # the latest
+    # The stimuli's systems and conditions, in the order of tables. Empty until they are built.
+    systems = models.JSONField(default=list)
+    conditions = models.JSONField(default=list)
+    opened_at = models.DateTimeField(null=True)
+    secret = models.CharField(max_length=32, default=new_token)  # the outcomes' codes are made from it
+    excluded_items = models.JSONField(default=list)  # labels
+
+    class Meta:
+        ordering = ["-pk"]
+        verbose_name_plural = "studies"
+
+    def __str__(self) -> str:
+        return self.spec_data["title"] + (" (simulated)" if self.simulated else "")
+
+    @property
+    def spec(self) -> StudySpec:
+        return _spec_from(json.dumps(self.spec_data))
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(list(self.items.values_list("label", flat=True)), self.systems, self.conditions)
+
+    @property
+    def code_secret(self) -> str:
+        return f"{self.pk}/{self.secret}"
+
+    @property
+    def is_draft(self) -> bool:
+        return self.status == self.Status.DRAFT
+
+    @property
+    def is_built(self) -> bool:
+        return bool(self.systems)
+
+    @property
+    def active_job(self) -> Job | None:
+        return self.job if self.job and self.job.is_active else None
+
+
+class CorpusUse(models.Model):
+    """Keeps a corpus from being deleted under a study."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE)
+    corpus = models.ForeignKey(Corpus, on_delete=models.PROTECT, related_name="+")
+
+    def __str__(self) -> str:
+        return str(self.study)
+
+
+class ModelUse(models.Model):
+    """Keeps a trained model from being deleted under a study."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE)
+    model = models.ForeignKey(TrainedModel, on_delete=models.PROTECT, related_name="+")
+
+    def __str__(self) -> str:
+        return str(self.study)
+
+
+class Build(models.Model):
+    """How a study's texts were generated."""
+
+    study = models.OneToOneField(Study, on_delete=models.CASCADE)
+    sentences_used = models.PositiveIntegerField()  # the next spare comes after these
+    dropped = models.JSONField(default=list)  # DroppedItems
+    provenance = models.JSONField(default=dict)  # by system: versions, device and the like
+
+    def __str__(self) -> str:
+        return f"Build of {self.study}"
+
+
+class Continuations(models.Model):
+    """What was generated elsewhere for a system of the kind "file"."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="continuations")
+    system = models.TextField()
+    name = models.TextField()  # of the file
+    rows = models.JSONField(default=list)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "system"], name="one_file_per_system")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Item(models.Model):
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="items")
+    label = models.TextField()
+    sentence = models.TextField(blank=True)  # from the corpus; empty for ready-made stimuli
+    source = models.TextField(blank=True)  # shown above the texts
+    truth = models.TextField(blank=True)  # the class, for a label task
+    predictions = models.JSONField(default=dict)  # the class that each model gave
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["study", "label"], name="one_item_per_label")]
+
+    def __str__(self) -> str:
+        return self.label
+
+
+class Generation(models.Model):
+    """One system's accepted text for one prompt. Its stimuli are cuts of it."""
+
+    item = models.ForeignKey(Item, on_delete=models.CASCADE, related_name="generations")
+    system = models.TextField()
+    prompt_length = models.PositiveIntegerField()
+    text = models.TextField()
+    redraws = models.JSONField(default=list)  # the fault of each rejected draw
+    backoffs = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["item", "system", "prompt_length"], name="one_generation_per_prompt"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Stimulus(models.Model):
+    item = models.ForeignKey(Item, on_delete=models.CASCADE, related_name="stimuli")
+    system = models.TextField()
+    condition = models.TextField()
+    text = models.TextField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["item", "system", "condition"], name="one_stimulus_per_cell")
+        ]
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Seat(models.Model):
+    """One subject's whole list of trials. Seats are handed out by number."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="seats")
+    number = models.PositiveIntegerField()
+    task = models.CharField(max_length=30)
+    length = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_seat_per_number")]
+
+    def __str__(self) -> str:
+        return str(self.number)
+
+
+class Trial(models.Model):
+    seat = models.ForeignKey(Seat, on_delete=models.CASCADE, related_name="trials", db_index=False)
+    number = models.PositiveIntegerField()
+    stimuli = models.JSONField()  # ids, in display order
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["seat", "number"], name="one_trial_per_number")]
+
+    def __str__(self) -> str:
+        return str(self.number)
+
+
+class Change(models.Model):
+    """One line of an opened study's log."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="changes")
+    at = models.DateTimeField(auto_now_add=True)
+    by = models.TextField(blank=True)  # an account's name, "rule" or "subject"; empty on the command line
+    seated = models.PositiveIntegerField()  # how many subjects the study had by then
+    action = models.CharField(max_length=30)
+    target = models.TextField(blank=True)
+    before = models.TextField(blank=True)
+    after = models.TextField(blank=True)
+    reason = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.target}"

@@ -1,0 +1,158 @@
+"""Who took part, and how they came."""
+
+from django.db import models
+from django.db.models import Case, OuterRef, Q, Subquery, Value, When
+
+from annotation.design.platforms import OTHER, PLATFORMS, Origin
+from annotation.models.studies import Seat, Study, new_token
+
+
+class SubjectStatus(models.TextChoices):
+    COUNTED = "counted"
+    EXTRA = "extra"
+    UNFINISHED = "unfinished"
+    EXCLUDED = "excluded"
+    WITHDRAWN = "withdrawn"
+
+
+INCLUDED = Q(excluded_at=None, withdrawn_at=None)
+
+
+class SubjectQuerySet(models.QuerySet["Subject"]):
+    def with_status(self) -> "SubjectQuerySet":
+        """Adds `status`. A seat's first finished subject who was not excluded is the one who counts."""
+        finishers = Subject.objects.filter(INCLUDED, seat=OuterRef("seat"), finished_at__isnull=False)
+        first = Subquery(finishers.order_by("finished_at", "pk").values("pk")[:1])
+        return self.annotate(
+            status=Case(
+                When(withdrawn_at__isnull=False, then=Value(SubjectStatus.WITHDRAWN.value)),
+                When(excluded_at__isnull=False, then=Value(SubjectStatus.EXCLUDED.value)),
+                When(finished_at=None, then=Value(SubjectStatus.UNFINISHED.value)),
+                When(pk=first, then=Value(SubjectStatus.COUNTED.value)),
+                default=Value(SubjectStatus.EXTRA.value),
+            )
+        )
+
+
+class Person(models.Model):
+    """Someone who consented."""
+
+    token = models.CharField(max_length=64)  # the browser's cookie
+    platform = models.CharField(max_length=20, blank=True)
+    outside_id = models.TextField(blank=True)  # in no export but the payment list
+    submission = models.TextField(blank=True)  # the platform's id of this attempt; likewise
+    consented_at = models.DateTimeField("consented")
+    consent_version = models.CharField(max_length=20, blank=True)  # of a Consent
+    screening = models.JSONField(default=list)  # the option chosen for each question
+
+    class Meta:
+        abstract = True
+
+    @property
+    def origin(self) -> Origin:
+        return Origin(self.platform, self.outside_id, self.submission)
+
+
+class Subject(Person):
+    """Someone who took a seat. Finished, included and paid are separate facts."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="subjects")
+    seat = models.ForeignKey(Seat, on_delete=models.CASCADE, related_name="subjects")
+    turn = models.PositiveIntegerField()  # 1 for the seat's first subject, 2 for who took it over, ...
+    label = models.CharField(max_length=30)  # the pseudonym in exports
+    code = models.CharField("completion code", max_length=20)
+    answered = models.PositiveIntegerField(default=0)
+    practised = models.PositiveIntegerField(default=0)  # pages of the practice
+    checked = models.PositiveIntegerField(default=0)  # attention checks answered
+    rested = models.PositiveIntegerField(default=0)  # trials answered at the last break
+    started_at = models.DateTimeField(null=True)  # on leaving the instructions
+    active_at = models.DateTimeField("last active")
+    finished_at = models.DateTimeField("finished", null=True)
+    excluded_at = models.DateTimeField("excluded", null=True)
+    exclusion = models.TextField("reason", blank=True)
+    stopped = models.BooleanField(default=False)  # by failed checks, for as long as that exclusion stands
+    withdrawn_at = models.DateTimeField("withdrew", null=True)
+    erased_at = models.DateTimeField("erased", null=True)
+    paid_at = models.DateTimeField("paid", null=True)
+
+    objects = SubjectQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["seat", "turn"], name="one_subject_per_turn_in_a_seat"),
+            models.UniqueConstraint(fields=["study", "token"], name="one_subject_per_browser"),
+            models.UniqueConstraint(
+                fields=["study", "outside_id"], condition=~Q(outside_id=""), name="one_subject_per_outside_id"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.label
+
+    @property
+    def personal_code(self) -> str | None:
+        """A finisher's, unless their platform has one code for all."""
+        return (
+            self.code if self.finished_at and not PLATFORMS.get(self.platform, OTHER).shares_codes else None
+        )
+
+
+class ScreenedOut(Person):
+    """Someone whose screening answers got them no seat. They can't try again."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="screened_out")
+    label = models.CharField(max_length=30)
+    reason = models.CharField(max_length=20)  # ineligible, or quota
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "token"], name="screened_once_per_browser"),
+            models.UniqueConstraint(
+                fields=["study", "outside_id"],
+                condition=~Q(outside_id=""),
+                name="screened_once_per_outside_id",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.label
+
+
+class Consent(models.Model):
+    """A text to which someone agreed."""
+
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="consents")
+    version = models.CharField(max_length=20)  # the start of the text's SHA-256
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["study", "version"], name="one_text_per_version")]
+
+    def __str__(self) -> str:
+        return self.version
+
+
+class Invitation(models.Model):
+    study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="invitations")
+    name = models.TextField()
+    key = models.CharField(max_length=32, default=new_token, unique=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_invitation_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Arrivals(models.Model):
+    """How many newcomers one address has sent to one study in one hour."""
+
+    key = models.CharField(max_length=64, unique=True)  # a keyed hash of all three
+    hour = models.DateTimeField(db_index=True)
+    count = models.PositiveIntegerField(default=0)
+
+    def __str__(self) -> str:
+        return str(self.count)
