@@ -18,6 +18,7 @@ from annotation.analysis.lengths import length_contrasts
 from annotation.analysis.measures import LeftOut, Measure
 from annotation.analysis.percentages import Tally
 from annotation.analysis.positions import position_statistics
+from annotation.analysis.raters import RANDOM
 from annotation.analysis.reliability import krippendorff_alpha, with_the_rest
 from annotation.design.cells import POOLED, About
 from annotation.tasks import TASK_KINDS
@@ -56,7 +57,9 @@ class TaskStatistics(ABC):
         gold: str | None = None,
         rules: TaskKind | None = None,
         about: Mapping[str, About] | None = None,
+        raters: str = RANDOM,
     ) -> None:
+        self.raters = raters
         self.judgements, self.machine_answer, self.gold = judgements, machine_answer, gold
         self.rules, self.about = rules or TASK_KINDS[self.kind], about or {}
         self.systems, self.conditions = judgements.system.levels, judgements.condition.levels

@@ -8,6 +8,7 @@ from annotation import bundling, exports, results
 from annotation.analysis.assumptions import Assumptions
 from annotation.analysis.figures import PLOTS
 from annotation.analysis.planning import power_table
+from annotation.analysis.raters import RANDOM, RATERS
 from annotation.analysis.report import REPORT_FORMATS
 from annotation.definition import find_study
 from annotation.management.commands._actions import StudyActions
@@ -24,6 +25,16 @@ from workspace.tables.latex import escape
 def add_include(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--include", nargs="+", choices=results.OPTIONAL, default=[], help="also count these subjects"
+    )
+
+
+def add_raters(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--raters",
+        choices=RATERS,
+        default=RANDOM,
+        help="whom the results speak of: raters in general (random, the default), "
+        "or these raters on other such items (fixed)",
     )
 
 
