@@ -1,20 +1,83 @@
 """Figures with 95% intervals. Lightness, hatching and shape tell things apart, so hue is never needed."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from itertools import cycle
-from textwrap import fill, shorten
 from typing import Any
+
+import numpy as np
+import regex
 
 from annotation.analysis.estimates import Estimate
 from annotation.analysis.measures import LeftOut
 from annotation.analysis.percentages import Tally
 from annotation.analysis.results import Result
 from annotation.design.cells import POOLED
-from workspace.figures import drawn
+from workspace.figure_labels import Labels, inches, labels, wrapped
+from workspace.figures import add_legend, drawn, legend_inches, name_ticks
 
 HATCHES = ("", "//", "..", "xx", "\\\\", "oo")
 MARKERS = "os^vP<X>"
 WHISKERS = "Whiskers are 95% intervals."
+NOT_COMPARED = "not compared"
+POINTS = 9  # the font size of names
+NAME_WIDTH, LEGEND_WIDTH, PLOT_WIDTH = 3.3, 2, 4.5  # inches
+WIDEST_PLOT = 8  # inches; a page would shrink a wider one too much, so its systems become rows
+MOST_BARS, MOST_PAIRS = 250, 190  # more are drawn as a grid
+RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Systems stand side by side where they and their names fit, and else each gets a row."""
+
+    names: Labels
+    in_rows: bool
+    size: tuple[float, float]  # of the figure, in inches
+
+    def axes_of(self, axes: Any) -> tuple[Any, Any]:
+        """Return the axis that has the systems, and the one that has the values."""
+        return (axes.yaxis, axes.xaxis) if self.in_rows else (axes.xaxis, axes.yaxis)
+
+    def xy(self, place: Any, value: Any) -> tuple[Any, Any]:
+        """Turn a place among the systems and a value into x and y."""
+        return (value, place) if self.in_rows else (place, value)
+
+    def label(self, axes: Any, measure: str, note: str) -> None:
+        """Name the systems and the measure, and put the note below the plot."""
+        name_ticks(self.axes_of(axes)[0], self.names)
+        note = wrapped(note, PLOT_WIDTH, 8)
+        if self.in_rows:
+            axes.set_xlabel(f"{wrapped(measure, PLOT_WIDTH, 8)}\n{note}", fontsize=8)
+            axes.tick_params(axis="x", top=True, labeltop=True)  # a tall plot's foot is far away
+        else:
+            axes.set_ylabel(wrapped(measure, 2.6, 10))
+            axes.set_xlabel(note, fontsize=8)
+
+
+def _layout(
+    systems: Sequence[str], suffixes: Sequence[str], column: float, row: float, legend: Labels | None
+) -> Layout:
+    """Fit the figure to its names. One system's marks need `column` inches across, or `row` inches down."""
+
+    def named(width: float) -> Labels:
+        texts = labels(systems, width, POINTS).texts
+        return Labels([text + suffix for text, suffix in zip(texts, suffixes, strict=True)], POINTS)
+
+    key_width, key_height = legend_inches(legend) if legend else (0, 0)
+    column = max(column, PLOT_WIDTH / len(systems))
+    for width in (column, max(column, WIDEST_PLOT / len(systems))):
+        # Three lines are the most that read well under a column, and a word should not be torn.
+        names = labels(systems, width - 0.15, POINTS)
+        words = (word for system in systems for word in regex.findall(r"\p{Latin}{1,20}", system))
+        is_whole = all(inches(word, POINTS) <= width - 0.15 for word in words)
+        if width * len(systems) <= WIDEST_PLOT + 0.01 and names.lines <= 3 and is_whole:
+            names = named(width - 0.15)
+            size = width * len(systems) + 0.8 + key_width, max(3, key_height) + names.height + 0.45
+            return Layout(names, False, size)
+    names = named(NAME_WIDTH)
+    height = max(len(systems) * max(row, names.height + 0.1), key_height, 1.5)
+    return Layout(names, True, (names.width + 0.3 + PLOT_WIDTH + key_width, height + 1))
 
 
 def _shade(place: int, count: int) -> Any:
@@ -23,107 +86,178 @@ def _shade(place: int, count: int) -> Any:
     return colormaps["cividis"](0.3 + 0.65 * place / max(count - 1, 1))
 
 
-def _reach(one: Estimate) -> list[list[float]] | None:
-    if one.value is None or one.low is None or one.high is None:
-        return None
-    return [[max(one.value - one.low, 0)], [max(one.high - one.value, 0)]]
+def _with_reach(estimates: Sequence[Estimate]) -> tuple[Any, Any]:
+    """Return the values, and how far their intervals reach below and above. What is unknown is NaN."""
+    value, low, high = np.array([[one.value, one.low, one.high] for one in estimates], float).reshape(-1, 3).T
+    return value, np.maximum([value - low, high - value], 0)
+
+
+def _draw_grid(
+    fill: Callable[[Any], None], rows: Sequence[str], columns: Sequence[str], note: str, title: str, form: str
+) -> bytes:
+    """Draw a grid with a cell for each row and column, which `fill` marks."""
+    down, across = labels(rows, NAME_WIDTH, 8), labels(columns, NAME_WIDTH, 8)
+    width = max(len(columns) * max(across.height + 0.05, 0.24), PLOT_WIDTH)
+    height = max(len(rows) * max(down.height + 0.05, 0.2), 1.5)
+    note = wrapped(note, width, 8)
+
+    def draw(figure: Any) -> None:
+        axes = figure.subplots()
+        fill(axes)
+        name_ticks(axes.yaxis, down)
+        name_ticks(axes.xaxis, across, rotation=0 if across.width < width / len(columns) - 0.05 else 90)
+        axes.set_xlabel(note, fontsize=8)
+
+    size = width + down.width + 0.3, height + across.width + Labels([note], 8).height + 0.4
+    return drawn(draw, size, form, title)
+
+
+def _draw_share_grid(tally: Tally, title: str, file_format: str) -> bytes:
+    shares = [[tally.share(system, POOLED, answer) for answer in tally.answers] for system in tally.systems]
+    percents = np.array([[share.percent(0) for share in row] for row in shares], float)
+
+    def fill(axes: Any) -> None:
+        axes.imshow(percents, cmap="Blues", vmin=0, vmax=100, aspect="auto", interpolation="none")
+        for row, column in np.argwhere(percents > 0):
+            colour = "white" if percents[row, column] > 55 else "black"
+            style = {"ha": "center", "va": "center", "fontsize": 7, "color": colour, "in_layout": False}
+            axes.text(column, row, f"{percents[row, column]:.0f}", **style)
+
+    note = "% of each system's judgements, blank where that rounds to 0. The tables have the intervals."
+    return _draw_grid(fill, tally.systems, list(tally.answers.values()), note, title, file_format)
 
 
 def draw_shares(tally: Tally, title: str, file_format: str) -> bytes:
-    """Each answer's share per system, over all conditions: Figures 2 and 3 of the GePpeTto paper."""
+    """Draw each answer's share per system, over all conditions: Figures 2 and 3 of the GePpeTto paper."""
     if not tally.answers:
         raise LeftOut("the answers are not a few fixed ones")
+    count = len(tally.answers)
+    if len(tally.systems) * count > MOST_BARS:
+        return _draw_share_grid(tally, title, file_format)
+    legend = labels(tally.answers.values(), LEGEND_WIDTH, POINTS)
+    sizes = [f"\nn = {tally.n(system, POOLED):,}" for system in tally.systems]
+    layout = _layout(tally.systems, sizes, max(0.4 * count, 0.9), 0.17 * count, legend)
 
     def draw(figure: Any) -> None:
-        axes, width = figure.subplots(), 0.8 / len(tally.answers)
-        for place, ((answer, heading), hatch) in enumerate(zip(tally.answers.items(), cycle(HATCHES))):
+        axes, width, bars = figure.subplots(), 0.8 / count, []
+        draw_bars, alignment = (
+            (axes.barh, {"va": "center"}) if layout.in_rows else (axes.bar, {"ha": "center"})
+        )
+        for place, (answer, hatch) in enumerate(zip(tally.answers, cycle(HATCHES))):
             percents = [tally.share(system, POOLED, answer).percent(1) for system in tally.systems]
             middles = [index - 0.4 + width * (place + 0.5) for index in range(len(percents))]
-            style = {"color": _shade(place, len(tally.answers)), "edgecolor": "0.25", "linewidth": 0.5}
-            axes.bar(middles, [p or 0 for p in percents], width * 0.92, label=heading, hatch=hatch, **style)
+            style = {"color": _shade(place, count), "edgecolor": "0.25", "linewidth": 0.5, "hatch": hatch}
+            bars.append(draw_bars(middles, [p or 0 for p in percents], width * 0.92, **style))
             for middle, percent, system in zip(middles, percents, tally.systems, strict=True):
                 if ends := tally.intervals.get((system, POOLED, answer)):
-                    axes.plot([middle, middle], ends, color="black", marker="_", linewidth=1.2, clip_on=False)
-                if percent is not None:  # in a row of their own: on a whisker they would read as its end
-                    axes.text(middle, 103, str(percent), ha="center", fontsize=8)
-        names = [f"{fill(system, 18)}\nn = {tally.n(system, POOLED):,}" for system in tally.systems]
-        axes.set_xticks(range(len(names)), names)
-        axes.set(ylim=(0, 110), yticks=range(0, 101, 20), ylabel="% of judgements")
-        axes.set_title(fill(title, 70), fontsize=10)
-        axes.set_xlabel(
-            WHISKERS if tally.intervals else "Too few subjects or items for intervals.", fontsize=8
-        )
-        axes.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1))
+                    whisker, cap = layout.xy([middle, middle], ends), "|" if layout.in_rows else "_"
+                    axes.plot(*whisker, color="black", marker=cap, linewidth=1.2, clip_on=False)
+                if percent is not None:  # in a line of their own: on a whisker they would read as its end
+                    axes.text(*layout.xy(middle, 103), str(percent), fontsize=8, **alignment)
+        layout.axes_of(axes)[1].set_ticks(range(0, 101, 20))
+        axes.set(**{"xlim": (0, 112)} if layout.in_rows else {"ylim": (0, 110)})
+        note = WHISKERS if tally.intervals else "Too few subjects or items for intervals."
+        layout.label(axes, "% of judgements", note)
+        add_legend(axes, bars, legend)
 
-    places = len(tally.systems) * (len(tally.answers) + 1)
-    return drawn(draw, (min(max(6, 0.4 * places), 40), 3.8), file_format)
+    return drawn(draw, layout.size, file_format, title)
 
 
 def draw_scores(of: Result, title: str, file_format: str) -> bytes:
-    """The main measure, by system and condition."""
-    statistics = of.statistics
-    systems, conditions = (
-        statistics.ordered,
-        of.tally.with_pooled if len(statistics.conditions) > 1 else [POOLED],
-    )
+    """Draw the main measure, by system and condition."""
+    statistics, systems = of.statistics, of.statistics.ordered
+    conditions = of.tally.with_pooled if len(statistics.conditions) > 1 else [POOLED]
+    count = len(conditions)
+    legend = labels(conditions, LEGEND_WIDTH, POINTS) if count > 1 else None
+    layout = _layout(systems, [""] * len(systems), 0.2 * (count + 1), 0.13 * (count + 1), legend)
 
     def draw(figure: Any) -> None:
-        axes, step = figure.subplots(), 0.7 / len(conditions)
+        axes, step, marks = figure.subplots(), 0.7 / count, []
         for place, (condition, marker) in enumerate(zip(conditions, cycle(MARKERS))):
-            style = {"marker": marker, "markerfacecolor": _shade(place, len(conditions)), "color": "black"}
-            style |= (
-                {"marker": "D", "markerfacecolor": "black", "markersize": 3.5} if condition == POOLED else {}
-            )
-            axes.plot([], [], linestyle="", label=fill(condition, 18), **style)
-            for index, system in enumerate(systems):
-                if (one := statistics.overall(system, condition)).value is not None:
-                    middle = index - 0.35 + step * (place + 0.5)
-                    axes.errorbar(middle, one.value, _reach(one), linewidth=1, clip_on=False, **style)
-        axes.set_xticks(range(len(systems)), [fill(system, 18) for system in systems])
-        axes.set(xlim=(-0.5, len(systems) - 0.5), ylim=statistics.scale)
-        axes.set_ylabel(fill(statistics.measure.heading, 35))
-        axes.set_title(fill(title, 70), fontsize=10)
-        axes.set_xlabel(WHISKERS, fontsize=8)
-        axes.grid(axis="y", color="0.9")
-        if len(conditions) > 1:  # named outright, as matplotlib hides labels that start with "_"
-            lines = [line for line in axes.lines if not len(line.get_xdata())]
-            axes.legend(
-                lines,
-                [line.get_label() for line in lines],
-                frameon=False,
-                loc="upper left",
-                bbox_to_anchor=(1, 1),
-            )
+            style = {"marker": marker, "markerfacecolor": _shade(place, count), "color": "black"}
+            if condition == POOLED:
+                style |= {"marker": "D", "markerfacecolor": "black", "markersize": 3.5}
+            values, reach = _with_reach([statistics.overall(system, condition) for system in systems])
+            middles = np.arange(len(systems)) - 0.35 + step * (place + 0.5)
+            style |= {"xerr" if layout.in_rows else "yerr": reach, "linestyle": "", "linewidth": 1}
+            marks.append(axes.errorbar(*layout.xy(middles, values), clip_on=False, **style).lines[0])
+        axes.set(**{"xlim" if layout.in_rows else "ylim": statistics.scale})
+        layout.axes_of(axes)[1].grid(color="0.9")
+        layout.label(axes, statistics.measure.heading, WHISKERS)
+        if layout.in_rows:
+            axes.hlines(np.arange(1, len(systems)) - 0.5, *statistics.scale, color="0.9", linewidth=0.8)
+        if legend:
+            add_legend(axes, marks, legend)
 
-    return drawn(draw, (min(max(6, 0.3 * len(systems) * (len(conditions) + 2)), 40), 3.8), file_format)
+    return drawn(draw, layout.size, file_format, title)
+
+
+def _was_compared(estimate: Estimate) -> bool:
+    return None not in (estimate.value, estimate.low, estimate.high)
+
+
+def _draw_pair_grid(of: Result, title: str, file_format: str) -> bytes:
+    statistics = of.statistics
+    named = (system for pair in statistics.pairs for system in pair)
+    places = {system: place for place, system in enumerate(dict.fromkeys([*statistics.ordered, *named]))}
+    cells: dict[tuple[str, bool], list[tuple[int, int]]] = {}  # by marker, and whether it is filled
+    for (first, second), one in statistics.pairs.items():
+        lead = int(np.sign((one.estimate.value or 0) - statistics.no_difference))
+        for row, column, sign in ((first, second, lead), (second, first, -lead)):
+            marker = {1: "^", 0: "o", -1: "v"}[sign] if _was_compared(one.estimate) else "x"
+            cells.setdefault((marker, one.is_clear), []).append((places[column], places[row]))
+
+    def fill(axes: Any) -> None:
+        axes.grid(color="0.93")
+        for (marker, is_clear), own in cells.items():
+            face = "black" if is_clear else "white"
+            axes.plot(*zip(*own, strict=True), marker, color="black", markerfacecolor=face)
+
+    note = (
+        f"{statistics.pair_measure.heading}, of the row against the column: △ above "
+        f"{statistics.no_difference:g}, ▽ below, ○ equal, × {NOT_COMPARED}. "
+        "Filled: significant after Holm's correction. The tables have the sizes and intervals."
+    )
+    return _draw_grid(fill, list(places), list(places), note, title, file_format)
+
+
+def _pair_labels(pairs: Sequence[tuple[str, str]]) -> Labels:
+    systems = list(dict.fromkeys(system for pair in pairs for system in pair))
+    names = dict(zip(systems, labels(systems, NAME_WIDTH, POINTS).texts, strict=True))
+    inline = Labels([f"{names[first]} against {names[second]}" for first, second in pairs], POINTS)
+    # On one line, a right-to-left name could make the two systems change places.
+    if inline.lines == 1 and inline.width <= NAME_WIDTH and not RIGHT_TO_LEFT.search("".join(systems)):
+        return inline
+    return Labels([f"{names[first]}\nagainst {names[second]}" for first, second in pairs], POINTS)
 
 
 def draw_pairs(of: Result, title: str, file_format: str) -> bytes:
+    """Draw how each system did against each other one."""
     statistics, pairs = of.statistics, of.statistics.pairs
+    if len(pairs) > MOST_PAIRS:
+        return _draw_pair_grid(of, title, file_format)
+    names, rows = _pair_labels(list(pairs)), np.arange(len(pairs))
+    values, reach = _with_reach([one.estimate for one in pairs.values()])
+    compared = np.array([_was_compared(one.estimate) for one in pairs.values()])
+    clear = np.array([one.is_clear for one in pairs.values()])
+    measure = wrapped(statistics.pair_measure.heading, PLOT_WIDTH, 8)
+    note = wrapped(f"{WHISKERS} Filled: significant after Holm's correction.", PLOT_WIDTH, 8)
 
     def draw(figure: Any) -> None:
         axes = figure.subplots()
         axes.axvline(statistics.no_difference, color="0.5", linestyle="--", linewidth=1)
-        for place, one in enumerate(pairs.values()):
-            if one.estimate.value is not None:
-                style = {
-                    "marker": "o",
-                    "color": "black",
-                    "markerfacecolor": "black" if one.is_clear else "white",
-                }
-                axes.errorbar(one.estimate.value, place, xerr=_reach(one.estimate), linewidth=1, **style)
-        axes.set_yticks(
-            range(len(pairs)),
-            [" against ".join(shorten(s, 40, placeholder="…") for s in pair) for pair in pairs],
-        )
-        axes.set_ylim(len(pairs) - 0.5, -0.5)
-        axes.set_xlabel(
-            f"{statistics.pair_measure.heading}\n{WHISKERS} Filled: significant after Holm's correction.",
-            fontsize=8,
-        )
-        figure.suptitle(fill(title, 70), fontsize=10)
+        for own, face in ((compared & clear, "black"), (compared & ~clear, "white")):
+            if own.any():
+                style = {"fmt": "o", "color": "black", "markerfacecolor": face, "linewidth": 1}
+                axes.errorbar(values[own], rows[own], xerr=reach[:, own], **style)
+        for row in rows[~compared]:
+            where = {"transform": axes.get_yaxis_transform(), "ha": "center", "va": "center"}
+            axes.text(0.5, row, NOT_COMPARED, fontsize=8, color="0.35", backgroundcolor="white", **where)
+        name_ticks(axes.yaxis, names)
+        axes.set_xlabel(f"{measure}\n{note}", fontsize=8)
 
-    return drawn(draw, (7, min(1.6 + 0.3 * len(pairs), 60)), file_format)
+    height = 1.3 + len(pairs) * max(names.height + 0.13, 0.3)
+    return drawn(draw, (max(names.width + 0.5 + PLOT_WIDTH, 7), height), file_format, title)
 
 
 PLOTS: dict[str, Callable[[Result, str, str], bytes]] = {
