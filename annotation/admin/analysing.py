@@ -4,81 +4,149 @@ from base64 import b64encode
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
 
 from annotation.admin.reporting import download_report
-from annotation.analysis.outside import analyse, mapping
-from annotation.analysis.report import REPORT_FORMATS
+from annotation.analysis.arguments import by_criterion, ends_by_criterion, mapping
+from annotation.analysis.figures import PLOTS
+from annotation.analysis.outside import INCLUDABLE, analyse
+from annotation.analysis.raters import RANDOM, RATERS
+from annotation.analysis.reader import REPEATS
+from annotation.analysis.report import REPORT_FORMATS, Report
 from annotation.tasks import TASK_KINDS
-from annotation.tasks.rating.scoring import SCALES, read_ends
-from workspace.admin import form_page
+from annotation.tasks.rating.scoring import SCALES
+from workspace.admin import download_figure, download_table, form_page
+from workspace.figures import FIGURE_TYPES
 from workspace.forms import LinesField, encoding_input
+from workspace.phrasing import listed
 from workspace.tables.files import read_text
 from workspace.tables.writing import FORMATS
 
 MOST_FIGURES = 6
+MAIN_TABLE = "main"  # stands for the table that has the task's own name
+PARTS = list(dict.fromkeys(part for kind in TASK_KINDS.values() for part in kind.parts))
+
+
+def _choice(empty: str, choices: dict[str, Any], help_text: str = "", **options: Any) -> forms.Field:
+    return forms.ChoiceField(required=False, choices={"": empty} | choices, help_text=help_text, **options)
 
 
 class AnalysisForm(forms.Form):
+    """An input for each option of the command `analyse`."""
+
     file = forms.FileField(
-        allow_empty_file=True, help_text="A row for each text judged, with subject, item, system and answer."
+        allow_empty_file=True,
+        help_text="A table of subject, item, system and answer, or a file from MTurk or Qualtrics.",
     )
     task = forms.ChoiceField(choices={name: name for name in TASK_KINDS})
-    columns = LinesField("If yours have other names, such as subject=rater.")
-    answers = LinesField("If yours have other names, such as machine=yes.")
+    columns = LinesField(
+        "If yours have other names, such as subject=rater. Repeat system= and answer= for several texts "
+        "to a row. system==NAME gives a value that is in no cell."
+    )
+    answers = LinesField("If yours have other names, such as machine=yes, or 99= for a missing one.")
+    where = LinesField("Keep only some rows, such as language=en.")
+    repeats = _choice("Stop, and say where", REPEATS, "If a subject has several rows for one text.")
+    raters = forms.ChoiceField(
+        required=False,
+        choices={name: f"{name}: {meaning}" for name, meaning in RATERS.items()},
+        initial=RANDOM,
+        help_text="Whom the results speak of.",
+    )
     gold = forms.CharField(required=False, help_text="The system that is human text, if any.")
     machine_answer = forms.CharField(
         required=False,
         help_text="The answer that means machine-written, or none. Default for classification: yes.",
     )
     criterion = forms.CharField(required=False, help_text="Only this one. Default: each.")
-    abstain = forms.BooleanField(required=False, help_text="Count invalid answers as abstentions.")
-    scale = forms.ChoiceField(
+    include = forms.MultipleChoiceField(
         required=False,
-        choices={"": "By the answers"} | {name: name for name in SCALES},
-        help_text="Of ratings.",
+        choices={status: status for status in INCLUDABLE},
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Also count the rows that have this status.",
     )
-    ends = forms.CharField(
-        required=False, help_text="Of that scale, such as 1 to 7. Default: by the answers."
+    abstain = forms.BooleanField(required=False, help_text="Count invalid answers as abstentions.")
+    scale = LinesField(
+        f"Of ratings: {listed(SCALES)}, or fluency=likert for one criterion. Default: by the answers."
     )
+    ends = LinesField("Of that scale, such as 1 to 7, or fluency=1 to 7. Default: by the answers.")
     encoding = encoding_input()
-    output = forms.ChoiceField(
-        required=False, choices={"": "Show it here"} | {name: FORMATS[name].label for name in REPORT_FORMATS}
+    table = _choice(
+        "The whole report",
+        {MAIN_TABLE: "the task's main table"} | {name: name for name in ("counts", *PARTS)},
+        "One table alone.",
+    )
+    plot = _choice("None", {name: name for name in PLOTS}, "One figure alone.")
+    output = _choice(
+        "Show it here",
+        {
+            "Report or table": {name: FORMATS[name].label for name in REPORT_FORMATS},
+            "Table, by default counts": {
+                n: one.label for n, one in FORMATS.items() if n not in REPORT_FORMATS
+            },
+            "Figure": {name: name.upper() for name in FIGURE_TYPES},
+        },
+        label="Format",
     )
 
-    def clean_ends(self) -> tuple[float, float] | None:
-        try:
-            return read_ends(self.cleaned_data["ends"]) if self.cleaned_data["ends"] else None
-        except ValueError as fault:
-            raise forms.ValidationError("Give two numbers, the lower one first, such as 1 to 7.") from fault
+    def clean(self) -> dict[str, Any]:
+        table, plot, output = map(self.cleaned_data.get, ("table", "plot", "output"))
+        if table and plot:
+            self.add_error("plot", "Choose a table or a plot, and not both.")
+        elif output and (output in FIGURE_TYPES) != bool(plot):
+            self.add_error("output", f"This format {'is not for a figure' if plot else 'needs a plot'}.")
+        return self.cleaned_data
 
 
 def analyse_upload(request: HttpRequest) -> HttpResponse:
     def analysed(form: AnalysisForm) -> Any:
         given = form.cleaned_data
-        report = analyse(
-            read_text(given["file"], given["file"].name, given["encoding"]),
-            given["task"],
-            columns=mapping(given["columns"]),
-            answers=mapping(given["answers"]),
-            gold=given["gold"] or None,
-            machine_answer=given["machine_answer"] or None,
-            criterion=given["criterion"] or None,
-            abstain=given["abstain"],
-            scale=given["scale"] or None,
-            ends=given["ends"],
-        )
+        report = _report(given)
+        table = given["task"] if given["table"] == MAIN_TABLE else given["table"]
         if given["output"]:
-            return download_report(report, "report", given["output"])
-        figures = [
-            (of.title, b64encode(report.figure(of=of)).decode())
-            for of in report.results[:MOST_FIGURES]
-            if len(of.statistics.judgements)
-        ]
-        context = {"title": report.title, "report": report, "figures": figures}
-        return TemplateResponse(request, "admin/annotation/analysis.html", context)
+            return _download(report, table, given["plot"], given["output"])
+        return _page(request, report, table, given["plot"])
 
     return form_page(
         request, AnalysisForm, analysed, title="Analyse judgements from elsewhere", submit="Analyse"
     )
+
+
+def _report(given: dict[str, Any]) -> Report:
+    return analyse(
+        read_text(given["file"], given["file"].name, given["encoding"]),
+        given["task"],
+        columns=mapping(given["columns"]),
+        answers=mapping(given["answers"]),
+        where=mapping(given["where"]),
+        repeats=given["repeats"] or None,
+        raters=given["raters"] or RANDOM,
+        gold=given["gold"] or None,
+        machine_answer=given["machine_answer"] or None,
+        criterion=given["criterion"] or None,
+        include=given["include"],
+        abstain=given["abstain"],
+        scale=by_criterion(given["scale"], "--scale"),
+        ends=ends_by_criterion(given["ends"]),
+    )
+
+
+def _download(report: Report, table: str, plot: str, file_format: str) -> HttpResponseBase:
+    if plot:
+        return download_figure(lambda chosen: report.figure(plot, chosen), plot, file_format)
+    if table or file_format not in REPORT_FORMATS:
+        return download_table(report.table(table or "counts"), table or "counts", file_format)
+    return download_report(report, "report", file_format)
+
+
+def _page(request: HttpRequest, report: Report, table: str, plot: str) -> HttpResponse:
+    drawn = [] if table else [of for of in report.results[:MOST_FIGURES] if len(of.statistics.judgements)]
+    context = {
+        "title": report.title,
+        "report": report,
+        "is_whole": not (table or plot),
+        "chosen_table": report.table(table).for_print() if table else None,
+        "figures": [(of.title, b64encode(report.figure(plot or None, of=of)).decode()) for of in drawn],
+        "plot": plot,
+    }
+    return TemplateResponse(request, "admin/annotation/analysis.html", context)

@@ -1,4 +1,4 @@
-"""Judgements that were collected anywhere: a file or a DataFrame, with a row for each text judged."""
+"""Judgements that were collected anywhere: a file or a DataFrame."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -7,13 +7,17 @@ from os import PathLike
 from pathlib import Path, PurePath
 from typing import Any
 
+from annotation.analysis.arguments import EVERY_CRITERION, Pairs, renamed_answers
+from annotation.analysis.columns import Columns
 from annotation.analysis.gathering import Criterion, Gathered
 from annotation.analysis.judgements import Judgements
 from annotation.analysis.percentages import Tally
-from annotation.analysis.reader import KindReader, reader_class
+from annotation.analysis.platforms import FLAGGED
+from annotation.analysis.raters import RANDOM, RATERS
+from annotation.analysis.reader import KEEP, REPEATS, KindReader, Stated, reader_class
 from annotation.analysis.report import Report
 from annotation.analysis.results import OPTIONAL, by_status
-from annotation.analysis.rows import Columns, Source
+from annotation.analysis.rows import Source
 from annotation.analysis.statistics import TaskStatistics, statistics_class
 from annotation.design.cells import POOLED
 from annotation.design.checks import near_twins
@@ -26,6 +30,7 @@ from workspace.tables.files import TextFile, open_text
 from workspace.tables.table import Value
 
 MOST_COUNTS = 200_000  # rows of the counts table
+INCLUDABLE = [*OPTIONAL, *FLAGGED]  # statuses that count only on request
 
 
 @dataclass(frozen=True)
@@ -46,56 +51,81 @@ def analyse(
     data: Any,
     task: str,
     *,
-    columns: Mapping[str, str] | None = None,
-    answers: Mapping[str, str] | None = None,
+    columns: Pairs | None = None,
+    answers: Pairs | None = None,
+    where: Pairs | None = None,
+    repeats: str | None = None,
+    raters: str = RANDOM,
     gold: str | None = None,
     machine_answer: str | None = None,
     criterion: str | None = None,
     include: Collection[str] = (),
     abstain: bool = False,
-    scale: str | None = None,
-    ends: Sequence[float] | None = None,
+    scale: str | Mapping[str, str] | None = None,
+    ends: Sequence[float] | Mapping[str, Sequence[float]] | None = None,
+    encoding: str | None = None,
 ) -> Report:
-    """`data` is a pandas DataFrame, or a file's path. docs/analyse.md explains the other arguments."""
-    checks = (
-        ([task], TASK_KINDS, "task kind"),
-        (include, OPTIONAL, "status to include"),
-        ([scale or "likert"], SCALES, "scale"),
+    """Analyse a pandas DataFrame, or the file at a path. docs/analyse.md explains the other arguments."""
+    scales, all_ends = _for_each_criterion(scale or None), _for_each_criterion(ends)
+    include = [include] if isinstance(include, str) else include
+    _check_names([task], TASK_KINDS, "task kind")
+    _check_names(include, INCLUDABLE, "status to include")
+    _check_names(scales.values(), SCALES, "scale")
+    _check_names([raters], RATERS, "kind of raters")
+    _check_names([repeats or KEEP], REPEATS, "way to treat repeats")
+    kind = reader_class(task)
+    if repeats and repeats not in kind.repeats:
+        raise InputError(
+            f"--repeats {repeats} is for ratings, and {task} answers have no {repeats}. "
+            "Tell repeats apart by a trial column, or count each with --repeats keep."
+        )
+
+    def reader_for(name: str) -> KindReader:
+        own_scale, own_ends = (of.get(name, of.get(EVERY_CRITERION)) for of in (scales, all_ends))
+        return kind(Stated(own_scale, own_ends, repeats, ends_are_shared=name not in all_ends))
+
+    data = open_text(Path(data), encoding) if isinstance(data, str | PathLike) else data
+    source = Source(data, Columns(columns, kind.required, kind.further), where, include)
+    gathered = Gathered(
+        source,
+        kind,
+        reader_for,
+        include,
+        renamed_answers(answers),
+        abstain=abstain,
+        keep_repeats=repeats == KEEP,
     )
-    for given, known, what in checks:
-        if wrong := [name for name in given if name not in known]:
-            raise InputError(f'There is no {what} "{wrong[0]}". {suggestion(wrong[0], known)}')
-    kind = reader_class(task)(scale, ends)
-    data = open_text(Path(data)) if isinstance(data, str | PathLike) else data
-    source = Source(data, Columns(columns or {}, kind.required, kind.further))
-    gathered = Gathered(source, kind, include, answers or {}, abstain=abstain)
     found = dict(sorted(gathered.criteria.items(), key=lambda entry: _natural(entry[0])))
-    if criterion is not None and criterion not in found:
-        raise InputError(f'{source.name} has no criterion "{criterion}". {suggestion(criterion, found)}')
+    for name in (criterion, *filter(None, [*scales, *all_ends])):
+        if name is not None and name not in found:
+            raise InputError(f'{source.name} has no criterion "{name}". {suggestion(name, found)}')
     chosen = {name: own for name, own in found.items() if criterion in (None, name)}
     for own in chosen.values():
         gathered.read_answers(own)
-    rules = kind.rules(list({row.answer for own in chosen.values() for row in own.rows}))
+    rules = kind.rules_by_criterion(
+        {name: own.reader for name, own in chosen.items()},
+        {name: list({row.answer for row in own.rows}) for name, own in chosen.items()},
+    )
     meaning = gathered.machine_answer(machine_answer)
     results = []
     for name, own in chosen.items():
-        systems, conditions = _levels(source, own, rules, gold)
-        judgements = Judgements.of(own.rows, systems, conditions, rules.answers(len(systems)))
-        statistics = statistics_class(task)(judgements, meaning, gold, rules, kind.about)
-        results.append(_result(kind, statistics, name, len(found) > 1, own))
+        systems, conditions = _levels(source, own, rules[name], gold)
+        judgements = Judgements.of(own.rows, systems, conditions, rules[name].answers(len(systems)))
+        statistics = statistics_class(task)(
+            judgements, meaning, gold, rules[name], own.reader.about, raters=raters
+        )
+        results.append(_result(source, statistics, own, list(found)))
     title = PurePath(source.name).name if isinstance(data, TextFile) else "Judgements"
     return Report(title, results, gathered.simulated)
 
 
-def mapping(pairs: Iterable[str]) -> dict[str, str]:
-    """From words such as subject=rater."""
-    found = {}
-    for pair in pairs:
-        key, sign, value = pair.partition("=")
-        if not sign or not key.strip():
-            raise InputError(f'"{pair}" is not a pair such as subject=rater.')
-        found[key] = value
-    return found
+def _for_each_criterion(given: Any) -> Mapping[str, Any]:
+    return given if isinstance(given, Mapping) else {} if given is None else {EVERY_CRITERION: given}
+
+
+def _check_names(given: Iterable[str], known: Collection[str], what: str) -> None:
+    if wrong := [name for name in given if name not in known]:
+        raise InputError(f'There is no {what} "{wrong[0]}". {suggestion(wrong[0], known)}')
 
 
 def _levels(source: Source, own: Criterion, rules: TaskKind, gold: str | None) -> tuple[list[str], list[str]]:
@@ -114,31 +144,31 @@ def _levels(source: Source, own: Criterion, rules: TaskKind, gold: str | None) -
     return systems, conditions
 
 
-def _result(
-    kind: KindReader, statistics: TaskStatistics, criterion: str, several: bool, own: Criterion
-) -> OutsideResult:
-    rules, taken = statistics.rules, statistics.judgements.subject.used
-    left_out, rows_left_out = own.left_out()
+def _result(source: Source, statistics: TaskStatistics, own: Criterion, criteria: list[str]) -> OutsideResult:
+    kind, rules, taken = own.reader, statistics.rules, statistics.judgements.subject.used
+    left_out, rows_left_out = own.left_out(source.statuses)
     notes = [
         rules.legend(statistics.machine_answer, rules.strings()),
         f"{counted(taken, 'subject')}. Left out: {by_status(left_out) or 'nobody'}.",
+        *source.remarks,
         *own.remarks,
         f"Their status leaves out {kind.amount(rows_left_out)} of those who count." if rows_left_out else "",
         f"Skipped: {kind.amount(own.skipped)} without a valid answer." if own.skipped else "",
         *_twins("systems", statistics.systems),
         *_twins("conditions", statistics.conditions),
+        *_twins("criteria", criteria),
     ]
     facts: dict[str, Value] = {
         "machine_answer": statistics.machine_answer,
         "subjects": taken,
         "subjects_left_out": left_out.total(),
     }
-    title = f"{rules.title}, {criterion}" if several else rules.title
-    return OutsideResult(statistics, title, criterion, list(filter(None, notes)), facts)
+    title = f"{rules.title}, {own.name}" if len(criteria) > 1 else rules.title
+    return OutsideResult(statistics, title, own.name, list(filter(None, notes)), facts)
 
 
 def _natural(name: str) -> list:
-    """Puts 5+5 before 5+10."""
+    """Return a key that sorts 5+5 before 5+10."""
     parts = re.split(r"(\d{1,18})", name.casefold())
     return [[int(part) if place % 2 else part for place, part in enumerate(parts)], name]
 

@@ -1,92 +1,174 @@
-"""The rows of a file or a DataFrame of judgements, under our names for the columns."""
+"""The texts that were judged in a file or a DataFrame, under our names for the columns."""
 
 import re
-import unicodedata
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
+from annotation.analysis.arguments import Pairs, as_text, values_by_name
+from annotation.analysis.columns import Columns
+from annotation.analysis.filters import Filter, described
 from annotation.analysis.judgements import Judged
+from annotation.analysis.platforms import TELLING, platform_of
+from annotation.analysis.reader import Cells
 from annotation.design.cells import POOLED, check_size
 from workspace.errors import InputError
 from workspace.fields import MAX_LABEL
-from workspace.phrasing import listed, suggestion
+from workspace.phrasing import counted, joined, listed
 from workspace.tables.files import TextFile
-from workspace.tables.reading import Row, read_rows
+from workspace.tables.reading import JSONL_SUFFIXES, Row, opening, read_rows
+from workspace.tables.records import key_of
 
-FURTHER = ("condition", "criterion", "trial", "position", "status", "task", "machine_answer", "simulated")
 POSITION = re.compile(r"(\d{1,3})(?:[.,]0*)?", re.ASCII)
+FIRST_ROWS = 100  # that tell which platform wrote a file
 
 
-class Columns:
-    """`given` maps our names to the data's. An empty name ignores the column."""
-
-    def __init__(self, given: Mapping[str, str], required: Sequence[str], further: Sequence[str]) -> None:
-        known = (*required, *further, *FURTHER)
-        given = {ours.strip().casefold(): str(theirs).strip().casefold() for ours, theirs in given.items()}
-        for ours, theirs in given.items():
-            if ours not in known:
-                raise InputError(f'There is no column "{ours}" to map. {suggestion(ours, known)}')
-            if ours in required and not theirs:
-                raise InputError(f'The column "{ours}" is required.')
-        usual = {ours: ours for ours in known if ours in required or ours not in given.values()}
-        self.names = {ours: theirs for ours, theirs in (usual | given).items() if theirs}
-        if twice := [name for name in self.names.values() if list(self.names.values()).count(name) > 1]:
-            both = " and ".join(ours for ours, theirs in self.names.items() if theirs == twice[0])
-            raise InputError(f'The column "{twice[0]}" can\'t be both {both}. Map one of them to another.')
-        self.required = [theirs for ours, theirs in self.names.items() if ours in required or ours in given]
-
-
-@dataclass(frozen=True)
 class Source:
-    data: Any  # a TextFile or a DataFrame
-    columns: Columns
+    """A TextFile or a DataFrame, less the rows that `where` or its platform's own columns leave out."""
 
-    @property
-    def name(self) -> str:
-        return self.data.name if isinstance(self.data, TextFile) else "The DataFrame"
+    def __init__(self, data: Any, columns: Columns, where: Pairs | None, include: Collection[str]) -> None:
+        self._data, self._include = data, include
+        self._is_file = isinstance(data, TextFile)
+        self._keys_vary = self._is_file and data.suffix in JSONL_SUFFIXES
+        self.name: str = data.name if self._is_file else "The DataFrame"
+        wanted = values_by_name(where)
+        self._header, *first = self._opening([*columns.likely, *wanted, *TELLING])
+        self._platform = platform_of(self._header, first)
+        self._texts = columns.texts(self._platform, self.name, keys_vary=self._keys_vary)
+        self._required = {
+            key
+            for text in self._texts
+            for ours, key in text.keys.items()
+            if ours in columns.required or ours in columns.given
+        }
+        self._filters = [self._filter(name, values) for name, values in wanted.items()]
+        self._kept = self._filtered = 0  # texts
+        self._set_aside: Counter[str] = Counter()  # rows, by the status that the platform gives them
+        self.statuses: dict[str, str] = {}  # of the subjects of those rows
 
     def place(self, line: int) -> str:
-        return f"{self.name}, {'line' if isinstance(self.data, TextFile) else 'row'} {line}"
+        return f"{self.name}, {self.line(line)}"
 
-    def rows(self) -> Iterator[Row]:
-        names, required = self.columns.names, self.columns.required
-        further = [name for name in names.values() if name not in required]
-        rows = read_rows(self.data, required, further) if isinstance(self.data, TextFile) else self._framed()
-        ours = {theirs: name for name, theirs in names.items()}
-        return (Row(row.line, {ours[name]: text for name, text in row.cells.items()}) for row in rows)
+    def line(self, line: int) -> str:
+        return f"{'line' if self._is_file else 'row'} {line}"
 
-    def _framed(self) -> Iterator[Row]:
-        header = [str(name).strip().casefold() for name in self.data.columns]
-        if missing := [name for name in self.columns.required if name not in header]:
-            raise InputError(f'{self.name} has no column "{missing[0]}". It has: {listed(header, 20)}.')
-        names = [name for name in self.columns.names.values() if name in header]
-        if twice := [name for name in names if header.count(name) > 1]:
+    def rows(self, unchosen: Callable[[Cells], None], *, each_a_trial: bool) -> Iterator[Row]:
+        """Yield a row for each text. Those that `where` leaves out go to `unchosen`."""
+        if len(self._texts) == 1 and not (self._filters or self._platform.name):
+            read = self._texts[0].read
+            return (Row(row.line, read(row.cells)) for row in self._read())
+        return self._chosen(unchosen, each_a_trial)
+
+    def _chosen(self, unchosen: Callable[[Cells], None], each_a_trial: bool) -> Iterator[Row]:
+        for number, row in enumerate(self._read()):
+            if self._platform.is_heading(row.cells, number):
+                continue
+            try:
+                status, texts = self._platform.status(row.cells), self._texts_of(row, each_a_trial)
+            except ValueError as fault:
+                raise InputError(f"{self.place(row.line)}: {fault}.") from fault
+            kept = self._filtered_texts(row, texts, unchosen) if self._filters else texts
+            if kept and status and status not in self._include:
+                self._set_aside[status] += 1
+                self.statuses.setdefault(kept[0]["subject"] or self.line(row.line), status)
+            else:
+                yield from (Row(row.line, cells) for cells in kept)
+        for one in self._filters:
+            one.check_met(self.name)
+        if self._filters and not self._kept:
+            raise InputError(f"{self.name} has no row where {described(self._filters)} (--where).")
+
+    def _texts_of(self, row: Row, each_a_trial: bool) -> list[Cells]:
+        texts = [text.read(row.cells) for text in self._texts]
+        if len(texts) == 1:
+            return texts
+        texts = [cells for cells in texts if cells["answer"] or cells.get("system") != ""]
+        # A trial is known by its systems, so that the same row again is seen as a repeat.
+        trial = str(row.line) if each_a_trial else "\x1f".join(cells.get("system", "") for cells in texts)
+        for cells in texts:
+            given = cells.get("trial", "")
+            cells["trial"] = f"{given}\x1f{trial}" if each_a_trial or not given else given
+        return texts
+
+    def _filtered_texts(self, row: Row, texts: list[Cells], unchosen: Callable[[Cells], None]) -> list[Cells]:
+        kept = []
+        for cells in texts:
+            # Every filter sees every row, so that each knows all the values of its column.
+            if sum(one.keeps(row.cells, cells) for one in self._filters) == len(self._filters):
+                kept.append(cells)
+            else:
+                unchosen(cells)
+        self._kept += len(kept)
+        self._filtered += len(texts) - len(kept)
+        return kept
+
+    @property
+    def remarks(self) -> list[str]:
+        """What was read and what was left out, once all rows are through."""
+        said = []
+        if len(self._texts) > 1:
+            said.append(f"Each row holds up to {len(self._texts):,} answers.")
+        if self._filters:
+            said.append(
+                f"Only answers where {described(self._filters)} are read: "
+                f"{self._kept:,} of {self._kept + self._filtered:,}."
+            )
+        if self._set_aside:
+            rows = joined(f"{counted(n, 'row')} as {status}" for status, n in sorted(self._set_aside.items()))
+            said.append(
+                f"{self._platform.name} marks {rows}, which are left out. "
+                f"--include {' '.join(sorted(self._set_aside))} counts them."
+            )
+        return said
+
+    def _filter(self, name: str, values: list[str]) -> Filter:
+        if isinstance(key := self._platform.find(name), str):
+            return Filter(self._platform.header[key], values, key, is_ours=False)
+        if any(text.has(name) for text in self._texts):
+            return Filter(name, values, name, is_ours=True)
+        if self._keys_vary:
+            return Filter(name, values, key_of(name), is_ours=False)
+        known = listed(self._platform.header.values(), 60)
+        raise InputError(f'{self.name} has no column "{name}" for --where. It has: {known}.')
+
+    def _opening(self, likely: Sequence[str]) -> list[list[str]]:
+        if self._is_file:
+            return opening(self._data, likely, FIRST_ROWS)
+        first = self._values(self._data.head(FIRST_ROWS))
+        return [list(map(as_text, row)) for row in (self._data.columns, *first)]
+
+    def _read(self) -> Iterator[Row]:
+        keys = [key for text in self._texts for key in text.needed]
+        keys += [*self._platform.columns, *(one.key for one in self._filters if not one.is_ours)]
+        keys = list(dict.fromkeys(keys))
+        if not self._is_file:
+            return self._framed(keys)
+        return read_rows(self._data, [k for k in keys if k in self._required or not self._keys_vary], keys)
+
+    def _framed(self, keys: list[str]) -> Iterator[Row]:
+        header = list(map(key_of, self._header))
+        if twice := [key for key in keys if header.count(key) > 1]:
             raise InputError(f'{self.name} has the column "{twice[0]}" twice.')
-        chosen = self.data.iloc[:, [header.index(name) for name in names]]
-        values = chosen.astype(object).where(chosen.notna(), "").itertuples(index=False, name=None)
-        for number, row in enumerate(values, 1):
-            yield Row(number, dict(zip(names, map(_text, row), strict=True)))
+        chosen = self._data.iloc[:, [header.index(key) for key in keys]]
+        for number, row in enumerate(self._values(chosen), 1):
+            yield Row(number, dict(zip(keys, map(as_text, row), strict=True)))
 
-    def judged(self, row: Row) -> Judged:
-        cells = row.cells
+    @staticmethod
+    def _values(frame: Any) -> Iterator[tuple]:
+        return frame.astype(object).where(frame.notna(), "").itertuples(index=False, name=None)
+
+    def judged(self, line: int, cells: Cells) -> Judged:
         names = (cells["subject"], cells["item"], cells["system"], cells.get("condition") or POOLED)
         if not all(names) or max(map(len, names)) > MAX_LABEL:
             for column, name in zip(Judged._fields, names, strict=False):
-                check_size(name, MAX_LABEL, f"{self.place(row.line)}: the {column}")
+                check_size(name, MAX_LABEL, f"{self.place(line)}: the {column}")
         position = POSITION.fullmatch(given := cells.get("position", ""))
         if given and not (position and int(position[1])):
-            raise self.unknown(row, "position", ["1", "2", "3", "…"])
+            raise self.unknown(line, "position", given, ["1", "2", "3", "…"])
         return Judged(*names, cells["answer"], cells.get("trial", ""), int(position[1]) if position else 0)
 
-    def unknown(self, row: Row, column: str, known: Collection[str]) -> InputError:
+    def unknown(self, line: int, column: str, value: str, known: Collection[str]) -> InputError:
         return InputError(
-            f'{self.place(row.line)}: the {column} "{row.cells[column][:50]}" is not one of {listed(known)}. '
+            f'{self.place(line)}: the {column} "{value[:50]}" is not one of {listed(known)}. '
             f"If that column means something else, map it to nothing: {column}="
         )
-
-
-def _text(value: object) -> str:
-    """pandas turns whole numbers into floats when their column has a gap."""
-    whole = int(value) if isinstance(value, float) and value.is_integer() else value
-    return unicodedata.normalize("NFC", str(whole)).strip()

@@ -5,6 +5,7 @@ import io
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from workspace.errors import InputError
@@ -50,6 +51,19 @@ def columns_of(file: TextFile, required: Sequence[str], likely: Sequence[str] = 
         return [normalised(cell) for cell in find_header(file, required, likely).record.cells]
     keys = (key for _, record in _objects(file.name, io.StringIO(file.text)) for key in record)
     return list({key_of(key): check_storable(normalised(key), file.name).strip() for key in keys}.values())
+
+
+def opening(file: TextFile, likely: Sequence[str], rows: int) -> list[list[str]]:
+    """Return the header as it is spelt, and then so many rows, without reading the rest of the file."""
+    _require_content(file)
+    if file.suffix in JSONL_SUFFIXES:
+        records = [record for _, record in islice(_objects(file.name, io.StringIO(file.text)), rows)]
+        keys = list(dict.fromkeys(key for record in records for key in record))
+        names = [check_storable(normalised(key), file.name).strip() for key in keys]
+        return [names, *([str(record.get(key) or "") for key in keys] for record in records)]
+    header = find_header(file, (), likely)
+    below = (r for r in records_in(file, header.within) if r.cells and r.line >= header.record.line)
+    return [[normalised(cell) for cell in record.cells] for record in islice(below, rows + 1)]
 
 
 def _require_content(file: TextFile) -> None:
@@ -161,13 +175,19 @@ def _csv_cells(
             and place + 1 not in places.values()
             and cells[place]
             and f"{cells[place]}{delimiter} {cells[place + 1]}" in record.source
+            and _as_typed(record, delimiter)[place + 1].startswith(" ")  # and not within some quoted text
         ):
             raise InputError(f'the column "{names[place]}" seems to run on into "{names[place + 1]}". {mend}')
     cells = cells + [""] * (len(names) - len(cells))
     found = {column: unguard(cells[place]) for column, place in places.items()}
     if unstripped and not spaced:
-        whole = next(csv.reader(io.StringIO(record.source), delimiter=delimiter))
+        whole = _as_typed(record, delimiter)
         for column in unstripped:
             if (place := places[column]) < len(whole) and whole[place].strip() == cells[place]:
                 found[column] = unguard(whole[place])
     return found
+
+
+def _as_typed(record: Record, delimiter: str) -> list[str]:
+    """Return a record's cells with the space around them."""
+    return next(csv.reader(io.StringIO(record.source), delimiter=delimiter))

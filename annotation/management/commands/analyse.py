@@ -1,39 +1,70 @@
+import re
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from annotation.analysis.arguments import by_criterion, ends_by_criterion, mapping
 from annotation.analysis.figures import PLOTS
-from annotation.analysis.outside import analyse, mapping
+from annotation.analysis.outside import INCLUDABLE, analyse
+from annotation.analysis.reader import REPEATS
 from annotation.analysis.report import REPORT_FORMATS
-from annotation.management.commands._reporting import add_include
+from annotation.management.commands._reporting import add_raters
 from annotation.tasks import TASK_KINDS
 from annotation.tasks.rating.scoring import SCALES
 from workspace import commands
 from workspace.errors import InputError
 from workspace.figures import FIGURE_TYPES
 from workspace.flags import add_encoding
-from workspace.tables.files import open_text
+from workspace.phrasing import listed
 from workspace.tables.writing import FORMATS
+
+# The options that `analyse` takes as they are.
+PLAIN = ("repeats", "raters", "gold", "machine_answer", "criterion", "include", "abstain", "encoding")
 
 
 class Command(commands.Command):
     help = "Analyse judgements that were collected anywhere. The file needs subject, item, system and answer."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
+        # Before Python 3.14, argparse takes the value in "--answers -99=" for an option.
+        parser._negative_number_matcher = re.compile(r"-\.?\d")
         parser.add_argument("file", type=Path, metavar="FILE.csv")
         parser.add_argument("--task", choices=TASK_KINDS, required=True)
-        pairs: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
-        parser.add_argument("--columns", metavar="OURS=YOURS", help="such as subject=rater", **pairs)
+        several: dict[str, Any] = {"nargs": "+", "action": "extend", "default": []}
         parser.add_argument(
-            "--answers", metavar="YOURS=OURS", help="such as machine=yes, or skip= for none", **pairs
+            "--columns",
+            metavar="OURS=YOURS",
+            help="such as subject=rater. Repeat system= and answer= for several texts to a row; "
+            "system==NAME gives a value that is in no cell",
+            **several,
         )
+        parser.add_argument(
+            "--answers", metavar="YOURS=OURS", help="such as machine=yes, or 99= for none", **several
+        )
+        parser.add_argument("--where", metavar="COLUMN=VALUE", help="keep only those rows", **several)
+        parser.add_argument(
+            "--repeats", choices=REPEATS, help="what to make of a subject's several rows for one text"
+        )
+        add_raters(parser)
         parser.add_argument("--gold", metavar="SYSTEM", help="the human text, for d′")
         parser.add_argument("--machine-answer", help="yes, no or none; for ranking last, first or none")
         parser.add_argument("--criterion", help="only this one")
         parser.add_argument("--abstain", action="store_true", help="count invalid answers as abstentions")
-        parser.add_argument("--scale", choices=SCALES, help="of ratings; default: by the answers")
-        parser.add_argument("--ends", nargs=2, type=float, metavar=("LOW", "HIGH"), help="of that scale")
-        add_include(parser)
+        each: dict[str, Any] = {"action": "append", "default": []}
+        parser.add_argument(
+            "--scale",
+            metavar="[CRITERION=]SCALE",
+            help=f"of ratings: {listed(SCALES)}; default: by the answers",
+            **each,
+        )
+        parser.add_argument(
+            "--ends",
+            nargs=2,
+            metavar=("LOW", "HIGH"),
+            help="of that scale; fluency=1 5 is for one criterion",
+            **each,
+        )
+        parser.add_argument("--include", choices=INCLUDABLE, help="also count these subjects", **several)
         add_encoding(parser)
         one = parser.add_mutually_exclusive_group()
         one.add_argument("--table", help="counts, scores, pairs and so on; default: the whole report")
@@ -62,14 +93,14 @@ class Command(commands.Command):
         else:
             chosen = "markdown"
         report = analyse(
-            open_text(options["file"], options["encoding"]),
+            options["file"],
             options["task"],
             columns=mapping(options["columns"]),
             answers=mapping(options["answers"]),
-            **{
-                name: options[name]
-                for name in ("gold", "machine_answer", "criterion", "include", "abstain", "scale", "ends")
-            },
+            where=mapping(options["where"]),
+            scale=by_criterion(options["scale"], "--scale"),
+            ends=ends_by_criterion(" to ".join(ends) for ends in options["ends"]),
+            **{name: options[name] for name in PLAIN},
         )
         if plot:
             self.deliver(report.figure(plot, chosen), output, binary=chosen != "svg")

@@ -1,9 +1,10 @@
 """Choices with a row each, as system_a,system_b,answer; or with a row for each text, as we export them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Self
 
 from annotation.analysis.judgements import Judged
-from annotation.analysis.reader import Cells, KindReader, Place
+from annotation.analysis.reader import KEEP, Answers, Cells, KindReader
 from annotation.tasks.kind import TaskKind
 from annotation.tasks.pairwise.scoring import ABSTAIN, OUTCOMES, Pairwise, PairwiseOptions
 from workspace.errors import InputError
@@ -34,15 +35,16 @@ class Reader(KindReader):
                 raise ValueError("pairwise needs the columns system_a and system_b")
             return [cells]
         pair, given = (cells["system_a"], cells["system_b"]), cells["answer"]
-        named = {system.casefold(): side for system, side in zip(pair, "ab", strict=True)}.get(
-            given.casefold()
-        )
+        named = _side_named(given, pair)
         spelt = SPELLINGS.get(given.casefold())
         if named and spelt and named != spelt:
             raise ValueError(f'the answer "{given}" may name a system or a side. Rename the system')
+        # A trial is known by its pair, so that the same row again is seen as a repeat.
+        trial = str(line) if self.stated.repeats == KEEP else ""
+        trial = "\x1f".join([cells.get("trial", ""), *pair, trial])
         outcomes = OUTCOMES.get(named or spelt or "", [given] * 2)
         return [
-            cells | {"system": system, "answer": outcome, "trial": str(line), "position": str(place)}
+            cells | {"system": system, "answer": outcome, "trial": trial, "position": str(place)}
             for place, (system, outcome) in enumerate(zip(pair, outcomes, strict=True), 1)
         ]
 
@@ -54,18 +56,39 @@ class Reader(KindReader):
             raise ValueError("is not A, B, tie or one of the two systems")
         return text.casefold()
 
-    def settle(self, rows: list[Judged], systems: int, place: Place) -> tuple[list[Judged], list[str]]:
+    def settle(self, answers: Answers) -> tuple[list[Judged], list[str]]:
+        rows = answers.rows
         trials: dict[tuple, list[int]] = {}
         for index, row in enumerate(rows):
             trials.setdefault((row.subject, row.item, row.condition, row.trial), []).append(index)
         for own in trials.values():
-            answers, named = [rows[index].answer for index in own], {rows[index].system for index in own}
-            if answers not in WHOLE or len(named) < 2:
+            outcomes, named = [rows[index].answer for index in own], {rows[index].system for index in own}
+            if len(own) > 2 and len(named) == 2:
+                does = 'compares "{}" and "{}"'.format(*sorted(named))
+                is_one_row = answers.line(own[0]) == answers.line(own[1])
+                raise self.repeated(answers, own[2], own[0], does, keep=is_one_row)
+            if outcomes not in WHOLE or len(named) < 2:
                 raise InputError(
-                    f"{place(own[0])}: a trial needs two different systems, and one winner or a tie."
+                    f"{answers.place(own[0])}: a trial needs two different systems, and one winner or a tie."
                 )
         abstained = sum(row.answer == ABSTAIN for row in rows) // 2
         return rows, [f"Counted as abstentions: {counted(abstained, 'invalid answer')}."] if abstained else []
 
     def rules(self, answers: Sequence[str]) -> TaskKind:
         return (WithAbstentions if ABSTAIN in answers else Pairwise)(PairwiseOptions(ties="tie" in answers))
+
+    @classmethod
+    def rules_by_criterion(
+        cls, readers: Mapping[str, Self], answers: Mapping[str, Sequence[str]]
+    ) -> dict[str, TaskKind]:
+        """Offer a tie in every criterion if one has any, so that their tables have the same columns."""
+        given = [answer for own in answers.values() for answer in own]
+        return {criterion: reader.rules(given) for criterion, reader in readers.items()}
+
+
+def _side_named(answer: str, pair: tuple[str, str]) -> str | None:
+    """Return the side of the system that an answer names. Case matters only where the two differ in it."""
+    if answer in pair:
+        return "ab"[pair.index(answer)]
+    first, second, answer = pair[0].casefold(), pair[1].casefold(), answer.casefold()
+    return None if first == second else {first: "a", second: "b"}.get(answer)

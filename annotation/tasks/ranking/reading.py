@@ -1,69 +1,105 @@
 """Rankings as other tools and people write them."""
 
 import re
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import chain
 
 from annotation.analysis.judgements import Judged
-from annotation.analysis.reader import KindReader, Place
+from annotation.analysis.reader import Answers, KindReader
+from annotation.tasks.ranking.ties import NOTATIONS, first_places, notations_of
 from workspace.errors import InputError
 from workspace.phrasing import counted
 
 RANK = re.compile(r"(\d{1,9})(?:[.,](5?)0*|st|nd|rd|th|[°º])?", re.ASCII)
+Key = tuple[str, str, str, str | int]  # a ranking's subject, item, condition and trial
 
 
 class Reader(KindReader):
     kind = "ranking"
+    is_relative = True
 
     def read(self, text: str, systems: int) -> str:
         return _read_rank(text, systems)
 
-    def settle(self, rows: list[Judged], systems: int, place: Place) -> tuple[list[Judged], list[str]]:
-        return _into_rankings(rows, systems, place)
+    def settle(self, answers: Answers) -> tuple[list[Judged], list[str]]:
+        """Group the rows into rankings, in which tied texts each have the first of their places."""
+        key_of = _with_trial if _trials_hold_rankings(answers) else _without_trial
+        rankings, rows = self._rankings(answers, key_of), answers.rows
+        written = [tuple(float(rows[index].answer) for index in own.values()) for own in rankings.values()]
+        unanswered, unchosen = _systems(answers.unanswered, key_of), _systems(answers.unchosen, key_of)
+        longest, places_of = max(map(len, written), default=0), cache(first_places)
+        notations = _notations({r for k, r in zip(rankings, written, strict=True) if k not in unanswered})
+        settled, tied, closed = [], 0, 0
+        for (key, ranking), ranks in zip(rankings.items(), written, strict=True):
+            texts = len(ranking.keys() | unanswered[key]) if key in unanswered else len(ranks)
+            if len(ranks) == texts < (last := int(max(ranks))) <= longest and key not in unchosen:
+                texts = last  # a rank beyond the rows shows that a row is missing, if others have as many
+            places = places_of(ranks, min(texts, answers.systems), notations)
+            if texts == len(ranks) and key not in unchosen and any(rank % 1 for rank in ranks):
+                _check_halves(answers, list(ranking.values()), ranks)
+            tied += (has_ties := len(set(ranks)) < len(ranks))
+            closed += not has_ties and places != ranks
+            for index, place in zip(ranking.values(), places, strict=True):
+                settled.append(Judged(*rows[index][:4], str(place), key[3], rows[index].position))
+        remarks = {
+            f"Ties: {counted(tied, 'ranking')}. In the percentages, "
+            "tied texts each have the first of their places.": tied,
+            f"Numbered again from 1: {counted(closed, 'ranking')} whose ranks had gaps.": closed,
+        }
+        return settled, [remark for remark, number in remarks.items() if number]
+
+    def _rankings(self, answers: Answers, key_of: Callable[[Judged], Key]) -> dict[Key, dict[str, int]]:
+        """Return the index of each system's row, for each ranking."""
+        rankings: dict[Key, dict[str, int]] = defaultdict(dict)
+        for index, row in enumerate(answers.rows):
+            ranking = rankings[key_of(row)]
+            if (first := ranking.setdefault(row.system, index)) != index:
+                lines = [answers.line(own) for own in ranking.values()]
+                is_one_row = len(lines) > 1 and len(set(lines)) == 1 and answers.line(index) != lines[0]
+                raise self.repeated(answers, index, first, f'ranks "{row.system}"', keep=is_one_row)
+        return rankings
 
 
 def _read_rank(text: str, systems: int) -> str:
-    """A rank may end in a half, as two tied ones do."""
+    """Read a rank, which may end in a half, as two tied ones do."""
     found = RANK.fullmatch(text.casefold())
     if not found or not 1 <= int(found[1]) <= systems - bool(found[2]):
         raise ValueError(f"is not a rank from 1 to {systems}, the number of systems")
     return str(int(found[1])) + (".5" if found[2] else "")
 
 
-def _into_rankings(rows: list[Judged], systems: int, place: Place) -> tuple[list[Judged], list[str]]:
-    """The trial matters only where a subject ranked an item again, as some tools number every row."""
-    again = {row[:2] + row[3:4] for row, times in Counter(row[:4] for row in rows).items() if times > 1}
-    rankings: dict[tuple, dict[str, int]] = {}
-    for index, row in enumerate(rows):
-        key = row.subject, row.item, row.condition
-        ranking = rankings.setdefault((*key, row.trial if key in again else ""), {})
-        if (first := ranking.setdefault(row.system, index)) != index:
-            raise InputError(
-                f'{place(index)}: subject "{row.subject}" ranks "{row.system}" again for item "{row.item}" '
-                f"(see {place(first)}). Remove one, or tell them apart by a trial, "
-                "condition or criterion column."
-            )
-    settled, tied = [], 0
-    for (*_, trial), ranking in rankings.items():
-        own = [rows[index] for index in ranking.values()]
-        ranks = [float(row.answer) for row in own]
-        tied += (has_ties := len(set(ranks)) < len(ranks))
-        if has_ties:
-            ranks = _first_places(ranks, is_whole=len(ranks) == systems)
-        for index, row, rank in zip(ranking.values(), own, ranks, strict=True):
-            if rank % 1 or rank < 1:
-                raise InputError(f"{place(index)}: the rank {row.answer} is not the mean of tied places.")
-            settled.append(Judged(*row[:4], str(int(rank)), trial, row.position))
-    remark = (
-        f"Ties: {counted(tied, 'ranking')}. In the percentages, "
-        "tied texts each have the first of their places."
-    )
-    return settled, [remark] if tied else []
+def _with_trial(row: Judged) -> Key:
+    return row.subject, row.item, row.condition, row.trial
 
 
-def _first_places(ranks: list[float], *, is_whole: bool) -> list[float]:
-    """1.5, 1.5, 3 and 1, 1, 2 and 2, 2, 3 all become 1, 1, 3. Where texts are missing, gaps may be theirs."""
-    from_means = [rank - (ranks.count(rank) - 1) / 2 for rank in ranks]
-    places: list[float] = [1 + sum(other < rank for other in ranks) for rank in ranks]
-    if any(rank % 1 for rank in ranks):
-        return from_means
-    return places if is_whole or from_means == places else ranks
+def _without_trial(row: Judged) -> Key:
+    return row.subject, row.item, row.condition, ""
+
+
+def _trials_hold_rankings(answers: Answers) -> bool:
+    """Tell whether any trial has two systems. If none has, the column only numbers the rows."""
+    first: dict[Key, str] = {}
+    rows = chain(answers.rows, answers.unanswered, answers.unchosen)
+    return any(first.setdefault(_with_trial(row), row.system) != row.system for row in rows if row.trial)
+
+
+def _systems(rows: Iterable[Judged], key_of: Callable[[Judged], Key]) -> dict[Key, set[str]]:
+    systems: dict[Key, set[str]] = {}
+    for row in rows:
+        systems.setdefault(key_of(row), set()).add(row.system)
+    return systems
+
+
+def _notations(rankings: Iterable[tuple[float, ...]]) -> tuple[str, ...]:
+    """Return the ways to write ties, led by those that fit all of these rankings."""
+    fitting = [own for ranks in rankings if (own := notations_of(ranks))]
+    return tuple(sorted(NOTATIONS, key=lambda name: not all(name in own for own in fitting)))
+
+
+def _check_halves(answers: Answers, indices: list[int], ranks: tuple[float, ...]) -> None:
+    if "mean" not in notations_of(ranks):
+        index = next(index for index, rank in zip(indices, ranks, strict=True) if rank % 1)
+        rank = answers.rows[index].answer
+        raise InputError(f"{answers.place(index)}: the rank {rank} is not the mean of tied places.")

@@ -1,10 +1,15 @@
 """Ratings from elsewhere, on a scale that is named, stated in the file, or guessed from the answers."""
 
 import math
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from shlex import quote
+from typing import Self
 
-from annotation.analysis.reader import Cells, KindReader
+from annotation.analysis.judgements import Judged
+from annotation.analysis.reader import MEAN, REPEATS, SUM, Answers, Cells, KindReader, Stated
 from annotation.tasks.kind import TaskKind
+from annotation.tasks.rating.missing_codes import likely_codes
 from annotation.tasks.rating.scoring import (
     MOST_POINTS,
     SCALES,
@@ -16,45 +21,53 @@ from annotation.tasks.rating.scoring import (
     written,
 )
 from workspace.errors import InputError
-from workspace.phrasing import listed
+from workspace.phrasing import counted, joined, listed
 
 
 class AsFound(Rating):
-    def __init__(self, scale: str, ends: tuple[float, float], *, guessed: bool) -> None:
-        super().__init__(RatingOptions.model_validate({"scale": scale}))
-        self._ends, self._guessed = ends, guessed
+    """A scale with any ends. Its `legend` says where they come from."""
+
+    def __init__(self, scale: str, ends: tuple[float, float], legend: str = "") -> None:
+        points = {"points": int(ends[1] - ends[0]) + 1} if scale == "likert" else {}
+        super().__init__(RatingOptions.model_validate({"scale": scale, **points}))
+        self._ends, self._legend = ends, legend
 
     @property
     def ends(self) -> tuple[float, float]:
         return self._ends
 
     def legend(self, machine_answer: str, wording: dict[str, str]) -> str:
-        if self.options.scale == "magnitude" or not self._guessed:
-            return super().legend(machine_answer, {})
-        low, high = map(written, self.ends)
-        return f"The scale is taken to run from {low} to {high}. If it doesn't, name its ends."
+        return self._legend or super().legend(machine_answer, {})
 
 
 class Reader(KindReader):
     kind = "rating"
     further = ("rating_scale", "rating_ends")
+    repeats = tuple(REPEATS)
 
-    def __init__(self, scale: str | None = None, ends: Sequence[float] | None = None) -> None:
-        if ends is not None and not (len(ends) == 2 and -math.inf < ends[0] < ends[1] < math.inf):
+    def __init__(self, stated: Stated) -> None:
+        super().__init__(stated)
+        self.scale, self.ends = stated.scale, None if stated.ends is None else tuple(stated.ends)
+        if self.ends is not None and not (
+            len(self.ends) == 2 and -math.inf < self.ends[0] < self.ends[1] < math.inf
+        ):
             raise InputError("A scale's ends are two numbers, the lower one first.")
-        super().__init__(scale, ends)
-        self._stated: tuple[str, str] | None = None
+        self._in_file = ("", "")  # the rating_scale and rating_ends of the rows so far
+        self._values: list[float] = []  # the distinct ratings, before any are combined
 
     def unfold(self, cells: Cells, line: int) -> list[Cells]:
-        """What the caller names goes before what the file states."""
-        scale, ends = stated = cells.get("rating_scale", "").casefold(), cells.get("rating_ends", "")
-        if self._stated is None:
+        """Note the scale that a row states. What the caller names goes before it."""
+        in_row = cells.get("rating_scale", "").casefold(), cells.get("rating_ends", "")
+        if in_row != self._in_file:
+            if any(new and old and new != old for new, old in zip(in_row, self._in_file, strict=True)):
+                raise ValueError(
+                    "the rating_scale or rating_ends are not those of the rows above. "
+                    "Give each scale a criterion of its own, or choose one with --where"
+                )
+            scale, ends = self._in_file = in_row[0] or self._in_file[0], in_row[1] or self._in_file[1]
             if scale and scale not in SCALES:
                 raise ValueError(f'the rating_scale "{scale[:50]}" is not one of {listed(SCALES)}')
-            self._stated, self.scale = stated, self.scale or scale
-            self.ends = self.ends or (read_ends(ends) if ends else None)
-        elif stated != self._stated:
-            raise ValueError("the rating_scale or rating_ends are not those of the rows above")
+            self.scale, self.ends = self.scale or scale, self.ends or (read_ends(ends) if ends else None)
         return [cells]
 
     def read(self, text: str, systems: int) -> str:
@@ -62,16 +75,100 @@ class Reader(KindReader):
         if self.scale == "magnitude" and float(answer) <= 0:
             raise ValueError("is not above 0, as a magnitude is")
         if self.ends and not self.ends[0] <= float(answer) <= self.ends[1]:
-            raise ValueError("is not from {} to {}".format(*map(written, self.ends)))
+            raise ValueError("is not from {} to {}, the scale's ends".format(*map(written, self.ends)))
         return answer
 
+    def settle(self, answers: Answers) -> tuple[list[Judged], list[str]]:
+        counts = {float(text): n for text, n in Counter(row.answer for row in answers.rows).items()}
+        self._values = sorted(counts)
+        if not self.ends and self.scale != "magnitude":
+            within = SLIDER if self.scale == "slider" else None
+            if codes := likely_codes(counts, within):
+                raise _stretched(answers, counts, codes)
+        if self.stated.repeats in (MEAN, SUM):
+            return _combined(answers.rows, self.stated.repeats)
+        return super().settle(answers)
+
     def rules(self, answers: Sequence[str]) -> TaskKind:
-        values = [*map(float, answers), *map(float, self.ends or [])] or [1.0]
+        scale, (low, high) = self._scale()
+        values, legend = list(map(float, answers)), ""
+        if not self.ends and scale != "magnitude":
+            ends = f"from {written(low)} to {written(high)}"
+            legend = f"The scale is taken to run {ends}. If it doesn't, name its ends."
+        if self.stated.repeats == SUM and values and not low <= min(values) <= max(values) <= high:
+            low, high = min(low, *values), max(high, *values)
+            legend = (
+                "" if scale == "magnitude" else f"The sums lie between {written(low)} and {written(high)}."
+            )
+        if scale == "likert" and not _are_points([low, high, *values]):
+            scale = "slider"  # means lie between the points, and sums may have too many
+        return AsFound(scale, (low, high), legend)
+
+    def _scale(self) -> tuple[str, tuple[float, float]]:
+        """Return the kind and the ends of the scale that the ratings were given on."""
+        values = [*self._values, *map(float, self.ends or [])] or [1.0]
         low, high = self.ends or (min(*values, 1), max(values))
-        has_points = all(value.is_integer() for value in values) and high - low < MOST_POINTS
+        has_points = _are_points([low, *values])
         if self.scale == "likert" and not has_points:
-            raise InputError(f"A Likert scale has whole numbers, and at most {MOST_POINTS} points.")
+            raise InputError(
+                f"A Likert scale has whole numbers, and at most {MOST_POINTS} points. These ratings run from "
+                f"{written(min(values))} to {written(max(values))}. Name another --scale, or one for each "
+                "criterion, as in --scale fluency=likert."
+            )
         scale = self.scale or ("likert" if has_points else "slider")
         if not self.ends and scale != "likert":
             low, high = SLIDER if low >= 0 and MOST_POINTS < high <= SLIDER[1] else (min(low, 0), high)
-        return AsFound(scale, (low, high if high > low else low + 1), guessed=not self.ends)
+        return scale, (low, high if high > low else low + 1)
+
+    @classmethod
+    def rules_by_criterion(
+        cls, readers: Mapping[str, Self], answers: Mapping[str, Sequence[str]]
+    ) -> dict[str, TaskKind]:
+        """Refuse one pair of ends for all criteria where some plainly have a short scale of their own."""
+        short = [name for name, own in readers.items() if _are_points([1, *own._values])]
+        for name in short if len(short) < len(readers) else []:
+            stated, values = readers[name].stated, readers[name]._values
+            if values and stated.ends is not None and stated.ends_are_shared and not _are_points(stated.ends):
+                raise InputError(
+                    f'--ends gives every criterion one scale, but "{name}" has only whole numbers from '
+                    f"{written(values[0])} to {written(values[-1])}. Name its own ends too, "
+                    f"as in --ends {quote(name)}=LOW HIGH."
+                )
+        return super().rules_by_criterion(readers, answers)
+
+
+def _are_points(values: Sequence[float]) -> bool:
+    """Tell whether the values fit the points of one Likert scale."""
+    return all(value % 1 == 0 for value in values) and max(values) - min(values) < MOST_POINTS
+
+
+def _stretched(answers: Answers, counts: Mapping[float, int], codes: Sequence[float]) -> InputError:
+    others, names = [value for value in counts if value not in codes], list(map(written, codes))
+    first = next(index for index, row in enumerate(answers.rows) if row.answer in names)
+    found = joined(f"{written(code)} ({counted(counts[code], 'time')})" for code in codes)
+    criterion = answers.criterion
+    pairs = " ".join(quote(f"{criterion}:{name}=" if criterion else f"{name}=") for name in names)
+    return InputError(
+        f"{answers.place(first)}: {found} may stand for a missing answer, as the other ratings"
+        f"{criterion and f' of {criterion}'} run from {written(min(others))} to {written(max(others))}. "
+        f"Skip such answers with --answers {pairs} or, if they are ratings, name the scale's ends with "
+        f"--ends {criterion and f'{quote(criterion)}='}LOW HIGH."
+    )
+
+
+def _combined(rows: list[Judged], how: str) -> tuple[list[Judged], list[str]]:
+    """Make one row of each subject's rows for a text, whatever their trials."""
+    by_text: dict[tuple, list[Judged]] = {}
+    for row in rows:
+        by_text.setdefault(row[:4], []).append(row)
+    several = {key: own for key, own in by_text.items() if len(own) > 1}
+    for key, own in several.items():
+        value = math.fsum(float(row.answer) for row in own) / (len(own) if how == MEAN else 1)
+        position = own[0].position if len({row.position for row in own}) == 1 else 0
+        trial = min(str(row.trial) for row in own)
+        by_text[key] = [own[0]._replace(answer=written(value), trial=trial, position=position)]
+    remark = (
+        f"A subject's several ratings of one text are combined into their {how}: "
+        f"{sum(map(len, several.values())):,} into {len(several):,}."
+    )
+    return [own[0] for own in by_text.values()], [remark] if several else []

@@ -5,21 +5,14 @@ import sys
 
 import pandas as pd
 import pytest
-from django.core.management import CommandError, call_command
+from django.core.management import CommandError
 
 from annotation.analysis.outside import analyse
 from tests.annotation.analysis.made_up import LENGTHS, simulated, table
+from tests.annotation.analysis.outside_files import HEAD, PAIRS, command, read
 from workspace.errors import InputError
 from workspace.figures import FIGURE_TYPES
-from workspace.tables.files import TextFile
 from workspace.tables.writing import FORMATS
-
-HEAD = "subject,item,system,answer\n"
-PAIRS = "subject,item,system_a,system_b,answer\n"
-
-
-def read(text, kind="ranking", **options):
-    return analyse(TextFile("f.csv", text), kind, **options)
 
 
 def counted(report):
@@ -28,11 +21,6 @@ def counted(report):
 
 def ranked(*ranks):
     return HEAD + "".join(f'1,1,{system},"{rank}"\n' for system, rank in zip("ABC", ranks, strict=True))
-
-
-def command(*words):
-    call_command("analyse", *map(str, words), stdout=(printed := io.StringIO()), stderr=io.StringIO())
-    return printed.getvalue()
 
 
 def test_a_file_with_other_names_in_any_order_gives_what_the_dataframe_gives(tmp_path):
@@ -175,6 +163,8 @@ def test_labels_are_scored_against_the_true_class_and_none_is_a_class():
         (ranked(1, 2, 3), "rating", {"ends": (5, 1)}, "the lower one first"),
         (ranked(1, 2, "1e30"), "rating", {}, "is too large"),
         ("rating_ends," + HEAD + "1-5,1,1,A,3\n", "rating", {}, 'line 2: the ends "1-5" are not two numbers'),
+        (ranked(1, 2, 3), "rating", {"raters": "few"}, 'no kind of raters "few"'),
+        (ranked(1, 2, 3), "rating", {"answers": {"x": "1", "X": "2"}}, 'maps "x" to both "1" and "2"'),
         (PAIRS + "1,1,X,X,A\n", "pairwise", {}, "line 2: a trial needs two different systems"),
         (PAIRS + "1,1,B,A,A\n", "pairwise", {}, "may name a system or a side"),
         ("subject,item,label,answer\n1,1,X,X\n2,1,Y,X\n", "label", {}, "line 3: an earlier row"),
@@ -211,3 +201,15 @@ def test_the_papers_table_has_its_intervals_in_columns_for_programs_and_in_a_row
     flat = pd.read_csv(io.BytesIO(FORMATS["csv"].write(wide))).iloc[0]
     assert (flat["all yes ci_low"], flat["all yes ci_high"]) == (counts.ci_low, counts.ci_high)
     assert wide.for_print().rows[1][:2] == ["", f"{int(counts.ci_low)}–{int(counts.ci_high) + 1}"]
+
+
+def test_systems_that_differ_only_in_case_each_win_under_their_own_name():
+    report = read(PAIRS + "1,1,gpt,GPT,gpt\n", "pairwise")
+    assert counted(report) == {("gpt", "win"): 1, ("GPT", "loss"): 1}
+
+
+def test_the_choice_of_raters_reaches_the_statistics():
+    found = [
+        read(ranked(1, 2, 3), **options).results[0].statistics.raters for options in ({}, {"raters": "fixed"})
+    ]
+    assert found == ["random", "fixed"]

@@ -1,0 +1,78 @@
+"""The words that options of `analyse` are typed as, and the mappings that they stand for."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from annotation.tasks.rating.scoring import read_ends
+from workspace.errors import InputError
+
+Pairs = Mapping[Any, Any]  # each name has a value, or a list of them
+EVERY_CRITERION = ""
+WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
+
+
+def mapping(pairs: Iterable[str]) -> dict[str, list[str]]:
+    """Turn words such as subject=rater into each name's values, in their order."""
+    found: dict[str, list[str]] = {}
+    for pair in pairs:
+        name, sign, value = pair.partition("=")
+        if not sign or not name.strip():
+            raise InputError(f'"{pair}" is not a pair such as subject=rater.')
+        found.setdefault(name.strip().casefold(), []).append(value)
+    return found
+
+
+def by_criterion(words: Iterable[str], option: str) -> dict[str, str]:
+    """Turn words such as fluency=likert into each criterion's value. A bare value is for every other one."""
+    found: dict[str, str] = {}
+    for word in words:
+        criterion, _, value = (part.strip() for part in word.rpartition("="))
+        if found.setdefault(criterion, value) != value:
+            which = f' for "{criterion}"' if criterion else ""
+            raise InputError(
+                f"{option} is given twice{which}. Give it once, or once for each criterion, "
+                f"as in {option} fluency={value.replace(' to ', ' ')}."
+            )
+    return found
+
+
+def ends_by_criterion(words: Iterable[str]) -> dict[str, tuple[float, float]]:
+    """Turn words such as "1 to 7" or "fluency=1 to 7" into each criterion's ends."""
+    try:
+        return {criterion: read_ends(ends) for criterion, ends in by_criterion(words, "--ends").items()}
+    except ValueError as fault:
+        raise InputError("A scale's ends are two numbers, the lower one first, such as 1 to 7.") from fault
+
+
+def values_by_name(given: Pairs | None) -> dict[str, list[str]]:
+    """Return a caller's mapping with its names in lower case, and a list of texts for each."""
+    found: dict[str, list[str]] = {}
+    for name, values in (given or {}).items():
+        several = isinstance(values, Iterable) and not isinstance(values, str)
+        own = found.setdefault(as_text(name).casefold(), [])
+        own += map(as_text, values if several else [values])
+    return found
+
+
+def renamed_answers(given: Pairs | None) -> dict[str, str]:
+    """Return what each of the file's answers stands for, by its `plain` spelling."""
+    found: dict[str, str] = {}
+    for theirs, values in values_by_name(given).items():
+        for ours in values:
+            if (first := found.setdefault(plain(theirs), ours)) != ours:
+                raise InputError(f'--answers maps "{theirs}" to both "{first}" and "{ours}". Keep one.')
+    return found
+
+
+def as_text(value: object) -> str:
+    """Write a value as a file would hold it. pandas turns whole numbers into floats next to a gap."""
+    whole = int(value) if isinstance(value, float) and value.is_integer() else value
+    return "" if value is None else unicodedata.normalize("NFC", str(whole)).strip()
+
+
+def plain(text: str) -> str:
+    """Return the spelling under which a typed value meets a cell: in any case, and 99 also as 99.0."""
+    text = text.casefold().replace("−", "-")
+    return whole[1] if (whole := WHOLE_NUMBER.fullmatch(text)) else text

@@ -1,0 +1,149 @@
+"""Where a row of a file keeps each text's subject, item, system and answer."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from annotation.analysis.arguments import Pairs, values_by_name
+from annotation.analysis.platforms import Derived, FileCells, Platform
+from workspace.errors import InputError
+from workspace.phrasing import counted, listed, suggestion
+
+FURTHER = ("condition", "criterion", "trial", "position", "status", "task", "machine_answer", "simulated")
+CONSTANT = "="  # before a value that is in no cell
+BLANK = re.compile(r"\{(\w+)\}")  # in a pattern of names, such as Q{item}_{system}
+
+
+@dataclass
+class TextColumns:
+    """The sources of one text of a row, by our names."""
+
+    keys: dict[str, str] = field(default_factory=dict)  # of the file's columns
+    constants: dict[str, str] = field(default_factory=dict)
+    derived: dict[str, Derived] = field(default_factory=dict)
+
+    def read(self, row: FileCells) -> dict[str, str]:
+        cells = {ours: row[key] for ours, key in self.keys.items() if key in row}
+        if self.constants or self.derived:
+            cells |= self.constants | {ours: one.read(row) for ours, one in self.derived.items()}
+        return cells
+
+    def has(self, ours: str) -> bool:
+        return ours in self.keys or ours in self.constants or ours in self.derived
+
+    @property
+    def needed(self) -> list[str]:
+        """The keys of all the columns that are read."""
+        return [*self.keys.values(), *(key for one in self.derived.values() for key in one.columns)]
+
+
+class Columns:
+    """What the user says of the columns. A name that is given as often as `answer` has a value for each."""
+
+    def __init__(self, given: Pairs | None, required: Sequence[str], further: Sequence[str]) -> None:
+        self.required, self.known = required, (*required, *further, *FURTHER)
+        self.given = {ours: theirs for ours, theirs in values_by_name(given).items() if theirs}
+        self._answers = len(self.given.get("answer", [""]))
+        for ours, theirs in self.given.items():
+            if ours not in self.known:
+                raise InputError(f'There is no column "{ours}" to map. {suggestion(ours, self.known)}')
+            if ours in required and not all(theirs):
+                raise InputError(f'The column "{ours}" is required.')
+            if len(theirs) not in (1, self._answers):
+                raise InputError(
+                    f'--columns names "{ours}" {len(theirs)} times ({listed(theirs)}), and '
+                    f"{counted(self._answers, 'answer')}. Name it once, or once for each answer."
+                    + (" A pair of systems is system_a and system_b." if "system_a" in further else "")
+                )
+
+    @property
+    def likely(self) -> list[str]:
+        """The names that the header may have."""
+        return [*self.known, *(name for names in self.given.values() for name in names)]
+
+    def texts(self, platform: Platform, source: str, *, keys_vary: bool) -> list[TextColumns]:
+        """Find each text's columns. With `keys_vary`, later rows may have columns that the header lacks."""
+        texts = [
+            self._text(given, found, platform, source)
+            for place in range(self._answers)
+            for given, found in self._expanded(place, platform, source)
+        ]
+        answers = [text.keys["answer"] for text in texts if "answer" in text.keys]
+        if len(set(answers)) < len(answers):
+            twice = next(key for key in answers if answers.count(key) > 1)
+            raise InputError(f'--columns reads the answers in "{twice}" twice. Name that column once.')
+        taken = {key: ours for text in texts for ours, key in text.keys.items()}
+        for text in texts:
+            for ours in (ours for ours in self.known if ours not in self.given and not text.has(ours)):
+                key = platform.usual(ours) or (ours if keys_vary and ours not in self.required else None)
+                if ours in self.required and not key:
+                    raise _lacking(source, ours, ours, platform)
+                if key and (ours in self.required or key not in taken):
+                    text.keys[ours] = key
+            _check_distinct(text)
+        return texts
+
+    def _expanded(
+        self, place: int, platform: Platform, source: str
+    ) -> Iterator[tuple[dict[str, str], dict[str, str]]]:
+        """Yield the names for each column that an answer's pattern fits, with what fills its blanks."""
+        given = {ours: theirs[place % len(theirs)] for ours, theirs in self.given.items()}
+        pattern = given.get("answer", "")
+        if not (blanks := BLANK.findall(pattern)) or platform.find(pattern):
+            yield given, {}
+            return
+        fitting = re.compile("(.+?)".join(map(re.escape, BLANK.split(pattern)[::2])), re.IGNORECASE)
+        others = {name.casefold() for name in self.likely}
+        matches = [
+            match
+            for name in platform.questions()
+            if name.casefold() not in others and (match := fitting.fullmatch(name))
+        ]
+        if not matches:
+            raise InputError(f'{source} has no column like "{pattern}". {_has(platform)}')
+        for match in matches:
+            found = dict(zip(map(str.casefold, blanks), match.groups(), strict=True))
+            yield {ours: _filled(name, found) for ours, name in given.items()} | {"answer": match[0]}, found
+
+    def _text(
+        self, given: Mapping[str, str], found: Mapping[str, str], platform: Platform, source: str
+    ) -> TextColumns:
+        text = TextColumns(constants={o: v for o, v in found.items() if o in self.known and o not in given})
+        for ours, name in given.items():
+            column = platform.find(name) if name else None
+            if isinstance(column, Derived):
+                text.derived[ours] = column
+            elif column:
+                if ours != "status" or column not in platform.marks:  # which the platform reads itself
+                    text.keys[ours] = column
+            elif name.startswith(CONSTANT) and ours != "answer":
+                text.constants[ours] = name.removeprefix(CONSTANT).strip()
+            elif name:
+                raise _lacking(source, ours, name, platform)
+        return text
+
+
+def _filled(name: str, found: Mapping[str, str]) -> str:
+    return BLANK.sub(lambda blank: found.get(blank[1].casefold(), blank[0]), name)
+
+
+def _check_distinct(text: TextColumns) -> None:
+    first: dict[str, str] = {}
+    for ours, key in text.keys.items():
+        if (other := first.setdefault(key, ours)) != ours:
+            raise InputError(
+                f'The column "{key}" can\'t be both {other} and {ours}. Map one of them to another.'
+            )
+
+
+def _lacking(source: str, ours: str, name: str, platform: Platform) -> InputError:
+    fix = f"Name yours with --columns {ours}=YOURS"
+    fix += "." if ours == "answer" else f", or give a value that is in no cell as {ours}==VALUE."
+    return InputError(f'{source} has no column "{name}". {_has(platform)} {fix}{platform.advice}')
+
+
+def _has(platform: Platform) -> str:
+    """List the columns, with the user's own before a platform's many."""
+    inputs = [name for key, name in platform.header.items() if key.startswith("input.")]
+    names = dict.fromkeys([*inputs, *platform.questions(), *platform.header.values()])
+    return f"It has: {listed((name[:40] for name in names), 20)}."

@@ -1,0 +1,40 @@
+"""The rows that `--where` keeps."""
+
+from collections.abc import Mapping
+
+from annotation.analysis.arguments import plain
+from workspace.errors import InputError
+from workspace.phrasing import joined, listed
+
+
+class Filter:
+    """The values that one column may have. It remembers those that it meets, for its messages."""
+
+    def __init__(self, name: str, values: list[str], key: str, *, is_ours: bool) -> None:
+        self.name, self.values, self.key = name, values, key
+        self.is_ours = is_ours  # whether the key is one of our names, and no column of the file
+        self._wanted = set(map(plain, values))
+        self._met: dict[str, bool] = {}
+
+    def keeps(self, row: Mapping[str, str], text: Mapping[str, str]) -> bool:
+        cell = (text if self.is_ours else row).get(self.key, "")
+        if (kept := self._met.get(cell)) is None:
+            kept = self._met[cell] = plain(cell) in self._wanted
+        return kept
+
+    def check_met(self, source: str) -> None:
+        """Refuse a value that no row has, which is a slip even where the others match."""
+        met = set(map(plain, self._met))
+        if unmet := [value for value in self.values if plain(value) not in met]:
+            known = listed((f'"{cell[:50]}"' for cell in sorted(self._met)), 20) or "no rows"
+            raise InputError(
+                f'{source} has no row where {self.name} is "{unmet[0]}" (--where). It has: {known}.'
+            )
+
+    def __str__(self) -> str:
+        return f"{self.name} is " + " or ".join(f"“{value}”" for value in self.values)
+
+
+def described(filters: list[Filter]) -> str:
+    """Say what the filters keep, as in "lang is “en” and round is “1” or “2”"."""
+    return joined(map(str, filters))
