@@ -92,7 +92,8 @@ class Columns:
         if not (blanks := BLANK.findall(pattern)) or platform.find(pattern):
             yield given, {}
             return
-        fitting = re.compile("(.+?)".join(map(re.escape, BLANK.split(pattern)[::2])), re.IGNORECASE)
+        filled = "(.+?)".join(map(re.escape, BLANK.split(pattern)[::2]))
+        fitting = re.compile(f"(?:{re.escape(platform.prefix)})?{filled}", re.IGNORECASE)
         others = {name.casefold() for name in self.likely}
         matches = [
             match

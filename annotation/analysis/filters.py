@@ -26,10 +26,17 @@ class Filter:
         """Refuse a value that no row has, which is a slip even where the others match."""
         met = set(map(plain, self._met))
         if unmet := [value for value in self.values if plain(value) not in met]:
-            known = listed((f'"{cell[:50]}"' for cell in sorted(self._met)), 20) or "no rows"
+            known = listed((f'"{cell[:50]}"' for cell in sorted(self._met)), 20) or "none"
             raise InputError(
                 f'{source} has no row where {self.name} is "{unmet[0]}" (--where). It has: {known}.'
             )
+
+    @property
+    def remark(self) -> str:
+        """The values that are left out, where a reader may spot one that is only spelt in another way."""
+        others = sorted(cell for cell, kept in self._met.items() if not kept)
+        named = listed((f"“{cell[:50]}”" for cell in others), 5)
+        return f"Other values of {self.name}: {named}." if others else ""
 
     def __str__(self) -> str:
         return f"{self.name} is " + " or ".join(f"“{value}”" for value in self.values)

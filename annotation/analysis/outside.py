@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from os import PathLike
 from pathlib import Path, PurePath
 from typing import Any
@@ -30,6 +31,7 @@ from workspace.tables.files import TextFile, open_text
 from workspace.tables.table import Value
 
 MOST_COUNTS = 200_000  # rows of the counts table
+MOST_TWINS = 3  # notes on subjects whose names are nearly the same
 INCLUDABLE = [*OPTIONAL, *FLAGGED]  # statuses that count only on request
 
 
@@ -157,6 +159,7 @@ def _result(source: Source, statistics: TaskStatistics, own: Criterion, criteria
         *_twins("systems", statistics.systems),
         *_twins("conditions", statistics.conditions),
         *_twins("criteria", criteria),
+        *islice(_twins("subjects", statistics.judgements.subject.levels), MOST_TWINS),
     ]
     facts: dict[str, Value] = {
         "machine_answer": statistics.machine_answer,

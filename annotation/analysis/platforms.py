@@ -27,6 +27,7 @@ class Platform:
 
     name: ClassVar[str] = ""
     marks: ClassVar[tuple[str, ...]] = ()  # the columns that tell a row's status
+    prefix: ClassVar[str] = ""  # of the columns of answers, which a user may leave off
     advice: ClassVar[str] = ""  # for a column that is not found
 
     def __init__(self, header: Sequence[str]) -> None:
@@ -59,6 +60,7 @@ class MTurk(Platform):
 
     name = "MTurk"
     marks = ("assignmentstatus", "reject")
+    prefix = "Answer."
     advice = " If each HIT is one item, with all its systems, use item=HITId."
     INPUTS = ("item", "system", "system_a", "system_b", "label", "condition", "criterion")
     PACKED = "answer.taskanswers"
@@ -159,7 +161,7 @@ class Qualtrics(Platform):
         is_titled = len(ids) == 2 and not ids[0].startswith("R_") and ids[1].startswith("R_")
         self._headings = with_ids[-1] + 1 if with_ids else int(is_titled and " " in ids[0].replace("-", " "))
         named = sum(key in self.header for key in (*self.FURTHER, "finished", "distributionchannel"))
-        self.fits = bool(self._headings) or "Response ID" in ids or named + any(ids) >= 3
+        self.fits = bool(self._headings) or "Response ID" in ids or named + ("responseid" in self.header) >= 3
 
     def usual(self, ours: str) -> str | None:
         return super().usual(ours) or (

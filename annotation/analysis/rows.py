@@ -42,6 +42,7 @@ class Source:
             if ours in columns.required or ours in columns.given
         }
         self._filters = [self._filter(name, values) for name, values in wanted.items()]
+        self._line_of: dict[tuple[str, ...], int] = {}  # the first row that has these systems
         self._kept = self._filtered = 0  # texts
         self._set_aside: Counter[str] = Counter()  # rows, by the status that the platform gives them
         self.statuses: dict[str, str] = {}  # of the subjects of those rows
@@ -83,8 +84,11 @@ class Source:
         if len(texts) == 1:
             return texts
         texts = [cells for cells in texts if cells["answer"] or cells.get("system") != ""]
+        systems = [cells.get("system", "") for cells in texts]
+        if len(set(systems)) < 2:  # as with a column for each criterion, where a trial spans rows
+            return texts
         # A trial is known by its systems, so that the same row again is seen as a repeat.
-        trial = str(row.line) if each_a_trial else "\x1f".join(cells.get("system", "") for cells in texts)
+        trial = str(row.line if each_a_trial else self._line_of.setdefault(tuple(systems), row.line))
         for cells in texts:
             given = cells.get("trial", "")
             cells["trial"] = f"{given}\x1f{trial}" if each_a_trial or not given else given
@@ -113,10 +117,11 @@ class Source:
                 f"Only answers where {described(self._filters)} are read: "
                 f"{self._kept:,} of {self._kept + self._filtered:,}."
             )
+            said += filter(None, (one.remark for one in self._filters))
         if self._set_aside:
             rows = joined(f"{counted(n, 'row')} as {status}" for status, n in sorted(self._set_aside.items()))
             said.append(
-                f"{self._platform.name} marks {rows}, which are left out. "
+                f"{self._platform.name} marks {rows}. Such rows are left out; "
                 f"--include {' '.join(sorted(self._set_aside))} counts them."
             )
         return said

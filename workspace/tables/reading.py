@@ -168,11 +168,12 @@ def _csv_cells(
     if len(cells) > len(names):
         raise InputError(f"{len(cells)} cells under {len(names)} columns. {mend}")
     spaced = f"{delimiter} " in header.record.source
+    read = set(places.values())
     for place in () if spaced else places.values():
         # "Well, then" under "text,score" has the right number of cells, and would lose its second half.
         if (
             place + 1 < len(cells)
-            and place + 1 not in places.values()
+            and place + 1 not in read
             and cells[place]
             and f"{cells[place]}{delimiter} {cells[place + 1]}" in record.source
             and _as_typed(record, delimiter)[place + 1].startswith(" ")  # and not within some quoted text

@@ -71,7 +71,7 @@ def _is_apart(value: float, others: Others) -> bool:
 
 def _is_small_negative_code(value: float, others: Others) -> bool:
     """Tell a code such as -1 from the lower half of a scale around 0, such as -3 to 3."""
-    if value % 1 or (value < -1 and others.low == 0 and others.are_points):
+    if value not in (-1, -2, -3) or (value < -1 and others.low == 0 and others.are_points):
         return False
     skips_zero = others.low >= 1 and others.high >= 1 - 2 * value
     return skips_zero or others.high >= -4 * value or (value == -1 and len(others.values) > MOST_POINTS)

@@ -124,6 +124,12 @@ def test_mturks_rejected_work_is_left_out_and_told_however_the_form_wrote_its_an
     assert stored(read(text, "rating", columns=columns, include=["rejected"])) == {"A": [4, 5, 1, 2]}
 
 
+def test_a_hit_with_several_texts_is_read_by_one_pattern():
+    head = "WorkerId,AssignmentStatus,Input.item,Input.model1,Input.model2,Answer.rank1,Answer.rank2\n"
+    report = read(head + "w1,Approved,7,A,B,2,1\n", columns={"system": "model{n}", "answer": "rank{n}"})
+    assert stored(report) == {"A": [2], "B": [1]}
+
+
 def test_a_missing_item_lists_the_requesters_columns_first():
     with pytest.raises(InputError, match=r'no column "item". It has: Input.text, .*item=HITId'):
         read(batch(["Answer.score"], lambda rating: [rating]), "rating")
@@ -201,3 +207,14 @@ def test_a_question_may_be_a_choice_between_two_systems():
 def test_a_column_called_response_id_does_not_make_a_file_qualtrics():
     text = "subject,item,system,answer,ResponseId,status\n1,1,A,1,7,counted\n2,1,A,2,8,excluded\n"
     assert stored(read(text, "rating")) == {"A": [1]}
+
+
+def test_names_that_may_be_one_spelt_in_two_ways_are_told():
+    text = "subject,item,system,answer,lang\nanna,1,A,1,en\nAnna,2,A,2,en\nben,1,A,3,en.\n"
+    said = notes(read(text, "rating", where={"lang": "en"}))
+    assert 'may be meant as one: "anna" and "Anna"' in said and "Other values of lang: “en.”." in said
+
+
+def test_a_criterion_to_each_column_leaves_a_pairs_two_rows_in_one_trial():
+    text = "subject,item,system,fluency,style\n1,1,A,win,tie\n1,1,B,loss,tie\n"
+    assert trials(read(text, "pairwise", columns={"answer": "{criterion}"})) == 1
