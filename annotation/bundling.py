@@ -10,10 +10,12 @@ from pathlib import Path
 import tomli_w
 from django.utils import timezone
 
+from annotation.analysis.assumptions import Assumptions
 from annotation.analysis.figures import PLOTS
 from annotation.analysis.planning import power_findings
+from annotation.analysis.raters import RANDOM
 from annotation.analysis.tables import as_simulated
-from annotation.bundle.archive import Manifest, pack
+from annotation.bundle.archive import STATISTICS, Manifest, pack
 from annotation.bundle.contents import COLUMNS, FURTHER, SPEC, WORDING, Bundle
 from annotation.bundle.datasheet import datasheet
 from annotation.bundle.repeating import replication_spec
@@ -41,7 +43,7 @@ from workspace.tables.writing import write_csv
 LIBRARIES = ("evalplatform", "numpy", "scipy", "matplotlib", "django")
 
 
-def snapshot(study: Study, include: Collection[str] = ()) -> Bundle:
+def snapshot(study: Study, include: Collection[str] = (), raters: str = RANDOM) -> Bundle:
     """The study's data as they stand, without what is computed from them."""
     if study.is_draft:
         raise InputError(f'"{study.slug}" has not been opened, so it has no seats or judgements.')
@@ -81,11 +83,12 @@ def snapshot(study: Study, include: Collection[str] = ()) -> Bundle:
         created=timezone.now().date().isoformat(),
         simulated=study.simulated,
         include=sorted(include),
+        statistics=STATISTICS,
         systems=study.systems,
         conditions=study.conditions,
         versions={"python": platform.python_version(), **{name: version(name) for name in LIBRARIES}},
     )
-    return Bundle(study.slug, manifest, files)
+    return Bundle(study.slug, manifest, files).for_raters(raters)
 
 
 def _only(table: Table, names: Sequence[str]) -> Table:
@@ -93,9 +96,10 @@ def _only(table: Table, names: Sequence[str]) -> Table:
     return Table(table.title, columns(*names), [[row[place] for place in places] for row in table.rows])
 
 
-def bundle_study(study: Study, include: Collection[str] = ()) -> bytes:
-    bundle = snapshot(study, include)
-    power = [finding.message for finding in power_findings(plans_for(study))]
+def bundle_study(study: Study, include: Collection[str] = (), raters: str = RANDOM) -> bytes:
+    bundle = snapshot(study, include, raters)
+    assumed = Assumptions.model_validate({"raters": raters})
+    power = [finding.message for finding in power_findings(plans_for(study, assumed))]
     report = bundle.report(describe(study, bundle.results))
     files = {**bundle.files, "report.md": report.as_markdown(), "heds.md": datasheet(bundle, power)}
     files |= {table_path(name): write_csv(report.table(name)) for name in report.names}
@@ -114,7 +118,9 @@ def import_bundle(team: Team, bundle: Bundle, slug: str | None = None) -> Study:
     )
 
 
-def find_run(name: str, include: Collection[str] = ()) -> Bundle:
-    """A study's slug, or a bundle's path. A bundle counts whom it was made to count."""
+def find_run(name: str, include: Collection[str] = (), raters: str = RANDOM) -> Bundle:
+    """Find a run by a study's slug or a bundle's path. A bundle counts whom it was made to count."""
     is_slug = Study.objects.filter(slug=name).exists() or not (Path(name).suffix or Path(name).exists())
-    return snapshot(find_study(name), include) if is_slug else Bundle.at(Path(name))
+    return (
+        snapshot(find_study(name), include, raters) if is_slug else Bundle.at(Path(name)).for_raters(raters)
+    )

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection
 
 from annotation.analysis import tables
+from annotation.analysis.raters import RANDOM
 from annotation.analysis.report import tables_of_task
 from annotation.design.cells import ABOUT, About, Cell
 from annotation.items import versions_of
@@ -89,11 +90,12 @@ def tables_of(study: Study) -> list[str]:
     return [*(name for kind in kinds for name in tables_of_task(kind)), "counts", *listings]
 
 
-def build_table(study: Study, name: str, include: Collection[str] = ()) -> Table:
+def build_table(study: Study, name: str, include: Collection[str] = (), raters: str = RANDOM) -> Table:
     """`include` names the statuses that aggregates take besides "counted"."""
     require_built(study)
     if name not in LISTINGS:
-        return report_of(study, include, None if name == "counts" else name.partition("-")[0]).table(name)
+        kind = None if name == "counts" else name.partition("-")[0]
+        return report_of(study, include, kind, raters).table(name)
     table = LISTINGS[name](study)
     return tables.as_simulated(table) if study.simulated else table
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from annotation.analysis import results
 from annotation.analysis.methods import describe_design
+from annotation.analysis.raters import RANDOM
 from annotation.analysis.report import Report
 from annotation.analysis.results import TaskResult, results_of, turnout
 from annotation.design.procedure import excluded_items_note, procedure
@@ -17,7 +18,9 @@ from workspace.phrasing import counted, listed
 OPTIONAL = results.OPTIONAL
 
 
-def task_results(study: Study, kind: str, include: Collection[str] = ()) -> list[TaskResult]:
+def task_results(
+    study: Study, kind: str, include: Collection[str] = (), raters: str = RANDOM
+) -> list[TaskResult]:
     require_built(study)
     spec = study.spec
     task = spec.task(kind)
@@ -34,21 +37,33 @@ def task_results(study: Study, kind: str, include: Collection[str] = ()) -> list
         .values_list("subject__label", *cell, "answer", "trial", "position", "criterion")
     )
     found = results_of(
-        spec, task, spec.wording(task), study.systems, study.conditions, who, list(rows), about_items(study)
+        spec,
+        task,
+        spec.wording(task),
+        study.systems,
+        study.conditions,
+        who,
+        list(rows),
+        about_items(study),
+        raters,
     )
     return [replace(of, remarks=of.remarks + excluded_items_note(study.excluded_items)) for of in found]
 
 
-def report_of(study: Study, include: Collection[str] = (), only: str | None = None) -> Report:
+def report_of(
+    study: Study, include: Collection[str] = (), only: str | None = None, raters: str = RANDOM
+) -> Report:
     """Of every task, or of one. Its methods paragraph lacks the design, which `full_report` adds."""
     kinds = [only] if only else [task.kind for task in study.spec.tasks]
     return Report(
-        study.spec.title, [of for kind in kinds for of in task_results(study, kind, include)], study.simulated
+        study.spec.title,
+        [of for kind in kinds for of in task_results(study, kind, include, raters)],
+        study.simulated,
     )
 
 
-def full_report(study: Study, include: Collection[str] = ()) -> Report:
-    report = report_of(study, include)
+def full_report(study: Study, include: Collection[str] = (), raters: str = RANDOM) -> Report:
+    report = report_of(study, include, raters=raters)
     return replace(report, design=describe(study, report.results))
 
 
@@ -84,6 +99,7 @@ def figure(
     include: Collection[str] = (),
     plot: str | None = None,
     criterion: str | None = None,
+    raters: str = RANDOM,
 ) -> bytes:
-    report = report_of(study, include, kind)
+    report = report_of(study, include, kind, raters)
     return report.figure(plot, file_format, report.result(criterion))

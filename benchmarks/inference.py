@@ -1,192 +1,263 @@
-"""How often intervals cover, how often a difference is found where there is none, and whether power holds.
+"""How often intervals cover, how often equal systems are found to differ, and how power compares.
 
-python benchmarks/inference.py [--runs 1000] [--cells FILE.csv]
+python benchmarks/inference.py [--runs 1000] [--lme4 200] [--cells FILE.csv]
+python benchmarks/inference.py --predictions
 """
 
 import argparse
 import csv
-from bisect import bisect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import astuple, dataclass, fields
 from functools import partial
-from itertools import combinations, islice, product
+from itertools import cycle, islice, product
 from pathlib import Path
 from statistics import fmean as mean
+from statistics import median
+from zlib import crc32
 
 import numpy as np
-from scipy.stats import binomtest
-from simulated import Layout, Spread, appeals, layouts, lead, population
+import pandas as pd
+from lme4 import lmer_tests
+from simulated import (
+    CONTESTS,
+    DESIGNS,
+    KINDS,
+    LEVELS,
+    Design,
+    Spread,
+    Trials,
+    World,
+    answered,
+    noise,
+    planned,
+    true_values,
+)
 
 from annotation.analysis.assumptions import Assumptions
-from annotation.analysis.comparisons import corrected
 from annotation.analysis.crossed import Floats
-from annotation.analysis.estimates import Observations, share
-from annotation.analysis.judgements import Judgements
+from annotation.analysis.estimates import ALPHA, Estimate
+from annotation.analysis.judgements import Factor, Judgements
+from annotation.analysis.measures import LeftOut
 from annotation.analysis.power import Simulation
-from annotation.analysis.statistics import compared, statistics_class
-from annotation.design.cells import Grid
-from annotation.design.seats import plan_seat
-from annotation.design.spec import StudySpec, parse_spec
+from annotation.analysis.statistics import TaskStatistics, statistics_class
+from annotation.design.cells import About, Grid
+from annotation.design.spec import parse_spec
+from annotation.tasks import TASK_KINDS
+from annotation.tasks.label.scoring import Labelling, LabelOptions
 
-KINDS = ("ranking", "classification", "pairwise", "rating")
-RATES = (0.1, 0.3, 0.5, 0.7, 0.9)
-DEVIATIONS = (0, 0.5, 1)
-SPREADS = [
-    Spread(s, i, own) for s, i, own in product(DEVIATIONS, DEVIATIONS, (False, True)) if s or i or not own
-]
-CONDITION_LOGITS = np.array([0.3, 0.1, -0.1, -0.3])
+SPREADS = (Spread(0.5, 0.25), Spread(1, 0.5), Spread(0.5, 0.5), Spread(1, 0))  # the runs take turns
+POPULATION = 400_000  # trials that fix a true value
+ANSWERS = {"pairwise": ["win", "loss"], "classification": ["yes", "no"], "label": ["wrong", "right"]}
+
+
+def analysed(kind: str, trials: Trials, scores: Floats, systems: int, raters: str) -> TaskStatistics:
+    """Hand simulated answers to the analysis that a study's results come from."""
+    rules = Labelling(LabelOptions(classes=ANSWERS[kind])) if kind == "label" else TASK_KINDS[kind]
+    answers, texts = list(rules.answers(systems)), trials.shown.shape[1]
+    codes = scores.ravel().astype(np.intp) - (kind in (*CONTESTS, "rating"))
+
+    def factor(values: np.ndarray, size: int = 0) -> Factor:
+        return Factor([str(level) for level in range(size or values.max() + 1)], values)
+
+    subject, item, condition, trial = (
+        np.repeat(values, texts)
+        for values in (trials.subject, trials.item, trials.condition, np.arange(len(scores)))
+    )
+    system, answer = factor(trials.shown.ravel(), systems), Factor(answers, codes)
+    judgements = Judgements(
+        factor(subject), factor(item), system, factor(condition), answer, trial, 0 * trial
+    )
+    about = dict.fromkeys(judgements.item.levels, About(label="right"))
+    return statistics_class(kind)(judgements, "yes", None, rules, about, raters)
+
+
+def for_lme4(kind: str, trials: Trials, scores: Floats) -> pd.DataFrame:
+    frame = pd.DataFrame({"subject": trials.subject, "item": trials.item, "condition": trials.condition})
+    if kind == "pairwise":
+        signs = {f"x{system}": (trials.shown == system) @ [1, -1] for system in range(3)}
+        return frame.assign(score=2 - scores[:, 0], **signs)
+    if kind == "ranking":
+        first, second = ((scores * (trials.shown == system)).sum(1) for system in (0, 1))
+        return frame.assign(score=1 * (first < second))[(first > 0) & (second > 0)]
+    return frame.assign(system=trials.shown[:, 0], score=scores[:, 0])
+
+
+@dataclass(frozen=True)
+class Run:
+    statistics: TaskStatistics
+    truth: tuple[float, float]  # the first system's measure, and its lead over the second
+    frame: partial[pd.DataFrame]
+
+    @property
+    def lead(self) -> Estimate:
+        return self.statistics.pairs["0", "1"].estimate
+
+    def covers(self) -> list[bool]:
+        """Say whether each interval holds its true value. One that is missing counts as a miss."""
+        try:
+            own = self.statistics.overall("0")
+        except LeftOut:
+            own = Estimate()
+        return [
+            one.low is not None and one.high is not None and one.low <= truth <= one.high
+            for one, truth in zip((own, self.lead), self.truth, strict=True)
+        ]
+
+
+class Study:
+    """Runs of one design and task. The first system leads the second by a gap, and others lie midway."""
+
+    def __init__(
+        self, rng: np.random.Generator, design: Design, kind: str, spread: Spread, level: float
+    ) -> None:
+        self.rng, self.design, self.kind, self.spread, self.level = rng, design, kind, spread, level
+        self.systems, everyone = design.systems(kind), World.drawn(rng, spread, POPULATION)
+        self._subjects = everyone.subjects[:, : self.systems]
+        self._rest = everyone.items[:, : self.systems] + noise(rng, kind, (POPULATION, self.systems))
+        self._truths: dict[float, tuple[float, float]] = {}
+
+    def _means(self, gap: float) -> Floats:
+        return self.level + gap * np.array([0.5, -0.5, 0, 0])[: self.systems, None] + self.design.conditions
+
+    def _truth(self, gap: float, subjects: Floats, size: int) -> tuple[float, float]:
+        means = self._means(gap).T[np.arange(size) % len(self.design.conditions)]
+        return true_values(self.kind, means + subjects + self._rest[:size])
+
+    def truth(self, gap: float) -> tuple[float, float]:
+        if gap not in self._truths:
+            self._truths[gap] = self._truth(gap, self._subjects, POPULATION)
+        return self._truths[gap]
+
+    def gap_for(self, lead: float) -> float:
+        """Return the gap in logits that makes this lead in the pair measure."""
+        gaps = [0, 0.25, 0.5, 1, 1.5, 2, 3, 4, 6, 9]
+        leads = [self.truth(gap)[1] - self.truth(0)[1] for gap in gaps]
+        return float(np.interp(lead, leads, gaps))
+
+    def run(self, gap: float) -> Run:
+        world, design = World.drawn(self.rng, self.spread), self.design
+        trials = design.trials(self.rng, world, self.kind, self.systems)
+        truth = self.truth(gap)
+        if design.raters == "fixed":  # these raters are on average what is asked for, each with a taste
+            own, size = world.subjects[: trials.subject.max() + 1, : self.systems], POPULATION // 20
+            own -= own.mean(0)
+            truth = self._truth(gap, own[np.arange(size) % len(own)], size)
+        scores = answered(self.rng, self.kind, world, trials, self._means(gap))
+        statistics = analysed(self.kind, trials, scores, self.systems, design.raters)
+        return Run(statistics, truth, partial(for_lme4, self.kind, trials, scores))
 
 
 @dataclass(frozen=True)
 class Cell:
+    """The figures of one design and task, in percent."""
+
     design: str
     task: str
-    subject_sd: float
-    item_sd: float
-    by_system: bool
-    rate: float
-    measure: str  # the coverage of a percentage, pooled or in one condition; or false findings
-    ours: float
-    binomial: float | None = None
-
-    @property
-    def row(self) -> tuple[str, str, str]:
-        return self.design, self.task, self.measure
+    mean_coverage: float
+    difference_coverage: float
+    false_findings: float  # any pair of equal systems is significant, after Holm's correction
+    untested: float
+    # On the runs that lme4 got too: the first pair is significant without a correction.
+    power: float
+    lme4_power: float
+    false_pair: float
+    lme4_false_pair: float
 
 
-def observed(layout: Layout, scores: np.ndarray, system: int = 0) -> Observations:
-    found = Observations(layout.subject, layout.item, layout.condition, scores * 1.0)
-    return found if layout.kind == "ranking" else found.where(layout.system == system)
+def cell(options: argparse.Namespace, name: str, kind: str) -> Cell:
+    rng, design = np.random.default_rng([options.seed, crc32(f"{name} {kind}".encode())]), DESIGNS[name]
+    studies = [Study(rng, design, kind, spread, LEVELS.get(kind, 0)) for spread in SPREADS]
+    covered, false, untested, reaches = [], [], [], {study: list[float]() for study in studies}
+    compared: dict[bool, list[tuple[bool, pd.DataFrame]]] = {False: [], True: []}
+    for differ, runs in ((False, options.runs), (True, options.runs // 2)):
+        # A gap of about the interval's reach is found about half the time, where tests differ most.
+        gaps = {study: study.gap_for(1.1 * median(reaches[study])) if differ else 0 for study in studies}
+        for study in islice(cycle(studies), runs):
+            run = study.run(gaps[study])
+            lead = run.lead
+            covered.append(run.covers())
+            untested.append(lead.p is None)
+            if len(compared[differ]) < options.lme4 and design.raters == "random":
+                compared[differ].append((lead.p is not None and lead.p < ALPHA, run.frame()))
+            if not differ:
+                false.append(any(one.is_clear for one in run.statistics.pairs.values()))
+                reaches[study] += (
+                    [] if lead.low is None or lead.high is None else [(lead.high - lead.low) / 2]
+                )
+    form, found = {"pairwise": "duels", "ranking": "meetings"}.get(kind, "scores"), []
+    for own in (compared[True], compared[False] if name.endswith(" raters") else []):
+        theirs = lmer_tests([frame for _, frame in own], form)[:, 3] < ALPHA if own else [np.nan]
+        found += [mean(clear for clear, _ in own) if own else np.nan, mean(theirs)]
+    shares = [*np.mean(covered, 0), mean(false), mean(untested), *found]
+    return Cell(name, kind, *(round(100 * float(share), 1) for share in shares))
 
 
-def covered(found: Observations, truth: float) -> tuple[float, float]:
-    """By our interval and by Wilson's binomial one, in percent."""
-    ours = mean(one.low <= truth <= one.high for one in share(found))  # type: ignore[operator]
-    counts, times = np.unique(found.scores.sum(0).astype(int), return_counts=True)
-    ends = [binomtest(count, len(found)).proportion_ci(method="wilson") for count in counts]
-    return 100 * ours, 100 * np.average([low <= truth <= high for low, high in ends], weights=times)
-
-
-def false_findings(layout: Layout, appeal: Floats, bar: float) -> float:
-    """The percentage of runs in which any pair of equal systems is significant."""
-    pairs = [
-        compared(
-            [observed(layout, appeal[:, a] > appeal[:, b])]
-            if layout.kind == "ranking"
-            else [observed(layout, appeal[:, system] > bar, system) for system in (a, b)]
-        )
-        for a, b in combinations(range(layout.systems), 2)
-    ]
-    families = (corrected(dict(enumerate(run))) for run in zip(*pairs, strict=True))
-    return 100 * mean(any(one.is_clear for one in family.values()) for family in families)
-
-
-def cells(rng: np.random.Generator, runs: int) -> Iterator[Cell]:
-    for layout, spread in product(layouts(), SPREADS):
-        everyone = lead(layout.kind, population(rng, layout, spread))
-        shifts = CONDITION_LOGITS if layout.condition.any() else np.zeros(1)
-        for rate in RATES:
-            bar = float(np.quantile(everyone, 1 - rate))
-            cell = partial(
-                Cell, layout.name, layout.kind, spread.subject, spread.item, spread.by_system, rate
-            )
-            truths = np.array([(everyone + shift > bar).mean() for shift in shifts])
-            appeal = appeals(rng, layout, spread, runs)
-            found = observed(layout, lead(layout.kind, appeal) + shifts[layout.condition, None] > bar)
-            yield cell("pooled", *covered(found, truths[found.conditions].mean()))
-            if len(shifts) > 1:
-                yield cell("condition", *covered(found.where(found.conditions == 1), truths[1]))
-            if layout.kind != "ranking" or rate == 0.5:  # equal systems are ranked at one rate only
-                yield cell("false", false_findings(layout, appeal, bar))
-
-
-def report(found: list[Cell]) -> None:
-    print("| Design | Task | Percentage | Cells | Mean | Lowest | Highest at 0.5 | Binomial: mean | Lowest |")
-    covering = [cell for cell in found if cell.measure != "false"]
-    for key in dict.fromkeys(cell.row for cell in covering):
-        own = [cell for cell in covering if cell.row == key]
-        ours, binomial = [c.ours for c in own], [c.binomial or 0 for c in own]
-        half = max(c.ours for c in own if c.subject_sd == c.item_sd == 0.5)
-        figures = (f"{n:.1f}" for n in (mean(ours), min(ours), half, mean(binomial), min(binomial)))
-        print("|", " | ".join([*key, str(len(own)), *figures]), "|")
+def report(cells: list[Cell]) -> None:
     print(
-        f"All {len(covering)} cells: {mean(c.ours for c in covering):.1f}, "
-        f"binomial {mean(c.binomial or 0 for c in covering):.1f}"
+        "| Design | Coverage: mean | Lowest | False findings: mean | Highest | Power | lme4's | Widest gap |"
     )
-    print("| Design | Task | Cells | False findings: mean | Highest |")
-    for key in dict.fromkeys(cell.row for cell in found if cell.measure == "false"):
-        ours = [cell.ours for cell in found if cell.row == key]
-        print(f"| {key[0]} | {key[1]} | {len(ours)} | {mean(ours):.1f} | {max(ours):.1f} |")
+    for name in dict.fromkeys(one.design for one in cells):
+        own = [one for one in cells if one.design == name]
+        coverage = [share for one in own for share in (one.mean_coverage, one.difference_coverage)]
+        false, gaps = [one.false_findings for one in own], [one.power - one.lme4_power for one in own]
+        powers = mean(one.power for one in own), mean(one.lme4_power for one in own), max(gaps, key=abs)
+        figures = mean(coverage), min(coverage), mean(false), max(false), *powers
+        print(f"| {name} | {' | '.join(f'{figure:.1f}' for figure in figures)} |")
 
 
-def analysed(
-    rng: np.random.Generator, spec: StudySpec, grid: Grid, sd: float, difference: float
-) -> Iterator[dict]:
-    """The whole analysis's pairs, in study after study. Two systems differ, and others lie between."""
-    [task], spread = spec.tasks, Spread(sd, sd, True)
-    trials = [
-        (seat, trial) for seat in range(task.subjects) for trial in plan_seat(spec, task, grid, seat).trials
-    ]
-    contest = task.kind in ("ranking", "pairwise")
-    codes = np.array([(seat, int(trial[0].item), 0, 0) for seat, trial in trials]).T
-    layout = Layout("", "ranking" if contest else "classification", len(grid.systems), *codes)
-    everyone = lead(layout.kind, population(rng, layout, spread), slice(1, 2))
-    gap = float(np.quantile(everyone, 0.5 + difference / 200))
-    shifts = np.array([1, -1, *[0] * (layout.systems - 2)]) * (gap / 2 if contest else gap)
-    steps = everyone.std() * np.array([-1.5, -0.5, 0.5, 1.5])  # between the five points of a rating
-    answering: dict[str, Callable[[list[float]], Iterable[object]]] = {
-        "ranking": lambda own: (1 + sum(other > one for other in own) for one in own),
-        "pairwise": lambda own: ("win" if one == max(own) else "loss" for one in own),
-        "classification": lambda own: ("no" if one > 0 else "yes" for one in own),
-        "rating": lambda own: (1 + bisect(steps, one) for one in own),
-    }
-    while True:
-        appeal = (appeals(rng, layout, spread, 1)[:, :, 0] + shifts).tolist()
-        rows = [
-            (seat, *cell, str(answer), "", 0)
-            for (seat, trial), own in zip(trials, appeal, strict=True)
-            for cell, answer in zip(
-                trial, answering[task.kind]([own[int(c.system)] for c in trial]), strict=True
-            )
-        ]
-        judgements = Judgements.of(rows, grid.systems, grid.conditions, task.rules.answers(layout.systems))
-        yield statistics_class(task.kind)(judgements, task.means_machine).pairs
+def predicted(options: argparse.Namespace, shape: tuple[int, int, int, int], kind: str, sd: float) -> str:
+    """Set what `study power` predicts beside how often the whole analysis finds the difference."""
+    rng, subjects = np.random.default_rng([options.seed, crc32(f"{shape} {kind} {sd}".encode())]), shape[0]
+    task = {"kind": kind, "subjects": subjects}
+    spec = parse_spec({"slug": "power", "title": "Power", "stimuli": "none", "tasks": [task]})
+    grid = Grid(*([str(level) for level in range(size)] for size in shape[1:]))
+    assumed = Assumptions(subject_sd=sd, item_sd=sd, subject_by_system_sd=sd, item_by_system_sd=sd)
+    simulation = Simulation(spec, spec.tasks[0], grid, subjects, assumed)
+    design = Design(lambda *_: planned(kind, *shape), conditions=(0,) * shape[3], size=shape[2])
+    # The difference is stated in rates, which for ratings are those above the scale's middle.
+    in_rates = Study(rng, design, kind if kind in CONTESTS else "classification", Spread(sd, sd), 0)
+    study, least, figures = Study(rng, design, kind, Spread(sd, sd), 0), simulation.detectable() or 90, []
+    for difference in (round(least * 2 / 3), least):
+        gap = in_rates.gap_for(difference / 2 if kind in CONTESTS else difference)
+        reached = 100 * mean(study.run(gap).statistics.pairs["0", "1"].is_clear for _ in range(options.runs))
+        figures.append(f"{difference:g} | {simulation.power(difference):.1f} | {reached:.1f}")
+    return f"| {shape} | {kind} | {sd} | {' | '.join(figures)} |"
 
 
-def powers(rng: np.random.Generator, runs: int, kinds: Iterable[str]) -> None:
-    print("| Design | Task | Deviations | False findings | Difference, predicted and reached power |")
-    sizes = {"paper": (12, 100, 3, 4), "small": (6, 30, 2, 1)}
-    for (name, (subjects, *shape)), kind, sd in product(sizes.items(), kinds, DEVIATIONS):
-        task = {"kind": kind, "subjects": subjects}
-        spec = parse_spec({"slug": "power", "title": "Power", "stimuli": "none", "tasks": [task]})
-        grid = Grid(*([str(level) for level in range(size)] for size in shape))
-        assumed = Assumptions(subject_sd=sd, item_sd=sd, subject_by_system_sd=sd, item_by_system_sd=sd)
-        simulation = Simulation(spec, spec.tasks[0], grid, subjects, assumed)
-        equal = islice(analysed(rng, spec, grid, sd, 0), runs)
-        figures = [f"{100 * mean(any(one.is_clear for one in pairs.values()) for pairs in equal):.1f}"]
-        least = simulation.detectable() or 90
-        for difference in (round(least * 2 / 3), least):
-            studies = islice(analysed(rng, spec, grid, sd, difference), runs)
-            reached = 100 * mean(pairs["0", "1"].is_clear for pairs in studies)
-            figures.append(f"{difference:g}: {simulation.power(difference):.1f}, {reached:.1f}")
-        print(f"| {name} | {kind} | {sd} | {' | '.join(figures)} |", flush=True)
+def predictions(options: argparse.Namespace, pool: ProcessPoolExecutor) -> Iterator[str]:
+    yield (
+        "| Subjects, items, systems, conditions | Task | Deviations"
+        + " | Difference | Predicted | Reached" * 2
+    )
+    cases = product([(12, 100, 3, 4), (6, 30, 2, 1)], options.tasks, (0, 0.5, 1))
+    yield from pool.map(partial(predicted, options), *zip(*cases, strict=True))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--runs", type=int, default=1000, help="of each cell")
+    parser.add_argument("--runs", type=int, default=1000, help="of equal systems; half as many differ")
+    parser.add_argument("--lme4", type=int, default=0, metavar="RUNS", help="give so many to lme4 too")
+    parser.add_argument("--tasks", nargs="+", choices=KINDS, default=KINDS)
+    parser.add_argument("--designs", nargs="+", choices=DESIGNS, default=list(DESIGNS))
+    parser.add_argument("--predictions", action="store_true", help="test `study power` instead")
+    parser.add_argument("--processes", type=int, default=2)
     parser.add_argument("--seed", type=int, default=2020)
     parser.add_argument("--cells", type=Path, metavar="FILE.csv", help="write every cell there")
-    parser.add_argument("--only-power", nargs="*", choices=KINDS, help="of these tasks, or of all")
-    options = parser.parse_args()
-    powers(np.random.default_rng(options.seed), options.runs, options.only_power or KINDS)
-    if options.only_power is not None:
-        return
-    found = list(cells(np.random.default_rng(options.seed), options.runs))
-    report(found)
+    options, cells = parser.parse_args(), []
+    with ProcessPoolExecutor(options.processes) as pool:
+        if options.predictions:
+            for line in predictions(options, pool):
+                print(line, flush=True)
+            return
+        cases = product(options.designs, options.tasks)
+        for one in pool.map(partial(cell, options), *zip(*cases, strict=True)):
+            print(*astuple(one), sep="\t", flush=True)
+            cells.append(one)
+    report(cells)
     if options.cells:
         with options.cells.open("w", newline="") as file:
-            csv.writer(file).writerows([[field.name for field in fields(Cell)], *map(astuple, found)])
+            csv.writer(file).writerows([[field.name for field in fields(Cell)], *map(astuple, cells)])
 
 
 if __name__ == "__main__":

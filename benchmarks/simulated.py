@@ -1,6 +1,8 @@
 """Simulated subjects on the logit scale, for benchmarks/inference.py. The product's own are not used."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 
@@ -8,89 +10,184 @@ from annotation.analysis.crossed import Floats, Integers
 from annotation.design.cells import Grid
 from annotation.tasks import TASK_KINDS
 
-POPULATION = 1_000_000  # draws that fix a true rate
-
-
-@dataclass(frozen=True)
-class Layout:
-    """Who judges what: an entry for each trial. In a ranking, `system` is the one that is shown first."""
-
-    name: str
-    kind: str
-    systems: int
-    subject: Integers
-    item: Integers
-    condition: Integers
-    system: Integers
-
-
-def planned(name: str, kind: str, subjects: int, items: int, systems: int, conditions: int) -> Layout:
-    """The product's seat plan."""
-    grid = Grid(*([str(level) for level in range(size)] for size in (items, systems, conditions)))
-    trials = [
-        (seat, int(first.item), int(first.condition), int(first.system))
-        for seat in range(subjects)
-        for first, *_ in TASK_KINDS[kind].plan(grid, seat, name)
-    ]
-    return Layout(name, kind, systems, *np.array(trials).T)
-
-
-def crowd(kind: str) -> Layout:
-    """150 items of 4 systems, each judged by 3 of 40 subjects. Some are 20 times as keen as others."""
-    rng, keenness = np.random.default_rng(0), np.geomspace(1, 20, 40)
-    trials = [
-        (subject, item, 0, system)
-        for item in range(150)
-        for system in range(1 if kind == "ranking" else 4)
-        for subject in rng.choice(40, 3, replace=False, p=keenness / keenness.sum())
-    ]
-    return Layout("crowd", kind, 4, *np.array(trials).T)
-
-
-def layouts() -> list[Layout]:
-    return [
-        layout
-        for kind in ("ranking", "classification")
-        for layout in (
-            planned("paper", kind, 12, 100, 3, 4),
-            planned("small", kind, 6, 30, 2, 1),
-            crowd(kind),
-        )
-    ]
+KINDS = ("ranking", "pairwise", "classification", "rating", "label")
+CONTESTS = ("ranking", "pairwise")
+LEVELS = {"classification": 0.8, "label": 1.6, "rating": 0.5}  # of appeal, so that rates are off centre
+LIKERT_STEPS = np.array([-3, -1, 1, 3])
+MOST_UNITS = 100  # subjects or items in a design
 
 
 @dataclass(frozen=True)
 class Spread:
-    """Standard deviations. With `by_system`, each system has such effects of its own on top."""
+    """Standard deviations of subjects and of items, alike for all systems and by system."""
 
-    subject: float
-    item: float
-    by_system: bool
-
-    def effects(self, rng: np.random.Generator, kind: str, sd: float, shape: tuple[int, ...]) -> Floats:
-        """(subjects or items, systems, runs). An effect on all systems would leave a ranking as it is."""
-        own, common = rng.normal(0, sd, shape), rng.normal(0, sd, (shape[0], 1, shape[2]))
-        if kind == "ranking":
-            return own if self.by_system else common * (np.arange(shape[1]) == 0)[:, None]
-        return common + own * self.by_system
+    common: float
+    by_system: float
 
 
-def appeals(rng: np.random.Generator, layout: Layout, spread: Spread, runs: int) -> Floats:
-    """(trials, systems, runs). A text passes as human if its appeal is high, and ranks follow the appeals."""
-    total = (rng.gumbel if layout.kind == "ranking" else rng.logistic)(
-        size=(len(layout.item), layout.systems, runs)
+@dataclass(frozen=True)
+class World:
+    """The subjects and items of one run. Their effects are (units, systems), and `leniency` is one of each."""
+
+    leniency: Floats
+    ease: Floats
+    subjects: Floats
+    items: Floats
+
+    @classmethod
+    def drawn(cls, rng: np.random.Generator, spread: Spread, size: int = MOST_UNITS) -> "World":
+        leniency, ease = rng.normal(0, 1, (2, size))
+        own = (
+            spread.common * one[:, None] + rng.normal(0, spread.by_system, (size, 4))
+            for one in (leniency, ease)
+        )
+        return cls(leniency, ease, *own)
+
+
+@dataclass(frozen=True)
+class Trials:
+    subject: Integers
+    item: Integers
+    condition: Integers
+    shown: Integers  # (trials, texts): the systems
+
+    def where(self, chosen: np.ndarray) -> "Trials":
+        return Trials(*(values[chosen] for values in vars(self).values()))
+
+
+@dataclass(frozen=True)
+class Design:
+    """Who judges what. That may depend on how lenient the subjects are, and how easy the items."""
+
+    trials: Callable[[np.random.Generator, World, str, int], Trials]
+    subsets: bool = False  # whether rankings hold three of four systems, and not all of three
+    conditions: tuple[float, ...] = (0,)  # what each adds to the appeal
+    raters: str = "random"
+    size: int = 3  # systems
+
+    def systems(self, kind: str) -> int:
+        return 4 if self.subsets and kind == "ranking" else self.size
+
+
+def _texts(kind: str) -> int:
+    return {"ranking": 3, "pairwise": 2}.get(kind, 1)
+
+
+def _crossed(subjects: int, items: int) -> tuple[Integers, Integers]:
+    return np.repeat(np.arange(subjects), items), np.tile(np.arange(items), subjects)
+
+
+def _dealt(rng: np.random.Generator, subject: Integers, item: Integers, odds: Floats, kind: str) -> Trials:
+    """Give each trial systems that are drawn by their (trials, systems) odds."""
+    order = np.argsort(rng.exponential(size=odds.shape) / np.maximum(odds, 1e-12), axis=1)
+    return Trials(subject, item, 0 * item, order[:, : _texts(kind)])
+
+
+def _every_version(subject: Integers, item: Integers, kind: str) -> Trials:
+    """Have the subject judge each of the item's texts, or each of its pairs."""
+    versions = {"ranking": [[0, 1, 2]], "pairwise": [[0, 1], [2, 0], [1, 2]]}.get(kind, [[0], [1], [2]])
+    subject, item = (np.repeat(codes, len(versions)) for codes in (subject, item))
+    return Trials(subject, item, 0 * item, np.tile(versions, (len(item) // len(versions), 1)))
+
+
+@cache
+def planned(kind: str, subjects: int, items: int, systems: int, conditions: int) -> Trials:
+    """Return the product's seat plan."""
+    grid = Grid(*([str(level) for level in range(size)] for size in (items, systems, conditions)))
+    plan = [(seat, trial) for seat in range(subjects) for trial in TASK_KINDS[kind].plan(grid, seat, "seed")]
+    codes = np.array([(seat, int(trial[0].item), int(trial[0].condition)) for seat, trial in plan]).T
+    return Trials(
+        codes[0], codes[1], codes[2], np.array([[int(c.system) for c in trial] for _, trial in plan])
     )
-    for sd, codes in ((spread.subject, layout.subject), (spread.item, layout.item)):
-        total += spread.effects(rng, layout.kind, sd, (codes.max() + 1, layout.systems, runs))[codes]
-    return total
 
 
-def lead(kind: str, appeal: Floats, rivals: slice = slice(1, None)) -> Floats:
-    """Over 0 where the first system passes as human, or is ranked above its rivals."""
-    return appeal[:, 0] - appeal[:, rivals].max(1) if kind == "ranking" else appeal[:, 0]
+def _paper(rng: np.random.Generator, world: World, kind: str, systems: int) -> Trials:
+    return planned(kind, 12, 100, systems, 4)
 
 
-def population(rng: np.random.Generator, layout: Layout, spread: Spread) -> Floats:
-    """The appeals in trials that each have a new subject and a new item."""
-    everyone = np.arange(POPULATION)
-    return appeals(rng, Layout("", layout.kind, layout.systems, *[everyone] * 4), spread, 1)
+def _lenient(rng: np.random.Generator, world: World, kind: str, systems: int) -> Trials:
+    subject, item = _crossed(16, 40)
+    odds = np.where(world.leniency[subject, None] > 0, [3, 1, 2, 2], [1, 3, 2, 2])
+    return _dealt(rng, subject, item, odds[:, :systems] * 1.0, kind)
+
+
+def _easy(rng: np.random.Generator, world: World, kind: str, systems: int) -> Trials:
+    subject, item = _crossed(12, 48)
+    odds = np.where(world.ease[item, None] > 0, [2, 1, 1, 1], [0, 1, 1, 1])
+    return _dealt(rng, subject, item, odds[:, :systems] * 1.0, kind)
+
+
+def _partly_shared(rng: np.random.Generator, world: World, kind: str, systems: int) -> Trials:
+    subject, item = _crossed(12, 60)
+    odds = np.column_stack([item < 40, item >= 20, item >= 0, item >= 0])
+    return _dealt(rng, subject, item, odds[:, :systems] * 1.0, kind).where(rng.random(len(item)) < 0.6)
+
+
+def _heavy(rng: np.random.Generator, world: World, kind: str, systems: int) -> Trials:
+    each = _every_version(np.zeros(60, np.intp), np.arange(60), kind)
+    keenness = np.geomspace(1, 100, 30)
+    subject = np.argsort(rng.exponential(size=(len(each.item), 30)) / keenness, axis=1)[:, :3]
+    return replace(each.where(np.repeat(np.arange(len(each.item)), 3)), subject=subject.ravel())
+
+
+def _drop_outs(rng: np.random.Generator, world: World, kind: str, systems: int) -> Trials:
+    trials = planned(kind, 12, 48, systems, 1)
+    done = np.where(rng.random(12) < 0.6, rng.integers(2, 30, 12), 48)
+    return trials.where(np.arange(len(trials.item)) % 48 < done[trials.subject])
+
+
+def _lopsided(rng: np.random.Generator, world: World, kind: str, systems: int) -> Trials:
+    subject, item = _crossed(12, 40)
+    condition = rng.integers(0, 2, len(item))
+    odds = np.where(condition[:, None] == 0, [4, 1, 2.5, 2.5], [1, 4, 2.5, 2.5])
+    return replace(_dealt(rng, subject, item, odds[:, :systems], kind), condition=condition)
+
+
+def _panel(raters: int) -> Callable[[np.random.Generator, World, str, int], Trials]:
+    return lambda rng, world, kind, systems: _every_version(*_crossed(raters, 40), kind)
+
+
+DESIGNS = {
+    "paper": Design(_paper, conditions=(0.3, 0.1, -0.1, -0.3)),
+    "lenient raters": Design(_lenient, subsets=True),
+    "easy items": Design(_easy, subsets=True),
+    "partly shared items": Design(_partly_shared, subsets=True),
+    "heavy workloads": Design(_heavy),
+    "drop-outs": Design(_drop_outs),
+    "lopsided conditions": Design(_lopsided, subsets=True, conditions=(0.8, -0.8)),
+    **{f"{raters} raters": Design(_panel(raters)) for raters in (5, 4, 3, 2)},
+    "3 raters, fixed": Design(_panel(3), raters="fixed"),
+    "1 rater": Design(_panel(1), raters="fixed"),
+}
+
+
+def noise(rng: np.random.Generator, kind: str, shape: tuple[int, ...]) -> Floats:
+    """Draw noise that is logistic for one text, or for the difference of two side by side."""
+    return (rng.gumbel if kind in CONTESTS else rng.logistic)(size=shape)
+
+
+def scores_of(kind: str, appeal: Floats) -> Floats:
+    """From (trials, texts) appeals, return ranks, ratings, or 1 for a text that passes or is labelled right."""
+    if kind in CONTESTS:
+        return 1.0 + (appeal[:, None, :] > appeal[:, :, None]).sum(2)
+    return 1.0 + np.searchsorted(LIKERT_STEPS, appeal) if kind == "rating" else 1.0 * (appeal > 0)
+
+
+def answered(rng: np.random.Generator, kind: str, world: World, trials: Trials, means: Floats) -> Floats:
+    """Return the (trials, texts) scores. `means` is each system's appeal in each condition."""
+    effects = (
+        world.subjects[trials.subject[:, None], trials.shown]
+        + world.items[trials.item[:, None], trials.shown]
+    )
+    appeal = means[trials.shown, trials.condition[:, None]] + effects + noise(rng, kind, trials.shown.shape)
+    return scores_of(kind, appeal)
+
+
+def true_values(kind: str, appeal: Floats) -> tuple[float, float]:
+    """From many (trials, systems) appeals, return the first system's measure, and its lead over the second."""
+    scores = scores_of(kind, appeal)
+    own, other = scores[:, 0].mean(), scores[:, 1].mean()
+    if kind in CONTESTS:
+        wins = 100 * (appeal[:, 0] > appeal[:, 1]).mean()
+        return own if kind == "ranking" else 100 - 200 * (own - 1) / (appeal.shape[1] - 1), wins
+    return (own, own - other) if kind == "rating" else (100 * own, 100 * (own - other))

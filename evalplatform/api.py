@@ -5,7 +5,7 @@ from pathlib import Path
 from annotation.analysis.outside import analyse
 from annotation.analysis.report import Report
 from annotation.bundle.contents import Bundle
-from annotation.bundle.verifying import faults_in
+from annotation.bundle.verifying import verify
 from modeling.classifiers.saved import Classifier, Prediction, load_classifier
 from workspace.errors import InputError
 
@@ -28,4 +28,4 @@ def analyse_bundle(path: str | Path) -> Report:
 
 def verify_bundle(path: str | Path) -> list[str]:
     """What doesn't agree in it. A wrong checksum raises InputError."""
-    return faults_in(Bundle.at(Path(path)))
+    return verify(Bundle.at(Path(path))).faults

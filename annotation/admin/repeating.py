@@ -11,9 +11,10 @@ from django.template.response import TemplateResponse
 
 from annotation.analysis.assumptions import Assumptions
 from annotation.analysis.planning import power_table
+from annotation.analysis.raters import RANDOM
 from annotation.analysis.replication import compare_runs
 from annotation.bundle.contents import Bundle
-from annotation.bundle.verifying import faults_in
+from annotation.bundle.verifying import CORRECTIONS, verify
 from annotation.bundling import import_bundle, snapshot
 from annotation.models import Study
 from annotation.planning import plans_for
@@ -84,7 +85,7 @@ def compare(request: HttpRequest, study: Study) -> HttpResponse:
     def compared(form: RunForm) -> list[Table]:
         if (other := form.run()) is None:
             raise InputError("Choose a study or a bundle.")
-        tables, notes = compare_runs(other.run, snapshot(study).run)
+        tables, notes = compare_runs(other.for_raters(RANDOM).run, snapshot(study).run)
         for note in notes:
             messages.warning(request, note)
         return list(tables.values())
@@ -106,10 +107,12 @@ def import_study(request: HttpRequest) -> HttpResponse:
     def imported(form: ImportForm) -> str:
         upload = form.cleaned_data["bundle"]
         bundle = Bundle.read(upload, upload.name)
-        faults = faults_in(bundle)
+        verdict = verify(bundle)
         study = import_bundle(team, bundle, form.cleaned_data["slug"])
-        if faults:
+        if faults := verdict.faults:
             messages.warning(request, f"The bundle's tables don't follow from its judgements: {faults[0]}")
+        elif verdict.corrections:
+            messages.success(request, f"The bundle is verified: its counts are right. {CORRECTIONS}")
         else:
             messages.success(request, "The bundle is verified: its tables follow from its judgements.")
         return admin_url(study)

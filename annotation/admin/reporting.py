@@ -1,9 +1,11 @@
 """A study's results, and everything that downloads."""
 
+from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils.http import urlencode
 
+from annotation.analysis.raters import RANDOM, RATERS
 from annotation.analysis.report import REPORT_FORMATS, Report
 from annotation.bundling import bundle_study
 from annotation.exports import TABLES, build_table, export_name, tables_of
@@ -12,6 +14,7 @@ from annotation.results import OPTIONAL, figure, full_report
 from annotation.spec_files import published_spec, spec_as_toml
 from workspace.admin import download, download_figure, download_table
 from workspace.figures import FIGURE_TYPES
+from workspace.phrasing import listed
 from workspace.tables.writing import FORMATS
 from workspace.teams import may
 
@@ -20,18 +23,27 @@ def _include(request: HttpRequest) -> list[str]:
     return [status for status in OPTIONAL if status in request.GET.getlist("include")]
 
 
+def _raters(request: HttpRequest) -> str:
+    if (raters := request.GET.get("raters", RANDOM)) not in RATERS:
+        raise BadRequest(f"raters must be one of: {listed(RATERS)}.")
+    return raters
+
+
 def results(request: HttpRequest, study: Study) -> HttpResponse:
-    include = _include(request)
+    include, raters = _include(request), _raters(request)
+    query = urlencode({"include": include, "raters": [raters] * (raters != RANDOM)}, doseq=True)
     context = {
         "title": "Results",
         "study": study,
-        "report": full_report(study, include),
+        "report": full_report(study, include, raters),
         "tables": [name for name in tables_of(study) if "-" not in name],  # the rest link from their place
         "formats": FORMATS,
         "figure_formats": FIGURE_TYPES,
         "optional": OPTIONAL,
         "include": include,
-        "query": "?" + urlencode({"include": include}, doseq=True) if include else "",
+        "query": f"?{query}" if query else "",
+        "raters": raters,
+        "kinds_of_raters": RATERS,
     }
     return TemplateResponse(request, "admin/annotation/results.html", context)
 
@@ -40,7 +52,7 @@ def export_report(request: HttpRequest, study: Study, file_format: str) -> HttpR
     if file_format not in REPORT_FORMATS:
         raise Http404
     return download_report(
-        full_report(study, _include(request)), export_name(study, "report", ""), file_format
+        full_report(study, _include(request), _raters(request)), export_name(study, "report", ""), file_format
     )
 
 
@@ -52,7 +64,7 @@ def download_report(report: Report, stem: str, file_format: str) -> HttpResponse
 def export(request: HttpRequest, study: Study, table: str, file_format: str) -> HttpResponseBase:
     if table not in TABLES:
         raise Http404
-    built = build_table(study, table, _include(request))
+    built = build_table(study, table, _include(request), _raters(request))
     return download_table(built, export_name(study, table, ""), file_format)
 
 
@@ -60,7 +72,9 @@ def export_figure(request: HttpRequest, study: Study, kind: str, file_format: st
     """`kind` may name a plot too, as ranking-pairs does."""
     task, _, plot = kind.partition("-")
     return download_figure(
-        lambda chosen: figure(study, task, chosen, _include(request), plot, request.GET.get("criterion")),
+        lambda chosen: figure(
+            study, task, chosen, _include(request), plot, request.GET.get("criterion"), _raters(request)
+        ),
         export_name(study, kind, ""),
         file_format,
     )
@@ -73,5 +87,7 @@ def export_spec(request: HttpRequest, study: Study) -> HttpResponseBase:
 
 def export_bundle(request: HttpRequest, study: Study) -> HttpResponseBase:
     return download(
-        bundle_study(study, _include(request)), export_name(study, "bundle", ".zip"), "application/zip"
+        bundle_study(study, _include(request), _raters(request)),
+        export_name(study, "bundle", ".zip"),
+        "application/zip",
     )

@@ -1,24 +1,42 @@
 """What the tasks share in which a trial sets systems against each other."""
 
+import math
 from abc import abstractmethod
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from annotation.analysis.crossed import Floats, Integers
-from annotation.analysis.estimates import Estimate, Observations, unbounded
+from annotation.analysis.crossed import Floats, Integers, combined, numbered
+from annotation.analysis.estimates import Estimate
 from annotation.analysis.measures import LeftOut, Measure
-from annotation.analysis.statistics import LOPSIDED, MOST_COMPARED, TaskStatistics
-from annotation.analysis.strengths import plackett_luce
+from annotation.analysis.mixed.duels import Duels
+from annotation.analysis.mixed.layout import Layout, effects_in_words
+from annotation.analysis.mixed.scores import ScoreModel
+from annotation.analysis.mixed.strengths import StrengthModel
+from annotation.analysis.observed import unbounded
+from annotation.analysis.plackett_luce import plackett_luce
+from annotation.analysis.statistics import BySystem, Pair, TaskStatistics
 
 WIN_RATE = Measure("win_rate", "win rate")
+NEVER_MET = "they never met"
+NORMAL_QUANTILE = 1.959964
+# Where a pair meets in this share of the trials of one of the two, their other trials add next to nothing.
+MOSTLY = 0.75
+NEARLY_ALL = 0.98  # of the trials. If so many hold every system, a score doesn't depend on the rivals met.
+MISFIT = (
+    "The Bradley-Terry model doesn't fit: the pairs' own results contradict any one scale of strength, as "
+    "when preferences run in a circle. So each pair is compared on its own meetings alone, and the order "
+    "of the systems is only rough."
+)
 
 
 class Contests(TaskStatistics):
     side_by_side = True
     no_difference = 50
     halves_ties = False
+    adjusted_strength = Measure("adjusted_strength", "adjusted Bradley-Terry strength", 2, "")
 
     @property
     def pair_measure(self) -> Measure:
@@ -29,6 +47,10 @@ class Contests(TaskStatistics):
     def ranks(self) -> Floats:
         """For each judgement. The lower rank wins, and NaN takes no part."""
 
+    @abstractmethod
+    def score_for(self, win_rate: Estimate, rivals: int) -> Estimate:
+        """Return the score of a system that beats this share of so many rivals."""
+
     @cached_property
     def contests(self) -> tuple[Integers, Floats]:
         """One judgement of each trial, and (trials, systems) ranks with NaN for a missing text."""
@@ -38,49 +60,199 @@ class Contests(TaskStatistics):
         ranks[self.judgements.trial, self.judgements.system.codes] = self.ranks
         return examples, ranks
 
-    def pair_sides(self, first: str, second: str) -> list[Observations]:
-        examples, ranks = self.contests
-        lead = np.sign(ranks[:, self.systems.index(second)] - ranks[:, self.systems.index(first)])
-        both = ~np.isnan(lead)
-        return [self.judgements.scored((lead[both] + 1) / 2, examples[both])]
+    @cached_property
+    def _rivals_met(self) -> Integers:
+        """For each judgement, how many others were ranked with it."""
+        trial, ranked = self.judgements.trial, ~np.isnan(self.ranks)
+        return ranked * (np.bincount(trial, ranked).astype(np.intp)[trial] - 1)
 
     @cached_property
-    def fitted(self) -> tuple[list[str], Observations]:
-        """The systems, and for each a score per trial whose mean is its strength and varies as that does."""
-        examples, ranks = self.contests
-        met = (~np.isnan(ranks)).sum(1) > 1
-        if not met.any():
+    def _contested(self) -> Integers:
+        """The judgements that had a rival."""
+        if not self._rivals_met.any():
             raise LeftOut("no trial compares two systems")
-        ranks = ranks[met][:, [self.systems.index(system) for system in self.judged]]
-        values, influence = plackett_luce(ranks, halve_ties=self.halves_ties)
-        return self.judged, self.judgements.scored(values + influence - influence.mean(0), examples[met])
+        return np.flatnonzero(self._rivals_met)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        """The systems that had a rival, each with its number in the model of strengths."""
+        codes = np.unique(self.judgements.system.codes[self._contested])
+        return {self.systems[code]: place for place, code in enumerate(codes)}
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether the trials hold all systems, so that each met the same rivals."""
+        whole = self._rivals_met[~np.isnan(self.ranks)] == len(self.systems) - 1
+        return bool(whole.sum() >= NEARLY_ALL * len(whole))
+
+    @cached_property
+    def strength_model(self) -> StrengthModel:
+        of, rows = self.judgements, self._contested
+        systems, conditions = (numbered(factor.codes[rows]) for factor in (of.system, of.condition))
+        layout = Layout(of.subject.codes[rows], of.item.codes[rows], systems, conditions)
+        return StrengthModel(layout, Duels(of.trial[rows], systems, self.ranks[rows]))
+
+    @cached_property
+    def win_shares(self) -> Floats:
+        """For each judgement, the share of its rivals that it beat, or NaN if it had none."""
+        of, rows, found = self.judgements, self._contested, np.full(len(self.judgements), np.nan)
+        found[rows] = 1 - (places_in(of.trial[rows], self.ranks[rows]) - 1) / self._rivals_met[rows]
+        return found
+
+    def _mean_win_rate(self, system: str) -> Estimate:
+        if system not in self._places:
+            return Estimate(why="it never had a rival")
+        return self.strength_model.mean_win_rate(self._places[system], self.raters)
+
+    def adjusted_score(self, system: str) -> Estimate:
+        if self.is_complete:
+            code = self.systems.index(system)
+            return self.model_of(system).over_systems({code: 1}, self.raters).of_rates()
+        rivals = self.strength_model.rivals[self._places.get(system, 0)].sum()
+        return self.score_for(self._mean_win_rate(system), int(rivals))
+
+    def standing(self, system: str) -> float:
+        return super().standing(system) if self.is_complete else self._mean_win_rate(system).value or 0
+
+    def new_model_of(self, system: str) -> ScoreModel:
+        if self.is_complete:
+            return super().new_model_of(system)
+        own = self.judgements.system.codes[self._contested] == self.systems.index(system)
+        if not own.any():
+            raise LeftOut(f"{system} never had a rival")
+        rows, model = self._contested[own], self.strength_model
+        ends = self.score_for(Estimate(low=0, high=1), int(model.rivals[self._places[system]].sum()))
+        rates = self.win_shares[rows] - model.luck[own]
+        scores = (ends.low or 0) + rates * ((ends.high or 0) - (ends.low or 0))
+        step = 1 / self._rivals_met[rows].max()
+        return ScoreModel(self.judgements.scored(scores, rows), self.judgements.system.codes[rows], step)
+
+    def model_of_conditions(self, system: str) -> ScoreModel:
+        return self.model_of(system)
+
+    def rows_for_model(self, system: str, condition: str) -> Integers:
+        rows = super().rows_for_model(system, condition)
+        return rows if self.is_complete else rows[self._rivals_met[rows] > 0]
+
+    @cached_property
+    def _models_by_pair(self) -> dict[Pair, ScoreModel]:
+        return {}
+
+    def model_of_pair(self, first: str, second: str) -> ScoreModel:
+        """Return the model of two systems' own meetings, whose score is 1 where the first one wins."""
+        if (first, second) not in self._models_by_pair:
+            examples, ranks = self.contests
+            lead = np.sign(ranks[:, self.systems.index(second)] - ranks[:, self.systems.index(first)])
+            if not (met := ~np.isnan(lead)).any():
+                raise LeftOut(NEVER_MET)
+            found = self.judgements.scored((lead[met] + 1) / 2, examples[met])
+            self._models_by_pair[first, second] = ScoreModel(found)
+        return self._models_by_pair[first, second]
+
+    def _meets_others_too(self, first: str, second: str) -> bool:
+        if self.is_complete:
+            return False
+        model, places = self.strength_model, [self._places[first], self._places[second]]
+        trials = model.layout.counts.sum(1)[places].min()
+        return bool(0 < model.duels.meetings[*places] < MOSTLY * trials)
+
+    @cached_property
+    def _has_indirect_pairs(self) -> bool:
+        with suppress(LeftOut):
+            return any(self._meets_others_too(a, b) for a in self._places for b in self._places if a < b)
+        return False
+
+    @cached_property
+    def misfits(self) -> bool:
+        with suppress(LeftOut):
+            return not self.is_complete and self.strength_model.misfits
+        return False
+
+    @property
+    def compares_strengths(self) -> bool:
+        """Whether some pairs are also judged by how each of the two fared against others."""
+        return self._has_indirect_pairs and not self.misfits
+
+    def compare(self, first: str, second: str, raters: str) -> Estimate:
+        own = self.model_of_pair(first, second)
+        if self._meets_others_too(first, second) and not self.strength_model.misfits:
+            found = self.strength_model.win_rate(self._places[first], self._places[second], raters)
+            return replace(found, observed=float(own.scores.mean())).scaled(100)
+        return own.over_systems({0: 1}, raters).of_rates(0.5).scaled(100)
+
+    @property
+    def adjusts_for(self) -> str:
+        return super().adjusts_for + ("" if self.is_complete else ", and for the rivals that each system met")
+
+    @property
+    def pair_note(self) -> str:
+        said = "The win rate is the chance that a is preferred to b, and is tested against 50."
+        indirect = " It comes from the Bradley-Terry model, and so also from their trials against others."
+        return said + indirect * self.compares_strengths
+
+    def say_win(self, first: str, did: str, second: str, found: Estimate, p: str) -> str:
+        """Word a clear difference. Only a rate that was counted is said to be what happened."""
+        if WIN_RATE.differs(found):
+            return f"{first} is preferred to {second}, with a win rate of {WIN_RATE.said(found, p)}."
+        return f"{first} was {did} {second}, with a win rate of {WIN_RATE.said(found, p)}."
+
+    def win_rates(self) -> dict[str, Estimate]:
+        rivalled = {system: rows[self._rivals_met[rows] > 0] for system, rows in self.rows.items()}
+        return {s: self.shares(self.win_shares[rows], rows)[0].scaled(100) for s, rows in rivalled.items()}
 
     def strengths(self) -> dict[str, Estimate]:
-        systems, found = self.fitted
-        return dict(zip(systems, unbounded([found], [1]), strict=True))
+        """Fit strengths to all trials alike. Each trial's influence on them gives their intervals."""
+        examples, ranks = self.contests
+        met, systems = (~np.isnan(ranks)).sum(1) > 1, list(self._places)
+        ranks = ranks[met][:, [self.systems.index(system) for system in systems]]
+        values, influence, variances = plackett_luce(ranks, halve_ties=self.halves_ties)
+        found = self.as_sampled(self.judgements.scored(values + influence - influence.mean(0), examples[met]))
+        # A system with few trials has little influence, which is not to say that its strength is known.
+        reaches = [NORMAL_QUANTILE * math.sqrt(variance) for variance in variances]
+        return dict(zip(systems, map(_at_least, unbounded([found], [1]), reaches), strict=True))
 
-    @cached_property
-    def meets_evenly(self) -> bool:
-        """Whether each system met each of its rivals about equally often."""
-        if len(self.judged) < 3 or len(self.systems) > MOST_COMPARED:
-            return True
-        shown = ~np.isnan(self.contests[1][:, [self.systems.index(system) for system in self.judged]]) * 1.0
-        meetings = (shown.T @ shown)[~np.eye(len(self.judged), dtype=bool)].reshape(len(self.judged), -1)
-        shares = meetings / np.maximum(meetings.sum(1, keepdims=True), 1)
-        return bool(abs(shares - 1 / shares.shape[1]).sum(1).max() / 2 <= LOPSIDED)
+    def further_adjusted_measures(self) -> BySystem:
+        def strengths() -> dict[str, Estimate]:
+            return {s: self.strength_model.strength(place, self.raters) for s, place in self._places.items()}
 
-    def standing(self) -> dict[str, float]:
-        if not self.meets_evenly:
-            with suppress(LeftOut):
-                systems, found = self.fitted
-                return dict(zip(systems, found.scores.mean(0).tolist(), strict=True))
-        return super().standing()
+        return {} if self.is_complete else {self.adjusted_strength: strengths}
+
+    def models_in_words(self) -> list[str]:
+        said = []
+        if self.is_complete and len(self.judgements):
+            effects = effects_in_words(self.model_of(self.judged[0]).layout)
+            said.append(
+                f"In {self.kind}, each system's score and each pair's wins had a model, with {effects}."
+            )
+        elif self._rivals_met.any():
+            by_condition = " in each condition" * (self.strength_model.layout.shape[1] > 1)
+            pairs = "by their strengths" if self.compares_strengths else "on their own meetings"
+            said.append(
+                f"In {self.kind}, adjusted scores come from a Bradley-Terry model with a strength for each "
+                f"system{by_condition} and random effects of subjects and of items by system, fitted by "
+                f"marginal quasi-likelihood. Systems that met were compared {pairs}."
+            )
+        return said
 
     def cautions(self) -> list[str]:
-        if self.meets_evenly:
-            return super().cautions()
-        said = f"The systems met each other unevenly, so a {self.measure.words} depends on the rivals met."
+        said = super().cautions() + [MISFIT] * self.misfits
         with suppress(LeftOut):
-            self.strengths()
-            said += " The strengths allow for that, and give the order."
-        return [*super().cautions(), said]
+            if not self.is_complete and self.strength_model.parts.any():
+                said.append(
+                    "The systems fall into sets that never met, not even through others, "
+                    "so scores and their order hold only within each set."
+                )
+        return said
+
+
+def places_in(trials: Integers, ranks: Floats | Integers) -> Floats:
+    """Return each text's place in its trial, from 1. Tied texts share the mean of their places."""
+    level = combined(trials, numbered(ranks))
+    tied, sizes = np.bincount(level), np.bincount(trials)
+    return (tied.cumsum() - (tied - 1) / 2)[level] - (sizes.cumsum() - sizes)[trials]
+
+
+def _at_least(found: Estimate, reach: float) -> Estimate:
+    if found.value is None or found.low is None or found.high is None:
+        return found
+    return Estimate(found.value, min(found.low, found.value - reach), max(found.high, found.value + reach))

@@ -1,6 +1,6 @@
 """Group means and their covariance, when judgements that share a subject or an item are alike.
 
-docs/statistics.md gives the formulas. Scores have a column for each answer, or for each simulated run.
+docs/statistics.md gives the formulas. Scores have a column for each answer.
 """
 
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ Integers = NDArray[np.intp]
 NOTHING = 1e-9  # a share of pairs below this is rounding
 
 
-def numbered(keys: Integers) -> Integers:
+def numbered(keys: Integers | Floats) -> Integers:
     """From 0 and without gaps, in the keys' order."""
     return np.unique(keys, return_inverse=True)[1]
 

@@ -1,24 +1,26 @@
 """Figures with 95% intervals. Lightness, hatching and shape tell things apart, so hue is never needed."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import cycle
+from itertools import cycle, product
 from typing import Any
 
 import numpy as np
 import regex
 
 from annotation.analysis.estimates import Estimate
-from annotation.analysis.measures import LeftOut
+from annotation.analysis.measures import LeftOut, Measure
 from annotation.analysis.percentages import Tally
+from annotation.analysis.raters import FIXED, RANDOM
 from annotation.analysis.results import Result
+from annotation.analysis.statistics import TaskStatistics
 from annotation.design.cells import POOLED
 from workspace.figure_labels import Labels, inches, labels, wrapped
 from workspace.figures import add_legend, drawn, legend_inches, name_ticks
 
 HATCHES = ("", "//", "..", "xx", "\\\\", "oo")
 MARKERS = "os^vP<X>"
-WHISKERS = "Whiskers are 95% intervals."
 NOT_COMPARED = "not compared"
 POINTS = 9  # the font size of names
 NAME_WIDTH, LEGEND_WIDTH, PLOT_WIDTH = 3.3, 2, 4.5  # inches
@@ -127,7 +129,7 @@ def _draw_share_grid(tally: Tally, title: str, file_format: str) -> bytes:
     return _draw_grid(fill, tally.systems, list(tally.answers.values()), note, title, file_format)
 
 
-def draw_shares(tally: Tally, title: str, file_format: str) -> bytes:
+def draw_shares(tally: Tally, title: str, file_format: str, raters: str = RANDOM) -> bytes:
     """Draw each answer's share per system, over all conditions: Figures 2 and 3 of the GePpeTto paper."""
     if not tally.answers:
         raise LeftOut("the answers are not a few fixed ones")
@@ -156,17 +158,39 @@ def draw_shares(tally: Tally, title: str, file_format: str) -> bytes:
                     axes.text(*layout.xy(middle, 103), str(percent), fontsize=8, **alignment)
         layout.axes_of(axes)[1].set_ticks(range(0, 101, 20))
         axes.set(**{"xlim": (0, 112)} if layout.in_rows else {"ylim": (0, 110)})
-        note = WHISKERS if tally.intervals else "Too few subjects or items for intervals."
+        note = _whiskers(raters) if tally.intervals else "Too few subjects or items for intervals."
         layout.label(axes, "% of judgements", note)
         add_legend(axes, bars, legend)
 
     return drawn(draw, layout.size, file_format, title)
 
 
+def _scores_to_draw(
+    statistics: TaskStatistics, conditions: Sequence[str]
+) -> tuple[dict[tuple[str, str], Estimate], str]:
+    """Return the estimate for each system and condition, and their name. One that has none is left empty."""
+    found = {(system, POOLED): statistics.overall(system) for system in statistics.ordered}
+    for key in product(statistics.ordered, conditions):
+        with suppress(LeftOut):
+            found[key] = statistics.overall(*key)
+    return found, _named(statistics.measure, found.values()).heading
+
+
+def _named(measure: Measure, estimates: Iterable[Estimate]) -> Measure:
+    return measure.named("adjusted") if any(map(measure.differs, estimates)) else measure
+
+
+def _whiskers(raters: str) -> str:
+    return "Whiskers are 95% intervals" + " over items, for these raters only" * (raters == FIXED) + "."
+
+
 def draw_scores(of: Result, title: str, file_format: str) -> bytes:
     """Draw the main measure, by system and condition."""
     statistics, systems = of.statistics, of.statistics.ordered
-    conditions = of.tally.with_pooled if len(statistics.conditions) > 1 else [POOLED]
+    found, heading = _scores_to_draw(
+        statistics, statistics.conditions if len(statistics.conditions) > 1 else []
+    )
+    conditions = [one for one in of.tally.with_pooled if any((system, one) in found for system in systems)]
     count = len(conditions)
     legend = labels(conditions, LEGEND_WIDTH, POINTS) if count > 1 else None
     layout = _layout(systems, [""] * len(systems), 0.2 * (count + 1), 0.13 * (count + 1), legend)
@@ -177,13 +201,13 @@ def draw_scores(of: Result, title: str, file_format: str) -> bytes:
             style = {"marker": marker, "markerfacecolor": _shade(place, count), "color": "black"}
             if condition == POOLED:
                 style |= {"marker": "D", "markerfacecolor": "black", "markersize": 3.5}
-            values, reach = _with_reach([statistics.overall(system, condition) for system in systems])
+            values, reach = _with_reach([found.get((system, condition), Estimate()) for system in systems])
             middles = np.arange(len(systems)) - 0.35 + step * (place + 0.5)
             style |= {"xerr" if layout.in_rows else "yerr": reach, "linestyle": "", "linewidth": 1}
             marks.append(axes.errorbar(*layout.xy(middles, values), clip_on=False, **style).lines[0])
         axes.set(**{"xlim" if layout.in_rows else "ylim": statistics.scale})
         layout.axes_of(axes)[1].grid(color="0.9")
-        layout.label(axes, statistics.measure.heading, WHISKERS)
+        layout.label(axes, heading, _whiskers(statistics.raters))
         if layout.in_rows:
             axes.hlines(np.arange(1, len(systems)) - 0.5, *statistics.scale, color="0.9", linewidth=0.8)
         if legend:
@@ -240,8 +264,11 @@ def draw_pairs(of: Result, title: str, file_format: str) -> bytes:
     values, reach = _with_reach([one.estimate for one in pairs.values()])
     compared = np.array([_was_compared(one.estimate) for one in pairs.values()])
     clear = np.array([one.is_clear for one in pairs.values()])
-    measure = wrapped(statistics.pair_measure.heading, PLOT_WIDTH, 8)
-    note = wrapped(f"{WHISKERS} Filled: significant after Holm's correction.", PLOT_WIDTH, 8)
+    heading = _named(statistics.pair_measure, (one.estimate for one in pairs.values())).heading
+    measure = wrapped(heading, PLOT_WIDTH, 8)
+    note = wrapped(
+        f"{_whiskers(statistics.raters)} Filled: significant after Holm's correction.", PLOT_WIDTH, 8
+    )
 
     def draw(figure: Any) -> None:
         axes = figure.subplots()
@@ -261,7 +288,7 @@ def draw_pairs(of: Result, title: str, file_format: str) -> bytes:
 
 
 PLOTS: dict[str, Callable[[Result, str, str], bytes]] = {
-    "shares": lambda of, title, file_format: draw_shares(of.tally, title, file_format),
+    "shares": lambda of, title, file_format: draw_shares(of.tally, title, file_format, of.statistics.raters),
     "scores": draw_scores,
     "pairs": draw_pairs,
 }

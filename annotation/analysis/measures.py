@@ -1,11 +1,11 @@
 """What is reported of a system, and how numbers are set in tables and in prose."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from annotation.analysis.estimates import Estimate
 from workspace.phrasing import rounded
-from workspace.tables.table import Column, Estimated
+from workspace.tables.table import Column, Estimated, Rounded
 
 DECIMALS = 4  # in files for programs
 
@@ -43,10 +43,21 @@ class Measure:
         return [Column(label, heading=heading, prints=self.number) for label, heading in headings.items()]
 
     def said(self, found: Estimate, *more: str) -> str:
-        """As in "54.0% (95% CI 48.1 to 59.8)"."""
+        """Word an estimate as in "54.0% (95% CI 48.1 to 59.8; observed 56.0%)"."""
         known = found.low is not None and found.high is not None
         interval = f"95% CI {self.between(found.low, found.high)}" if known else "no interval"  # type: ignore[arg-type]
-        return f"{self.number(found.value or 0)}{self.unit} ({', '.join([interval, *more])})"
+        plain = f"; observed {self.number(found.observed or 0)}{self.unit}" if self.differs(found) else ""
+        return f"{self.number(found.value or 0)}{self.unit} ({', '.join([interval, *more])}{plain})"
+
+    def differs(self, found: Estimate) -> bool:
+        """Say whether a model's estimate prints differently from the observed figure."""
+        if found.value is None or found.observed is None:
+            return False
+        return self.number(found.value) != self.number(found.observed)
+
+    def named(self, word: str) -> "Measure":
+        """Return the measure with a word such as "adjusted" before its name."""
+        return replace(self, name=f"{word}_{self.name}", words=f"{word} {self.words}")
 
     @property
     def heading(self) -> str:
@@ -58,7 +69,7 @@ class Measure:
 
 
 def stored(value: float | None) -> float | None:
-    return None if value is None else rounded(value, DECIMALS)
+    return None if value is None else Rounded.of(value, rounded(value, DECIMALS))
 
 
 def with_ends(found: Estimate) -> list[float | None]:
@@ -71,7 +82,7 @@ def cell(found: Estimate) -> float | None:
 
 
 def stored_p(p: float | None) -> float | None:
-    return None if p is None else float(f"{p:.4g}")
+    return None if p is None else Rounded.of(p, float(f"{p:.4g}"))
 
 
 def printed_p(p: float) -> str:

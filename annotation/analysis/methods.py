@@ -6,16 +6,23 @@ from contextlib import suppress
 from importlib.metadata import version
 
 from annotation.analysis.measures import LeftOut
+from annotation.analysis.raters import FIXED, RANDOM
 from annotation.analysis.results import COUNTED, Result, TaskResult, by_status
 from annotation.analysis.statistics import TaskStatistics
 from annotation.design.cells import Grid
 from annotation.design.spec import StudySpec
 from workspace.phrasing import counted, joined, pairs, with_stop
 
-INFERENCE = (
-    "Subjects and items were treated as crossed random samples: 95% confidence intervals and two-sided tests "
-    "use variances clustered by both, with Satterthwaite's degrees of freedom, and percentages have Wilson "
-    "intervals for the effective sample size."
+SAMPLED = {
+    RANDOM: "Subjects and items were treated as crossed random samples.",
+    FIXED: "Items were treated as a random sample and the raters as fixed, so inference is to these raters "
+    "on other such items, and not to raters in general.",
+}
+MODEL = (
+    "Estimates, 95% confidence intervals and two-sided tests come from linear mixed models fitted by REML, "
+    "with Satterthwaite's degrees of freedom, limited to the square of those among subjects or items. "
+    "Rates have score intervals for the effective sample size. "
+    "Observed percentages are plain counts, with variances clustered by what was sampled."
 )
 PROSE = ("system_prompt", "instruction", "prefill")  # a chat system's settings
 
@@ -81,28 +88,46 @@ def _quoted(text: str | None) -> str | None:
     return f"“{' '.join(text.split())}”" if text else None
 
 
+def describe_inference(statistics: TaskStatistics) -> str:
+    holm = "Families of tests have Holm's correction."
+    return " ".join([SAMPLED[statistics.raters], MODEL, *statistics.models_in_words(), holm])
+
+
 def describe_analysis(results: Sequence[Result]) -> str:
     """A sentence that holds for several tasks stands once."""
-    sentences = [INFERENCE, *(sentence for of in results for sentence in _methods(of.statistics))]
+    if len(raters := {of.statistics.raters for of in results}) == 1:
+        sampled = [SAMPLED[raters.pop()]]
+    else:
+        sampled = [f"{of.title}: {SAMPLED[of.statistics.raters]}" for of in results]
+    sentences = [*sampled, MODEL]
+    for of in results:
+        alike = (other.statistics for other in results if other.statistics.kind == of.statistics.kind)
+        sentences += _methods(of, len({(one.level, one.measure) for one in alike}) > 1)
     return " ".join(
         [*dict.fromkeys(sentences), f"The analysis was made with evalplatform {version('evalplatform')}."]
     )
 
 
-def _methods(statistics: TaskStatistics) -> Iterator[str]:
-    kind = statistics.kind
+def _methods(of: Result, by_criterion: bool) -> Iterator[str]:
+    """With `by_criterion`, the sentences name the criterion, as the task's criteria have different scales."""
+    statistics = of.statistics
+    kind = f"the {statistics.kind} of {of.criterion}" if by_criterion else statistics.kind
     with suppress(LeftOut):
-        further = list(_given(statistics.further_measures())) if statistics.ordered else []
+        measures = statistics.further_measures() | statistics.further_adjusted_measures()
+        further = list(_given(measures)) if statistics.ordered else []
         yield f"For {kind}, we report each system's {joined([statistics.measure.words, *further])}."
         yield from statistics.conventions()
+        yield from statistics.models_in_words()
+        yield from statistics.cautions()
     with suppress(LeftOut):
-        if len(statistics.pairs) > 1:
+        if sum(one.p_holm is not None for one in statistics.pairs.values()) > 1:
             yield "Systems were compared pair by pair, with Holm's correction within each task."
     with suppress(LeftOut):
-        designs = joined(sorted({effect.lies for effect in statistics.effects}))
+        made = [effect for effect, one in statistics.effects.items() if one.p_holm is not None]
+        designs = joined(sorted({effect.lies for effect in made}))
         yield (
             f"Effects of prompt and completion length on the {statistics.measure.words} were tested for each "
-            f"system, {designs} subjects, with Holm's correction over all {len(statistics.effects):,} tests."
+            f"system, {designs} subjects, with Holm's correction over all {len(made):,} tests."
         )
     if checks := [words for words in _given(statistics.reliability()) if not words[-1].isdigit()]:
         yield (

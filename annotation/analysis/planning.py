@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 from annotation.analysis.assumptions import OPENING_MINUTES, SECONDS_PER_TEXT, Assumptions
 from annotation.analysis.measures import LeftOut
-from annotation.analysis.power import QUICK, THOROUGH, Effort, Simulation, subjects_for
+from annotation.analysis.power import QUICK, THOROUGH, Simulation, subjects_for
+from annotation.analysis.raters import RATERS
 from annotation.analysis.statistics import statistics_class
 from annotation.analysis.tables import attempting
 from annotation.design.cells import Grid
@@ -43,8 +44,8 @@ class Plan:
             subjects * self.minutes / 60 * self.assumed.hourly_pay * (1 + self.assumed.fee / 100), 2
         )
 
-    def simulation(self, effort: Effort) -> Simulation:
-        return Simulation(self.spec, self.task, self.grid, self.subjects, self.assumed, effort)
+    def simulation(self, most_judgements: int) -> Simulation:
+        return Simulation(self.spec, self.task, self.grid, self.subjects, self.assumed, most_judgements)
 
     def row(self, case: str, subjects: int, difference: float | None, power: float | None) -> list[Value]:
         figures = [rounded(self.minutes, 1), round(subjects * self.minutes), self.cost(subjects)]
@@ -75,11 +76,11 @@ class Plan:
             return f"Even {counted(subjects, 'subject')} find {gap} only {power:.0f}% of the time. Add items."
         return f"To find {gap}, it needs {counted(subjects, 'subject')}. {self.say_cost(subjects)}"
 
-    def say_assumed(self, runs: int) -> str:
+    def say_assumed(self, simulation: Simulation) -> str:
         assumed = self.assumed
         common = f"{assumed.subject_sd:g} for subjects, {assumed.item_sd:g} for items, "
         return (
-            f"From {runs:,} simulated runs of the seat plan, with deviations in logits of "
+            f"This is for {RATERS[simulation.raters]}, from the seat plan, with deviations in logits of "
             f"{'' if statistics_class(self.task.kind).side_by_side else common}"
             f"{assumed.subject_by_system_sd:g} for subject by system and "
             f"{assumed.item_by_system_sd:g} for item by "
@@ -102,9 +103,7 @@ def power_table(plans: list[Plan]) -> Table:
             rows.append(
                 plan.row("needed" if power >= plan.assumed.power else "most tried", subjects, asked, power)
             )
-            notes[-1] += (
-                f" {plan.say_needed(simulation, subjects, power)} {plan.say_assumed(simulation.runs)}"
-            )
+            notes[-1] += f" {plan.say_needed(simulation, subjects, power)} {plan.say_assumed(simulation)}"
         if len(rows) == known:
             rows.append(plan.row("planned", plan.subjects, None, None))
     header = columns("task", "case", "subjects", "difference", "power", "minutes_each", "minutes", "cost")
@@ -125,6 +124,6 @@ def power_findings(plans: list[Plan]) -> Iterator[Finding]:
             least = simulation.detectable()
             said = (
                 f"{plan.say_detectable(simulation, least)} {plan.say_cost(plan.subjects)} "
-                f"{plan.say_assumed(simulation.runs)}"
+                f"{plan.say_assumed(simulation)}"
             )
             yield Finding(Level.OK if least else Level.WARN, "Power", said)

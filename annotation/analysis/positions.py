@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from annotation.analysis.crossed import Floats, Integers, combined
-from annotation.analysis.estimates import Estimate, contrast
+from annotation.analysis.crossed import NOTHING, Floats, Integers, combined, summed
+from annotation.analysis.estimates import Estimate, Observations
 from annotation.analysis.measures import LeftOut, Measure
+from annotation.analysis.observed import contrast
 
 if TYPE_CHECKING:
     from annotation.analysis.statistics import TaskStatistics
@@ -76,4 +77,27 @@ def _weighted(of: "TaskStatistics", weights: Floats, signs: dict[int, int]) -> E
         sides.append(replace(found, conditions=0 * found.conditions))
     worst, best = of.scale
     shares: list[float] = [*signs.values()]
-    return contrast(of.for_contrast(sides, shares), shares)[0].scaled(best - worst, worst * sum(shares))
+    sides = [*map(of.as_sampled, _levelled(sides, shares) if of.graded else sides)]
+    return contrast(sides, shares)[0].scaled(best - worst, worst * sum(shares))
+
+
+def _levelled(sides: Sequence[Observations], weights: Sequence[float]) -> list[Observations]:
+    """Without each subject's own level, as far as that cancels in the contrast, which keeps its value.
+
+    Subjects who use a scale very differently would else make the items' part of the variance a blur.
+    """
+    size = max(side.subjects.max(initial=0) for side in sides) + 1
+    counts = np.array([np.bincount(side.subjects, minlength=size) for side in sides])
+    levels = (
+        sum(summed(side.subjects, side.scores, size) for side in sides)
+        / np.maximum(counts.sum(0), 1)[:, None]
+    )
+    loads = counts * (np.array(weights) / np.maximum(counts.sum(1), 1))[:, None]
+    plus, minus = np.maximum(loads, 0).sum(0), np.maximum(-loads, 0).sum(0)
+    parts = [
+        np.minimum(plus, minus) / np.maximum(plus if weight > 0 else minus, NOTHING) for weight in weights
+    ]
+    return [
+        replace(side, scores=side.scores - (part[:, None] * levels)[side.subjects])
+        for side, part in zip(sides, parts, strict=True)
+    ]

@@ -1,13 +1,10 @@
-"""Power, by simulating a task's own seat plan and testing it as the results are tested.
+"""The power of the test that compares two systems, for a task's own seat plan.
 
-Choices follow a normal noise that is as wide as the logistic, so the deviations read as logits.
-Ratings keep more than the noise's sign, so its shape matters there, and it is logistic itself.
+The mixed model is set up for the plan with the assumed variances, which gives the standard error. Studies
+are then simulated by their estimates and estimated variances alone, which is what the test depends on.
 """
 
-import math
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import combinations
 
@@ -15,34 +12,27 @@ import numpy as np
 import scipy
 
 from annotation.analysis.assumptions import Assumptions
-from annotation.analysis.comparisons import corrected
-from annotation.analysis.crossed import Floats, Integers, combined
-from annotation.analysis.estimates import ALPHA, Observations
+from annotation.analysis.crossed import Floats, numbered
+from annotation.analysis.estimates import ALPHA
 from annotation.analysis.judgements import Judgements
+from annotation.analysis.latent import Latent, Moments
 from annotation.analysis.measures import LeftOut
-from annotation.analysis.statistics import compared, statistics_class
+from annotation.analysis.mixed.design import ITEM, SUBJECT, Design, Term, crossed_terms, distinct, indicators
+from annotation.analysis.mixed.duels import Duels
+from annotation.analysis.mixed.layout import Layout, units_in
+from annotation.analysis.mixed.means import Means, most_degrees, too_few
+from annotation.analysis.mixed.reml import model_at
+from annotation.analysis.raters import FIXED
+from annotation.analysis.statistics import statistics_class
 from annotation.design.cells import Grid
 from annotation.design.seats import plan_seat
 from annotation.design.spec import StudySpec, TaskSpec
 
-NOISE = 1.7
-LOGISTIC_SCALE = 3**0.5 / np.pi  # at a standard deviation of 1
-SCALE_WIDTH = 4  # of a rating scale, in the ratings' standard deviations
-DRAWS = 1_000_000  # simulated at once
-MOST_FOLLOWED = 5  # systems, for which Holm's steps are taken
-MOST_RUNS = 2000
+RUNS = 4000
+MOST_FOLLOWED = 5  # systems, for which Holm's steps are taken. Among more, they seldom change anything.
 MOST_SUBJECTS = 10_000
 SEARCHED_JUDGEMENTS = 100_000  # past these, more subjects are not tried
-
-
-@dataclass(frozen=True)
-class Effort:
-    draws: int
-    fewest_runs: int
-    most_judgements: int
-
-
-THOROUGH, QUICK = Effort(8_000_000, 500, 600_000), Effort(2_000_000, 100, 120_000)
+THOROUGH, QUICK = 600_000, 120_000  # the most judgements in a plan, for `study power` and the design check
 
 
 class Simulation:
@@ -55,15 +45,15 @@ class Simulation:
         grid: Grid,
         subjects: int,
         assumed: Assumptions,
-        effort: Effort = THOROUGH,
+        most_judgements: int = THOROUGH,
     ) -> None:
         if len(grid.systems) < 2:
             raise LeftOut("there is only one system")
-        size = subjects * sum(map(len, plan_seat(spec, task, grid, 0).trials))
-        if size > effort.most_judgements:
-            raise LeftOut(f"the plan has over {effort.most_judgements:,} judgements")
+        if subjects * sum(map(len, plan_seat(spec, task, grid, 0).trials)) > most_judgements:
+            raise LeftOut(f"the plan has over {most_judgements:,} judgements")
         self._seed, self._assumed, self._systems = spec.seed, assumed, len(grid.systems)
-        self._kind, self._points = statistics_class(task.kind), len(task.rules.answers(2))
+        self._kind, self.raters = statistics_class(task.kind), FIXED if subjects == 1 else assumed.raters
+        self._latent = Latent(assumed, self._kind.side_by_side, self._kind.graded, len(task.rules.answers(2)))
         self.rate = 50 if self._kind.side_by_side or self._kind.graded else assumed.rate
         rows = [
             (seat, *cell, "", number, 0)
@@ -72,51 +62,90 @@ class Simulation:
             for cell in trial
         ]
         self._plan = Judgements.of(rows, grid.systems, grid.conditions, [])
-        # (trials, systems): which judgement is that system's, or -1
-        self._places = np.full((self._plan.trial.max() + 1, self._systems), -1)
-        self._places[self._plan.trial, self._plan.system.codes] = np.arange(size)
-        self.runs = int(np.clip(effort.draws // size, effort.fewest_runs, MOST_RUNS))
-        self._kept = list(self._appeals()) if self.runs * size <= effort.draws else None
+        self._by_strengths = self._kind.side_by_side and np.bincount(self._plan.trial).min() < self._systems
 
     @cached_property
-    def _effects(self) -> list[tuple[float, Integers]]:
-        """Each one's standard deviation, and which judgements share it."""
-        assumed, plan = self._assumed, self._plan
-        effects = [
-            (assumed.subject_by_system_sd, combined(plan.subject.codes, plan.system.codes)),
-            (assumed.item_by_system_sd, combined(plan.item.codes, plan.system.codes)),
-        ]
-        if not self._kind.side_by_side:  # there, effects on both texts cancel
-            effects += [(assumed.subject_sd, plan.subject.codes), (assumed.item_sd, plan.item.codes)]
-        return effects
+    def _layout(self) -> Layout:
+        """Where each trial shows all systems side by side, a pair's model has one score for each trial."""
+        plan = self._plan
+        rows = plan.system.codes == 0 if self._kind.side_by_side and not self._by_strengths else slice(None)
+        factors = (factor.codes[rows] for factor in (plan.subject, plan.item, plan.system, plan.condition))
+        return Layout(*map(numbered, factors))
 
-    def _deviations(self) -> tuple[float, float]:
-        """Of all the effects together, and of the noise. Side by side, two texts make up the noise."""
-        noise = NOISE / 2**0.5 if self._kind.side_by_side else NOISE
-        return math.hypot(*(sd for sd, _ in self._effects)), noise
+    @cached_property
+    def _can_compare(self) -> bool:
+        plan, own = self._plan, self._plan.system.codes < 2
+        others = plan.trial if self._kind.side_by_side else plan.condition.codes
+        if not np.isin(*(others[plan.system.codes == code] for code in (0, 1))).any():
+            return False
+        subjects, items = (units_in(plan.system.codes[own], f.codes[own]) for f in (plan.subject, plan.item))
+        return not too_few(subjects, items, self.raters) and self._most_degrees > 0
 
-    def _appeals(self) -> Iterator[Floats]:
-        """(judgements, runs), standardised. Every difference has the same draws, so power is smooth."""
-        rng, size = np.random.default_rng(self._seed), len(self._plan)
-        (shared, noise), at_once = self._deviations(), max(DRAWS // size, 1)
-        draw, scale = (rng.logistic, noise * LOGISTIC_SCALE) if self._kind.graded else (rng.normal, noise)
-        for start in range(0, self.runs, at_once):
-            runs = min(at_once, self.runs - start)
-            effects = [rng.normal(0, sd, (codes.max() + 1, runs))[codes] for sd, codes in self._effects]
-            yield sum(effects, draw(0, scale, (size, runs))) / math.hypot(shared, noise)
+    @cached_property
+    def _most_degrees(self) -> float:
+        among = self._layout.degrees_of_difference
+        return most_degrees(among.items if self.raters == FIXED else min(among))
 
-    def _shifts(self, rates: Sequence[float]) -> Floats:
-        """What to add to the appeals, for those percentages of them to be over 0."""
-        shares = np.clip(rates, 1e-6, 100 - 1e-6) / 100
-        if not self._kind.graded:
-            return scipy.special.ndtri(shares) / (2**0.5 if self._kind.side_by_side else 1)
-        shared, noise = self._deviations()
-        shifts, effects = (
-            np.linspace(-6, 6, 601),
-            shared * scipy.special.ndtri(np.linspace(0.005, 0.995, 100)),
+    @cached_property
+    def _model(self) -> tuple[Design, list[Term], Floats, Floats]:
+        """The design, its terms before any are dropped, and the difference in fixed effects and in cells."""
+        layout = self._layout
+        lead = np.append([1, -1], np.zeros(self._systems))[: layout.shape[0], None]
+        cells = layout.averaging @ lead
+        if not self._by_strengths:
+            return layout.design, layout.terms, layout.coding.T @ cells, cells
+        terms = crossed_terms(layout.subjects, layout.items, layout.cells, [layout.system_of_cell])
+        duels = Duels(self._plan.trial, layout.systems, np.zeros(len(self._plan)))
+        weights = 4 * duels.linearised(np.zeros(len(self._plan)))[1]
+        return Design(indicators(layout.systems)[:, 1:], distinct(terms), weights), terms, lead[1:], cells
+
+    def _variances(self, moments: Moments) -> Floats:
+        """Give each assumed variance to the term of the design that it can't be told from."""
+        design, terms = self._model[:2]
+        found = np.append(np.zeros(len(design.terms)), moments.noise)
+        for factor, assumed in ((SUBJECT, moments.of_subjects), (ITEM, moments.of_items)):
+            own = [term for term in terms if term.factor == factor and term.units.any()]
+            if self._kind.side_by_side:  # only tastes for systems matter, and two of them make up a duel's
+                assumed = (assumed[1] / 2 if self._by_strengths else assumed[1], 0)
+            for term, variance in zip(own, assumed, strict=False):
+                place = next((n for n, kept in enumerate(design.terms) if kept.is_same_as(term)), -1)
+                found[place] += variance * (2 if place < 0 and self._by_strengths else 1)
+        return found
+
+    @cached_property
+    def _loads(self) -> Floats:
+        """The variance of the estimated difference, for each unit of each of the model's variances."""
+        design, _, fixed, cells = self._model
+        variances = self._variances(self._latent.moments(self.rate, self.rate)) + 1e-9
+        fit = model_at(design, np.zeros(design.fixed.shape[0]), variances)
+        return (
+            Means(fit, fixed, cells, these_raters=self.raters == FIXED).variance_parts(np.ones(1)) / variances
         )
-        logits = (shifts[:, None] * math.hypot(shared, noise) + effects) / (noise * LOGISTIC_SCALE)
-        return np.interp(shares, scipy.special.expit(logits).mean(1), shifts)
+
+    @cached_property
+    def _draws(self) -> tuple[Floats, dict[str, Floats]]:
+        """Each system's error, and each factor's mean square over its expectation, for every run.
+
+        Every difference has the same draws, so power is smooth.
+        """
+        rng, among = np.random.default_rng(self._seed), self._layout.degrees_of_difference
+        degrees = {SUBJECT: max(among.subjects, 1), ITEM: max(among.items, 1)}
+        errors = rng.normal(0, 0.5**0.5, (min(self._systems, MOST_FOLLOWED), RUNS))
+        return errors, {factor: rng.chisquare(own, RUNS) / own for factor, own in degrees.items()}
+
+    def _estimated(self, parts: Floats) -> tuple[Floats, Floats]:
+        """From the true variance's parts, return each run's estimate of it and its degrees of freedom."""
+        design, among, noise = self._model[0], self._layout.degrees_of_difference, parts[-1]
+        variance, doubt = np.full(RUNS, noise), np.full(RUNS, noise**2 / max(design.residual_degrees, 1))
+        for factor, degrees in ((SUBJECT, among.subjects), (ITEM, among.items)):
+            own = np.array([term.factor == factor for term in design.terms] + [False])
+            if self._loads[own].sum() > self._loads[-1] / 2:
+                square = (parts[own].sum() + noise) * self._draws[1][factor]
+                variance += np.maximum(square - noise, 0)  # a variance is never estimated below 0
+                doubt += (square > noise) * square**2 / max(degrees, 1)
+            else:  # this factor all but cancels in the difference
+                variance += parts[own].sum()
+        return variance, np.clip(variance**2 / doubt, 1, self._most_degrees)
 
     @property
     def widest(self) -> float:
@@ -128,53 +157,49 @@ class Simulation:
     def described(self, difference: float) -> str:
         rates = self.rates(difference)
         if self._kind.graded:
-            gap = np.ptp(self._shifts(rates))
+            gap = np.ptp(self._latent.shifts(rates))
             return f"{difference:g} points (means {gap:.2f} standard deviations apart)"
         return "{:g} points ({}rates of {:.3g}% and {:.3g}%)".format(
             difference, "win " if self._kind.side_by_side else "", *rates
         )
 
     def power(self, difference: float) -> float:
-        """The percentage of runs that find the difference, which is in points."""
+        """Return the percentage of runs that find the difference, which is in points."""
         if difference > self.widest:
             raise LeftOut(f"around a rate of {self.rate:g}%, no difference is over {self.widest:g} points")
-        rates = [*self.rates(difference), *[self.rate] * (self._systems - 2)]
-        shifts = self._shifts(rates)[self._plan.system.codes, None]
-        return 100 * sum(self._found(appeal + shifts) for appeal in self._kept or self._appeals()) / self.runs
+        if not self._can_compare:
+            return 0
+        moments = self._latent.moments(*self.rates(difference))
+        parts, gap, null = self._loads * self._variances(moments), moments.gap, moments.null_factor
+        if self._by_strengths:
+            gap, null = self._on_the_logit_scale(moments), 1
+        variance, degrees = self._estimated(parts)
+        errors = self._draws[0] if self._systems <= MOST_FOLLOWED else self._draws[0][:2]
+        means = errors * parts.sum() ** 0.5 + gap * np.append([0.5, -0.5], np.zeros(len(errors) - 2))[:, None]
+        gaps = np.array([first - second for first, second in combinations(means, 2)])
+        p = 2 * scipy.special.stdtr(degrees, -abs(gaps) / np.sqrt(variance * null))
+        return 100 * float(_first_is_significant(p, self._systems * (self._systems - 1) // 2).mean())
 
-    def _found(self, appeal: Floats) -> int:
-        first, *others = combinations(range(self._systems), 2)
-        tests = compared(self._sides(appeal, *first))
-        p, strictest = np.array([1 if one.p is None else one.p for one in tests]), ALPHA / (1 + len(others))
-        # Only in between do the other pairs decide. Among many, they seldom change anything.
-        unsure = np.flatnonzero((p >= strictest) & (p < ALPHA) & (self._systems <= MOST_FOLLOWED))
-        rest = [compared(self._sides(appeal[:, unsure], *pair)) for pair in others] if len(unsure) else []
-        families = (dict(enumerate(run)) for run in zip([tests[n] for n in unsure], *rest, strict=True))
-        return int((p < strictest).sum()) + sum(corrected(family)[0].is_clear for family in families)
-
-    def _sides(self, appeal: Floats, first: int, second: int) -> list[Observations]:
-        own = [self._places[:, system] for system in (first, second)]
-        if self._kind.side_by_side and not (self._kind.indirect and self._systems > 2):
-            a, b = (rows[(own[0] >= 0) & (own[1] >= 0)] for rows in own)
-            return [self._plan.scored((appeal[a] > appeal[b]).astype(float), a)]
-        own = [rows[rows >= 0] for rows in own]
-        return self._kind.for_contrast(
-            [self._plan.scored(self._scores(appeal, rows), rows) for rows in own], [1, -1]
-        )
-
-    def _scores(self, appeal: Floats, rows: Integers) -> Floats:
-        if self._kind.side_by_side:  # in an even plan, wins tell as much as the strengths do
-            return (appeal[rows] > appeal[rows ^ 1]).astype(float)  # a pair's texts are neighbours
-        if not self._kind.graded:
-            return (appeal[rows] > 0).astype(float)
-        scores = np.clip(0.5 + appeal[rows] / SCALE_WIDTH, 0, 1)
-        return np.round(scores * (self._points - 1)) / (self._points - 1) if self._points else scores
+    def _on_the_logit_scale(self, moments: Moments) -> float:
+        """Return the gap in logits, times what turns a rate's standard error into a logit's."""
+        own = 2 / self._systems  # the share of the evidence that the pair's own meetings give
+        # Past this rate the strengths are all but unbounded, and the test gains nothing more.
+        lead = scipy.special.logit(min(0.5 + moments.gap, 0.92))
+        direct, indirect = (scipy.special.expit(x) * scipy.special.expit(-x) for x in (lead, lead / 2))
+        return float(lead * np.sqrt(direct * (own * direct + (1 - own) * indirect)))
 
     def detectable(self) -> float | None:
-        """The least difference, to half a point, that is found with the power asked for."""
+        """Return the least difference, to half a point, that is found with the power asked for."""
         steps = [half / 2 for half in range(1, int(2 * self.widest) + 1)]
         place = bisect_left(steps, self._assumed.power, key=self.power)
         return steps[place] if place < len(steps) else None
+
+
+def _first_is_significant(p: Floats, tests: int) -> np.ndarray:
+    """From (pairs, runs) p values, say in which runs Holm's method finds the first pair to differ."""
+    ordered = np.sort(p, axis=0)
+    passes = ordered * (tests - np.arange(len(p)))[:, None] < ALPHA
+    return (passes | (ordered > p[0])).all(0)
 
 
 def subjects_for(spec: StudySpec, task: TaskSpec, grid: Grid, assumed: Assumptions) -> tuple[int, float]:

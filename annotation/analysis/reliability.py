@@ -1,50 +1,68 @@
-"""How far subjects agree. A unit is a text, and each subject has judged it at most once."""
+"""How far subjects agree. A unit is what they judged, such as a text.
+
+Agreeing with oneself is no agreement, so a subject's repeats of a unit count as one answer together.
+"""
 
 import numpy as np
 
-from annotation.analysis.crossed import NOTHING, Floats, Integers, numbered, summed
+from annotation.analysis.crossed import NOTHING, Floats, Integers, combined, numbered, summed
 from annotation.analysis.measures import LeftOut
 
 NO_OVERLAP = "no text was judged by two subjects"
 FEWEST_SHARED = 5  # texts, for one subject's correlation
 
 
-def krippendorff_alpha(units: Integers, answers: Floats | Integers, level: str) -> float:
+def _averaged(subjects: Integers, units: Integers, values: Floats) -> tuple[Integers, Integers, Floats]:
+    """Return the subject, the unit and the mean row of values for each unit that a subject judged."""
+    own = combined(units, subjects)
+    _, examples, repeats = np.unique(own, return_index=True, return_counts=True)
+    return subjects[examples], units[examples], summed(own, values, len(examples)) / repeats[:, None]
+
+
+def krippendorff_alpha(subjects: Integers, units: Integers, answers: Floats | Integers, level: str) -> float:
     """`level` is nominal, ordinal or interval."""
-    shared = np.bincount(units)[units] > 1
+    own = combined(units, subjects)
+    weights = 1 / np.bincount(own)[own]
+    shared = np.bincount(units, weights)[units] > 1.5
     if not shared.any():
         raise LeftOut(NO_OVERLAP)
-    units = numbered(units[shared])
-    values, codes, totals = np.unique(answers[shared], return_inverse=True, return_counts=True)
+    units, own, weights = numbered(units[shared]), numbered(own[shared]), weights[shared]
+    values, codes = np.unique(answers[shared], return_inverse=True)
     if len(values) < 2:
         raise LeftOut("every answer is the same")
-    sizes = np.bincount(units)
-    # The summed distances of all ordered pairs of answers: in each unit, and in the whole.
-    if level == "nominal":
-        keys, alike = np.unique(units * len(totals) + codes, return_counts=True)
-        within = sizes**2 - np.bincount(keys // len(totals), alike**2)
-        overall = len(units) ** 2 - totals @ totals
-    else:
-        places = (totals.cumsum() - totals / 2 if level == "ordinal" else values)[codes]
-        places = places - places.mean()
-        within = 2 * (sizes * np.bincount(units, places**2) - np.bincount(units, places) ** 2)
-        overall = 2 * len(units) * (places @ places)
-    return float(1 - (len(units) - 1) * (within / (sizes - 1)).sum() / overall)
+    totals = np.bincount(codes, weights)
+    places = (totals.cumsum() - totals / 2 if level == "ordinal" else values)[codes]
+    places = places - places.mean()
+
+    def disagreement(groups: Integers) -> Floats:
+        """Sum the distances of all ordered pairs of answers in each group."""
+        sizes = np.bincount(groups, weights).astype(float)
+        if level == "nominal":
+            keys, alike = np.unique(groups * len(values) + codes, return_inverse=True)
+            return sizes**2 - np.bincount(keys // len(values), np.bincount(alike, weights) ** 2)
+        return 2 * (
+            sizes * np.bincount(groups, weights * places**2) - np.bincount(groups, weights * places) ** 2
+        )
+
+    within = disagreement(units) - np.bincount(units, weights * disagreement(own)[own])
+    observed = (within / (np.bincount(units, weights) - 1)).sum()
+    return float(1 - (weights.sum() - 1) * observed / disagreement(0 * units)[0])
 
 
-def kendall_w(sets: Integers, ranks: Floats) -> float:
-    """The mean over the sets of texts. `ranks` is (rankings, systems); ties share their mean rank."""
-    centred, size = ranks - (ranks.shape[1] + 1) / 2, sets.max(initial=-1) + 1
-    subjects, spread = np.bincount(sets), np.bincount(sets, (centred**2).sum(1))
-    kept = (subjects > 1) & (spread > 0)
+def kendall_w(subjects: Integers, sets: Integers, ranks: Floats) -> float:
+    """Return the mean over the sets of texts. `ranks` is (rankings, systems); ties share their mean rank."""
+    _, sets, centred = _averaged(subjects, sets, ranks - (ranks.shape[1] + 1) / 2)
+    rankers, spread = np.bincount(sets), np.bincount(sets, (centred**2).sum(1))
+    kept = (rankers > 1) & (spread > 0)
     if not kept.any():
         raise LeftOut("no set of texts was put in order, whole, by two subjects")
-    return float(((summed(sets, centred, size) ** 2).sum(1)[kept] / (subjects * spread)[kept]).mean())
+    return float(((summed(sets, centred, len(kept)) ** 2).sum(1)[kept] / (rankers * spread)[kept]).mean())
 
 
 def with_the_rest(subjects: Integers, units: Integers, scores: Floats) -> dict[int, tuple[int, float | None]]:
     """By subject: how many texts others judged too, and the correlation with their mean score on those."""
-    others = np.bincount(units)[units] - 1
+    subjects, units, means = _averaged(subjects, units, scores[:, None])
+    scores, others = means[:, 0], np.bincount(units)[units] - 1
     if not others.any():
         raise LeftOut(NO_OVERLAP)
     shared, size = others > 0, subjects.max() + 1

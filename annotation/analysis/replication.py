@@ -1,21 +1,21 @@
 """Two runs of a study side by side. Their subjects are different people, and their items may be shared."""
 
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-import numpy as np
-
 from annotation.analysis.comparisons import Tested, corrected
-from annotation.analysis.estimates import Observations, contrast
-from annotation.analysis.judgements import Factor
-from annotation.analysis.measures import LeftOut, cell
+from annotation.analysis.estimates import Estimate
+from annotation.analysis.measures import LeftOut, Measure, cell, stored
+from annotation.analysis.mixed.intervals import change_between
 from annotation.analysis.report import Report
 from annotation.analysis.results import Result
 from annotation.analysis.statistics import TaskStatistics
 from annotation.analysis.tables import (
     PAIR_COLUMNS,
     TEST_COLUMNS,
+    any_differ,
     as_simulated,
     attempting,
     on_tests,
@@ -25,6 +25,10 @@ from annotation.design.cells import Cell
 from workspace.errors import InputError
 from workspace.phrasing import counted
 from workspace.tables.table import Column, Table, Value
+
+RUNS = ("first", "second")
+# By a system or a pair: each run's estimate, and the change between them.
+Changes = dict[tuple[str, ...], tuple[list[Estimate], Tested]]
 
 
 @dataclass(frozen=True)
@@ -55,119 +59,88 @@ class _Both:
         self.systems = [system for system in self.first.ordered if system in self.second.ordered]
         if not self.systems:
             raise LeftOut("the two runs have no system in common")
-        keys = [
-            list(map(run.items.get, one.judgements.item.levels))
+        first, second = (
+            set(map(run.items.get, one.judgements.item.levels))
             for run, one in zip(runs, self.statistics, strict=True)
-        ]
-        self._items = np.split(Factor.of(keys[0] + keys[1]).codes, [len(keys[0])])
-        self.shared_items = len(set(keys[0]) & set(keys[1]))
+        )
+        self.shared_items = len(first & second)
+        self._overlap = self.shared_items / math.sqrt(len(first) * len(second))
 
-    def _joint(self, run: int, found: Observations) -> Observations:
-        own, first = self.statistics[run], self.first
-        if own.graded:  # magnitudes are scaled by each run's own extremes
-            found = replace(
-                found, scores=(own.scale[0] + found.scores * own.pair_span - first.scale[0]) / first.pair_span
-            )
-        return replace(found, subjects=2 * found.subjects + run, items=self._items[run][found.items])
+    def _changes(self, estimates: Mapping[tuple[str, ...], list[Estimate]]) -> Changes:
+        tests = corrected({key: change_between(a, b, self._overlap) for key, (a, b) in estimates.items()})
+        return {key: (both, tests[key]) for key, both in estimates.items()}
 
-    def system_changes(self) -> dict[str, Tested]:
+    def system_changes(self) -> Changes:
         if self.first.side_by_side and set(self.first.systems) != set(self.second.systems):
             raise LeftOut("the systems met different rivals")
-        worst, best = self.first.scale
-        sides = {
-            s: [self._joint(n, one.observed(s)) for n, one in enumerate(self.statistics)]
-            for s in self.systems
-        }
-        return corrected(
-            {system: contrast(own, [-1, 1])[0].scaled(best - worst) for system, own in sides.items()}
-        )
+        return self._changes({(s,): [one.overall(s) for one in self.statistics] for s in self.systems})
 
-    def pair_changes(self) -> dict[tuple[str, str], Tested]:
-        found = {}
+    def pair_changes(self) -> Changes:
         for one in self.statistics:
             one.require_comparable()
-        for pair in combinations(self.systems, 2):
-            sides = [
-                self._joint(n, side)
-                for n, one in enumerate(self.statistics)
-                for side in one.pair_sides(*pair)
-            ]
-            found[pair] = contrast(sides, [-1, 1] if len(sides) == 2 else [-1, 1, 1, -1])[0].scaled(
-                self.first.pair_span
-            )
-        return corrected(found)
+        pairs = combinations(self.systems, 2)
+        return self._changes({p: [one.compared(*p, one.raters) for one in self.statistics] for p in pairs})
 
 
-def _verdict(statistics: TaskStatistics, pair: tuple[str, str]) -> str:
-    ordered = pair if pair in statistics.pairs else pair[::-1]
+def _verdict(statistics: TaskStatistics, first: str, second: str) -> str:
+    ordered = (first, second) if (first, second) in statistics.pairs else (second, first)
     one = statistics.pairs[ordered]
     if not one.is_clear:
         return "untested" if one.p_holm is None else "no difference found"
     return f"{ordered[(one.estimate.value or 0) < statistics.no_difference]} ahead"
 
 
+def _change_table(
+    both: _Both, title: str, keys: list[Column], measure: Measure, changes: Changes, notes: list[str]
+) -> Table:
+    """Set each run's own estimate beside the change, with the observed figures where those differ."""
+    differ = any_differ(measure, (one for runs, _ in changes.values() for one in runs))
+    header = [*keys, *map(measure.column, RUNS), *measure.columns("change"), *TEST_COLUMNS]
+    header += [
+        Column(f"{run}_observed", heading=f"{run} observed", prints=measure.number, repeats_notes=not differ)
+        for run in RUNS
+    ]
+    rows: list[list[Value]] = [
+        [*key, *map(cell, runs), *test_cells(change), *(stored(one.observed) for one in runs)]
+        for key, (runs, change) in changes.items()
+    ]
+    notes = notes + ["Each run's figure is the adjusted one of its own report."] * differ
+    for of in both.results:
+        notes += on_tests(of, [change for _, change in changes.values()])
+    return Table(f"{both.results[0].title}: {title} in two runs", header, rows, list(dict.fromkeys(notes)))
+
+
 def _tables(both: _Both, names: list[str]) -> Iterator[tuple[str, Table]]:
-    first, title = both.first, both.results[0].title
+    first = both.first
     notes = [
-        f"{run}: {name}. {' '.join(of.notes)}"
-        for run, name, of in zip(("First", "Second"), names, both.results, strict=True)
+        f"{run.capitalize()}: {name}. {' '.join([*of.notes, *of.statistics.cautions()])}"
+        for run, name, of in zip(RUNS, names, both.results, strict=True)
     ]
     notes.append(
         f"A change is the second minus the first. The runs share {counted(both.shared_items, 'item')}."
     )
     if set(first.conditions) != set(both.second.conditions):
         notes.append("Their conditions differ, and that is part of any change.")
-    rows: list[list[Value]] = []
-    own = list(notes)
+    own, changes = list(notes), Changes()
     with attempting("each system's change", own):
         changes = both.system_changes()
-        rows = [
-            [s, *(cell(one.overall(s)) for one in both.statistics), *test_cells(t)]
-            for s, t in changes.items()
-        ]
-        own += on_tests(list(changes.values()))
-    header = [
-        Column("system"),
-        *map(first.measure.column, ("first", "second")),
-        *first.measure.columns("change"),
-    ]
-    yield (
-        "scores",
-        Table(f"{title}: the {first.measure.words} in two runs", [*header, *TEST_COLUMNS], rows, own),
-    )
-    rows, own = [], list(notes)
+    title = f"the {first.measure.words}"
+    yield "scores", _change_table(both, title, [Column("system")], first.measure, changes, own)
+    own, changes, verdicts = list(notes), Changes(), []
     with attempting("each pair's change", own):
-        pairs = both.pair_changes()
-        verdicts = {pair: [_verdict(one, pair) for one in both.statistics] for pair in pairs}
-        rows = [
-            [
-                *pair,
-                *(cell(one.directly(*pair)) for one in both.statistics),
-                *test_cells(change),
-                *verdicts[pair],
-            ]
-            for pair, change in pairs.items()
-        ]
-        tested = [said for said in verdicts.values() if "untested" not in said]
+        changes = both.pair_changes()
+        verdicts = [[_verdict(one, *pair) for one in both.statistics] for pair in changes]
+        tested = [said for said in verdicts if "untested" not in said]
         same = sum(a == b for a, b in tested)
         own += [
-            "Win rates are those of the pair's own meetings." if first.indirect else first.pair_note,
-            *on_tests(list(pairs.values())),
+            first.pair_note,
+            f"The runs reach the same conclusion for {same:,} of {counted(len(tested), 'tested pair')}.",
         ]
-        own.append(
-            f"The runs reach the same conclusion for {same:,} of {counted(len(tested), 'tested pair')}."
-        )
-    measure = first.pair_measure
-    header = [
-        *PAIR_COLUMNS,
-        *map(measure.column, ("first", "second")),
-        *measure.columns("change"),
-    ]
-    header += [
-        *TEST_COLUMNS,
-        *(Column(f"{run}_finding", heading=f"{run} finding") for run in ("first", "second")),
-    ]
-    yield "pairs", Table(f"{title}: each pair's {measure.words} in two runs", header, rows, own)
+    title = f"each pair's {first.pair_measure.words}"
+    table = _change_table(both, title, PAIR_COLUMNS, first.pair_measure, changes, own)
+    findings = [Column(f"{run}_finding", heading=f"{run} finding") for run in RUNS]
+    rows = [[*row, *said] for row, said in zip(table.rows, verdicts, strict=True)]
+    yield "pairs", replace(table, columns=[*table.columns, *findings], rows=rows)
 
 
 def compare_runs(first: Run, second: Run) -> tuple[dict[str, Table], list[str]]:

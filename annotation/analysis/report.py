@@ -41,7 +41,7 @@ class Section:
         kind, shown = self.result.statistics.kind, {}
         if self.result.tally.answers:
             shown["shares"] = "the answers for each system, with all conditions pooled"
-        if f"{kind}-scores" in self.tables:
+        if f"{kind}-scores" in self.tables and self.result.statistics.is_fitted:
             shown["scores"] = f"each system's {self.result.statistics.measure.words}, by condition"
         return shown
 

@@ -102,6 +102,7 @@ def results_of(
     who: Turnout,
     rows: Sequence[Sequence],
     about: Mapping[str, About],
+    raters: str,
 ) -> list[TaskResult]:
     """One for each criterion. Each row is like a `Judged`, and then has its criterion."""
     found, asked = [], {one.name: one.model_dump(exclude_none=True) for one in task.criteria}
@@ -109,7 +110,7 @@ def results_of(
         own = [row for row in rows if row[-1] == criterion]
         judgements = Judgements.of(own, systems, conditions, task.rules.answers(len(systems)))
         statistics = statistics_class(task.kind)(
-            judgements, task.means_machine, spec.gold_system, task.rules, about
+            judgements, task.means_machine, spec.gold_system, task.rules, about, raters
         )
         found.append(
             TaskResult(

@@ -1,8 +1,9 @@
 """The statistics that every kind of task has. Each is computed when first asked for, or raises LeftOut."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from importlib import import_module
 from itertools import combinations
@@ -11,14 +12,17 @@ from typing import ClassVar
 import numpy as np
 
 from annotation.analysis.comparisons import Tested, corrected, letters
-from annotation.analysis.crossed import Floats, Integers, combined
-from annotation.analysis.estimates import Estimate, Observations, contrast, levelled, share
+from annotation.analysis.crossed import NOTHING, Floats, Integers
+from annotation.analysis.estimates import TOO_FEW, TOO_FEW_ITEMS, Estimate, Observations
 from annotation.analysis.judgements import Judgements
 from annotation.analysis.lengths import length_contrasts
 from annotation.analysis.measures import LeftOut, Measure
+from annotation.analysis.mixed.layout import effects_in_words
+from annotation.analysis.mixed.scores import Contrast, ScoreModel
+from annotation.analysis.observed import share
 from annotation.analysis.percentages import Tally
 from annotation.analysis.positions import position_statistics
-from annotation.analysis.raters import RANDOM
+from annotation.analysis.raters import FIXED, RANDOM
 from annotation.analysis.reliability import krippendorff_alpha, with_the_rest
 from annotation.design.cells import POOLED, About
 from annotation.tasks import TASK_KINDS
@@ -26,10 +30,10 @@ from annotation.tasks.kind import TaskKind
 from workspace.phrasing import counted
 
 MOST_COMPARED = 50  # systems
-LOPSIDED = 0.1  # by so much may two systems' shares of a condition, or of a rival, differ unremarked
-TOO_FEW = "an interval needs at least two subjects and two items"
+NO_SHARED_CONDITION = "they share no condition"
 ALPHA_OF_KRIPPENDORFF = Measure("krippendorff_alpha", "Krippendorff's alpha", 2, "")
 Pair = tuple[str, str]
+BySystem = dict[Measure, Callable[[], dict[str, Estimate]]]
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,6 @@ class TaskStatistics(ABC):
     presentation: str  # what a subject does, for the methods paragraph
     elicitation: ClassVar[str]  # the same in the datasheet's terms
     side_by_side: ClassVar[bool] = False  # whether an answer itself compares systems
-    indirect: ClassVar[bool] = False  # whether a pair is also judged by how each fared against others
     graded: ClassVar[bool] = False  # whether a score is a matter of degree
     no_difference: ClassVar[float] = 0  # in the pair measure
 
@@ -59,10 +62,12 @@ class TaskStatistics(ABC):
         about: Mapping[str, About] | None = None,
         raters: str = RANDOM,
     ) -> None:
-        self.raters = raters
         self.judgements, self.machine_answer, self.gold = judgements, machine_answer, gold
         self.rules, self.about = rules or TASK_KINDS[self.kind], about or {}
         self.systems, self.conditions = judgements.system.levels, judgements.condition.levels
+        # One rater is no sample of raters, so results can speak only of that one.
+        self.raters = FIXED if judgements.subject.used == 1 else raters
+        self._models_by_system: dict[str, ScoreModel] = {}
 
     @property
     @abstractmethod
@@ -87,21 +92,12 @@ class TaskStatistics(ABC):
     def pair_note(self) -> str:
         return f"The difference is a minus b, in the {self.measure.words}."
 
-    @property
-    def pair_span(self) -> float:
-        """The pair measure for each unit of the sides' scores."""
-        return 100 if self.side_by_side else self.scale[1] - self.scale[0]
+    def further_measures(self) -> BySystem:
+        """Return the observed measures besides the main one."""
+        return {}
 
-    def pair_sides(self, first: str, second: str) -> list[Observations]:
-        """The scores that compare two systems: one for each, or one side that is tested against a half."""
-        return self.for_contrast([self.observed(first), self.observed(second)], [1, -1])
-
-    @classmethod
-    def for_contrast(cls, sides: list[Observations], weights: list[float]) -> list[Observations]:
-        return levelled(sides, weights) if cls.graded else sides
-
-    def further_measures(self) -> dict[Measure, Callable[[], dict[str, Estimate]]]:
-        """Each by system."""
+    def further_adjusted_measures(self) -> BySystem:
+        """Return the measures that the model gives besides the main one."""
         return {}
 
     def further_reliability(self) -> dict[Measure, Callable[[], Estimate]]:
@@ -128,33 +124,41 @@ class TaskStatistics(ABC):
     def rows(self) -> dict[str, Integers]:
         return {system: np.flatnonzero(self.judgements.system.is_(system)) for system in self.systems}
 
-    def observed(self, system: str, condition: str = POOLED) -> Observations:
-        return self._in(self.judgements.scored(self.scores[self.rows[system]], self.rows[system]), condition)
+    @property
+    def too_few(self) -> str:
+        """Why an observed figure may have no interval."""
+        return TOO_FEW_ITEMS if self.raters == FIXED else TOO_FEW
 
-    def _in(self, found: Observations, condition: str) -> Observations:
-        return (
-            found
-            if condition == POOLED
-            else found.where(found.conditions == self.conditions.index(condition))
-        )
+    def as_sampled(self, found: Observations) -> Observations:
+        """Prepare scores for a plain mean's interval. With fixed raters, only the items are a sample."""
+        return replace(found, subjects=found.items) if self.raters == FIXED else found
+
+    def shares(self, scores: Floats, rows: np.ndarray | slice = slice(None)) -> list[Estimate]:
+        """Return the plain mean of each column of the rows' scores."""
+        return share(self.as_sampled(self.judgements.scored(scores, rows)))
+
+    def rows_of(self, system: str, condition: str = POOLED) -> Integers:
+        rows = self.rows[system]
+        if condition == POOLED:
+            return rows
+        return rows[self.judgements.condition.codes[rows] == self.conditions.index(condition)]
+
+    def rows_for_model(self, system: str, condition: str) -> Integers:
+        """Return those of the rows that the model can use."""
+        return self.rows_of(system, condition)
 
     @cached_property
     def tally(self) -> Tally:
         answers, counts, intervals = self.rules.answers(len(self.systems)), {}, {}
-        for system, rows in self.rows.items() if answers else []:
-            chosen = self.judgements.answer.codes[rows, None] == np.arange(len(answers))
-            found = self.judgements.scored(chosen * 1.0, rows)
+        for system in self.systems if answers else []:
             for condition in dict.fromkeys([*self.conditions, POOLED]):
-                own = self._in(found, condition)
-                for answer, count, one in zip(answers, own.scores.sum(0), share(own), strict=True):
+                rows = self.rows_of(system, condition)
+                chosen = (self.judgements.answer.codes[rows, None] == np.arange(len(answers))) * 1.0
+                for answer, count, one in zip(answers, chosen.sum(0), self.shares(chosen, rows), strict=True):
                     counts[system, condition, answer] = int(count)
                     if one.low is not None and one.high is not None:
                         intervals[system, condition, answer] = 100 * one.low, 100 * one.high
         return Tally(self.systems, self.conditions, answers, counts, intervals)
-
-    def overall(self, system: str, condition: str = POOLED) -> Estimate:
-        worst, best = self.scale
-        return share(self.observed(system, condition))[0].scaled(best - worst, worst)
 
     @cached_property
     def judged(self) -> list[str]:
@@ -163,26 +167,106 @@ class TaskStatistics(ABC):
             raise LeftOut("there are no judgements")
         return [system for system, rows in self.rows.items() if len(rows)]
 
-    def standing(self) -> dict[str, float]:
-        """What systems are ordered by."""
-        return {system: self.scores[self.rows[system]].mean() for system in self.judged}
+    @cached_property
+    def model(self) -> ScoreModel:
+        """The mixed model of all systems' scores."""
+        return ScoreModel(self.judgements.scored(self.scores), self.judgements.system.codes)
+
+    def model_of(self, system: str) -> ScoreModel:
+        """Return the mixed model of one system's scores."""
+        if system not in self._models_by_system:
+            self._models_by_system[system] = self.new_model_of(system)
+        return self._models_by_system[system]
+
+    def new_model_of(self, system: str) -> ScoreModel:
+        rows = self.rows[system]
+        return ScoreModel(self.judgements.scored(self.scores[rows], rows), self.judgements.system.codes[rows])
+
+    def model_of_conditions(self, system: str) -> ScoreModel:
+        """Return a model that has the system's mean in each condition, if any can have it."""
+        return self.model if self.model.layout.has_cell_means else self.model_of(system)
+
+    def over_conditions(self, system: str, weights: Mapping[str, float]) -> Contrast:
+        codes = {self.conditions.index(condition): weight for condition, weight in weights.items()}
+        return self.model_of_conditions(system).over_conditions(
+            self.systems.index(system), codes, self.raters
+        )
+
+    def mean_of(self, found: Contrast) -> Estimate:
+        """Estimate one mean score."""
+        return found.of_rates()
+
+    def difference_of(self, found: Contrast) -> Estimate:
+        """Estimate a difference of mean scores."""
+        return found.of_ratings() if self.graded else found.of_rates()
+
+    def observed_score(self, rows: Integers) -> Estimate:
+        return self.shares(self.scores[rows], rows)[0]
+
+    def adjusted_score(self, system: str) -> Estimate:
+        return self.mean_of(self.model.over_systems({self.systems.index(system): 1}, self.raters))
+
+    def observed(self, system: str, condition: str = POOLED) -> Estimate:
+        """Return the plain mean of the main measure. Where the model agrees, it has the model's interval."""
+        with suppress(LeftOut):
+            found = self.overall(system, condition)
+            if found.value is not None and abs(found.value - (found.observed or 0)) < NOTHING:
+                return replace(found, observed=None)
+        worst, best = self.scale
+        return self.observed_score(self.rows_of(system, condition)).scaled(best - worst, worst)
+
+    def overall(self, system: str, condition: str = POOLED) -> Estimate:
+        """Estimate the main measure, adjusted for who judged which items in which condition."""
+        if not len(self.rows_for_model(system, condition)):
+            return Estimate()
+        if condition == POOLED or len(self.conditions) == 1:
+            found = self.adjusted_score(system)
+        else:
+            found = self.mean_of(self.over_conditions(system, {condition: 1}))
+        worst, best = self.scale
+        plain = float(self.scores[self.rows_of(system, condition)].mean())
+        return replace(found, p=None, observed=plain).scaled(best - worst, worst)
+
+    def standing(self, system: str) -> float:
+        """Return what systems are ordered by."""
+        return self.adjusted_score(system).value or 0
+
+    @cached_property
+    def _standings(self) -> dict[str, float] | LeftOut:
+        judged = self.judged
+        try:
+            return {system: self.standing(system) for system in judged}
+        except LeftOut as reason:
+            return reason
+
+    @property
+    def is_fitted(self) -> bool:
+        return not isinstance(self._standings, LeftOut)
 
     @cached_property
     def ordered(self) -> list[str]:
-        """The systems that were judged, the best first."""
-        standing = self.standing()
-        return sorted(standing, key=lambda system: -round(standing[system], 12))
+        """The systems that were judged, the best first. If the model fails, `cautions` says so."""
+        standing = self._standings
+        if isinstance(standing, LeftOut):
+            standing = {system: self.scores[self.rows[system]].mean() for system in self.judged}
+        return sorted(standing, key=lambda system: -round(standing[system], 7))
+
+    @property
+    def adjusts_for(self) -> str:
+        """What an adjusted estimate allows for, in words."""
+        return "who judged which items" + (" in which condition" if len(self.conditions) > 1 else "")
+
+    def models_in_words(self) -> list[str]:
+        """Name the effects that the models of these data have, for the methods paragraph."""
+        if not len(self.judgements):
+            return []
+        return [f"The model of {self.kind} had {effects_in_words(self.model.layout)}."]
 
     def cautions(self) -> list[str]:
-        """What in these data could make a comparison of systems mislead."""
-        condition, size = self.judgements.condition.codes, len(self.conditions)
-        counts = np.array([np.bincount(condition[self.rows[s]], minlength=size) for s in self.judged])
-        if np.ptp(counts / counts.sum(1, keepdims=True), axis=0).max() <= LOPSIDED:
-            return []
-        return [
-            "The systems were judged in different mixes of conditions, so a difference between them may be "
-            "one between conditions. Compare them within a condition."
-        ]
+        """Say what the reader must know before trusting the order of the systems."""
+        if isinstance(self._standings, LeftOut):
+            return [f"The scores and their order are only as observed, because {self._standings}."]
+        return []
 
     def require_comparable(self) -> None:
         if len(self.judged) < 2:
@@ -190,41 +274,82 @@ class TaskStatistics(ABC):
         if len(self.systems) > MOST_COMPARED:
             raise LeftOut(f"there are more than {MOST_COMPARED} systems")
 
-    def compare(self, first: str, second: str) -> Estimate:
-        return self.directly(first, second)
+    def compare(self, first: str, second: str, raters: str) -> Estimate:
+        """Compare two systems that were judged, in the pair measure. Raises LeftOut if they can't be."""
+        a, b = self.systems.index(first), self.systems.index(second)
+        if not self.model.share_a_condition(a, b):
+            raise LeftOut(NO_SHARED_CONDITION)
+        found = self.difference_of(self.model.over_systems({a: 1, b: -1}, raters))
+        return found.scaled(self.scale[1] - self.scale[0])
 
-    def directly(self, first: str, second: str) -> Estimate:
-        return compared(self.pair_sides(first, second))[0].scaled(self.pair_span)
+    def compared(self, first: str, second: str, raters: str) -> Estimate:
+        """Compare any two systems. If they can't be, the estimate has only the reason."""
+        if not (len(self.rows[first]) and len(self.rows[second])):
+            return Estimate(why="one of them was not judged")
+        try:
+            return self.compare(first, second, raters)
+        except LeftOut as reason:
+            return Estimate(why=str(reason))
+
+    def _pairs(self, raters: str) -> dict[Pair, Tested]:
+        self.require_comparable()
+        return corrected({pair: self.compared(*pair, raters) for pair in combinations(self.systems, 2)})
 
     @cached_property
     def pairs(self) -> dict[Pair, Tested]:
-        self.require_comparable()
-        return corrected({pair: self.compare(*pair) for pair in combinations(self.systems, 2)})
+        return self._pairs(self.raters)
+
+    @cached_property
+    def pairs_for_these_raters(self) -> dict[Pair, Tested]:
+        return self._pairs(FIXED)
 
     @cached_property
     def groups(self) -> dict[str, str]:
-        if all(one.p_holm is None for one in self.pairs.values()):
-            raise LeftOut(TOO_FEW)
-        return letters(self.ordered, [pair for pair, one in self.pairs.items() if one.is_clear])
+        """Each system's letters. Sharing one or not are both claims, so every pair must have been tested."""
+        pairs = {pair: one for pair, one in self.pairs.items() if set(pair) <= set(self.judged)}
+        if untested := [one.estimate.why for one in pairs.values() if one.p_holm is None]:
+            is_general = len(untested) == len(pairs) and untested[0] == self.too_few
+            raise LeftOut(self.too_few if is_general else "not every pair of systems could be compared")
+        clear = {pair: one.estimate.value or 0 for pair, one in pairs.items() if one.is_clear}
+        for (first, second), value in clear.items():
+            if (value > self.no_difference) != (self.ordered.index(first) < self.ordered.index(second)):
+                raise LeftOut(f"the difference between {first} and {second} runs against the systems' order")
+        return letters(self.ordered, list(clear))
+
+    def _effect(self, system: str, weights: Mapping[str, float]) -> Estimate:
+        if not all(len(self.rows_for_model(system, condition)) for condition in weights):
+            return Estimate(why="the system was not judged in each of its conditions")
+        try:
+            found = self.difference_of(self.over_conditions(system, weights))
+        except LeftOut as reason:
+            return Estimate(why=str(reason))
+        return found.scaled(self.scale[1] - self.scale[0])
+
+    def _subjects_in(self, system: str, conditions: Iterable[str]) -> Integers:
+        return self.judgements.subject.codes[np.concatenate([self.rows_of(system, c) for c in conditions])]
 
     @cached_property
     def effects(self) -> dict[Effect, Tested]:
         contrasts, found = length_contrasts(self.conditions), {}
         for system in self.judged:
-            whole = self.observed(system)
             for name, weights in contrasts.items():
-                sides = [self._in(whole, condition) for condition in weights]
-                [estimate] = contrast(self.for_contrast(sides, [*weights.values()]), [*weights.values()])
-                effect = Effect(system, name, _where_it_lies(sides, list(weights.values())))
-                found[effect] = estimate.scaled(self.scale[1] - self.scale[0])
+                plus = self._subjects_in(system, (c for c in weights if weights[c] > 0))
+                minus = self._subjects_in(system, (c for c in weights if weights[c] < 0))
+                effect = Effect(system, name, "within" if np.isin(plus, minus).any() else "between")
+                found[effect] = self._effect(system, weights)
         if all(one.p is None for one in found.values()):
-            raise LeftOut("each condition needs at least two subjects and two items")
+            raise LeftOut(next(iter(found.values())).why)
         return corrected(found)
 
     @property
     def units(self) -> Integers:
         """What subjects may agree on."""
         return self.judgements.stimulus
+
+    @property
+    def questions(self) -> Integers:
+        """What each of the `answer_values` answers."""
+        return self.units
 
     @property
     def telling(self) -> np.ndarray:
@@ -246,41 +371,19 @@ class TaskStatistics(ABC):
         """What subjects are correlated on."""
         return self.scores
 
-    @cached_property
-    def _first_judgements(self) -> Integers:
-        """Agreeing with oneself is no agreement, so repeats are left out."""
-        rows = np.flatnonzero(self.telling)
-        return rows[
-            np.unique(combined(self.units, self.judgements.subject.codes)[rows], return_index=True)[1]
-        ]
-
     def reliability(self) -> dict[Measure, Callable[[], Estimate]]:
         def alpha() -> Estimate:
-            first = self._first_judgements
-            return Estimate(krippendorff_alpha(self.units[first], self.answer_values[first], self.level))
+            parts = self.judgements.subject.codes, self.questions, self.answer_values
+            subjects, units, answers = (part[self.telling] for part in parts)
+            return Estimate(krippendorff_alpha(subjects, units, answers, self.level))
 
         return {ALPHA_OF_KRIPPENDORFF: alpha, **self.further_reliability(), **position_statistics(self)}
 
     @cached_property
     def agreement(self) -> dict[str, tuple[int, float | None]]:
-        subject, first = self.judgements.subject, self._first_judgements
-        found = with_the_rest(subject.codes[first], self.units[first], self.leanings[first])
+        subject, rows = self.judgements.subject, self.telling
+        found = with_the_rest(subject.codes[rows], self.units[rows], self.leanings[rows])
         return {subject.levels[code]: own for code, own in found.items()}
-
-
-def compared(sides: list[Observations]) -> list[Estimate]:
-    """Two systems, from `pair_sides`."""
-    return share(sides[0], 0.5) if len(sides) == 1 else contrast(sides, [1, -1])
-
-
-def _where_it_lies(sides: list[Observations], weights: list[float]) -> str:
-    plus, minus = (
-        np.concatenate(
-            [side.subjects for side, weight in zip(sides, weights, strict=True) if weight * sign > 0]
-        )
-        for sign in (1, -1)
-    )
-    return "within" if np.isin(plus, minus).any() else "between"
 
 
 def statistics_class(kind: str) -> type[TaskStatistics]:

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from annotation.analysis.comparisons import Tested
 from annotation.analysis.estimates import ALPHA
 from annotation.analysis.measures import LeftOut, said_p
+from annotation.analysis.raters import FIXED
 from annotation.analysis.results import Result
-from annotation.analysis.statistics import ALPHA_OF_KRIPPENDORFF, TOO_FEW, TaskStatistics
+from annotation.analysis.statistics import ALPHA_OF_KRIPPENDORFF, Pair, TaskStatistics
+from annotation.analysis.tables import any_differ, not_compared, whom
 from workspace.phrasing import counted, joined
 
 MOST_NAMED = 6  # systems, pairs or effects. The tables have the rest.
@@ -22,46 +25,97 @@ def summarise(of: Result) -> str:
         f"{statistics.amount} for {counted(judgements.item.used, 'item')}.",
     ]
     kind = type(statistics)
-    for part in (_standing, kind.highlights, _pairs, kind.cautions, _effects, _reliability):
+    for part in (
+        _scope,
+        _standing,
+        kind.highlights,
+        _pairs,
+        _these_raters,
+        kind.cautions,
+        _effects,
+        _reliability,
+    ):
         with suppress(LeftOut):  # the tables give the reason
             sentences += part(statistics)
     return " ".join(filter(None, sentences))
 
 
+def _scope(statistics: TaskStatistics) -> Iterator[str]:
+    if statistics.raters == FIXED:
+        yield (
+            f"Intervals and tests are over items: they hold for {whom(statistics)} on other such items, "
+            "and not for raters in general."
+        )
+
+
 def _standing(statistics: TaskStatistics) -> Iterator[str]:
     systems, measure = statistics.ordered, statistics.measure
+    try:
+        found = [statistics.overall(system) for system in systems[:MOST_NAMED]]
+        lead = f"Adjusted for {statistics.adjusts_for}, the" if any_differ(measure, found) else "The"
+    except LeftOut:  # the cautions say why
+        found, lead = [statistics.observed(system) for system in systems[:MOST_NAMED]], "The observed"
     said = [
-        measure.said(statistics.overall(system)) + (f" for {system}" if len(statistics.systems) > 1 else "")
-        for system in systems[:MOST_NAMED]
+        measure.said(one) + (f" for {system}" if len(statistics.systems) > 1 else "")
+        for system, one in zip(systems, found, strict=False)
+        if one.value is not None
     ]
     more = f"; {counted(len(systems) - MOST_NAMED, 'other')} follow" if len(systems) > MOST_NAMED else ""
-    yield f"The {measure.words} was {joined(said)}{more}."
+    yield f"{lead} {measure.words} was {joined(said)}{more}."
+
+
+def _say_p(tests: dict[Pair, Tested], pair: Pair) -> str:
+    several = sum(one.p_holm is not None for one in tests.values()) > 1
+    return "Holm's " * several + said_p(tests[pair].p_holm or 0)
+
+
+def _say_difference(statistics: TaskStatistics, tests: dict[Pair, Tested], pair: Pair) -> str:
+    """Word a clear difference with the better system first."""
+    (first, second), found = pair, tests[pair].estimate
+    if (found.value or 0) < statistics.no_difference:
+        first, second, found = second, first, found.scaled(-1, 2 * statistics.no_difference)
+    said = statistics.say_pair(first, second, found, _say_p(tests, pair))
+    return f"By the model's estimate, {said}" if statistics.pair_measure.differs(found) else said
 
 
 def _pairs(statistics: TaskStatistics) -> Iterator[str]:
-    pairs = {pair: one for pair, one in statistics.pairs.items() if one.p_holm is not None}
-    if not pairs:
-        yield f"The systems can't be compared, as {TOO_FEW}."
-        return
-    clear = sum(one.is_clear for one in pairs.values())
-    if len(pairs) > MOST_NAMED:
-        yield f"Of {counted(len(pairs), 'pair')} of systems, {clear:,} differ after Holm's correction."
-    for (first, second), one in pairs.items() if len(pairs) <= MOST_NAMED else []:
-        p, found = ("Holm's " if len(pairs) > 1 else "") + said_p(one.p_holm or 0), one.estimate
-        if not one.is_clear:
-            yield f"{first} and {second} can't be told apart ({p})."
-        elif (found.value or 0) > statistics.no_difference:
-            yield statistics.say_pair(first, second, found, p)
+    tests = {pair: one for pair, one in statistics.pairs.items() if one.p_holm is not None}
+    clear = sum(one.is_clear for one in tests.values())
+    if len(tests) > MOST_NAMED:
+        yield f"Of {counted(len(tests), 'tested pair')} of systems, {clear:,} differ after Holm's correction."
+    for pair, one in tests.items() if len(tests) <= MOST_NAMED else []:
+        if one.is_clear:
+            yield _say_difference(statistics, tests, pair)
         else:
-            yield statistics.say_pair(second, first, found.scaled(-1, 2 * statistics.no_difference), p)
-    if clear < len(pairs):
+            scope = " for raters in general" if pair in _clear_only_for_these_raters(statistics) else ""
+            yield f"{joined(pair)} can't be told apart{scope} ({_say_p(tests, pair)})."
+    if clear < len(tests):
         yield "That no difference was found doesn't show that there is none."
-        for factor, noun in (
-            (statistics.judgements.subject, "subject"),
-            (statistics.judgements.item, "item"),
-        ):
-            if factor.used <= FEW:
-                yield f"With only {counted(factor.used, noun)}, even a large gap may not be enough."
+        samples = {"subject": statistics.judgements.subject.used, "item": statistics.judgements.item.used}
+        for noun, size in samples.items():
+            if size <= FEW and (noun, statistics.raters) != ("subject", FIXED):
+                yield f"With only {counted(size, noun)}, even a large gap may not be enough."
+    yield from not_compared(statistics.pairs)
+
+
+def _clear_only_for_these_raters(statistics: TaskStatistics) -> list[Pair]:
+    unclear = [pair for pair, one in statistics.pairs.items() if not one.is_clear]
+    if statistics.raters == FIXED or not unclear:
+        return []
+    return [pair for pair in unclear if statistics.pairs_for_these_raters[pair].is_clear]
+
+
+def _these_raters(statistics: TaskStatistics) -> Iterator[str]:
+    """Say where the raters themselves are clear, though they are too few to speak for others."""
+    if not (pairs := _clear_only_for_these_raters(statistics)):
+        return
+    tests, who = statistics.pairs_for_these_raters, whom(statistics).capitalize()
+    if len(pairs) > MOST_NAMED:
+        yield f"{who} themselves clearly tell {counted(len(pairs), 'further pair')} apart."
+    else:
+        yield f"{who} themselves do show a clear difference."
+        yield from (_say_difference(statistics, tests, pair) for pair in pairs)
+    yield "That holds for them on other such items, and not for raters in general (--raters fixed)."
 
 
 def _effects(statistics: TaskStatistics) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """A task's tables. What a design can't give is left out, and a note says why."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from importlib import import_module
@@ -19,16 +19,19 @@ from annotation.analysis.measures import (
     stored_p,
     with_ends,
 )
+from annotation.analysis.raters import FIXED
 from annotation.analysis.reliability import FEWEST_SHARED
 from annotation.analysis.results import Result
-from annotation.analysis.statistics import ALPHA_OF_KRIPPENDORFF, TOO_FEW
+from annotation.analysis.statistics import ALPHA_OF_KRIPPENDORFF, Effect, Pair, TaskStatistics
 from annotation.tasks import TASK_KINDS
-from workspace.phrasing import rounded
+from workspace.phrasing import counted, joined, listed
 from workspace.tables.table import Column, Estimated, Table, Value, columns
 
 NOT_GIVEN = "Not given: "
-INTERVALS = "Intervals are 95%, and allow for subjects and items."
-NO_INTERVAL = f"Some have none, as {TOO_FEW}."
+WIDENED = (
+    "Some are widened, as lenient subjects or easy items seem to have gone to some systems more than to "
+    "others: they also hold what comparing within the same subjects and items gives."
+)
 TEST_COLUMNS = [
     Column("p", prints=printed_p),
     Column("p_holm", heading="Holm's p", prints=printed_p),
@@ -49,12 +52,47 @@ def attempting(what: str, notes: list[str]) -> Iterator[None]:
 def table_of(
     of: Result, title: str, header: list[Column], rows: list[list[Value]], notes: list[str]
 ) -> Table:
-    return Table(f"{of.title}: {title}", header, rows, [*of.notes, *notes], of.facts)
+    return Table(f"{of.title}: {title}", header, rows, [*of.notes, *notes], facts_of(of))
 
 
-def on_intervals(estimates: Sequence[Estimate]) -> list[str]:
-    lacking = any(one.value is not None and one.low is None for one in estimates)
-    return [f"{INTERVALS} {NO_INTERVAL}" if lacking else INTERVALS] if estimates else []
+def facts_of(of: Result) -> dict[str, Value]:
+    return of.facts | {"raters": of.statistics.raters}
+
+
+def whom(statistics: TaskStatistics) -> str:
+    """Name the raters that results with fixed raters speak of."""
+    raters = statistics.judgements.subject.used
+    return "this one rater" if raters == 1 else f"these {counted(raters, 'rater')}"
+
+
+def on_intervals(of: Result, estimates: Sequence[Estimate]) -> list[str]:
+    """Say what the intervals allow for, and why any are missing."""
+    said = "Intervals are 95%, and allow for subjects and items."
+    if of.statistics.raters == FIXED:
+        said = f"Intervals are 95%, and are over items: they hold for {whom(of.statistics)} only."
+    said += f" {WIDENED}" * any(one.is_widened for one in estimates)
+    lacking = (one for one in estimates if one.value is not None and one.low is None)
+    reasons = dict.fromkeys(one.why or of.statistics.too_few for one in lacking)
+    return [" ".join([said, *(f"Some have none, as {reason}." for reason in reasons)])] if estimates else []
+
+
+def on_adjusting(of: Result) -> str:
+    return (
+        "Observed figures are plain means. Adjusted ones are estimates from a mixed model, which allows for "
+        f"{of.statistics.adjusts_for}. Comparisons rest on those."
+    )
+
+
+def any_differ(measure: Measure, estimates: Iterable[Estimate]) -> bool:
+    return any(map(measure.differs, estimates))
+
+
+def both_columns(measure: Measure, differ: bool, group: str = "") -> list[Column]:
+    """Return columns for the observed and the adjusted figure. Print has one, unless the two `differ`."""
+    observed, adjusted = measure.column(group=group), measure.named("adjusted").column(group=group)
+    if differ:
+        return [replace(observed, heading=measure.named("observed").words), adjusted]
+    return [replace(observed, repeats_notes=True), replace(adjusted, heading=measure.words)]
 
 
 def _interval_notes(of: Result) -> list[str]:
@@ -62,7 +100,7 @@ def _interval_notes(of: Result) -> list[str]:
         return [f"{NOT_GIVEN}each answer's percentage, because the answers are not a few fixed ones."]
     tally, answer = of.tally, next(iter(of.tally.answers))
     cells = [(s, c) for s in tally.systems for c in tally.with_pooled if tally.n(s, c)]
-    return on_intervals([Estimate(0, *tally.intervals.get((s, c, answer), ())) for s, c in cells])
+    return on_intervals(of, [Estimate(0, *tally.intervals.get((s, c, answer), ())) for s, c in cells])
 
 
 def percentages(of: Result) -> Table:
@@ -76,10 +114,10 @@ def percentages(of: Result) -> Table:
         for row, system in zip(rows, tally.systems, strict=True):
             for answer in tally.answers:
                 percent = tally.share(system, condition, answer).percent(1)
-                ends = [
-                    rounded(end, DECIMALS) for end in tally.intervals.get((system, condition, answer), ())
-                ]
-                row.append(Estimated.within(percent or 0, *ends) if ends else percent)
+                low, high = map(stored, tally.intervals.get((system, condition, answer), (None, None)))
+                row.append(
+                    percent if low is None or high is None else Estimated.within(percent or 0, low, high)
+                )
             row.append(tally.n(system, condition))
     return table_of(
         of, "percentage of each system's n judgements, by condition", header, rows, _interval_notes(of)
@@ -103,15 +141,44 @@ def counts(results: Sequence[Result]) -> Table:
                         share.percent(DECIMALS),
                         *map(stored, ends or (None, None)),
                     ]
-                    why = None if ends else TOO_FEW if share.n else "there are no judgements"
-                    rows.append(
-                        [of.statistics.kind, system, condition, answer, *figures, *facts, why, of.criterion]
-                    )
+                    why = None if ends else of.statistics.too_few if share.n else "there are no judgements"
+                    last = why, of.criterion, of.statistics.raters
+                    rows.append([of.statistics.kind, system, condition, answer, *figures, *facts, *last])
     header = columns("task", "system", "condition", "answer", "count", "n", "percent", "ci_low", "ci_high")
     header += [Column(fact, repeats_notes=True) for fact in (*results[0].facts, "ci_note")]
     header.append(Column("criterion", repeats_notes=len({of.criterion for of in results}) == 1))
+    header.append(Column("raters", repeats_notes=True))
     notes = [" ".join([f"{of.title}.", *of.notes, *_interval_notes(of)]) for of in results]
     return Table("Answers by task, system and condition", header, rows, notes)
+
+
+def _scores_by_column(of: Result, notes: list[str]) -> dict[Column, dict[str, Estimate]]:
+    """Compute each measure as observed and as adjusted, as far as it has both."""
+    statistics, found = of.statistics, dict[Column, dict[str, Estimate]]()
+    main, systems = statistics.measure, statistics.ordered
+    observed = {main: lambda: {s: statistics.observed(s) for s in systems}} | statistics.further_measures()
+    adjusted = {main: lambda: {s: statistics.overall(s) for s in systems}}
+    adjusted |= statistics.further_adjusted_measures()
+    differ = False
+    for measure in observed | adjusted:
+        plain, modelled = dict[str, Estimate](), dict[str, Estimate]()
+        if measure in observed:
+            with attempting(f"each system's {measure.words}", notes):
+                plain = observed[measure]()
+        own = measure.named("adjusted") if measure in observed else measure
+        if measure in adjusted:
+            with attempting(f"each system's {own.words}", notes):
+                modelled = adjusted[measure]()
+        if plain and modelled:
+            differs = any_differ(measure, (replace(modelled[s], observed=plain[s].value) for s in modelled))
+            found |= dict(zip(both_columns(measure, differs), (plain, modelled), strict=True))
+            differ |= differs
+        elif modelled:
+            found[own.column()] = modelled
+        elif plain:
+            found[replace(measure.column(), heading="observed " * differ + measure.words)] = plain
+    notes[:0] = [on_adjusting(of)] * differ
+    return found
 
 
 def scores(of: Result) -> Table:
@@ -119,21 +186,16 @@ def scores(of: Result) -> Table:
     rows: list[list[Value]] = []
     notes: list[str] = []
     with attempting("the scores", notes):
-        systems = statistics.ordered
-        estimates: list[Estimate] = []
-        rows = [[system, len(statistics.rows[system])] for system in systems]
-        main = {statistics.measure: lambda: {system: statistics.overall(system) for system in systems}}
-        for measure, compute in (main | statistics.further_measures()).items():
-            with attempting(f"each system's {measure.words}", notes):
-                found = compute()
-                header.append(measure.column())
-                estimates += found.values()
-                rows = [[*row, cell(found.get(s, Estimate()))] for row, s in zip(rows, systems, strict=True)]
+        found, groups = _scores_by_column(of, notes), dict[str, str]()
         with attempting("the groups of systems", notes):
-            rows = [[*row, statistics.groups[system]] for row, system in zip(rows, systems, strict=True)]
-            header.append(Column("group"))
+            groups = statistics.groups
             notes.insert(0, "Systems that share a letter can't be told apart.")
-        notes[:0] = [" ".join(statistics.conventions()), *statistics.cautions(), *on_intervals(estimates)]
+        header += [*found, Column("group", repeats_notes=not groups)]
+        for system in statistics.ordered:
+            figures = (cell(own.get(system, Estimate())) for own in found.values())
+            rows.append([system, len(statistics.rows[system]), *figures, groups.get(system)])
+        intervals = on_intervals(of, [one for own in found.values() for one in own.values()])
+        notes[:0] = [" ".join(statistics.conventions()), *statistics.cautions(), *intervals]
     return table_of(of, "each system over all conditions", header, rows, notes)
 
 
@@ -142,35 +204,70 @@ def test_cells(one: Tested) -> list[Value]:
     return [*with_ends(one.estimate), stored_p(one.estimate.p), stored_p(one.p_holm), verdict]
 
 
-def on_tests(tests: Sequence[Tested]) -> list[str]:
+def on_tests(of: Result, tests: Sequence[Tested]) -> list[str]:
     made = sum(one.p_holm is not None for one in tests)
     holm = [f"Holm's p corrects for these {made:,} tests; the intervals don't."] if made > 1 else []
-    return [*on_intervals([one.estimate for one in tests]), *holm]
+    return [*on_intervals(of, [one.estimate for one in tests]), *holm]
+
+
+def observed_beside(measure: Measure, tests: Iterable[Tested]) -> tuple[list[Column], bool]:
+    """Return the columns of a test and of the observed figure, and whether any of those differs."""
+    differ = any_differ(measure, (one.estimate for one in tests))
+    value, *ends = measure.columns()
+    plain = replace(measure.named("observed").columns()[0], repeats_notes=not differ)
+    value = replace(value, heading="adjusted " * differ + value.heading)
+    return [value, *ends, *TEST_COLUMNS, plain, Column("note", repeats_notes=True)], differ
+
+
+def cells_with_observed(one: Tested) -> list[Value]:
+    return [*test_cells(one), stored(one.estimate.observed), one.estimate.why or None]
+
+
+def not_compared(tests: Mapping[Pair, Tested]) -> list[str]:
+    """Name the pairs that have no test, in a sentence for each reason."""
+    by_reason: dict[str, list[str]] = {}
+    for pair, one in tests.items():
+        if one.p_holm is None:
+            by_reason.setdefault(one.estimate.why, []).append(joined(pair))
+    return [
+        f"{own[0]} are not compared, as {reason}."
+        if len(own) == 1
+        else f"{counted(len(own), 'pair')} of systems are not compared, as {reason}: {listed(own, 6)}."
+        for reason, own in by_reason.items()
+    ]
 
 
 def pairs(of: Result) -> Table:
-    statistics = of.statistics
+    statistics, tests = of.statistics, dict[Pair, Tested]()
     notes: list[str] = []
-    rows: list[list[Value]] = []
     with attempting("the differences between systems", notes):
-        rows = [[*pair, *test_cells(one)] for pair, one in statistics.pairs.items()]
-        notes += [statistics.pair_note, *statistics.cautions(), *on_tests(list(statistics.pairs.values()))]
-    header = [*PAIR_COLUMNS, *statistics.pair_measure.columns(), *TEST_COLUMNS]
-    return table_of(of, "systems pair by pair", header, rows, notes)
+        tests = statistics.pairs
+    header, differ = observed_beside(statistics.pair_measure, tests.values())
+    if tests:
+        notes += [statistics.pair_note, *[on_adjusting(of)] * differ, *statistics.cautions()]
+        notes += [*not_compared(tests), *on_tests(of, list(tests.values()))]
+    rows: list[list[Value]] = [[*pair, *cells_with_observed(one)] for pair, one in tests.items()]
+    return table_of(of, "systems pair by pair", [*PAIR_COLUMNS, *header], rows, notes)
 
 
 def effects(of: Result) -> Table:
-    statistics = of.statistics
+    statistics, tests = of.statistics, dict[Effect, Tested]()
     notes: list[str] = []
-    rows: list[list[Value]] = []
     with attempting("the effects of length", notes):
-        rows = [[e.system, e.name, e.lies, *test_cells(one)] for e, one in statistics.effects.items()]
+        tests = statistics.effects
+    header, differ = observed_beside(statistics.measure.gaps, tests.values())
+    if tests:
         meaning = (
             f"Differences are in the {statistics.measure.words}. An interaction is the completion's effect "
             "after the longest prompt, minus that after the shortest. A design is within or between subjects."
         )
-        notes += [meaning, *on_tests(list(statistics.effects.values()))]
-    header = [*columns("system", "effect", "design"), *statistics.measure.gaps.columns(), *TEST_COLUMNS]
+        reasons = dict.fromkeys(one.estimate.why for one in tests.values() if one.estimate.value is None)
+        notes += [meaning, *[on_adjusting(of)] * differ, *(f"Some are empty, as {why}." for why in reasons)]
+        notes += on_tests(of, list(tests.values()))
+    rows: list[list[Value]] = [
+        [e.system, e.name, e.lies, *cells_with_observed(one)] for e, one in tests.items()
+    ]
+    header = [*columns("system", "effect", "design"), *header]
     return table_of(of, "effects of prompt and completion length", header, rows, notes)
 
 
@@ -231,12 +328,28 @@ def tables_of_task(kind: str) -> list[str]:
     return [kind, *(f"{kind}-{part}" for part in TASK_KINDS[kind].parts)]
 
 
+def _merged_columns(tables: Sequence[Table]) -> dict[tuple[str, str], Column]:
+    """Return all tables' columns, each table's in its own order. One is printed if any table prints it."""
+    order: list[tuple[str, str]] = []
+    found: dict[tuple[str, str], Column] = {}
+    # A table that sets observed figures beside adjusted ones has the headings that tell them apart.
+    for table in sorted(tables, key=lambda table: -sum(not column.repeats_notes for column in table.columns)):
+        place = len(order)
+        for column in reversed(table.columns):
+            if (key := (column.group, column.label)) not in found:
+                order.insert(place, key)
+            if key not in found or found[key].repeats_notes:
+                found[key] = column
+            place = order.index(key)
+    return {key: found[key] for key in order}
+
+
 def stacked(results: Sequence[Result], part: Part) -> Table:
     """One task's table, with a column for the criterion if there are several."""
     tables = [part(of) for of in results]
     if len(tables) == 1:
         return tables[0]
-    header = {(c.group, c.label): c for table in tables for c in table.columns}
+    header = _merged_columns(tables)
     rows: list[list[Value]] = []
     for of, table in zip(results, tables, strict=True):
         keys = [(column.group, column.label) for column in table.columns]

@@ -15,6 +15,7 @@ from workspace.tables.files import MAX_BYTES
 from workspace.tables.writing import json_bytes
 
 FORMAT = 1
+STATISTICS = 2  # raised whenever a release corrects an estimate, an interval or a test
 MANIFEST = "manifest.json"
 MOST_FILES = 1000
 
@@ -28,6 +29,8 @@ class Manifest(Stamp):
     created: str
     simulated: bool
     include: list[str]  # the statuses that the tables take besides "counted"
+    raters: Literal["random", "fixed"] = "random"
+    statistics: int = 1  # the version of the statistics in the tables
     systems: list[str]
     conditions: list[str]
     versions: dict[str, str]

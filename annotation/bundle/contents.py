@@ -56,6 +56,10 @@ class Bundle:
         with open_bytes(path) as stream:
             return cls.read(stream, str(path))
 
+    def for_raters(self, raters: str) -> Self:
+        """Return the same data, with results that speak of raters in general or of these raters."""
+        return replace(self, manifest=self.manifest.model_copy(update={"raters": raters}))
+
     def text(self, path: str) -> TextFile:
         if path not in self.files:
             raise InputError(f"{self.name} lacks {path}.")
@@ -166,7 +170,14 @@ class Bundle:
             ]
             levels = self.manifest.systems, self.manifest.conditions
             found += results_of(
-                self.spec, task, self.wording[task.kind], *levels, who, rows, self.texts.about
+                self.spec,
+                task,
+                self.wording[task.kind],
+                *levels,
+                who,
+                rows,
+                self.texts.about,
+                self.manifest.raters,
             )
         return [replace(of, remarks=of.remarks + excluded_items_note(self.excluded_items)) for of in found]
 

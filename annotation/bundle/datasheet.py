@@ -6,7 +6,7 @@ The numbers are the datasheet's. The headings are short forms of its questions.
 from collections.abc import Iterator, Mapping, Sequence
 
 from annotation.analysis.measures import said_p
-from annotation.analysis.methods import INFERENCE
+from annotation.analysis.methods import describe_inference
 from annotation.analysis.results import TaskResult, by_status
 from annotation.analysis.tables import SIMULATED, reliability
 from annotation.bundle.contents import WORDING, Bundle
@@ -169,7 +169,7 @@ def _criterion(bundle: Bundle, of: TaskResult) -> Answers:
                 *statistics.conventions(),
             ]
         ),
-        "4.3.10 Effect size and significance": f"{INFERENCE} Families of tests have Holm's correction.",
+        "4.3.10 Effect size and significance": describe_inference(statistics),
         "4.3.11 Agreement": " ".join(
             [*agreement, *table.without_notes(of.notes).notes, "Intra-annotator agreement was not measured."]
         ),

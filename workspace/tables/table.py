@@ -6,14 +6,30 @@ from typing import Any, Self
 Value = str | int | float | None
 
 
-class Estimated(float):
+class Rounded(float):
+    """A number as files hold it. Print starts from the exact one, as rounding twice can be off by a digit."""
+
+    exact: float
+
+    @classmethod
+    def of(cls, exact: float, rounded: float) -> Self:
+        number = cls(rounded)
+        number.exact = exact
+        return number
+
+
+def _exact(number: float) -> float:
+    return number.exact if isinstance(number, Rounded) else number
+
+
+class Estimated(Rounded):
     """A number that has an interval."""
 
     ends: tuple[float, float]
 
     @classmethod
     def within(cls, value: float, low: float, high: float) -> Self:
-        number = cls(value)
+        number = cls.of(_exact(value), value)
         number.ends = low, high
         return number
 
@@ -78,9 +94,10 @@ class Table:
 
     def _lines(self, row: list[Value]) -> Iterator[list[Value]]:
         cells = list(zip(self.columns, row, strict=True))
-        yield [Printed(c.prints(v)) if c.prints and isinstance(v, float) else v for c, v in cells]
+        yield [Printed(c.prints(_exact(v))) if c.prints and isinstance(v, float) else v for c, v in cells]
         under: list[Value] = [
-            Printed(c.interval(*v.ends) if c.interval and isinstance(v, Estimated) else "") for c, v in cells
+            Printed(c.interval(*map(_exact, v.ends)) if c.interval and isinstance(v, Estimated) else "")
+            for c, v in cells
         ]
         if any(under):
             yield under

@@ -6,10 +6,10 @@ from typing import Any
 from annotation import bundling, exports
 from annotation.analysis.replication import compare_runs
 from annotation.bundle.contents import Bundle
-from annotation.bundle.verifying import faults_in, stored_tables
+from annotation.bundle.verifying import CORRECTIONS, stored_tables, verify
 from annotation.definition import find_study
 from annotation.management.commands._actions import StudyActions
-from annotation.management.commands._reporting import add_include, report_format
+from annotation.management.commands._reporting import add_include, add_raters, report_format
 from workspace.commands import table_format
 from workspace.errors import InputError
 from workspace.flags import add_output, add_team
@@ -34,20 +34,22 @@ class BundlingActions(StudyActions):
         add_output(compare, "markdown")
         for parser in (bundle, compare):
             add_include(parser)
+            add_raters(parser)
 
     def bundle(self, slug: str, include: Any, output: Path | None, **options: Any) -> None:
         """Write the whole study to one zip file, and print its name."""
         study = find_study(slug)
         output = output or Path(exports.export_name(study, "bundle", ".zip"))
-        self.deliver(bundling.bundle_study(study, include), output)
+        self.deliver(bundling.bundle_study(study, include, options["raters"]), output)
         self.stdout.write(str(output))
 
     def verify(self, file: Path, **options: Any) -> None:
         """Check a bundle's checksums, and recompute its tables from its judgements."""
         bundle = Bundle.at(file)
-        if faults := faults_in(bundle):
+        verdict = verify(bundle)
+        if verdict.faults:
             made = f"It was made with evalplatform {bundle.manifest.versions.get('evalplatform')}."
-            raise InputError("\n".join([f"{file} does not verify. {made}", *faults]))
+            raise InputError("\n".join([f"{file} does not verify. {made}", *verdict.faults]))
         if bundle.manifest.simulated:
             self.say(exports.SIMULATED)
         self.stdout.write(
@@ -55,6 +57,8 @@ class BundlingActions(StudyActions):
             f"and {counted(len(stored_tables(bundle)), 'table')} "
             f"from {counted(len(bundle.judgements), 'judgement')}."
         )
+        if verdict.corrections:
+            self.stdout.write("\n".join([CORRECTIONS, *verdict.corrections]))
 
     def import_bundle(self, file: Path, new_slug: str | None, team: str | None, **options: Any) -> None:
         """Make a new draft with a bundle's texts, wording and seats, and print its slug."""
@@ -72,7 +76,8 @@ class BundlingActions(StudyActions):
         **options: Any,
     ) -> None:
         """Compare two runs of a study."""
-        tables, notes = compare_runs(*(bundling.find_run(name, include).run for name in runs))
+        first, second = (bundling.find_run(name, include, options["raters"]).run for name in runs)
+        tables, notes = compare_runs(first, second)
         if table and table not in tables:
             raise InputError(f'The comparison has no table "{table}". {suggestion(table, tables)}')
         if table:

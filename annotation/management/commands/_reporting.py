@@ -81,6 +81,8 @@ class ReportingActions(StudyActions):
         add_output(power, "markdown")
         for parser in (power, export, figure, report, methods):
             add_include(parser)
+        for parser in (export, figure, report, methods):
+            add_raters(parser)
 
     def power(
         self,
@@ -104,7 +106,7 @@ class ReportingActions(StudyActions):
     ) -> None:
         """Print a table, or write it to a file."""
         chosen = table_format(format, output)
-        built = exports.build_table(find_study(slug), table, include)
+        built = exports.build_table(find_study(slug), table, include, options["raters"])
         self.deliver_table(built, chosen, output)
         for note in built.notes:
             self.say(note)
@@ -114,7 +116,9 @@ class ReportingActions(StudyActions):
     ) -> None:
         """Draw a task's results, with their intervals."""
         chosen = figure_format(format, output)
-        drawn = results.figure(find_study(slug), task, chosen, include, options["plot"], options["criterion"])
+        drawn = results.figure(
+            find_study(slug), task, chosen, include, options["plot"], options["criterion"], options["raters"]
+        )
         self.deliver(drawn, output, binary=chosen != "svg")
 
     def report(
@@ -122,9 +126,9 @@ class ReportingActions(StudyActions):
     ) -> None:
         """Print the summary, every statistic and the methods paragraph."""
         write = REPORT_FORMATS[report_format(format, output)]
-        self.deliver(write(results.full_report(find_study(slug), include)), output)
+        self.deliver(write(results.full_report(find_study(slug), include, options["raters"])), output)
 
     def methods(self, slug: str, format: str, include: Any, output: Path | None, **options: Any) -> None:
         """Print a methods paragraph to paste into a paper."""
-        paragraph = results.full_report(find_study(slug), include).methods
+        paragraph = results.full_report(find_study(slug), include, options["raters"]).methods
         self.deliver(f"{escape(paragraph) if format == 'latex' else paragraph}\n".encode(), output)

@@ -1,13 +1,10 @@
-from collections.abc import Callable
 from functools import cached_property
 
-import numpy as np
-from scipy.special import ndtri
-
 from annotation.analysis.crossed import Floats
-from annotation.analysis.estimates import Estimate, unbounded
+from annotation.analysis.estimates import Estimate
 from annotation.analysis.measures import LeftOut, Measure
-from annotation.analysis.statistics import TaskStatistics
+from annotation.analysis.mixed.scores import ScoreModel
+from annotation.analysis.statistics import BySystem, TaskStatistics
 from annotation.tasks.classification.scoring import ANSWERS
 
 D_PRIME = Measure("d_prime", "d′", 2, "")
@@ -36,7 +33,7 @@ class Statistics(TaskStatistics):
     def leanings(self) -> Floats:
         return self.scores + self.judgements.answer.is_("cant_tell") / 2
 
-    def further_measures(self) -> dict[Measure, Callable[[], dict[str, Estimate]]]:
+    def further_adjusted_measures(self) -> BySystem:
         return {D_PRIME: self.d_primes}
 
     def d_primes(self) -> dict[str, Estimate]:
@@ -49,13 +46,18 @@ class Statistics(TaskStatistics):
         self.require_comparable()
         return {system: self._d_prime(system) for system in self.ordered if system != self.gold}
 
+    @cached_property
+    def _model_of_leanings(self) -> ScoreModel:
+        if (self.leanings == self.scores).all():
+            return self.model
+        return ScoreModel(self.judgements.scored(self.leanings), self.judgements.system.codes)
+
     def _d_prime(self, system: str) -> Estimate:
-        rows = [self.rows[name] for name in (system, self.gold or "")]
-        sides = [self.judgements.scored(1 - self.leanings[own], own) for own in rows]
-        # Hits and false alarms. A rate of 0 or 1 has no z, and is moved in by half a judgement.
-        z = ndtri([np.clip(side.scores.mean(), 0.5 / len(side), 1 - 0.5 / len(side)) for side in sides])
-        slopes = np.sqrt(2 * np.pi) * np.exp(z**2 / 2) * [1, -1]
-        return unbounded(sides, slopes.tolist())[0].around(float(z[0] - z[1]))
+        """Hits and false alarms are the answers that lean to "machine", so their z scores change sign."""
+        model, (own, gold) = self._model_of_leanings, map(self.systems.index, (system, self.gold or ""))
+        if not model.share_a_condition(own, gold):
+            return Estimate()
+        return model.over_systems({gold: 1, own: -1}, self.raters).of_probits()
 
     def conventions(self) -> list[str]:
         if self.machine_answer == "none":
@@ -67,7 +69,7 @@ class Statistics(TaskStatistics):
         if self.gold and len(self.systems) > 1:
             said.append(
                 f"d′ is how well subjects told a system from {self.gold}, with “can't tell” counted as half "
-                "“machine” and half “human”; 0 is chance."
+                "“machine” and half “human”; 0 is chance. It comes from the adjusted rates."
             )
         return said
 

@@ -2,27 +2,45 @@ from typing import Any
 
 import numpy as np
 
-from annotation.analysis.estimates import share
 from annotation.analysis.measures import cell, outwards
 from annotation.analysis.results import Result
-from annotation.analysis.tables import TEST_COLUMNS, on_intervals, on_tests, table_of, test_cells
+from annotation.analysis.tables import (
+    NOT_GIVEN,
+    any_differ,
+    both_columns,
+    cells_with_observed,
+    observed_beside,
+    on_adjusting,
+    on_intervals,
+    on_tests,
+    table_of,
+)
 from annotation.tasks.label.statistics import ACCURACY
 from workspace.tables.table import Column, Table, Value, columns
 
 
 def main(of: Result) -> Table:
     statistics: Any = of.statistics
-    header = [*columns("who", "texts"), ACCURACY.column()]
-    rows: list[list[Value]] = [["People", statistics.judgements.item.used, cell(statistics.people)]]
-    if not statistics.models:
-        return table_of(of, "accuracy", header, rows, on_intervals([statistics.people]))
-    tested = [*ACCURACY.gaps.columns(), *TEST_COLUMNS]
-    rows[0] += [None] * len(tested)
-    rows += [
-        [name, texts, cell(own), *test_cells(lead)] for name, (texts, own, lead) in statistics.models.items()
+    everyone = [("People", statistics.people), *((name, own) for name, (own, _) in statistics.models.items())]
+    leads, adjusted = [lead for _, lead in statistics.models.values()], [own.adjusted for _, own in everyone]
+    failures = [
+        f"{NOT_GIVEN}the adjusted accuracy, because {one.why}."
+        for one in adjusted
+        if one.why and one.value is None
     ]
-    notes = ["A difference is the model's accuracy minus people's, on the same texts."]
-    notes += on_tests([lead for *_, lead in statistics.models.values()])
+    differ = bool(failures) or any_differ(ACCURACY, adjusted)
+    header = [*columns("who", "texts"), *both_columns(ACCURACY, differ)]
+    rows: list[list[Value]] = [
+        [who, own.texts, cell(own.observed), cell(own.adjusted)] for who, own in everyone
+    ]
+    notes = [*[on_adjusting(of)] * differ, *failures]
+    if not leads:
+        return table_of(of, "accuracy", header, rows, [*notes, *on_intervals(of, adjusted)])
+    tested, _ = observed_beside(ACCURACY.gaps, leads)
+    rows[0] += [None] * len(tested)
+    for row, lead in zip(rows[1:], leads, strict=True):
+        row += cells_with_observed(lead)
+    notes += ["A difference is the model's accuracy minus people's, on the same texts.", *on_tests(of, leads)]
     return table_of(of, "people beside the models", [*header, *tested], rows, notes)
 
 
@@ -34,7 +52,7 @@ def confusion(of: Result) -> Table:
     for code, name in enumerate(classes):
         own = statistics.truth == code
         chosen = judgements.answer.codes[own, None] == np.arange(len(classes))
-        found = [one.scaled(100) for one in share(judgements.scored(chosen * 1.0, own))]
+        found = [one.scaled(100) for one in statistics.shares(chosen * 1.0, own)]
         estimates += found
         rows.append([name, int(own.sum()), *map(cell, found)])
     header = [
@@ -42,5 +60,5 @@ def confusion(of: Result) -> Table:
         *(Column(name, "chosen", prints=ACCURACY.number, interval=outwards) for name in classes),
     ]
     return table_of(
-        of, "the classes chosen, in percent of each true class", header, rows, on_intervals(estimates)
+        of, "the classes chosen, in percent of each true class", header, rows, on_intervals(of, estimates)
     )

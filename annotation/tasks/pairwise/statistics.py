@@ -1,14 +1,12 @@
-import math
-from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from annotation.analysis.contests import WIN_RATE, Contests
 from annotation.analysis.crossed import Floats, Integers, combined
-from annotation.analysis.estimates import Estimate, share, unbounded
-from annotation.analysis.measures import LeftOut, Measure
+from annotation.analysis.estimates import Estimate
+from annotation.analysis.measures import Measure
+from annotation.analysis.statistics import BySystem
 from annotation.tasks.pairwise.scoring import ABSTAIN
 from workspace.phrasing import counted
 
@@ -19,30 +17,10 @@ WORTH = {"win": 1, "tie": 0.5, "loss": 0, ABSTAIN: np.nan}
 
 class Statistics(Contests):
     kind = "pairwise"
-    indirect = halves_ties = True
+    halves_ties = True
+    adjusted_strength = STRENGTH  # the same model as the observed one, so the two stand side by side
     presentation = "chose between two systems' texts for each item, with the pairs and their order balanced"
     elicitation = "relative quality estimation (including ranking)"
-
-    @cached_property
-    def _by_model(self) -> bool:
-        """A pair meets in few of the trials, and the others say much about it."""
-        try:
-            return len(self.fitted[0]) > 2
-        except LeftOut:
-            return False
-
-    def compare(self, first: str, second: str) -> Estimate:
-        if not self._by_model or not {first, second} <= set(self.fitted[0]):
-            return self.directly(first, second)
-        systems, found = self.fitted
-        lead = found.scores[:, [systems.index(first)]] - found.scores[:, [systems.index(second)]]
-        [logit] = unbounded([replace(found, scores=lead)], [1])
-        return logit.mapped(lambda value: 50 + 50 * math.tanh(value / 2))
-
-    @property
-    def pair_note(self) -> str:
-        whence = "by the Bradley-Terry model of all trials" if self._by_model else "in their own meetings"
-        return f"The win rate is how often a is chosen over b, {whence}, and is tested against 50."
 
     @property
     def measure(self) -> Measure:
@@ -72,39 +50,37 @@ class Statistics(Contests):
         return np.bincount(trial, system).astype(np.intp)[trial] - system
 
     @property
-    def answered(self) -> np.ndarray:
+    def telling(self) -> np.ndarray:
         return ~np.isnan(self.ranks)
 
     @property
-    def telling(self) -> np.ndarray:
-        """One text of each trial: the first shown if no pair swaps places, else the first in tables."""
-        position = self.judgements.position
-        first, second = (self.units[position == place] for place in (1, 2))
-        if position.all() and not np.isin(first, second).any():
-            return self.answered & (position == 1)
-        return self.answered & (self.judgements.system.codes < self._rivals)
+    def questions(self) -> Integers:
+        """Two texts, whichever way round they were shown."""
+        of, both = self.judgements, np.sort([self.judgements.system.codes, self._rivals], axis=0)
+        return combined(of.item.codes, of.condition.codes, *both)
+
+    @cached_property
+    def answer_values(self) -> Integers:
+        """The system that was chosen, or -1 for a tie."""
+        return np.select([self.ranks == 1, self.ranks == 2], [self.judgements.system.codes, self._rivals], -1)
 
     @property
     def amount(self) -> str:
         return counted(len(self.judgements) // 2, "choice")
 
-    def further_measures(self) -> dict[Measure, Callable[[], dict[str, Estimate]]]:
-        return {WIN_RATE: self.win_rates, STRENGTH: self.strengths}
+    def score_for(self, win_rate: Estimate, rivals: int) -> Estimate:
+        return win_rate
 
-    def win_rates(self) -> dict[str, Estimate]:
-        chosen = {system: rows[self.answered[rows]] for system, rows in self.rows.items()}
-        return {
-            s: share(self.judgements.scored(self.scores[rows], rows))[0].scaled(100)
-            for s, rows in chosen.items()
-        }
+    def further_measures(self) -> BySystem:
+        return {WIN_RATE: self.win_rates, STRENGTH: self.strengths}
 
     def conventions(self) -> list[str]:
         said = [
             "The best-worst score is wins minus losses, in percent of a system's trials.",
             "Strengths are on a log scale with a mean of 0.",
         ]
-        if self._by_model:
-            said.append("Pairs are compared by their strengths.")
+        if not self.is_complete:
+            said.append("The adjusted score is the one expected against all rivals alike.")
         if "tie" in self.judgements.answer.levels:
             said.append("A tie is half a win.")
         if ABSTAIN in self.judgements.answer.levels:
@@ -112,4 +88,4 @@ class Statistics(Contests):
         return said
 
     def say_pair(self, first: str, second: str, found: Estimate, p: str) -> str:
-        return f"{first} was chosen over {second}, with a win rate of {WIN_RATE.said(found, p)}."
+        return self.say_win(first, "chosen over", second, found, p)

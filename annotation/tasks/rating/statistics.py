@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from annotation.analysis.crossed import Floats, Integers
-from annotation.analysis.estimates import Estimate, contrast
+from annotation.analysis.estimates import Estimate
 from annotation.analysis.measures import Measure
-from annotation.analysis.statistics import TaskStatistics
-from annotation.design.cells import POOLED
+from annotation.analysis.mixed.scores import Contrast
+from annotation.analysis.observed import unbounded
+from annotation.analysis.statistics import BySystem, TaskStatistics
 from annotation.tasks.rating.scoring import SCALES
 
 MEAN = Measure("mean", "mean rating", 2, "")
@@ -61,20 +62,33 @@ class Statistics(TaskStatistics):
     def answer_values(self) -> Floats | Integers:
         return self.scores
 
-    def overall(self, system: str, condition: str = POOLED) -> Estimate:
+    def mean_of(self, found: Contrast) -> Estimate:
         """Only a Likert scale's ends are near enough to bend the interval."""
         if self._scale == "likert":
-            return super().overall(system, condition)
-        worst, best = self.scale
-        return replace(
-            contrast([self.observed(system, condition)], [1])[0].scaled(best - worst, worst), p=None
-        )
+            return found.of_rates()
+        return found.of_ratings().mapped(self._on_the_scale)
 
-    def further_measures(self) -> dict[Measure, Callable[[], dict[str, Estimate]]]:
-        return {GEOMETRIC_MEAN: self.geometric_means} if self._scale == "magnitude" else {}
+    def observed_score(self, rows: Integers) -> Estimate:
+        if self._scale == "likert":
+            return super().observed_score(rows)
+        found = self.as_sampled(self.judgements.scored(self.scores[rows], rows))
+        return replace(unbounded([found], [1])[0], p=None).mapped(self._on_the_scale)
 
-    def geometric_means(self) -> dict[str, Estimate]:
-        return {system: self.overall(system).mapped(math.exp) for system in self.ordered}
+    def _on_the_scale(self, score: float) -> float:
+        return score if self._scale == "magnitude" else min(max(score, 0), 1)
+
+    def further_measures(self) -> BySystem:
+        return self._geometric_means(self.observed)
+
+    def further_adjusted_measures(self) -> BySystem:
+        return self._geometric_means(self.overall)
+
+    def _geometric_means(self, mean_log: Callable[[str], Estimate]) -> BySystem:
+        if self._scale != "magnitude":
+            return {}
+        return {
+            GEOMETRIC_MEAN: lambda: {system: mean_log(system).mapped(math.exp) for system in self.ordered}
+        }
 
     def conventions(self) -> list[str]:
         if self._scale == "magnitude":

@@ -13,11 +13,12 @@ TOLERANCE = 1e-10
 MOST_STEPS = 200
 
 
-def plackett_luce(ranks: Floats, *, halve_ties: bool = False) -> tuple[Floats, Floats]:
+def plackett_luce(ranks: Floats, *, halve_ties: bool = False) -> tuple[Floats, Floats, Floats]:
     """From (rankings, systems) ranks, NaN where a system was not ranked.
 
     For pairs, `halve_ties` makes a tie half a win for each, as is usual with Bradley-Terry.
-    Returns the log-strengths, whose mean is 0, and each ranking's influence on them.
+    Returns the log-strengths, whose mean is 0; each ranking's influence on them; and their variances if the
+    rankings were independent.
     """
     pattern = combined(*np.nan_to_num(2 * ranks).astype(np.intp).T)
     _, examples, times = np.unique(pattern, return_index=True, return_counts=True)
@@ -37,6 +38,7 @@ def plackett_luce(ranks: Floats, *, halve_ties: bool = False) -> tuple[Floats, F
         inverse = np.linalg.inv(np.diag(times @ chances.sum(1)) - weighted.T @ weighted + 1)
         step = inverse @ (times @ slopes)
         if abs(step).max() < TOLERANCE:
-            return strengths, (len(pattern) * worth[:, None] * slopes @ inverse)[pattern]
+            influence = (len(pattern) * worth[:, None] * slopes @ inverse)[pattern]
+            return strengths, influence, inverse.diagonal() - 1 / size**2
         strengths += step / max(1, abs(step).max())
     raise LeftOut("the model did not converge")

@@ -1,0 +1,82 @@
+"""What a power analysis assumes of answers: each follows from how appealing a text is, plus noise.
+
+Choices follow a normal noise that is as wide as the logistic, so the deviations read as logits.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import scipy
+
+from annotation.analysis.assumptions import Assumptions
+from annotation.analysis.crossed import Floats
+
+NOISE = 1.7
+LOGISTIC_SCALE = 3**0.5 / np.pi  # at a standard deviation of 1
+SCALE_WIDTH = 4  # of a rating scale, in the ratings' standard deviations
+SLIDER_POINTS = 41  # are as good as any number
+
+
+@dataclass(frozen=True)
+class Moments:
+    """What the assumptions mean for two systems' scores from 0 to 1."""
+
+    gap: float  # between their means; side by side, between the first one's win rate and a half
+    of_subjects: tuple[float, float]  # the variance that both systems share, and that of each one's own
+    of_items: tuple[float, float]
+    noise: float
+    null_factor: float  # the variance that a score test assumes, over the true one
+
+
+@dataclass(frozen=True)
+class Latent:
+    assumed: Assumptions
+    side_by_side: bool
+    graded: bool
+    points: int  # of a rating scale, or 0 if any number will do
+
+    @property
+    def _variances(self) -> Floats:
+        """(subjects and items, shared and by system). Side by side, shared effects cancel and others add."""
+        of = self.assumed
+        found = np.square([[of.subject_sd, of.subject_by_system_sd], [of.item_sd, of.item_by_system_sd]])
+        return found * [0, 2] if self.side_by_side else found
+
+    def shifts(self, rates: Sequence[float]) -> Floats:
+        """Return what to add to standardised appeals, for those percentages of them to be over 0."""
+        shares = np.clip(rates, 1e-4, 100 - 1e-4) / 100
+        if not self.graded:
+            return scipy.special.ndtri(shares)
+        # Ratings keep more than the noise's sign, so its shape matters there, and it is logistic itself.
+        shared, shifts = self._variances.sum() ** 0.5, np.linspace(-6, 6, 601)
+        effects = shared * scipy.special.ndtri(np.linspace(0.005, 0.995, 100))
+        logits = (shifts[:, None] * math.hypot(shared, NOISE) + effects) / (NOISE * LOGISTIC_SCALE)
+        return np.interp(shares, scipy.special.expit(logits).mean(1), shifts)
+
+    def moments(self, first: float, second: float) -> Moments:
+        """Return the moments for two systems at these rates, in percent."""
+        steps = (self.points or SLIDER_POINTS) - 1 if self.graded else 1
+        # (systems, steps): how far each system's mean appeal lies above each step of the scale
+        above = self.shifts([first, second])[:, None] - SCALE_WIDTH * ((np.arange(steps) + 0.5) / steps - 0.5)
+        passed = scipy.special.ndtr(above)
+        means = passed.mean(1)
+        whole = float((passed @ (2 * np.arange(steps) + 1) / steps**2 - means**2).mean())
+        nodes, weights = np.polynomial.hermite_e.hermegauss(24)
+
+        def covariances(shared: float) -> Floats:
+            """Return those of the two systems' scores, where appeals have this variance in common."""
+            share = shared / (self._variances.sum() + NOISE**2)
+            given = scipy.special.ndtr((above + share**0.5 * nodes[:, None, None]) / (1 - share) ** 0.5).mean(
+                2
+            )
+            return np.cov(given.T, aweights=weights, ddof=0)
+
+        parts = []
+        for common, own in self._variances:
+            across = float(covariances(common)[0, 1])
+            parts.append((across, max(covariances(common + own).trace() / 2 - across, 0)))
+        middle, gap = means.mean(), (means[0] - means[1]) / (2 if self.side_by_side else 1)
+        noise = max(whole - np.sum(parts), whole / 1000)
+        return Moments(gap, parts[0], parts[1], noise, 1 if self.graded else middle * (1 - middle) / whole)

@@ -1,0 +1,89 @@
+"""Trials as duels of each two of their texts, under the Bradley-Terry model."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+import numpy as np
+import scipy
+
+from annotation.analysis.crossed import Floats, Integers, numbered
+from annotation.analysis.mixed.design import Sparse
+
+MISFIT_P = 0.01
+
+
+def chances(strengths: Floats) -> Floats:
+    """From (n, texts) strengths, return the chance that each text beats each other, as (n, texts, texts)."""
+    return scipy.special.expit(strengths[:, :, None] - strengths[:, None, :])
+
+
+class Duels:
+    """Each trial has two or more texts, and the lower rank wins. `strengths` are given for each judgement."""
+
+    def __init__(self, trials: Integers, systems: Integers, ranks: Floats) -> None:
+        self.trials, self._systems = numbered(trials), systems
+        order, sizes = np.argsort(self.trials, kind="stable"), np.bincount(self.trials)
+        # For each size of trial: its judgements as (trials, size), and their duels as (trials, size, size).
+        self._rows = [order[sizes[self.trials[order]] == size].reshape(-1, size) for size in np.unique(sizes)]
+        self._won = [(np.sign(ranks[rows][:, None] - ranks[rows][:, :, None]) + 1) / 2 for rows in self._rows]
+
+    def linearised(self, strengths: Floats) -> tuple[Floats, Sparse]:
+        """Return the working scores and their weights, whose least squares improve the strengths."""
+        scores, entries = np.zeros(len(strengths)), []
+        for rows, won in zip(self._rows, self._won, strict=True):
+            size, expected = rows.shape[1], chances(strengths[rows])
+            slopes = np.maximum(expected * (1 - expected), 1e-6)
+            curvature = slopes.sum(2)[:, :, None] * np.eye(size) - slopes
+            # Adding to all of a trial's scores changes nothing, so the constant only makes it solvable.
+            gains = np.linalg.solve(curvature + 1, (won - expected).sum(2)[:, :, None])[:, :, 0]
+            scores[rows] = strengths[rows] + gains
+            # The duels of one ranking are not independent, and are worth this share of as many that are.
+            parts = np.broadcast_arrays(3 / (size + 1) * curvature, rows[:, :, None], rows[:, None])
+            entries.append([part.ravel() for part in parts])
+        weights, down, across = map(np.concatenate, zip(*entries, strict=True))
+        return scores, scipy.sparse.csr_array((weights, (down, across)))
+
+    def expected_win_rates(self, strengths: Floats) -> Floats:
+        """Return the share of its own duels that each text is expected to win."""
+        found = np.zeros(len(strengths))
+        for rows in self._rows:
+            found[rows] = (chances(strengths[rows]).sum(2) - 0.5) / (rows.shape[1] - 1)
+        return found
+
+    def _by_pair(self, values: Iterable[Floats]) -> Floats:
+        """Sum a value of each duel for each two systems."""
+        size = self._systems.max() + 1
+        found = np.zeros(size**2)
+        for rows, own in zip(self._rows, values, strict=True):
+            systems = self._systems[rows]
+            found += np.bincount(
+                (systems[:, :, None] * size + systems[:, None]).ravel(), own.ravel(), size**2
+            )
+        return found.reshape(size, size) * (1 - np.eye(size))
+
+    @cached_property
+    def meetings(self) -> Floats:
+        """How often each two systems were in one trial."""
+        return self._by_pair(map(np.ones_like, self._won))
+
+    @cached_property
+    def decided(self) -> float:
+        """The share of duels that were no tie, counting one more that is decided."""
+        return (sum(int((won == 1).sum()) for won in self._won) + 1) / (self.meetings.sum() / 2 + 1)
+
+    def contradict(self, strengths: Floats, fitted: int) -> bool:
+        """Say whether the pairs' own results reject these strengths, of which so many were `fitted`.
+
+        This is Pearson's chi-square test, made cautious for pairs that met seldom or had few upsets.
+        """
+        met = self.meetings > 0
+        if (degrees := met.sum() // 2 - fitted) < 1:
+            return False
+        expected = [chances(strengths[rows]) for rows in self._rows]
+        wins = self._by_pair(self._won)[met]
+        gaps = np.maximum(abs(wins - self._by_pair(expected)[met]) - 0.5, 0)
+        variances = np.maximum(
+            self._by_pair(own * (1 - own) for own in expected)[met], wins * (1 - wins / self.meetings[met])
+        )
+        statistic = (gaps**2 / np.maximum(variances, 0.05)).sum() / 2
+        return bool(scipy.special.chdtrc(degrees, statistic) < MISFIT_P)

@@ -1,0 +1,209 @@
+"""Solving Henderson's mixed model equations, exactly or, for large crowds, by iteration.
+
+`ratios` are each term's variance over the noise's. With M the design's matrix, W its weights and D the ratios
+by column, the equations' matrix is M'WM + 1/D. P is the projection that REML is written in.
+"""
+
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Protocol
+
+import numpy as np
+import scipy
+
+from annotation.analysis.crossed import Floats
+from annotation.analysis.measures import LeftOut
+from annotation.analysis.mixed.design import ITEM, SUBJECT, Design
+
+MOST_EXACT_WORK = 1.5e9  # multiplications for one solution
+MOST_EXACT_NUMBERS = 2e7  # in one array
+MOST_STEPS = 1000
+PROBED_LEVELS = 40_000  # probes times levels, at which a standard error is off by a few thousandths
+
+
+class NotConverged(LeftOut):
+    def __init__(self) -> None:
+        super().__init__("the mixed model did not converge")
+
+
+class Equations(Protocol):
+    is_exact: bool
+    log_determinant: float
+
+    def solve(self, right: Floats, tolerance: float = ...) -> Floats:
+        """Solve the equations for each column of `right`."""
+
+    def traces(self, effects: Floats) -> Floats:
+        """Return the trace of Z'PZ for each term's columns Z. `effects` is the solution for the scores."""
+
+
+def equations_for(design: Design) -> Callable[[Floats], Equations]:
+    """Return a function that sets up the design's equations for given ratios."""
+    blocks = min((_Blocks(design, factor) for factor in (ITEM, SUBJECT)), key=lambda one: one.work)
+    if blocks.work <= MOST_EXACT_WORK and blocks.numbers <= MOST_EXACT_NUMBERS:
+        return partial(_Exact, blocks)
+    return partial(_Iterative, _Crowd(design))
+
+
+def _deviations(design: Design, ratios: Floats) -> Floats:
+    """Columns are scaled by their standard deviation, so that a variance of 0 needs no special case."""
+    found = design.membership @ np.sqrt(ratios)
+    found[: design.fixed_count] = 1
+    return found
+
+
+class _Blocks:
+    """The cross-products, split into a small block for each unit of one factor, and the other columns.
+
+    No judgement has two items, or two subjects, so those blocks can be eliminated one by one.
+    """
+
+    def __init__(self, design: Design, factor: str) -> None:
+        self.design, units = design, design.units_of(factor)
+        self.inner, self.outer = np.flatnonzero(units >= 0), np.flatnonzero(units < 0)
+        self.inner = self.inner[np.argsort(units[self.inner], kind="stable")]
+        sizes = np.bincount(units[self.inner], minlength=1)
+        count, width, others = len(sizes), max(int(sizes.max()), 1), len(self.outer)
+        self.shape = count, width
+        # Where each inner column lies once all blocks are padded to one width.
+        self.places = np.arange(len(self.inner)) + np.repeat(
+            np.cumsum(width - sizes) - (width - sizes), sizes
+        )
+        self.numbers = count * width * (width + others)
+        self.work = self.numbers * (width + others) + others**3
+
+    def padded(self, values: Floats) -> Floats:
+        """Arrange the inner rows of (columns, n) values as (units, width, n)."""
+        found = np.zeros((self.shape[0] * self.shape[1], values.shape[1]))
+        found[self.places] = values[self.inner]
+        return found.reshape(*self.shape, values.shape[1])
+
+    @cached_property
+    def parts(self) -> tuple[Floats, Floats, Floats]:
+        """Inner by inner (units, width, width), inner by outer (units, width, outer), and outer by outer."""
+        products, (count, width) = self.design.products, self.shape
+        by_outer, entries = products[:, self.outer].toarray(), products[self.inner][:, self.inner].tocoo()
+        within = np.zeros((count * width, width))
+        within[self.places[entries.row], self.places[entries.col] % width] = entries.data
+        return within.reshape(count, width, width), self.padded(by_outer), by_outer[self.outer]
+
+
+def _flat(blocks: Floats) -> Floats:
+    return blocks.reshape(blocks.shape[0] * blocks.shape[1], blocks.shape[2])
+
+
+class _Exact:
+    is_exact = True
+
+    def __init__(self, blocks: _Blocks, ratios: Floats) -> None:
+        self._blocks, design = blocks, blocks.design
+        within, across, outer = blocks.parts
+        deviations = _deviations(design, ratios)
+        scale = blocks.padded(deviations[:, None]) * blocks.padded(deviations[:, None]).mT
+        inner = within * scale + np.eye(blocks.shape[1])
+        self._inner_inverse = np.linalg.inv(inner) * scale
+        self._absorbed = self._inner_inverse @ across
+        self._reduced = outer - _flat(across).T @ _flat(self._absorbed)  # the Schur complement
+        scale = np.outer(deviations[blocks.outer], deviations[blocks.outer])
+        root = np.linalg.cholesky(self._reduced * scale + np.diag(blocks.outer >= design.fixed_count))
+        lower = scipy.linalg.lapack.dpotri(root, lower=True)[0]
+        self._outer_inverse = (lower + np.tril(lower, -1).T) * scale
+        self.log_determinant = np.linalg.slogdet(inner)[1].sum() + 2 * np.log(root.diagonal()).sum()
+
+    def solve(self, right: Floats, tolerance: float = 0) -> Floats:
+        blocks, found = self._blocks, np.empty_like(right)
+        inner = blocks.padded(right)
+        outer = self._outer_inverse @ (right[blocks.outer] - _flat(self._absorbed).T @ _flat(inner))
+        found[blocks.outer] = outer
+        found[blocks.inner] = (_flat(self._inner_inverse @ inner) - _flat(self._absorbed) @ outer)[
+            blocks.places
+        ]
+        return found
+
+    def traces(self, effects: Floats) -> Floats:
+        blocks, diagonal = self._blocks, np.empty(len(effects))
+        within, across, _ = blocks.parts
+        own = np.einsum("uii->ui", within - within @ self._inner_inverse @ within).ravel()
+        rest = _flat(across - within @ self._absorbed)
+        diagonal[blocks.inner] = (own - self._explained(rest))[blocks.places]
+        diagonal[blocks.outer] = self._reduced.diagonal() - self._explained(self._reduced)
+        return diagonal @ blocks.design.membership
+
+    def _explained(self, rows: Floats) -> Floats:
+        return np.einsum("ij,ij->i", rows @ self._outer_inverse, rows)
+
+
+class _Crowd:
+    """What the iterative solutions of one design share."""
+
+    def __init__(self, design: Design) -> None:
+        self.design, subjects, items = design, design.units_of(SUBJECT), design.units_of(ITEM)
+        self.transposed = design.matrix.T.tocsr()
+        unit, entries = np.where(items >= 0, 2 * items, 2 * subjects + 1), design.products.tocoo()
+        own = unit[entries.row] == unit[entries.col]
+        self.within_units = scipy.sparse.csc_array(
+            (entries.data[own], (entries.row[own], entries.col[own])), entries.shape
+        )
+        self.probes: Floats | None = None
+        self.probes_solved: Floats | None = None  # at the last ratios, as a start for the next
+
+    def times(self, columns: Floats) -> Floats:
+        products, matrix = self.design.products, self.design.weighted
+        return products @ columns if products.nnz < 2 * matrix.nnz else self.transposed @ (matrix @ columns)
+
+
+class _Iterative:
+    """Conjugate gradients, with each subject's and item's own block as the preconditioner."""
+
+    is_exact = False
+    log_determinant = 0.0  # is not known
+
+    def __init__(self, crowd: _Crowd, ratios: Floats) -> None:
+        self._crowd, design = crowd, crowd.design
+        variances = design.membership @ ratios
+        self._active = np.arange(len(variances)) < design.fixed_count
+        self._active |= variances > 0
+        self._precisions = np.divide(1, variances, where=variances > 0, out=np.zeros_like(variances))[:, None]
+        blocks = (crowd.within_units + scipy.sparse.diags_array(self._precisions[:, 0])).tocsc()
+        self._blocks = scipy.sparse.linalg.splu(blocks[self._active][:, self._active].tocsc())
+
+    def _times(self, columns: Floats) -> Floats:
+        return self._crowd.times(columns) + self._precisions * columns
+
+    def _preconditioned(self, rest: Floats) -> Floats:
+        found = np.zeros_like(rest)
+        found[self._active] = self._blocks.solve(rest[self._active])
+        return found
+
+    def solve(self, right: Floats, tolerance: float = 1e-7, start: Floats | None = None) -> Floats:
+        dot = partial(np.einsum, "ij,ij->j")
+        found = np.zeros_like(right) if start is None else start * self._active[:, None]
+        rest = right.copy() if start is None else right - self._times(found)
+        enough = tolerance**2 * dot(right, self._preconditioned(right))
+        direction = self._preconditioned(rest)
+        size = dot(rest, direction)
+        for _ in range(MOST_STEPS):
+            if not (unfinished := size > enough).any():
+                return found
+            change = self._times(direction)
+            length = unfinished * size / np.where(unfinished, dot(direction, change), 1)
+            found += length * direction
+            rest -= length * change
+            steepest, before = self._preconditioned(rest), size
+            size = dot(rest, steepest)
+            direction = steepest + direction * (unfinished * size / np.where(unfinished, before, 1))
+        raise NotConverged
+
+    def traces(self, effects: Floats) -> Floats:
+        """Estimate them with random signs (Hutchinson's method), as inverting would take too long."""
+        crowd, design = self._crowd, self._crowd.design
+        if crowd.probes is None:
+            count = int(np.clip(PROBED_LEVELS // min(map(len, design.terms)), 3, 12))
+            signs = np.random.default_rng(0).choice([-1.0, 1.0], (len(effects), count))
+            crowd.probes = np.zeros_like(signs)
+            # Dealt by the size of each effect, so that no name or order of rows changes the result.
+            for span in design.spans:
+                crowd.probes[span.start + np.argsort(abs(effects[span]))] = signs[span]
+        right = crowd.times(crowd.probes)
+        crowd.probes_solved = self.solve(right, 1e-5, crowd.probes_solved)
+        return (crowd.probes * (right - crowd.times(crowd.probes_solved))).mean(1) @ design.membership

@@ -1,0 +1,46 @@
+"""Checking that who judged a system, and on which items, has nothing to do with how high they score.
+
+A random effect is assumed to be drawn alike for all systems. If lenient subjects or easy items go to one
+system, the model removes most of that, but not all. Giving it each subject's and item's mix of systems as a
+covariate removes the rest (Mundlak, 1978), and the change that this makes is itself a test (Hausman, 1978).
+"""
+
+import numpy as np
+
+from annotation.analysis.crossed import Floats, numbered
+from annotation.analysis.mixed.design import indicators
+from annotation.analysis.mixed.layout import Layout
+from annotation.analysis.mixed.reml import Fit
+
+MOST_SYSTEMS = 50  # that can be compared
+
+
+class Exposure:
+    """What allowing for each subject's and item's mix of systems does to a fit, at the same variances."""
+
+    def __init__(self, fit: Fit, layout: Layout) -> None:
+        mixes = _mixes(layout)
+        self._effects = fit.equations.solve(fit.design.weighted.T @ mixes, 1e-3)
+        information = fit.products(mixes - fit.design.matrix @ self._effects, self._effects)
+        # Where each subject or item has one system only, its mix says nothing that the systems don't.
+        sizes, directions = np.linalg.eigh(information * fit.variances.sum())
+        known = directions[:, sizes > 1e-3] / np.sqrt(sizes[sizes > 1e-3])
+        self._covariance = known @ known.T * fit.variances.sum()
+        self._slopes = self._covariance @ (mixes.T @ fit.residuals) / fit.variances[-1]
+
+    def changes(self, targets: Floats) -> tuple[Floats, Floats]:
+        """Return the change in each of the (columns, means) targets, and the covariance of the changes."""
+        leaks = targets.T @ self._effects
+        return -leaks @ self._slopes, leaks @ self._covariance @ leaks.T
+
+
+def _mixes(layout: Layout) -> Floats:
+    """Return, for each judgement, the systems' shares among its subject's judgements and among its item's."""
+    found = [np.zeros((len(layout.systems), 0))]
+    for units in map(numbered, (layout.subjects, layout.items)):
+        counts = (indicators(units).T @ indicators(layout.systems)).toarray()
+        shares = (counts / counts.sum(1, keepdims=True))[:, 1:]
+        shares -= shares.mean(0)  # so that a mean stays that of the average subject and item
+        if layout.shape[0] <= MOST_SYSTEMS and shares.size and abs(shares).max() > 1e-9:
+            found.append(shares[units])
+    return np.hstack(found)

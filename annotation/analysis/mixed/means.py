@@ -1,0 +1,94 @@
+"""A fitted model's adjusted means, with the variance and degrees of freedom of any contrast of them."""
+
+from functools import cached_property
+
+import numpy as np
+
+from annotation.analysis.crossed import Floats, Integers
+from annotation.analysis.estimates import TOO_FEW, TOO_FEW_ITEMS, Sampling
+from annotation.analysis.mixed.design import ITEM, SUBJECT, indicators
+from annotation.analysis.mixed.layout import Degrees
+from annotation.analysis.mixed.reml import Fit
+from annotation.analysis.raters import FIXED
+
+CONFOUNDED = "the data can't tell this from a difference between subjects or between items"
+FEWEST_DEGREES = 0.5  # below these, the data say nothing about the variance
+ONE_DEGREE_ALLOWS = 1.5
+
+
+def most_degrees(among: float) -> float:
+    """Return the most degrees of freedom that a test may have, given those among its subjects or items.
+
+    A few subjects often agree by chance, and Satterthwaite's formula then forgets how few they are.
+    This limit keeps false findings near 5% with two or three subjects, and hardly binds from five on.
+    """
+    return max(among**2, ONE_DEGREE_ALLOWS) if among > 0 else 0
+
+
+def too_few(subjects: Integers, items: Integers, raters: str) -> str:
+    """Say why groups with so many subjects and items get no interval, or return nothing if they get one."""
+    if raters == FIXED:
+        return TOO_FEW_ITEMS if items.min() < 2 else ""
+    return TOO_FEW if min(subjects.min(), items.min()) < 2 else ""
+
+
+class Means:
+    """Weighted sums of the cells' true means, as a model estimates them.
+
+    `fixed` is (fixed effects, means), and `cells` is the same sums as (cells, means). With `these_raters`,
+    each mean includes the average of these raters' own effects, so that they are no longer a sample.
+    """
+
+    def __init__(self, fit: Fit, fixed: Floats, cells: Floats, *, these_raters: bool) -> None:
+        self.fit, self._these_raters, design = fit, these_raters, fit.design
+        self.targets = np.zeros((design.matrix.shape[1], fixed.shape[1]))
+        self.targets[: design.fixed_count] = fixed
+        self._unseen: dict[int, Floats] = {}  # by term: the part of the raters' effects that has no judgement
+        for place, (term, span) in enumerate(zip(design.terms, design.spans, strict=True)):
+            if these_raters and term.factor == SUBJECT:
+                raters = term.units.max() + 1
+                by_group = indicators(term.grouping).T @ cells / raters
+                self.targets[span] = own = by_group[term.grouping[term.cells[term.examples]]]
+                self._unseen[place] = raters * by_group.T @ by_group - own.T @ own
+        self.values: Floats = fit.effects @ self.targets
+
+    @cached_property
+    def _parts(self) -> Floats:
+        """(variances, means, means): the covariance of the means' errors, for each unit of each variance."""
+        design, solved = self.fit.design, self.fit.equations.solve(self.targets, 1e-5)
+        loadings = design.products @ solved
+        errors = loadings - self.targets
+        terms = [
+            errors[span].T @ errors[span] + self._unseen.get(n, 0) for n, span in enumerate(design.spans)
+        ]
+        return np.array([*terms, solved.T @ loadings])
+
+    def variance_parts(self, weights: Floats) -> Floats:
+        """Split the variance of a weighted sum of the means among the terms and the noise."""
+        return (
+            np.maximum(self._parts @ weights @ weights, 0) * self.fit.variances * (not self.fit.is_unanimous)
+        )
+
+    def sampling(self, parts: Floats, among: Degrees) -> Sampling | None:
+        """Return what a variance with these parts rests on, or None if the data don't identify it."""
+        subjects = np.inf if self._these_raters else among.subjects
+        degrees, most = self._satterthwaite(parts), most_degrees(min(subjects, among.items))
+        if degrees < FEWEST_DEGREES or not most:
+            return None
+        of_items = sum(parts[n] for n, term in enumerate(self.fit.design.terms) if term.factor == ITEM)
+        return Sampling(min(max(degrees, 1), most), subjects, of_items / (parts.sum() or 1))
+
+    @cached_property
+    def _doubt(self) -> Floats:
+        """The covariance of the estimated variances' logarithms. It is huge for what is not identified."""
+        estimated = self.fit.estimated
+        variances = self.fit.variances[estimated]
+        information = self.fit.information[np.ix_(estimated, estimated)] * np.outer(variances, variances)
+        sizes, directions = np.linalg.eigh(information)
+        return directions / np.maximum(sizes, 1e-12) @ directions.T
+
+    def _satterthwaite(self, parts: Floats) -> float:
+        own = parts[self.fit.estimated]
+        if own.sum() <= 1e-6 * parts.sum():
+            return np.inf
+        return float(2 * parts.sum() ** 2 / (own @ self._doubt @ own))
