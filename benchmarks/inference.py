@@ -48,6 +48,7 @@ from annotation.tasks.label.scoring import Labelling, LabelOptions
 
 SPREADS = (Spread(0.5, 0.25), Spread(1, 0.5), Spread(0.5, 0.5), Spread(1, 0))  # the runs take turns
 POPULATION = 400_000  # trials that fix a true value
+DOUBTED = ("easy items", "3 raters", "2 raters")  # where lme4 gets runs of equal systems too
 ANSWERS = {"pairwise": ["win", "loss"], "classification": ["yes", "no"], "label": ["wrong", "right"]}
 
 
@@ -186,7 +187,7 @@ def cell(options: argparse.Namespace, name: str, kind: str) -> Cell:
                     [] if lead.low is None or lead.high is None else [(lead.high - lead.low) / 2]
                 )
     form, found = {"pairwise": "duels", "ranking": "meetings"}.get(kind, "scores"), []
-    for own in (compared[True], compared[False] if name.endswith(" raters") else []):
+    for own in (compared[True], compared[False] if name in DOUBTED else []):
         theirs = lmer_tests([frame for _, frame in own], form)[:, 3] < ALPHA if own else [np.nan]
         found += [mean(clear for clear, _ in own) if own else np.nan, mean(theirs)]
     shares = [*np.mean(covered, 0), mean(false), mean(untested), *found]

@@ -7,6 +7,7 @@ are then simulated by their estimates and estimated variances alone, which is wh
 from bisect import bisect_left
 from functools import cache, cached_property
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import scipy
@@ -33,6 +34,19 @@ MOST_FOLLOWED = 5  # systems, for which Holm's steps are taken. Among more, they
 MOST_SUBJECTS = 10_000
 SEARCHED_JUDGEMENTS = 100_000  # past these, more subjects are not tried
 THOROUGH, QUICK = 600_000, 120_000  # the most judgements in a plan, for `study power` and the design check
+
+
+class MeanSquare(NamedTuple):
+    """A mean square of an analysis of variance, in every run."""
+
+    value: Floats
+    degrees: Floats | float
+
+    def pooled(self, other: "MeanSquare", where: np.ndarray) -> "MeanSquare":
+        degrees = self.degrees + where * other.degrees
+        return MeanSquare(
+            (self.value * self.degrees + where * other.value * other.degrees) / degrees, degrees
+        )
 
 
 class Simulation:
@@ -123,28 +137,45 @@ class Simulation:
         )
 
     @cached_property
-    def _draws(self) -> tuple[Floats, dict[str, Floats]]:
-        """Each system's error, and each factor's mean square over its expectation, for every run.
+    def _errors(self) -> Floats:
+        """Each system's error in every run. Every difference has the same draws, so power is smooth."""
+        followed = self._systems if self._systems <= MOST_FOLLOWED else 2
+        return np.random.default_rng(self._seed).normal(0, 0.5**0.5, (followed, RUNS))
 
-        Every difference has the same draws, so power is smooth.
+    def _estimated(self, variances: Floats) -> tuple[Floats, Floats]:
+        """Return each run's estimate of the difference's variance, and its degrees of freedom.
+
+        In a balanced plan, REML is an analysis of variance that pools mean squares which come out in the
+        wrong order. They are drawn here in units of the difference's variance.
         """
-        rng, among = np.random.default_rng(self._seed), self._layout.degrees_of_difference
-        degrees = {SUBJECT: max(among.subjects, 1), ITEM: max(among.items, 1)}
-        errors = rng.normal(0, 0.5**0.5, (min(self._systems, MOST_FOLLOWED), RUNS))
-        return errors, {factor: rng.chisquare(own, RUNS) / own for factor, own in degrees.items()}
+        rng, layout, design = np.random.default_rng([self._seed, 1]), self._layout, self._model[0]
+        parts, strata, rest = self._loads * variances, [], 0.0
 
-    def _estimated(self, parts: Floats) -> tuple[Floats, Floats]:
-        """From the true variance's parts, return each run's estimate of it and its degrees of freedom."""
-        design, among, noise = self._model[0], self._layout.degrees_of_difference, parts[-1]
-        variance, doubt = np.full(RUNS, noise), np.full(RUNS, noise**2 / max(design.residual_degrees, 1))
-        for factor, degrees in ((SUBJECT, among.subjects), (ITEM, among.items)):
-            own = np.array([term.factor == factor for term in design.terms] + [False])
-            if self._loads[own].sum() > self._loads[-1] / 2:
-                square = (parts[own].sum() + noise) * self._draws[1][factor]
-                variance += np.maximum(square - noise, 0)  # a variance is never estimated below 0
-                doubt += (square > noise) * square**2 / max(degrees, 1)
-            else:  # this factor all but cancels in the difference
-                variance += parts[own].sum()
+        def drawn(expected: float, degrees: float) -> MeanSquare:
+            return MeanSquare(expected * rng.chisquare(max(degrees, 1), RUNS) / max(degrees, 1), degrees)
+
+        for factor, among, between in zip(
+            (SUBJECT, ITEM), layout.degrees_of_difference, layout.degrees, strict=True
+        ):
+            own = [place for place, term in enumerate(design.terms) if term.factor == factor]
+            if self._loads[own].sum() < self._loads[-1] / 2:  # this factor all but cancels in the difference
+                rest += parts[own].sum()
+                continue
+            square = drawn(parts[own].sum() + parts[-1], among)
+            if not self._kind.side_by_side and len(own) > 1:
+                shared = variances[own[0]] * self._loads[own[1]] * self._systems
+                whole = drawn(parts[own].sum() + parts[-1] + shared, between)
+                square = square.pooled(whole, whole.value < square.value)
+            strata.append(square)
+        noise = residual = drawn(
+            parts[-1], max(design.residual_degrees - sum(np.max(s.degrees) for s in strata), 1)
+        )
+        for square in strata:
+            noise = noise.pooled(square, square.value < residual.value)
+        above = [MeanSquare((s.value > noise.value) * s.value, s.degrees) for s in strata]
+        left = noise.value * (1 - sum(square.value > 0 for square in above))
+        variance = rest + left + sum(square.value for square in above)
+        doubt = left**2 / noise.degrees + sum(square.value**2 / square.degrees for square in above)
         return variance, np.clip(variance**2 / doubt, 1, self._most_degrees)
 
     @property
@@ -170,12 +201,12 @@ class Simulation:
         if not self._can_compare:
             return 0
         moments = self._latent.moments(*self.rates(difference))
-        parts, gap, null = self._loads * self._variances(moments), moments.gap, moments.null_factor
+        variances, gap, null = self._variances(moments), moments.gap, moments.null_factor
         if self._by_strengths:
             gap, null = self._on_the_logit_scale(moments), 1
-        variance, degrees = self._estimated(parts)
-        errors = self._draws[0] if self._systems <= MOST_FOLLOWED else self._draws[0][:2]
-        means = errors * parts.sum() ** 0.5 + gap * np.append([0.5, -0.5], np.zeros(len(errors) - 2))[:, None]
+        variance, degrees = self._estimated(variances)
+        leads = gap * np.append([0.5, -0.5], np.zeros(len(self._errors) - 2))
+        means = leads[:, None] + self._errors * (self._loads @ variances) ** 0.5
         gaps = np.array([first - second for first, second in combinations(means, 2)])
         p = 2 * scipy.special.stdtr(degrees, -abs(gaps) / np.sqrt(variance * null))
         return 100 * float(_first_is_significant(p, self._systems * (self._systems - 1) // 2).mean())

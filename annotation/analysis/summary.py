@@ -13,6 +13,7 @@ from annotation.analysis.tables import any_differ, not_compared, whom
 from workspace.phrasing import counted, joined
 
 MOST_NAMED = 6  # systems, pairs or effects. The tables have the rest.
+CROWD = 100  # subjects. More are about as certain as raters in general, and are not worth a second test.
 FEW = 5  # subjects or items, with which a test has very few degrees of freedom
 
 
@@ -61,7 +62,8 @@ def _standing(statistics: TaskStatistics) -> Iterator[str]:
         if one.value is not None
     ]
     more = f"; {counted(len(systems) - MOST_NAMED, 'other')} follow" if len(systems) > MOST_NAMED else ""
-    yield f"{lead} {measure.words} was {joined(said)}{more}."
+    if said:
+        yield f"{lead} {measure.words} was {joined(said)}{more}."
 
 
 def _say_p(tests: dict[Pair, Tested], pair: Pair) -> str:
@@ -100,7 +102,7 @@ def _pairs(statistics: TaskStatistics) -> Iterator[str]:
 
 def _clear_only_for_these_raters(statistics: TaskStatistics) -> list[Pair]:
     unclear = [pair for pair, one in statistics.pairs.items() if not one.is_clear]
-    if statistics.raters == FIXED or not unclear:
+    if statistics.raters == FIXED or not unclear or statistics.judgements.subject.used > CROWD:
         return []
     return [pair for pair in unclear if statistics.pairs_for_these_raters[pair].is_clear]
 

@@ -15,9 +15,10 @@ from annotation.analysis.crossed import Floats
 from annotation.analysis.measures import LeftOut
 from annotation.analysis.mixed.design import ITEM, SUBJECT, Design
 
-MOST_EXACT_WORK = 1.5e9  # multiplications for one solution
+MOST_EXACT_WORK = 6e8  # multiplications for one solution
 MOST_EXACT_NUMBERS = 2e7  # in one array
 MOST_STEPS = 1000
+FEW_LEVELS = 30
 PROBED_LEVELS = 40_000  # probes times levels, at which a standard error is off by a few thousandths
 
 
@@ -195,15 +196,23 @@ class _Iterative:
         raise NotConverged
 
     def traces(self, effects: Floats) -> Floats:
-        """Estimate them with random signs (Hutchinson's method), as inverting would take too long."""
-        crowd, design = self._crowd, self._crowd.design
+        """Estimate them from a few probes (Hutchinson's method), as inverting would take too long."""
+        crowd = self._crowd
         if crowd.probes is None:
-            count = int(np.clip(PROBED_LEVELS // min(map(len, design.terms)), 3, 12))
-            signs = np.random.default_rng(0).choice([-1.0, 1.0], (len(effects), count))
-            crowd.probes = np.zeros_like(signs)
-            # Dealt by the size of each effect, so that no name or order of rows changes the result.
-            for span in design.spans:
-                crowd.probes[span.start + np.argsort(abs(effects[span]))] = signs[span]
+            crowd.probes = _probes(crowd.design, effects)
         right = crowd.times(crowd.probes)
         crowd.probes_solved = self.solve(right, 1e-5, crowd.probes_solved)
-        return (crowd.probes * (right - crowd.times(crowd.probes_solved))).mean(1) @ design.membership
+        return (crowd.probes * (right - crowd.times(crowd.probes_solved))).sum(1) @ crowd.design.membership
+
+
+def _probes(design: Design, effects: Floats) -> Floats:
+    """Return columns whose outer products add up to the identity: on average, or for a small term exactly."""
+    large = [span for span in design.spans if span.stop - span.start > FEW_LEVELS]
+    few = [n for span in design.spans if span not in large for n in range(span.start, span.stop)]
+    count = int(np.clip(PROBED_LEVELS // min((s.stop - s.start for s in large), default=1), 3, 12))
+    signs = np.random.default_rng(0).choice([-1, 1], (len(effects), count)) / count**0.5
+    probes = np.zeros((len(effects), count + len(few)))
+    for span in large:  # dealt by the size of each effect, so that no name or order of rows matters
+        probes[span.start + np.argsort(abs(effects[span])), :count] = signs[span]
+    probes[few, count + np.arange(len(few))] = 1
+    return probes

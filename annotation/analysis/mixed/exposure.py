@@ -20,7 +20,7 @@ class Exposure:
 
     def __init__(self, fit: Fit, layout: Layout) -> None:
         mixes = _mixes(layout)
-        self._effects = fit.equations.solve(fit.design.weighted.T @ mixes, 1e-3)
+        self._effects = fit.equations.solve(fit.design.weighted.T @ mixes, 1e-2)
         information = fit.products(mixes - fit.design.matrix @ self._effects, self._effects)
         # Where each subject or item has one system only, its mix says nothing that the systems don't.
         sizes, directions = np.linalg.eigh(information * fit.variances.sum())
@@ -39,8 +39,8 @@ def _mixes(layout: Layout) -> Floats:
     found = [np.zeros((len(layout.systems), 0))]
     for units in map(numbered, (layout.subjects, layout.items)):
         counts = (indicators(units).T @ indicators(layout.systems)).toarray()
-        shares = (counts / counts.sum(1, keepdims=True))[:, 1:]
+        shares = counts / counts.sum(1, keepdims=True)
         shares -= shares.mean(0)  # so that a mean stays that of the average subject and item
-        if layout.shape[0] <= MOST_SYSTEMS and shares.size and abs(shares).max() > 1e-9:
+        if layout.shape[0] <= MOST_SYSTEMS and abs(shares).max() > 1e-9:
             found.append(shares[units])
     return np.hstack(found)

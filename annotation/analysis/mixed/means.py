@@ -9,6 +9,7 @@ from annotation.analysis.estimates import TOO_FEW, TOO_FEW_ITEMS, Sampling
 from annotation.analysis.mixed.design import ITEM, SUBJECT, indicators
 from annotation.analysis.mixed.layout import Degrees
 from annotation.analysis.mixed.reml import Fit
+from annotation.analysis.mixed.threads import one_thread
 from annotation.analysis.raters import FIXED
 
 CONFOUNDED = "the data can't tell this from a difference between subjects or between items"
@@ -53,9 +54,10 @@ class Means:
         self.values: Floats = fit.effects @ self.targets
 
     @cached_property
+    @one_thread()
     def _parts(self) -> Floats:
         """(variances, means, means): the covariance of the means' errors, for each unit of each variance."""
-        design, solved = self.fit.design, self.fit.equations.solve(self.targets, 1e-5)
+        design, solved = self.fit.design, self.fit.equations.solve(self.targets, 1e-4)
         loadings = design.products @ solved
         errors = loadings - self.targets
         terms = [

@@ -10,6 +10,7 @@ import numpy as np
 from annotation.analysis.crossed import Floats
 from annotation.analysis.mixed.design import Design
 from annotation.analysis.mixed.equations import Equations, NotConverged, equations_for
+from annotation.analysis.mixed.threads import one_thread
 
 MOST_ROUNDS = 100
 LEAST_NOISE = 1e-5  # as a share of all variance. Without any noise, the equations have no single solution.
@@ -90,6 +91,7 @@ class MixedModel(ABC):
     def _fitted(self) -> Fit: ...
 
     @cached_property
+    @one_thread()
     def _outcome(self) -> Fit | None:
         try:
             return self._fitted()
@@ -104,6 +106,7 @@ class MixedModel(ABC):
         return self._outcome
 
 
+@one_thread()
 def model_at(design: Design, scores: Floats, variances: Floats) -> Fit:
     """Return the model with its variances given, and not estimated."""
     return Fit(design, scores, variances, equations_for(design)(variances[:-1] / variances[-1]))
@@ -145,9 +148,11 @@ def _maximise(at: Callable[[Floats], Fit], start: Floats, least: Floats) -> Fit:
             return current
         if current.equations.is_exact:
             if (better := _first_better(at, current, step)) is None:
-                if slope @ step < ROUGH_GAIN:  # the likelihood is flat to within rounding
+                # Rounding can spoil Newton's step. This one always climbs, unless the top is reached.
+                ratios = np.divide(current.observed, current.expected, where=shows, out=np.ones(len(step)))
+                better = at(np.maximum(variances * np.sqrt(ratios), least))
+                if better.deviance > current.deviance - ROUGH_GAIN**2:
                     return current
-                break
             current = better
         else:  # there is no likelihood to check, but a slope that turns back shows too long a step
             damping = damping / 2 if slope @ before < -(slope @ step) else min(1.5 * damping, 1)

@@ -15,6 +15,7 @@ from annotation.analysis.mixed.exposure import Exposure
 from annotation.analysis.mixed.intervals import score_interval, t_interval
 from annotation.analysis.mixed.layout import Layout, units_in
 from annotation.analysis.mixed.means import CONFOUNDED, Means, too_few
+from annotation.analysis.mixed.threads import one_thread
 from annotation.analysis.raters import FIXED
 
 BORROWED = 5  # judgements' worth of the pooled variance that a group's own variance is steadied with
@@ -127,9 +128,11 @@ class ScoreModel(reml.MixedModel):
         self._conditions, conditions = np.unique(found.conditions, return_inverse=True)
         self.layout = Layout(found.subjects, found.items, own, conditions)
         self._means: dict[tuple[bool, str], Means] = {}
+        self._changes: dict[Means, tuple[Floats, Floats]] = {}
+        self._centre = self.scores.mean()
 
     def _fitted(self) -> reml.Fit:
-        return reml.fit(self.layout.design, self.scores - self.scores.mean())
+        return reml.fit(self.layout.design, self.scores - self._centre)
 
     def share_a_condition(self, first: int, second: int) -> bool:
         return bool(self.layout.counts[np.searchsorted(self._systems, [first, second])].all(0).any())
@@ -163,6 +166,7 @@ class ScoreModel(reml.MixedModel):
             self._means[by_cell, raters] = found
         return self._means[by_cell, raters]
 
+    @one_thread()
     def _contrast(self, places: Integers, given: list[float], raters: str, *, by_cell: bool) -> Contrast:
         means, groups = self._adjusted(by_cell, raters), self._cell_groups if by_cell else self._system_groups
         weights, sizes = np.array(given, float), groups.sizes[places]
@@ -178,7 +182,7 @@ class ScoreModel(reml.MixedModel):
         varies = not self.fit.is_unanimous and groups.pooled > NOTHING**2
         found = Contrast(
             weights,
-            means.values[places] + self.scores.mean(),
+            means.values[places] + self._centre,
             float(weights @ groups.means[places]),
             sizes,
             groups.variances[places],
@@ -191,7 +195,9 @@ class ScoreModel(reml.MixedModel):
         )
         if not (varies and sampling):
             return found
-        changes, covariance = self._exposure.changes(means.targets[:, places])
+        if means not in self._changes:
+            self._changes[means] = self._exposure.changes(means.targets)
+        changes, covariance = self._changes[means][0][places], self._changes[means][1][np.ix_(places, places)]
         change, added = (weights @ changes) ** 2, weights @ covariance @ weights
         if change < max(SUSPECT * added, MATERIAL * parts.sum()) or added > MOST_ADDED * parts.sum():
             return found

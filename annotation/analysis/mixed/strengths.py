@@ -75,8 +75,8 @@ class StrengthModel(reml.MixedModel):
             information = (self._fixed.T @ weights @ self._fixed).toarray()
             aim = np.linalg.solve(information + prior, information @ improve(scores, weights, information))
             step = aim - point
-            damping *= 0.5 if step @ before < 0 else 1
-            if (longest := damping * np.ptp(self._coding @ step)) < SETTLED:
+            damping *= 0.5 if step @ prior @ before < 0 else 1
+            if (longest := 2 * damping * abs(centring @ self._coding @ step).max()) < SETTLED:
                 return aim
             point, before = point + damping * step / max(1, longest / 2), step
         raise NotConverged

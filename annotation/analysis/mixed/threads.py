@@ -1,0 +1,25 @@
+"""Keeping linear algebra on one thread.
+
+The model's matrices are small. Further threads mostly wait by spinning, which triples the CPU time and takes
+the cores that subjects' requests need.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+
+@cache
+def _controller() -> Any:
+    import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, and only loaded ones are found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Use this in a `with` statement, or as a decorator."""
+    with _controller().limit(limits=1, user_api="blas"):
+        yield
