@@ -48,7 +48,12 @@ from annotation.tasks.label.scoring import Labelling, LabelOptions
 
 SPREADS = (Spread(0.5, 0.25), Spread(1, 0.5), Spread(0.5, 0.5), Spread(1, 0))  # the runs take turns
 POPULATION = 400_000  # trials that fix a true value
-DOUBTED = ("easy items", "3 raters", "2 raters")  # where lme4 gets runs of equal systems too
+DOUBTED = (
+    "lenient raters",
+    "easy items",
+    "3 raters",
+    "2 raters",
+)  # where lme4 gets runs of equal systems too
 ANSWERS = {"pairwise": ["win", "loss"], "classification": ["yes", "no"], "label": ["wrong", "right"]}
 
 
@@ -174,8 +179,9 @@ def cell(options: argparse.Namespace, name: str, kind: str) -> Cell:
     for differ, runs in ((False, options.runs), (True, options.runs // 2)):
         # A gap of about the interval's reach is found about half the time, where tests differ most.
         gaps = {study: study.gap_for(1.1 * median(reaches[study])) if differ else 0 for study in studies}
-        for study in islice(cycle(studies), runs):
-            run = study.run(gaps[study])
+        # The better system is by turns the one that an uneven design favours, and the other one.
+        for sign, study in islice(cycle(product((1, -1), studies)), runs):
+            run = study.run(sign * gaps[study])
             lead = run.lead
             covered.append(run.covers())
             untested.append(lead.p is None)

@@ -27,7 +27,7 @@ class Spread:
 
 @dataclass(frozen=True)
 class World:
-    """The subjects and items of one run. Their effects are (units, systems), and `leniency` is one of each."""
+    """The subjects and items of one run. Their effects are (units, systems)."""
 
     leniency: Floats
     ease: Floats
@@ -77,7 +77,9 @@ def _crossed(subjects: int, items: int) -> tuple[Integers, Integers]:
     return np.repeat(np.arange(subjects), items), np.tile(np.arange(items), subjects)
 
 
-def _dealt(rng: np.random.Generator, subject: Integers, item: Integers, odds: Floats, kind: str) -> Trials:
+def _dealt(
+    rng: np.random.Generator, subject: Integers, item: Integers, odds: np.ndarray, kind: str
+) -> Trials:
     """Give each trial systems that are drawn by their (trials, systems) odds."""
     order = np.argsort(rng.exponential(size=odds.shape) / np.maximum(odds, 1e-12), axis=1)
     return Trials(subject, item, 0 * item, order[:, : _texts(kind)])
@@ -108,19 +110,19 @@ def _paper(rng: np.random.Generator, world: World, kind: str, systems: int) -> T
 def _lenient(rng: np.random.Generator, world: World, kind: str, systems: int) -> Trials:
     subject, item = _crossed(16, 40)
     odds = np.where(world.leniency[subject, None] > 0, [3, 1, 2, 2], [1, 3, 2, 2])
-    return _dealt(rng, subject, item, odds[:, :systems] * 1.0, kind)
+    return _dealt(rng, subject, item, odds[:, :systems], kind)
 
 
 def _easy(rng: np.random.Generator, world: World, kind: str, systems: int) -> Trials:
     subject, item = _crossed(12, 48)
     odds = np.where(world.ease[item, None] > 0, [2, 1, 1, 1], [0, 1, 1, 1])
-    return _dealt(rng, subject, item, odds[:, :systems] * 1.0, kind)
+    return _dealt(rng, subject, item, odds[:, :systems], kind)
 
 
 def _partly_shared(rng: np.random.Generator, world: World, kind: str, systems: int) -> Trials:
     subject, item = _crossed(12, 60)
     odds = np.column_stack([item < 40, item >= 20, item >= 0, item >= 0])
-    return _dealt(rng, subject, item, odds[:, :systems] * 1.0, kind).where(rng.random(len(item)) < 0.6)
+    return _dealt(rng, subject, item, odds[:, :systems], kind).where(rng.random(len(item)) < 0.6)
 
 
 def _heavy(rng: np.random.Generator, world: World, kind: str, systems: int) -> Trials:
@@ -167,10 +169,10 @@ def noise(rng: np.random.Generator, kind: str, shape: tuple[int, ...]) -> Floats
 
 
 def scores_of(kind: str, appeal: Floats) -> Floats:
-    """From (trials, texts) appeals, return ranks, ratings, or 1 for a text that passes or is labelled right."""
+    """From (trials, texts) appeals, return ranks, ratings, or 1 for passing or a right label."""
     if kind in CONTESTS:
-        return 1.0 + (appeal[:, None, :] > appeal[:, :, None]).sum(2)
-    return 1.0 + np.searchsorted(LIKERT_STEPS, appeal) if kind == "rating" else 1.0 * (appeal > 0)
+        return (1 + (appeal[:, None, :] > appeal[:, :, None]).sum(2)).astype(float)
+    return (1 + np.searchsorted(LIKERT_STEPS, appeal) if kind == "rating" else appeal > 0).astype(float)
 
 
 def answered(rng: np.random.Generator, kind: str, world: World, trials: Trials, means: Floats) -> Floats:
@@ -184,7 +186,7 @@ def answered(rng: np.random.Generator, kind: str, world: World, trials: Trials, 
 
 
 def true_values(kind: str, appeal: Floats) -> tuple[float, float]:
-    """From many (trials, systems) appeals, return the first system's measure, and its lead over the second."""
+    """From many (trials, systems) appeals, return the first system's measure, and its lead over the next."""
     scores = scores_of(kind, appeal)
     own, other = scores[:, 0].mean(), scores[:, 1].mean()
     if kind in CONTESTS:

@@ -13,6 +13,7 @@ from annotation.analysis.estimates import Estimate
 from annotation.analysis.measures import LeftOut, Measure
 from annotation.analysis.mixed.duels import Duels
 from annotation.analysis.mixed.layout import Layout, effects_in_words
+from annotation.analysis.mixed.means import too_few
 from annotation.analysis.mixed.scores import ScoreModel
 from annotation.analysis.mixed.strengths import StrengthModel
 from annotation.analysis.observed import unbounded
@@ -175,7 +176,12 @@ class Contests(TaskStatistics):
 
     def compare(self, first: str, second: str, raters: str) -> Estimate:
         own = self.model_of_pair(first, second)
-        if self._meets_others_too(first, second) and not self.strength_model.misfits:
+        # Trials against others add to a pair's own meetings, and don't stand in for them.
+        subjects, items = (
+            np.array([len(np.unique(units))]) for units in (own.layout.subjects, own.layout.items)
+        )
+        has_met = not too_few(subjects, items, raters)
+        if has_met and self._meets_others_too(first, second) and not self.strength_model.misfits:
             found = self.strength_model.win_rate(self._places[first], self._places[second], raters)
             return replace(found, observed=float(own.scores.mean())).scaled(100)
         return own.over_systems({0: 1}, raters).of_rates(0.5).scaled(100)
@@ -193,10 +199,15 @@ class Contests(TaskStatistics):
     def say_win(self, first: str, did: str, second: str, found: Estimate, p: str) -> str:
         """Word a clear difference. Only a rate that was counted is said to be what happened."""
         if WIN_RATE.differs(found):
+            if self.compares_strengths and self._meets_others_too(first, second):
+                second += ", counting their trials against others too"
             return f"{first} is preferred to {second}, with a win rate of {WIN_RATE.said(found, p)}."
         return f"{first} was {did} {second}, with a win rate of {WIN_RATE.said(found, p)}."
 
     def win_rates(self) -> dict[str, Estimate]:
+        if self.is_complete and np.allclose(self.win_shares, self.scores):  # the main measure, rescaled
+            worst, span = self.scale[0], self.scale[1] - self.scale[0]
+            return {s: self.observed(s).scaled(100 / span, -100 * worst / span) for s in self.judged}
         rivalled = {system: rows[self._rivals_met[rows] > 0] for system, rows in self.rows.items()}
         return {s: self.shares(self.win_shares[rows], rows)[0].scaled(100) for s, rows in rivalled.items()}
 
@@ -225,23 +236,31 @@ class Contests(TaskStatistics):
                 f"In {self.kind}, each system's score and each pair's wins had a model, with {effects}."
             )
         elif self._rivals_met.any():
-            by_condition = " in each condition" * (self.strength_model.layout.shape[1] > 1)
+            by_condition = " in each condition" * self.strength_model.by_condition
             pairs = "by their strengths" if self.compares_strengths else "on their own meetings"
             said.append(
                 f"In {self.kind}, adjusted scores come from a Bradley-Terry model with a strength for each "
                 f"system{by_condition} and random effects of subjects and of items by system, fitted by "
-                f"marginal quasi-likelihood. Systems that met were compared {pairs}."
+                f"marginal quasi-likelihood with a weak prior that keeps the strengths finite. "
+                f"Systems that met were compared {pairs}."
             )
         return said
 
-    def cautions(self) -> list[str]:
-        said = super().cautions() + [MISFIT] * self.misfits
-        with suppress(LeftOut):
-            if not self.is_complete and self.strength_model.parts.any():
-                said.append(
-                    "The systems fall into sets that never met, not even through others, "
-                    "so scores and their order hold only within each set."
-                )
+    @property
+    def allows_for_conditions(self) -> bool:
+        return self.judgements.condition.used > 1 and (self.is_complete or self.strength_model.by_condition)
+
+    def cautions_on_design(self) -> list[str]:
+        if self.is_complete:
+            return []
+        said, model = [MISFIT] * self.misfits, self.strength_model
+        if model.parts.any():
+            said.append(
+                "The systems fall into sets that never met, not even through others, "
+                "so scores and their order hold only within each set."
+            )
+        if self.judgements.condition.used > 1 and not model.by_condition:
+            said.append("The systems met too seldom in each condition, so the strengths pool the conditions.")
         return said
 
 

@@ -105,7 +105,7 @@ class Simulation:
         """The design, its terms before any are dropped, and the difference in fixed effects and in cells."""
         layout = self._layout
         lead = np.append([1, -1], np.zeros(self._systems))[: layout.shape[0], None]
-        cells = layout.averaging @ lead
+        cells = layout.averaging(layout.scope(np.arange(min(2, layout.shape[0])))) @ lead
         if not self._by_strengths:
             return layout.design, layout.terms, layout.coding.T @ cells, cells
         terms = crossed_terms(layout.subjects, layout.items, layout.cells, [layout.system_of_cell])
@@ -133,7 +133,8 @@ class Simulation:
         variances = self._variances(self._latent.moments(self.rate, self.rate)) + 1e-9
         fit = model_at(design, np.zeros(design.fixed.shape[0]), variances)
         return (
-            Means(fit, fixed, cells, these_raters=self.raters == FIXED).variance_parts(np.ones(1)) / variances
+            Means(fit, fixed, cells, self._layout.fixed_raters(self.raters, None)).variance_parts(np.ones(1))
+            / variances
         )
 
     @cached_property

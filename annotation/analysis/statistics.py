@@ -27,7 +27,7 @@ from annotation.analysis.reliability import krippendorff_alpha, with_the_rest
 from annotation.design.cells import POOLED, About
 from annotation.tasks import TASK_KINDS
 from annotation.tasks.kind import TaskKind
-from workspace.phrasing import counted
+from workspace.phrasing import counted, joined, listed
 
 MOST_COMPARED = 50  # systems
 NO_SHARED_CONDITION = "they share no condition"
@@ -252,9 +252,17 @@ class TaskStatistics(ABC):
         return sorted(standing, key=lambda system: -round(standing[system], 7))
 
     @property
+    def allows_for_conditions(self) -> bool:
+        """Whether all adjusted scores are over the same mix of conditions."""
+        layout = self.model.layout
+        return layout.shape[1] > 1 and (
+            not layout.has_cell_means or bool(layout.shared_by(np.unique(layout.systems)))
+        )
+
+    @property
     def adjusts_for(self) -> str:
         """What an adjusted estimate allows for, in words."""
-        return "who judged which items" + (" in which condition" if len(self.conditions) > 1 else "")
+        return "who judged which items" + " in which condition" * self.allows_for_conditions
 
     def models_in_words(self) -> list[str]:
         """Name the effects that the models of these data have, for the methods paragraph."""
@@ -266,7 +274,31 @@ class TaskStatistics(ABC):
         """Say what the reader must know before trusting the order of the systems."""
         if isinstance(self._standings, LeftOut):
             return [f"The scores and their order are only as observed, because {self._standings}."]
-        return []
+        said = self.cautions_on_design()
+        with suppress(LeftOut):
+            if pair := self._against_the_order:
+                said.append(f"The difference between {joined(pair)} runs against the order of the scores.")
+        return said
+
+    def cautions_on_design(self) -> list[str]:
+        layout = self.model.layout
+        if layout.counts.all():
+            return []
+        shared = [
+            self.conditions[code]
+            for code in self.model.conditions_of_mean(self.systems.index(self.judged[0]))
+        ]
+        if layout.sets.any() or (layout.has_cell_means and not shared):
+            return [
+                "No condition has all the systems, so their scores and order also reflect their conditions. "
+                "A pair is compared only in the conditions that it shares."
+            ]
+        if not layout.has_cell_means:
+            return ["Not every system was judged in every condition, so each is taken to affect all alike."]
+        return [
+            "Not every system was judged in every condition. Adjusted scores are over those that all share "
+            f"({listed(shared)}), and each pair is compared in those that it shares."
+        ]
 
     def require_comparable(self) -> None:
         if len(self.judged) < 2:
@@ -310,11 +342,18 @@ class TaskStatistics(ABC):
         if untested := [one.estimate.why for one in pairs.values() if one.p_holm is None]:
             is_general = len(untested) == len(pairs) and untested[0] == self.too_few
             raise LeftOut(self.too_few if is_general else "not every pair of systems could be compared")
-        clear = {pair: one.estimate.value or 0 for pair, one in pairs.items() if one.is_clear}
-        for (first, second), value in clear.items():
-            if (value > self.no_difference) != (self.ordered.index(first) < self.ordered.index(second)):
-                raise LeftOut(f"the difference between {first} and {second} runs against the systems' order")
-        return letters(self.ordered, list(clear))
+        if self._against_the_order:
+            raise LeftOut("a clear difference runs against the order of the scores")
+        return letters(self.ordered, [pair for pair, one in pairs.items() if one.is_clear])
+
+    @cached_property
+    def _against_the_order(self) -> Pair | None:
+        """A pair whose clear winner has the lower score, as in a circle of preferences."""
+        for (first, second), one in self.pairs.items():
+            is_ahead = (one.estimate.value or 0) > self.no_difference
+            if one.is_clear and is_ahead != (self.ordered.index(first) < self.ordered.index(second)):
+                return first, second
+        return None
 
     def _effect(self, system: str, weights: Mapping[str, float]) -> Estimate:
         if not all(len(self.rows_for_model(system, condition)) for condition in weights):

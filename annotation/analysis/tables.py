@@ -71,7 +71,7 @@ def on_intervals(of: Result, estimates: Sequence[Estimate]) -> list[str]:
     if of.statistics.raters == FIXED:
         said = f"Intervals are 95%, and are over items: they hold for {whom(of.statistics)} only."
     said += f" {WIDENED}" * any(one.is_widened for one in estimates)
-    lacking = (one for one in estimates if one.value is not None and one.low is None)
+    lacking = (one for one in estimates if one.low is None and (one.value is not None or one.why))
     reasons = dict.fromkeys(one.why or of.statistics.too_few for one in lacking)
     return [" ".join([said, *(f"Some have none, as {reason}." for reason in reasons)])] if estimates else []
 
@@ -261,8 +261,7 @@ def effects(of: Result) -> Table:
             f"Differences are in the {statistics.measure.words}. An interaction is the completion's effect "
             "after the longest prompt, minus that after the shortest. A design is within or between subjects."
         )
-        reasons = dict.fromkeys(one.estimate.why for one in tests.values() if one.estimate.value is None)
-        notes += [meaning, *[on_adjusting(of)] * differ, *(f"Some are empty, as {why}." for why in reasons)]
+        notes += [meaning, *[on_adjusting(of)] * differ]
         notes += on_tests(of, list(tests.values()))
     rows: list[list[Value]] = [
         [e.system, e.name, e.lies, *cells_with_observed(one)] for e, one in tests.items()

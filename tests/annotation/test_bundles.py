@@ -1,17 +1,19 @@
 import io
 import json
+import re
 from pathlib import Path
 from zipfile import ZipFile
 
+import pandas as pd
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 from django.urls import reverse
 
 from annotation.analysis.replication import compare_runs
-from annotation.bundle.archive import pack
+from annotation.bundle.archive import STATISTICS, pack
 from annotation.bundle.contents import Bundle
-from annotation.bundle.verifying import faults_in
+from annotation.bundle.verifying import Verdict, verify
 from annotation.bundling import bundle_study, import_bundle, snapshot
 from annotation.exports import build_table
 from annotation.lifecycle import open_study
@@ -26,6 +28,7 @@ from workspace.tables.writing import write_csv
 from workspace.teams import default_team
 
 pytestmark = pytest.mark.django_db
+EARLIER = Path(__file__).parents[1] / "stored" / "bundle-1.zip"
 TEXTS = {
     (item, system, "5+5"): f'={item} "{system}",\nsì'
     for item in ("007", "None", "x")
@@ -55,7 +58,7 @@ def answered():
 
 def test_a_bundle_holds_the_studys_own_tables_and_nothing_that_names_a_subject(answered):
     bundle = read(bundle_study(answered))
-    assert faults_in(bundle) == []
+    assert verify(bundle) == Verdict(faults=[], corrections=[])
     assert {
         "spec.toml",
         "instructions.toml",
@@ -85,19 +88,73 @@ def test_verifying_finds_what_was_changed_even_under_new_checksums(answered):
         assert old in bundle.files[path]
         return read(pack(bundle.manifest, bundle.files | {path: bundle.files[path].replace(old, new, 1)}))
 
-    assert "and the judgements give" in faults_in(changed("judgements.csv", b"overall,yes", b"overall,no"))[0]
-    assert faults_in(changed("tables/counts.csv", b",33.3333,", b",33.4,")) == [
+    assert (
+        "and the judgements give"
+        in verify(changed("judgements.csv", b"overall,yes", b"overall,no")).faults[0]
+    )
+    assert verify(changed("tables/counts.csv", b",33.3333,", b",33.4,")).faults == [
         'tables/counts.csv, row 2, "percent": it says "33.4", and the judgements give "33.3333".'
     ]
     last = bundle.files["judgements.csv"].splitlines(keepends=True)[-1]
-    assert "answered 1 trials, and judgements.csv has 0" in faults_in(changed("judgements.csv", last, b""))[0]
+    assert (
+        "answered 1 trials, and judgements.csv has 0"
+        in verify(changed("judgements.csv", last, b"")).faults[0]
+    )
     with pytest.raises(InputError, match="line 2: the answer doesn't fit"):
-        faults_in(changed("judgements.csv", b"overall,yes", b"overall,7"))
+        verify(changed("judgements.csv", b"overall,yes", b"overall,7"))
     with ZipFile(edited := io.BytesIO(), "w") as copy, ZipFile(io.BytesIO(content)) as original:
         for name in original.namelist():  # unpacked, and packed again in a folder
             copy.writestr(f"folder/{name}", original.read(name) + b" " * (name == "report.md"))
     with pytest.raises(InputError, match=r"the checksum is wrong for report\.md"):
         read(edited.getvalue())
+
+
+def test_an_earlier_releases_statistics_are_corrected_and_its_counts_are_still_checked():
+    printed = study_command("verify", EARLIER)
+    assert printed.startswith("Verified: 64 checksums") and "its statistics have been corrected" in printed
+    assert 'tables/pairwise-pairs.csv, row 1, "win_rate": it says "30.8361"' in printed
+    bundle = Bundle.at(EARLIER)
+    for path, column in [("counts", "count"), ("ranking-scores", "mean_rank"), ("rating", "only mean")]:
+        frame = pd.read_csv(io.BytesIO(bundle.files[f"tables/{path}.csv"]), dtype=str, keep_default_na=False)
+        frame.loc[0, column] = "9"
+        files = bundle.files | {f"tables/{path}.csv": frame.to_csv(index=False).encode()}
+        [fault] = verify(read(pack(bundle.manifest, files))).faults
+        assert f'row 1, "{column}": it says "9"' in fault
+    as_if_new = bundle.manifest.model_copy(update={"statistics": STATISTICS})
+    assert "ci_low" in verify(read(pack(as_if_new, bundle.files))).faults[0]
+
+
+def test_the_choice_of_raters_reaches_every_report_export_figure_and_bundle(admin_client, tmp_path):
+    study = simulate_study(draft(items=8, tasks=tasks(ranking=3)))
+    for action in (["report"], ["methods"], ["export", "--format", "json"], ["figure", "--task", "ranking"]):
+        words = action[0], study.slug, *action[1:]
+        general, own = study_command(*words), study_command(*words, "--raters", "fixed")
+        assert [
+            bool(re.search("for these (3 )?raters|raters as fixed", text)) for text in (general, own)
+        ] == [False, True]
+    page = admin_client.get(admin_url(study, "results"), {"raters": "fixed"}).text
+    assert "they hold for these 3 raters" in page and '<option value="fixed" selected>' in page
+    links = re.findall(r'(?:href|src)="([^"]*(?:export|figure|report|bundle)[^"]*)"', page)
+    assert links and all("raters=fixed" in link for link in links)
+    assert admin_client.get(admin_url(study, "results"), {"raters": "some"}).status_code == 400
+    study_command("bundle", study.slug, "--raters", "fixed", "--output", file := tmp_path / "b.zip")
+    assert verify(bundle := Bundle.at(file)) == Verdict([], [])
+    assert bundle.report().frame("pairs").raters[0] == "fixed"
+
+
+def test_a_comparison_of_runs_gives_each_runs_own_estimates():
+    runs = [
+        snapshot(simulate_study(draft(slug=s, items=21, seed=n, tasks=tasks(pairwise=7)))).run
+        for n, s in enumerate("ab")
+    ]
+    tables, _ = compare_runs(*runs)
+    for column, run in zip(("first", "second"), runs, strict=True):
+        compared = {row["system"]: row[column] for row in tables["pairwise-scores"].records()}
+        assert compared == {
+            row["system"]: row["adjusted_score"] for row in run.report.table("scores").records()
+        }
+        rates = sorted(abs(row[column] - 50) for row in tables["pairwise-pairs"].records())
+        assert rates == pytest.approx(sorted(abs(run.report.frame("pairs").win_rate - 50)), abs=1e-3)
 
 
 def test_what_is_no_bundle_or_a_later_one_is_refused():

@@ -11,7 +11,7 @@ from annotation.amending import add_seats, reword, set_items_excluded, set_key, 
 from annotation.analysis.outside import analyse
 from annotation.answering import next_trial, record_answer
 from annotation.bundle.contents import Bundle
-from annotation.bundle.verifying import faults_in
+from annotation.bundle.verifying import verify
 from annotation.bundling import bundle_study, import_bundle
 from annotation.design.quality import Conduct, Quality
 from annotation.exports import TABLES, build_table, tables_of
@@ -291,7 +291,7 @@ def test_a_bundle_tells_how_the_study_ran_and_names_nobody():
         word in everything for word in ["zebra", "ZEBRA", *times, *(s.code for s in study.subjects.all())]
     )
     bundle = Bundle.read(BytesIO(packed), "bundle")
-    assert faults_in(bundle) == []
+    assert verify(bundle).faults == []
     assert bundle.report().table("counts") == build_table(study, "counts")
     assert [(row["status"], row["answered"]) for row in bundle.subjects.values()] == [
         *[("excluded", "6"), ("counted", "6"), ("withdrawn", "0"), ("counted", "6")]

@@ -111,7 +111,7 @@ def test_an_outsider_sees_and_changes_nothing():
 
 
 def test_a_viewer_reads_and_changes_nothing(monkeypatch):
-    monkeypatch.setattr("annotation.analysis.power.MOST_RUNS", 20)  # what the pages say is tested elsewhere
+    monkeypatch.setattr("annotation.analysis.power.RUNS", 20)  # what the pages say is tested elsewhere
     world = furnished("own")
     plain, mixed = client_of(member(own="viewer")), client_of(member("bo", own="viewer", other="researcher"))
     before = everything_stored()

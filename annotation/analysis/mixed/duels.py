@@ -17,6 +17,11 @@ def chances(strengths: Floats) -> Floats:
     return scipy.special.expit(strengths[:, :, None] - strengths[:, None, :])
 
 
+def _share_of_a_duel(texts: Integers | int) -> Floats | float:
+    """The duels of one ranking are not independent. Return what each is worth, in those that are."""
+    return 3 / (texts + 1)
+
+
 class Duels:
     """Each trial has two or more texts, and the lower rank wins. `strengths` are given for each judgement."""
 
@@ -37,8 +42,7 @@ class Duels:
             # Adding to all of a trial's scores changes nothing, so the constant only makes it solvable.
             gains = np.linalg.solve(curvature + 1, (won - expected).sum(2)[:, :, None])[:, :, 0]
             scores[rows] = strengths[rows] + gains
-            # The duels of one ranking are not independent, and are worth this share of as many that are.
-            parts = np.broadcast_arrays(3 / (size + 1) * curvature, rows[:, :, None], rows[:, None])
+            parts = np.broadcast_arrays(_share_of_a_duel(size) * curvature, rows[:, :, None], rows[:, None])
             entries.append([part.ravel() for part in parts])
         weights, down, across = map(np.concatenate, zip(*entries, strict=True))
         return scores, scipy.sparse.csr_array((weights, (down, across)))
@@ -68,8 +72,14 @@ class Duels:
 
     @cached_property
     def decided(self) -> float:
-        """The share of duels that were no tie, counting one more that is decided."""
-        return (sum(int((won == 1).sum()) for won in self._won) + 1) / (self.meetings.sum() / 2 + 1)
+        """The share of duels that were no tie."""
+        return sum(int((won == 1).sum()) for won in self._won) / (self.meetings.sum() / 2)
+
+    @cached_property
+    def worth(self) -> Floats:
+        """For each system, how many independent duels its own are worth."""
+        sizes = np.bincount(self.trials)[self.trials]
+        return np.bincount(self._systems, _share_of_a_duel(sizes) * (sizes - 1)).astype(float)
 
     def contradict(self, strengths: Floats, fitted: int) -> bool:
         """Say whether the pairs' own results reject these strengths, of which so many were `fitted`.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import scipy
 
@@ -47,6 +48,15 @@ def score_interval(
     side = 1 if value > null else -1
     statistic = gap * _reaching(lambda pull: side * shift(side * pull), gap)
     return Estimate(value, end(1), end(-1), _p(math.sqrt(statistic), sampling), sampling=sampling)
+
+
+def covering(own: Estimate, other: Estimate, null: float) -> Estimate:
+    """Widen an interval and weaken its test against `null`, so that both hold for the other estimate too."""
+    if own.low is None or own.high is None or other.low is None or other.high is None:
+        return own
+    agree = ((own.value or 0) > null) == ((other.value or 0) > null)
+    p = max(own.p or 0, other.p or 0) if agree else 1.0
+    return replace(own, low=min(own.low, other.low), high=max(own.high, other.high), p=p)
 
 
 def change_between(first: Estimate, second: Estimate, overlap: float) -> Estimate:

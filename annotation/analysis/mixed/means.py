@@ -36,20 +36,21 @@ def too_few(subjects: Integers, items: Integers, raters: str) -> str:
 class Means:
     """Weighted sums of the cells' true means, as a model estimates them.
 
-    `fixed` is (fixed effects, means), and `cells` is the same sums as (cells, means). With `these_raters`,
-    each mean includes the average of these raters' own effects, so that they are no longer a sample.
+    `fixed` is (fixed effects, means), and `cells` is the same sums as (cells, means). `fixed_raters` marks
+    the judgements of raters who are no sample: each mean then includes the average of their own effects.
     """
 
-    def __init__(self, fit: Fit, fixed: Floats, cells: Floats, *, these_raters: bool) -> None:
-        self.fit, self._these_raters, design = fit, these_raters, fit.design
+    def __init__(self, fit: Fit, fixed: Floats, cells: Floats, fixed_raters: np.ndarray | None) -> None:
+        self.fit, self._these_raters, design = fit, fixed_raters is not None, fit.design
         self.targets = np.zeros((design.matrix.shape[1], fixed.shape[1]))
         self.targets[: design.fixed_count] = fixed
         self._unseen: dict[int, Floats] = {}  # by term: the part of the raters' effects that has no judgement
         for place, (term, span) in enumerate(zip(design.terms, design.spans, strict=True)):
-            if these_raters and term.factor == SUBJECT:
-                raters = term.units.max() + 1
+            if fixed_raters is not None and term.factor == SUBJECT:
+                raters = len(np.unique(term.units[fixed_raters]))
                 by_group = indicators(term.grouping).T @ cells / raters
-                self.targets[span] = own = by_group[term.grouping[term.cells[term.examples]]]
+                own = by_group[term.grouping[term.cells[term.examples]]] * fixed_raters[term.examples, None]
+                self.targets[span] = own
                 self._unseen[place] = raters * by_group.T @ by_group - own.T @ own
         self.values: Floats = fit.effects @ self.targets
 

@@ -13,7 +13,7 @@ from annotation.analysis.mixed.equations import Equations, NotConverged, equatio
 from annotation.analysis.mixed.threads import one_thread
 
 MOST_ROUNDS = 100
-LEAST_NOISE = 1e-5  # as a share of all variance. Without any noise, the equations have no single solution.
+LEAST_NOISE = 1e-4  # as a share of all variance. Without any noise, the equations have no single solution.
 NO_VARIANCE = 1e-12
 # The fit ends when a further round promises less gain in log-likelihood than this.
 EXACT_GAIN, ROUGH_GAIN = 1e-7, 1e-2
@@ -39,7 +39,7 @@ class Fit:
         return self.scores - self.design.matrix @ self.effects
 
     def products(self, residuals: Floats, effects: Floats) -> Floats:
-        """Return x'Px for some vectors x, from their residuals and effects, in a way that can't go below 0."""
+        """Return x'Px for some vectors x, from their residuals and effects, so that it can't go below 0."""
         by_column = self.design.membership @ self.variances[:-1]
         precisions = np.divide(1, by_column, where=by_column > 0, out=np.zeros_like(by_column))
         return (
@@ -81,7 +81,8 @@ class Fit:
     @property
     def estimated(self) -> np.ndarray:
         """Which variances lie above their lower bound."""
-        return (self.variances > 2 * LEAST_NOISE * self.variances.sum()) & (not self.is_unanimous)
+        bounds = np.append(np.full(len(self.design.terms), 1e-6), 2 * LEAST_NOISE)
+        return (self.variances > bounds * self.variances.sum()) & (not self.is_unanimous)
 
 
 class MixedModel(ABC):

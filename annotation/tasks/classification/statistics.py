@@ -56,7 +56,7 @@ class Statistics(TaskStatistics):
         """Hits and false alarms are the answers that lean to "machine", so their z scores change sign."""
         model, (own, gold) = self._model_of_leanings, map(self.systems.index, (system, self.gold or ""))
         if not model.share_a_condition(own, gold):
-            return Estimate()
+            return Estimate(why=f"{system} shares no condition with {self.gold}")
         return model.over_systems({gold: 1, own: -1}, self.raters).of_probits()
 
     def conventions(self) -> list[str]:

@@ -61,6 +61,8 @@ def _is_apart(value: float, others: Others) -> bool:
     is_code, is_rare = bool(CODE.fullmatch(written(value))), others.share > 2 / 3
     if is_code and abs(value) >= max(MOST_POINTS, 4 * others.reach):  # 99 beside 1 to 5, 999 beside 0 to 100
         return is_rare or len(others.values) > 1
+    if is_code and abs(value) > max(1.5 * others.reach, 50) and others.low < 0:  # -99 beside -50 to 50
+        return is_rare and others.number >= MANY_RATINGS
     if value < 0 <= others.low:
         return is_rare and (is_code or _is_small_negative_code(value, others))
     if is_code and is_rare and others.are_points and abs(value) in (8, 9) and others.high > 0:

@@ -132,7 +132,7 @@ def test_a_stray_answer_is_wrong_and_leaves_chance_as_it_is():
 
 def test_labels_are_scored_against_the_true_class_and_none_is_a_class():
     text = "subject,item,label,answer\n1,1,None,none\n2,1,None,Some\n1,2,Some,Some\n2,2,Some,Some\n"
-    assert read(text, "label").table("label").rows == [["People", 2, 75]]
+    assert read(text, "label").table("label").rows == [["People", 2, 75, 75]]
     assert read(text, "label").table("confusion").rows == [["None", 2, 50, 50], ["Some", 2, 0, 100]]
 
 
@@ -209,7 +209,8 @@ def test_systems_that_differ_only_in_case_each_win_under_their_own_name():
 
 
 def test_the_choice_of_raters_reaches_the_statistics():
+    frame = simulated("ranking", 2, 2)
     found = [
-        read(ranked(1, 2, 3), **options).results[0].statistics.raters for options in ({}, {"raters": "fixed"})
+        table(frame, "ranking", "pairs", **options).raters.iloc[0] for options in ({}, {"raters": "fixed"})
     ]
     assert found == ["random", "fixed"]

@@ -30,6 +30,7 @@ def scales(report):
         *((FIVE, [code]) for code in (-999, -99, -9, -1, 8, 9, 44, 77, 99, 999, 9999)),
         *((SLIDER, [code]) for code in (-99, -9, -1, 999, 1000)),
         (SEVEN, [9]),
+        ([*range(-50, 51, 4)], [-99]),
         (FIVE, [-2, -1]),
         (FIVE, [8, 9]),
         (FIVE, [-99, 98, 99]),

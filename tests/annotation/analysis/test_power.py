@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from annotation.analysis.assumptions import Assumptions
 from annotation.analysis.outside import analyse
@@ -25,11 +26,27 @@ def simulation(*arguments, **assumed):
     return Simulation(made.spec, made.task, made.grid, made.subjects, made.assumed)
 
 
-def test_without_subject_or_item_effects_power_is_the_textbooks():
-    # 392 a side find 55% against 45%, and 784 find 55% against a half, each with a power of 80%.
+def test_without_subject_or_item_effects_power_nears_the_textbooks():
+    # 3,136 a side find a difference of 3.54 points, and so do 6,272 against a half, with a power of 80%.
     # Not knowing that there are no such effects costs a little.
-    assert simulation("classification", 28, 28, **PLAIN).power(10) == pytest.approx(76, abs=4)
-    assert simulation("ranking", 28, 28, **PLAIN).power(10) == pytest.approx(76, abs=4)
+    assert simulation("classification", 80, 78, **PLAIN).power(3.54) == pytest.approx(76, abs=4)
+    assert simulation("ranking", 80, 78, **PLAIN).power(3.54) == pytest.approx(76, abs=4)
+
+
+@pytest.mark.parametrize("raters", ["random", "fixed"])
+def test_the_predicted_power_is_that_of_the_whole_analysis(raters):
+    quality, rate = {"A": 0.35, "B": -0.35}, 100 * stats.norm.cdf(0.35 / 1.7)
+    runs = (simulated("classification", 4, 50, quality, seed=seed) for seed in range(250))
+    reports = (analyse(run, "classification", raters=raters, answers={"cant_tell": "yes"}) for run in runs)
+    reached = 100 * np.mean([report.results[0].statistics.pairs["A", "B"].is_clear for report in reports])
+    predicted = simulation("classification", 4, 50, raters=raters, **PLAIN).power(2 * (rate - 50))
+    assert predicted == pytest.approx(reached, abs=7)
+
+
+def test_few_raters_have_more_power_for_themselves_than_for_raters_in_general():
+    general, own = (simulation("ranking", 3, 100, raters=raters) for raters in ("random", "fixed"))
+    assert general.power(30) < 40 and own.power(30) > 95
+    assert simulation("ranking", 1, 100).raters == "fixed"
 
 
 @pytest.mark.parametrize("kind", ["ranking", "classification", "pairwise", "rating"])
@@ -64,6 +81,6 @@ def test_the_table_gives_the_fewest_subjects_with_their_minutes_and_cost():
 
 
 def test_the_design_check_warns_of_a_study_that_can_find_nothing():
-    [hopeless, alone] = power_findings([plan("ranking", 1, 20), plan("classification", 4, 20, "A")])
+    [hopeless, alone] = power_findings([plan("ranking", 2, 4), plan("classification", 4, 20, "A")])
     assert (hopeless.level, "no difference between two systems" in hopeless.message) == ("warn", True)
     assert "there is only one system" in alone.message

@@ -1,4 +1,4 @@
-"""Small, ragged studies by simulated subjects: any mix of few raters, gaps, ties and answers without noise."""
+"""Small, ragged studies by simulated subjects: with few raters, gaps, ties, or answers without noise."""
 
 import numpy as np
 import pandas as pd

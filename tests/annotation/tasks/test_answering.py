@@ -88,7 +88,7 @@ def test_a_source_stands_above_the_texts_and_a_label_task_offers_the_stimulis_cl
         assert ("&lt;b&gt;two\nlines" in visitor.page.partition("stimulus")[0]) == (visitor.texts == ["one"])
         assert visitor.submit(answer="FRE").says("Please") and visitor.says("GER")
         visitor.submit(answer="ITA")
-    assert build_table(study, "label").rows == [["People", 2, 50]]
+    assert build_table(study, "label").rows == [["People", 2, 50, 50]]
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.anova import anova_lm
-from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
-from annotation.analysis.comparisons import corrected, letters
-from annotation.analysis.estimates import Estimate, Observations, contrast, share, unbounded
+from annotation.analysis.estimates import Estimate, Observations
+from annotation.analysis.observed import contrast, share, unbounded
 
 
 def crossed(scores):
@@ -82,13 +81,12 @@ def test_a_handful_of_unanimous_answers_shows_no_difference():
 @given(
     st.lists(st.tuples(*[st.integers(0, 4)] * 2, st.integers(0, 1), st.sampled_from([0, 0.5, 1])), min_size=1)
 )
-def test_any_share_lies_in_its_interval_and_its_test_agrees(rows):
+def test_any_share_lies_in_its_interval(rows):
     subjects, items, conditions, scores = map(np.array, zip(*rows, strict=True))
-    [ours] = share(Observations(subjects, items, conditions, scores[:, None] * 1.0), 0.5)
+    [ours] = share(Observations(subjects, items, conditions, scores[:, None] * 1.0))
     assert ours.value == pytest.approx(scores.mean())
     if ours.low is not None:
         assert 0 <= ours.low <= ours.value <= ours.high <= 1 and ours.low < ours.high
-        assert abs(ours.p - 0.05) < 0.002 or (ours.p < 0.05) != (ours.low <= 0.5 <= ours.high)
 
 
 @pytest.mark.parametrize("subjects", [3, 12])
@@ -100,16 +98,3 @@ def test_intervals_cover_where_binomial_ones_do_not(subjects):
     assert 0.91 < np.mean([one.low <= 0.5 <= one.high for one in found]) < 0.98
     low, high = proportion_confint((appeal > 0).sum((0, 1)), subjects * 100)
     assert np.mean((low <= 0.5) & (high >= 0.5)) < 0.5
-
-
-def test_holms_correction_leaves_out_the_tests_that_could_not_be_made():
-    found = corrected(dict(enumerate(Estimate(p=p) for p in (0.04, None, 0.01, 0.03))))
-    expected = multipletests([0.04, 0.01, 0.03], method="holm")[1]
-    assert [one.p_holm for one in found.values()] == pytest.approx([expected[0], None, *expected[1:]])
-
-
-@given(st.sets(st.tuples(st.sampled_from("ABCDE"), st.sampled_from("ABCDE")).filter(lambda p: p[0] < p[1])))
-def test_two_systems_share_a_letter_exactly_when_they_are_not_different(different):
-    found = {system: set(own.split()) for system, own in letters("ABCDE", sorted(different)).items()}
-    assert {(a, b) for a in found for b in found if a < b and not found[a] & found[b]} == different
-    assert "a" in found["A"]
