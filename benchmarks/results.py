@@ -17,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-SIZES = (100_000, 300_000, 1_000_000)
+SIZES = (10_000, 100_000, 1_000_000)
 SYSTEMS, CONDITIONS = ("Gold", "Neural", "Markov"), ("5+5", "5+10", "10+5", "10+10")
 
 
@@ -31,6 +31,7 @@ def page(folder: Path) -> dict[str, float]:
     from django.test import Client
 
     from annotation.definition import find_study
+    from annotation.planning import check_with_power
     from workspace.admin import admin_url
 
     client, seconds = Client(headers={"host": "127.0.0.1"}), {}
@@ -46,7 +47,9 @@ def page(folder: Path) -> dict[str, float]:
         if [client.get(unescape(image)).status_code for image in images] != [200] * 4:
             raise RuntimeError("The page's figures did not load.")
         seconds[f"{visit} page with its 4 figures"] = time.process_time() - start
-    return seconds
+    start = time.process_time()
+    check_with_power(find_study("paper"))
+    return seconds | {"design check": time.process_time() - start}
 
 
 def make_study(folder: Path) -> None:
@@ -69,19 +72,32 @@ def make_study(folder: Path) -> None:
 
 def write_judgements(path: Path, task: str, size: int) -> None:
     """Subjects of 100 trials each. The items grow with them, so that each keeps about 30 trials."""
-    rng, trials = np.random.default_rng(0), size // (3 if task == "ranking" else 1)
-    with path.open("w") as file:
-        file.write("subject,item,system,condition,position,answer\n")
-        for trial, order in enumerate(rng.random((trials, 2, 3)).argsort().tolist()):
-            subject, item = trial // 100, trial % (trials // 30)
-            if task == "ranking":
-                own = zip(SYSTEMS, *order, strict=True)
-                file.writelines(
-                    f"{subject},{item},{s},{CONDITIONS[subject % 4]},{p + 1},{r + 1}\n" for s, p, r in own
-                )
-            else:
-                answer, system = ("yes", "no", "cant_tell")[order[0][0]], SYSTEMS[order[1][0]]
-                file.write(f"{subject},{item},{system},{CONDITIONS[(trial + subject) % 4]},1,{answer}\n")
+    import pandas as pd  # late, so that the first visit to the page loads all that it needs
+
+    rng, texts = np.random.default_rng(0), {"ranking": 3, "pairwise": 2}.get(task, 1)
+    trial = np.arange(size // texts)
+    subject, item = trial // 100, rng.permutation(trial) % (len(trial) // 30)
+    condition = (subject if task == "ranking" else trial + subject) % 4
+    shown = rng.random((len(trial), 3)).argsort()[:, :texts]
+    appeal = rng.logistic(size=shown.shape) - 0.3 * shown
+    for units in (subject, item):
+        effects = rng.normal(0, 0.5, (units.max() + 1, 1)) + rng.normal(0, 0.5, (units.max() + 1, 3))
+        appeal += effects[units[:, None], shown]
+    ranks = (-appeal).argsort().argsort() + 1
+    answers = {
+        "ranking": ranks,
+        "pairwise": np.where(ranks == 1, "win", "loss"),
+        "classification": np.select([appeal > 0.2, appeal < -0.2], ["no", "yes"], "cant_tell"),
+    }
+    by_trial = {
+        "subject": subject,
+        "item": item,
+        "trial": trial,
+        "condition": np.array(CONDITIONS)[condition],
+    }
+    columns = {name: values.repeat(texts) for name, values in by_trial.items()}
+    columns |= {"system": np.array(SYSTEMS)[shown.ravel()], "answer": answers[task].ravel()}
+    pd.DataFrame(columns).assign(position=np.tile(np.arange(texts) + 1, len(trial))).to_csv(path, index=False)
 
 
 def analysis(path: Path) -> dict[str, float]:
@@ -119,14 +135,15 @@ def main() -> None:
         make_study(folder := Path(name))
         for what, seconds in in_a_process(folder, options.rounds).items():
             print(f"{what}: {seconds:.2f} s of CPU")
-        for task in ("ranking", "classification"):
-            least = None
+        for task in ("ranking", "pairwise", "classification"):
+            last = None
             for size in SIZES:
                 write_judgements(path := folder / f"{task}.csv", task, size)
                 found = in_a_process(path, options.rounds)
-                least = least or found["all"]
+                growth = f"{found['all'] / last:.1f}x the last" if last else "the smallest"
                 parts = ", ".join(f"{what} {seconds:.1f} s" for what, seconds in found.items())
-                print(f"{task}, {size:,} judgements: {parts}; {found['all'] / least:.1f}x", flush=True)
+                print(f"{task}, {size:,} judgements: {parts}; {growth}", flush=True)
+                last = found["all"]
 
 
 if __name__ == "__main__":

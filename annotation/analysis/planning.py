@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from annotation.analysis.assumptions import OPENING_MINUTES, SECONDS_PER_TEXT, Assumptions
 from annotation.analysis.measures import LeftOut
+from annotation.analysis.notes import attempting
 from annotation.analysis.power import QUICK, THOROUGH, Simulation, subjects_for
 from annotation.analysis.raters import RATERS
 from annotation.analysis.statistics import statistics_class
-from annotation.analysis.tables import attempting
 from annotation.design.cells import Grid
 from annotation.design.checks import Finding, Level
 from annotation.design.seats import plan_seat

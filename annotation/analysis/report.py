@@ -9,9 +9,10 @@ from annotation.analysis import tables
 from annotation.analysis.figures import PLOTS
 from annotation.analysis.measures import LeftOut
 from annotation.analysis.methods import describe_analysis
+from annotation.analysis.notes import NOT_GIVEN
 from annotation.analysis.results import Result
 from annotation.analysis.summary import summarise
-from annotation.analysis.tables import NOT_GIVEN, SIMULATED, parts_of, tables_of_task
+from annotation.analysis.tables import SIMULATED, parts_of, tables_of_task
 from workspace.errors import InputError
 from workspace.phrasing import suggestion
 from workspace.tables.table import Table

@@ -6,14 +6,15 @@ from contextlib import suppress
 from annotation.analysis.comparisons import Tested
 from annotation.analysis.estimates import ALPHA
 from annotation.analysis.measures import LeftOut, said_p
+from annotation.analysis.notes import not_compared, whom
 from annotation.analysis.raters import FIXED
 from annotation.analysis.results import Result
 from annotation.analysis.statistics import ALPHA_OF_KRIPPENDORFF, Pair, TaskStatistics
-from annotation.analysis.tables import any_differ, not_compared, whom
+from annotation.analysis.tables import any_differ
 from workspace.phrasing import counted, joined
 
 MOST_NAMED = 6  # systems, pairs or effects. The tables have the rest.
-CROWD = 100  # subjects. More are about as certain as raters in general, and are not worth a second test.
+CROWD = 20  # subjects. With more, a second test for these raters would be little but a second chance.
 FEW = 5  # subjects or items, with which a test has very few degrees of freedom
 
 

@@ -1,7 +1,6 @@
 """A task's tables. What a design can't give is left out, and a note says why."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
@@ -10,7 +9,6 @@ from annotation.analysis.comparisons import Tested
 from annotation.analysis.estimates import Estimate
 from annotation.analysis.measures import (
     DECIMALS,
-    LeftOut,
     Measure,
     cell,
     outwards,
@@ -19,19 +17,20 @@ from annotation.analysis.measures import (
     stored_p,
     with_ends,
 )
-from annotation.analysis.raters import FIXED
+from annotation.analysis.notes import (
+    NOT_GIVEN,
+    attempting,
+    not_compared,
+    on_adjusting,
+    on_intervals,
+    on_tests,
+)
 from annotation.analysis.reliability import FEWEST_SHARED
 from annotation.analysis.results import Result
-from annotation.analysis.statistics import ALPHA_OF_KRIPPENDORFF, Effect, Pair, TaskStatistics
+from annotation.analysis.statistics import ALPHA_OF_KRIPPENDORFF, Effect, Pair
 from annotation.tasks import TASK_KINDS
-from workspace.phrasing import counted, joined, listed
 from workspace.tables.table import Column, Estimated, Table, Value, columns
 
-NOT_GIVEN = "Not given: "
-WIDENED = (
-    "Some are widened, as lenient subjects or easy items seem to have gone to some systems more than to "
-    "others: they also hold what comparing within the same subjects and items gives."
-)
 TEST_COLUMNS = [
     Column("p", prints=printed_p),
     Column("p_holm", heading="Holm's p", prints=printed_p),
@@ -39,14 +38,6 @@ TEST_COLUMNS = [
 ]
 PAIR_COLUMNS = [Column("system_a", heading="a"), Column("system_b", heading="b")]
 CORRELATION = Measure("correlation", "correlation", 2, "")
-
-
-@contextmanager
-def attempting(what: str, notes: list[str]) -> Iterator[None]:
-    try:
-        yield
-    except LeftOut as reason:
-        notes.append(f"{NOT_GIVEN}{what}, because {reason}.")
 
 
 def table_of(
@@ -57,30 +48,6 @@ def table_of(
 
 def facts_of(of: Result) -> dict[str, Value]:
     return of.facts | {"raters": of.statistics.raters}
-
-
-def whom(statistics: TaskStatistics) -> str:
-    """Name the raters that results with fixed raters speak of."""
-    raters = statistics.judgements.subject.used
-    return "this one rater" if raters == 1 else f"these {counted(raters, 'rater')}"
-
-
-def on_intervals(of: Result, estimates: Sequence[Estimate]) -> list[str]:
-    """Say what the intervals allow for, and why any are missing."""
-    said = "Intervals are 95%, and allow for subjects and items."
-    if of.statistics.raters == FIXED:
-        said = f"Intervals are 95%, and are over items: they hold for {whom(of.statistics)} only."
-    said += f" {WIDENED}" * any(one.is_widened for one in estimates)
-    lacking = (one for one in estimates if one.low is None and (one.value is not None or one.why))
-    reasons = dict.fromkeys(one.why or of.statistics.too_few for one in lacking)
-    return [" ".join([said, *(f"Some have none, as {reason}." for reason in reasons)])] if estimates else []
-
-
-def on_adjusting(of: Result) -> str:
-    return (
-        "Observed figures are plain means. Adjusted ones are estimates from a mixed model, which allows for "
-        f"{of.statistics.adjusts_for}. Comparisons rest on those."
-    )
 
 
 def any_differ(measure: Measure, estimates: Iterable[Estimate]) -> bool:
@@ -204,12 +171,6 @@ def test_cells(one: Tested) -> list[Value]:
     return [*with_ends(one.estimate), stored_p(one.estimate.p), stored_p(one.p_holm), verdict]
 
 
-def on_tests(of: Result, tests: Sequence[Tested]) -> list[str]:
-    made = sum(one.p_holm is not None for one in tests)
-    holm = [f"Holm's p corrects for these {made:,} tests; the intervals don't."] if made > 1 else []
-    return [*on_intervals(of, [one.estimate for one in tests]), *holm]
-
-
 def observed_beside(measure: Measure, tests: Iterable[Tested]) -> tuple[list[Column], bool]:
     """Return the columns of a test and of the observed figure, and whether any of those differs."""
     differ = any_differ(measure, (one.estimate for one in tests))
@@ -221,20 +182,6 @@ def observed_beside(measure: Measure, tests: Iterable[Tested]) -> tuple[list[Col
 
 def cells_with_observed(one: Tested) -> list[Value]:
     return [*test_cells(one), stored(one.estimate.observed), one.estimate.why or None]
-
-
-def not_compared(tests: Mapping[Pair, Tested]) -> list[str]:
-    """Name the pairs that have no test, in a sentence for each reason."""
-    by_reason: dict[str, list[str]] = {}
-    for pair, one in tests.items():
-        if one.p_holm is None:
-            by_reason.setdefault(one.estimate.why, []).append(joined(pair))
-    return [
-        f"{own[0]} are not compared, as {reason}."
-        if len(own) == 1
-        else f"{counted(len(own), 'pair')} of systems are not compared, as {reason}: {listed(own, 6)}."
-        for reason, own in by_reason.items()
-    ]
 
 
 def pairs(of: Result) -> Table:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from modeling.profiling.features import MAIN, POS, Moments, effect_size
+from workspace.figure_labels import labels
 from workspace.figures import drawn
 from workspace.phrasing import counted
 from workspace.tables.table import Column, Table, Value
@@ -77,7 +78,7 @@ def draw_profiles(profiles: Sequence[Profile], file_format: str) -> bytes:
             bars(axes[name], [name])
         axes[panels[0]].set_ylabel("Mean ± standard deviation")
         axes["pos"].set_ylabel("Share of tokens")
-        names = [profile.corpus for profile in profiles]
+        names = labels([profile.corpus for profile in profiles], 1.6, 10).texts
         figure.legend(bars(axes["pos"], list(POS)), names, loc="outside upper center", ncols=4, frameon=False)
 
     return drawn(draw, (9, 5.5), file_format)

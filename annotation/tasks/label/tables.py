@@ -3,16 +3,13 @@ from typing import Any
 import numpy as np
 
 from annotation.analysis.measures import cell, outwards
+from annotation.analysis.notes import NOT_GIVEN, on_adjusting, on_intervals, on_tests
 from annotation.analysis.results import Result
 from annotation.analysis.tables import (
-    NOT_GIVEN,
     any_differ,
     both_columns,
     cells_with_observed,
     observed_beside,
-    on_adjusting,
-    on_intervals,
-    on_tests,
     table_of,
 )
 from annotation.tasks.label.statistics import ACCURACY
