@@ -202,13 +202,13 @@ def cell(options: argparse.Namespace, name: str, kind: str) -> Cell:
 
 def report(cells: list[Cell]) -> None:
     print(
-        "| Design | Coverage: mean | Lowest | False findings: mean | Highest | Power | lme4's | Widest gap |"
+        "| Design | Coverage: mean | Lowest | False findings: mean | Highest | Power | lme4's | Worst gap |"
     )
     for name in dict.fromkeys(one.design for one in cells):
         own = [one for one in cells if one.design == name]
         coverage = [share for one in own for share in (one.mean_coverage, one.difference_coverage)]
         false, gaps = [one.false_findings for one in own], [one.power - one.lme4_power for one in own]
-        powers = mean(one.power for one in own), mean(one.lme4_power for one in own), max(gaps, key=abs)
+        powers = mean(one.power for one in own), mean(one.lme4_power for one in own), min(gaps)
         figures = mean(coverage), min(coverage), mean(false), max(false), *powers
         print(f"| {name} | {' | '.join(f'{figure:.1f}' for figure in figures)} |")
 
