@@ -3,7 +3,6 @@
 Choices follow a normal noise that is as wide as the logistic, so the deviations read as logits.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -17,6 +16,7 @@ NOISE = 1.7
 LOGISTIC_SCALE = 3**0.5 / np.pi  # at a standard deviation of 1
 SCALE_WIDTH = 4  # of a rating scale, in the ratings' standard deviations
 SLIDER_POINTS = 41  # are as good as any number
+NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(48)  # for averaging over a normal effect
 
 
 @dataclass(frozen=True)
@@ -44,34 +44,37 @@ class Latent:
         found = np.square([[of.subject_sd, of.subject_by_system_sd], [of.item_sd, of.item_by_system_sd]])
         return found * [0, 2] if self.side_by_side else found
 
+    def _passing(self, above: Floats, known: float = 0) -> Floats:
+        """Return the chance that an appeal is over a bar, given effects that make up so much of its variance.
+
+        `above` is how far its mean then lies above the bar, in standard deviations of all appeals.
+        """
+        whole, unknown = self._variances.sum() + NOISE**2, max(self._variances.sum() - known, 0)
+        if not self.graded:
+            return scipy.special.ndtr(above * (whole / (unknown + NOISE**2)) ** 0.5)
+        # Ratings keep more than the noise's sign, so its shape matters there, and it is logistic itself.
+        logits = (above[..., None] * whole**0.5 + unknown**0.5 * NODES) / (NOISE * LOGISTIC_SCALE)
+        return scipy.special.expit(logits) @ WEIGHTS / WEIGHTS.sum()
+
     def shifts(self, rates: Sequence[float]) -> Floats:
         """Return what to add to standardised appeals, for those percentages of them to be over 0."""
-        shares = np.clip(rates, 1e-4, 100 - 1e-4) / 100
-        if not self.graded:
-            return scipy.special.ndtri(shares)
-        # Ratings keep more than the noise's sign, so its shape matters there, and it is logistic itself.
-        shared, shifts = self._variances.sum() ** 0.5, np.linspace(-6, 6, 601)
-        effects = shared * scipy.special.ndtri(np.linspace(0.005, 0.995, 100))
-        logits = (shifts[:, None] * math.hypot(shared, NOISE) + effects) / (NOISE * LOGISTIC_SCALE)
-        return np.interp(shares, scipy.special.expit(logits).mean(1), shifts)
+        shifts = np.linspace(-6, 6, 1201)
+        return np.interp(np.clip(rates, 1e-4, 100 - 1e-4) / 100, self._passing(shifts), shifts)
 
     def moments(self, first: float, second: float) -> Moments:
         """Return the moments for two systems at these rates, in percent."""
         steps = (self.points or SLIDER_POINTS) - 1 if self.graded else 1
         # (systems, steps): how far each system's mean appeal lies above each step of the scale
         above = self.shifts([first, second])[:, None] - SCALE_WIDTH * ((np.arange(steps) + 0.5) / steps - 0.5)
-        passed = scipy.special.ndtr(above)
+        passed = self._passing(above)
         means = passed.mean(1)
         whole = float((passed @ (2 * np.arange(steps) + 1) / steps**2 - means**2).mean())
-        nodes, weights = np.polynomial.hermite_e.hermegauss(24)
 
         def covariances(shared: float) -> Floats:
             """Return those of the two systems' scores, where appeals have this variance in common."""
-            share = shared / (self._variances.sum() + NOISE**2)
-            given = scipy.special.ndtr((above + share**0.5 * nodes[:, None, None]) / (1 - share) ** 0.5).mean(
-                2
-            )
-            return np.cov(given.T, aweights=weights, ddof=0)
+            effects = NODES * (shared / (self._variances.sum() + NOISE**2)) ** 0.5
+            given = self._passing(above + effects[:, None, None], shared).mean(2)
+            return np.cov(given.T, aweights=WEIGHTS, ddof=0)
 
         parts = []
         for common, own in self._variances:
