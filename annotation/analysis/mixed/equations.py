@@ -176,7 +176,7 @@ class _Iterative:
         found[self._active] = self._blocks.solve(rest[self._active])
         return found
 
-    def solve(self, right: Floats, tolerance: float = 1e-7, start: Floats | None = None) -> Floats:
+    def solve(self, right: Floats, tolerance: float = 1e-6, start: Floats | None = None) -> Floats:
         dot = partial(np.einsum, "ij,ij->j")
         found = np.zeros_like(right) if start is None else start * self._active[:, None]
         rest = right.copy() if start is None else right - self._times(found)
@@ -201,7 +201,7 @@ class _Iterative:
         if crowd.probes is None:
             crowd.probes = _probes(crowd.design, effects)
         right = crowd.times(crowd.probes)
-        crowd.probes_solved = self.solve(right, 1e-5, crowd.probes_solved)
+        crowd.probes_solved = self.solve(right, 1e-4, crowd.probes_solved)
         return (crowd.probes * (right - crowd.times(crowd.probes_solved))).sum(1) @ crowd.design.membership
 
 

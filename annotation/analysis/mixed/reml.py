@@ -17,6 +17,7 @@ LEAST_NOISE = 1e-4  # as a share of all variance. Without any noise, the equatio
 NO_VARIANCE = 1e-12
 # The fit ends when a further round promises less gain in log-likelihood than this.
 EXACT_GAIN, ROUGH_GAIN = 1e-7, 1e-2
+GAIN_PER_JUDGEMENT = 5e-7  # so that a huge crowd's variances are as precise as a large one's, and no more
 
 
 @dataclass(frozen=True)
@@ -145,7 +146,8 @@ def _maximise(at: Callable[[Floats], Fit], start: Floats, least: Floats) -> Fit:
         variances, slope = current.variances, shows * (current.observed - current.expected) / 2
         lowest = np.maximum(least, (least > 0) * variances / 30)
         step = _bounded_step(_curvature(current), slope, lowest - variances)
-        if slope @ step < (EXACT_GAIN if current.equations.is_exact else ROUGH_GAIN):
+        rough = max(ROUGH_GAIN, GAIN_PER_JUDGEMENT * len(current.scores))
+        if slope @ step < (EXACT_GAIN if current.equations.is_exact else rough):
             return current
         if current.equations.is_exact:
             if (better := _first_better(at, current, step)) is None:
