@@ -20,7 +20,8 @@ def result(systems, conditions=("x", "y"), answers=("yes", "no")):
     statistics = SimpleNamespace(
         ordered=systems,
         conditions=conditions,
-        overall=lambda system, condition: Estimate() if condition == "y" else Estimate(3, 2.5, 3.5),
+        raters="random",
+        overall=lambda system, condition="all": Estimate() if condition == "y" else Estimate(3, 2.5, 3.5),
         pairs={
             pair: comparisons.Tested(one, one.low and (0.01 if one.low > 0 else 0.5))
             for pair, one in zip(combinations(systems, 2), estimates, strict=False)
