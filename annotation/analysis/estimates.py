@@ -7,6 +7,7 @@ from typing import Any, Self
 from annotation.analysis.crossed import Floats, Integers
 
 ALPHA = 0.05
+MOST_COMPARED = 50  # systems
 TOO_FEW = "an interval needs at least two subjects and two items"
 TOO_FEW_ITEMS = "an interval needs at least two items"
 

@@ -10,7 +10,7 @@ import numpy as np
 import regex
 
 from annotation.analysis.estimates import Estimate
-from annotation.analysis.measures import LeftOut, Measure
+from annotation.analysis.measures import LeftOut, Measure, any_differ
 from annotation.analysis.percentages import Tally
 from annotation.analysis.raters import FIXED, RANDOM
 from annotation.analysis.results import Result
@@ -177,7 +177,7 @@ def _scores_to_draw(
 
 
 def _named(measure: Measure, estimates: Iterable[Estimate]) -> Measure:
-    return measure.named("adjusted") if any(map(measure.differs, estimates)) else measure
+    return measure.named("adjusted") if any_differ(measure, estimates) else measure
 
 
 def _whiskers(raters: str) -> str:

@@ -1,6 +1,7 @@
 """What is reported of a system, and how numbers are set in tables and in prose."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from annotation.analysis.estimates import Estimate
@@ -66,6 +67,11 @@ class Measure:
     @property
     def gaps(self) -> "Measure":
         return Measure("difference", f"difference in {self.words}", self.decimals, self.unit and " points")
+
+
+def any_differ(measure: Measure, estimates: Iterable[Estimate]) -> bool:
+    """Say whether any of a model's estimates prints differently from its observed figure."""
+    return any(map(measure.differs, estimates))
 
 
 def stored(value: float | None) -> float | None:

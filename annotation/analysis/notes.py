@@ -5,9 +5,7 @@ from contextlib import contextmanager
 
 from annotation.analysis.comparisons import Tested
 from annotation.analysis.estimates import Estimate
-from annotation.analysis.measures import (
-    LeftOut,
-)
+from annotation.analysis.measures import LeftOut
 from annotation.analysis.raters import FIXED
 from annotation.analysis.results import Result
 from annotation.analysis.statistics import Pair, TaskStatistics

@@ -7,13 +7,13 @@ from itertools import combinations
 
 from annotation.analysis.comparisons import Tested, corrected
 from annotation.analysis.estimates import Estimate
-from annotation.analysis.measures import LeftOut, Measure, cell, stored
+from annotation.analysis.measures import LeftOut, Measure, any_differ, cell, stored
 from annotation.analysis.mixed.intervals import change_between
 from annotation.analysis.notes import attempting, on_tests
 from annotation.analysis.report import Report
 from annotation.analysis.results import Result
 from annotation.analysis.statistics import TaskStatistics
-from annotation.analysis.tables import PAIR_COLUMNS, TEST_COLUMNS, any_differ, as_simulated, test_cells
+from annotation.analysis.tables import PAIR_COLUMNS, TEST_COLUMNS, as_simulated, test_cells
 from annotation.design.cells import Cell
 from workspace.errors import InputError
 from workspace.phrasing import counted

@@ -13,7 +13,7 @@ import numpy as np
 
 from annotation.analysis.comparisons import Tested, corrected, letters
 from annotation.analysis.crossed import Floats, Integers
-from annotation.analysis.estimates import Estimate
+from annotation.analysis.estimates import MOST_COMPARED, Estimate
 from annotation.analysis.lengths import length_contrasts
 from annotation.analysis.measures import LeftOut, Measure
 from annotation.analysis.mixed.scores import Contrast
@@ -23,7 +23,6 @@ from annotation.analysis.reliability import krippendorff_alpha, with_the_rest
 from annotation.analysis.system_scores import SystemScores
 from workspace.phrasing import counted, joined
 
-MOST_COMPARED = 50  # systems
 NO_SHARED_CONDITION = "they share no condition"
 ALPHA_OF_KRIPPENDORFF = Measure("krippendorff_alpha", "Krippendorff's alpha", 2, "")
 Pair = tuple[str, str]

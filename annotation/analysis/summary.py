@@ -5,12 +5,11 @@ from contextlib import suppress
 
 from annotation.analysis.comparisons import Tested
 from annotation.analysis.estimates import ALPHA
-from annotation.analysis.measures import LeftOut, said_p
+from annotation.analysis.measures import LeftOut, any_differ, said_p
 from annotation.analysis.notes import not_compared, whom
 from annotation.analysis.raters import FIXED
 from annotation.analysis.results import Result
 from annotation.analysis.statistics import ALPHA_OF_KRIPPENDORFF, Pair, TaskStatistics
-from annotation.analysis.tables import any_differ
 from workspace.phrasing import counted, joined
 
 MOST_NAMED = 6  # systems, pairs or effects. The tables have the rest.
@@ -84,13 +83,14 @@ def _say_difference(statistics: TaskStatistics, tests: dict[Pair, Tested], pair:
 def _pairs(statistics: TaskStatistics) -> Iterator[str]:
     tests = {pair: one for pair, one in statistics.pairs.items() if one.p_holm is not None}
     clear = sum(one.is_clear for one in tests.values())
+    clear_for_these = _clear_only_for_these_raters(statistics)
     if len(tests) > MOST_NAMED:
         yield f"Of {counted(len(tests), 'tested pair')} of systems, {clear:,} differ after Holm's correction."
     for pair, one in tests.items() if len(tests) <= MOST_NAMED else []:
         if one.is_clear:
             yield _say_difference(statistics, tests, pair)
         else:
-            scope = " for raters in general" if pair in _clear_only_for_these_raters(statistics) else ""
+            scope = " for raters in general" if pair in clear_for_these else ""
             yield f"{joined(pair)} can't be told apart{scope} ({_say_p(tests, pair)})."
     if clear < len(tests):
         yield "That no difference was found doesn't show that there is none."

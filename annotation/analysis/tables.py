@@ -10,6 +10,7 @@ from annotation.analysis.estimates import Estimate
 from annotation.analysis.measures import (
     DECIMALS,
     Measure,
+    any_differ,
     cell,
     outwards,
     printed_p,
@@ -48,10 +49,6 @@ def table_of(
 
 def facts_of(of: Result) -> dict[str, Value]:
     return of.facts | {"raters": of.statistics.raters}
-
-
-def any_differ(measure: Measure, estimates: Iterable[Estimate]) -> bool:
-    return any(map(measure.differs, estimates))
 
 
 def both_columns(measure: Measure, differ: bool, group: str = "") -> list[Column]:

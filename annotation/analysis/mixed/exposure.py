@@ -8,11 +8,10 @@ covariate removes the rest (Mundlak, 1978), and the change that this makes is it
 import numpy as np
 
 from annotation.analysis.crossed import Floats, numbered
+from annotation.analysis.estimates import MOST_COMPARED
 from annotation.analysis.mixed.design import indicators
 from annotation.analysis.mixed.layout import Layout
 from annotation.analysis.mixed.reml import Fit
-
-MOST_SYSTEMS = 50  # that can be compared
 
 
 class Exposure:
@@ -41,6 +40,6 @@ def _mixes(layout: Layout) -> Floats:
         counts = (indicators(units).T @ indicators(layout.systems)).toarray()
         shares = counts / counts.sum(1, keepdims=True)
         shares -= shares.mean(0)  # so that a mean stays that of the average subject and item
-        if layout.shape[0] <= MOST_SYSTEMS and abs(shares).max() > 1e-9:
+        if layout.shape[0] <= MOST_COMPARED and abs(shares).max() > 1e-9:
             found.append(shares[units])
     return np.hstack(found)

@@ -203,8 +203,6 @@ def effects_in_words(layout: Layout) -> str:
     systems, conditions = (size > 1 for size in layout.shape)
     fixed = ["system"] * systems + ["condition"] * (conditions and layout.has_conditions)
     fixed += ["their interaction"] * (systems and conditions and layout.has_cell_means)
-    random = []
-    for term in distinct(layout.terms):
-        random.append(" by ".join([f"{term.factor}s", *layout.varies_by(term)]))
+    random = [" by ".join([f"{term.factor}s", *layout.varies_by(term)]) for term in layout.design.terms]
     said = f"random effects of {joined(random)}" if random else "each judgement independent of the others"
     return f"fixed effects of {joined(fixed)}, and {said}" if fixed else said
