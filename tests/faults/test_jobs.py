@@ -111,8 +111,11 @@ def crash_postgres(lab, worker):
 
 
 def fill_the_disk(lab, worker):
-    lab.disk.fill()
-    lab.until(lambda: lab.job.state == "failed")
+    # Filled in the middle of a checkpoint, the disk gets back the room for the next one. So it is topped up.
+    while lab.job.state != "failed":
+        step = lab.step
+        lab.disk.fill()
+        lab.until(lambda step=step: lab.job.state == "failed" or lab.step > step)
     assert re.search("No space left on device|The disk is full", lab.job.error), lab.job.error
     lab.disk.empty()
     before = lab.job
