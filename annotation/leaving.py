@@ -1,6 +1,4 @@
-"""How a subject's part ends, and what can be erased afterwards."""
-
-from typing import Any
+"""How a subject's part ends."""
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -9,10 +7,8 @@ from django.utils import timezone
 from annotation.changes import log
 from annotation.design.platforms import INVITED, Exit, exit_for
 from annotation.design.recruiting import Outcome, Recruiting
-from annotation.models import Person, ScreenedOut, Study, Subject, new_token
+from annotation.models import Person, ScreenedOut, Study, Subject
 from workspace.errors import InputError
-
-NAMELESS = {"outside_id": "", "submission": ""}
 
 
 def outcome_of(person: Person) -> Outcome | None:
@@ -73,48 +69,3 @@ def set_withdrawn(subjects: QuerySet[Subject], withdrawn: bool, by: str = "") ->
         elif subject.erased_at and not withdrawn:
             raise InputError(f"The data of {subject} were erased, which can't be undone.")
     return changed
-
-
-@transaction.atomic
-def erase(people: QuerySet[Subject] | QuerySet[ScreenedOut], by: str = "") -> int:
-    """Leaves a row with a label and its times, so that the tables can say how many were left out."""
-    changed = 0
-    for person in people.select_related("study").order_by("pk"):
-        blank: dict[str, Any] = NAMELESS | {"platform": "", "token": new_token(), "screening": []}
-        if isinstance(person, Subject):
-            now = timezone.now()
-            blank |= {"withdrawn_at": person.withdrawn_at or now, "erased_at": now}
-            # The row first: an answer that is on its way then finds its subject withdrawn.
-            due = Subject.objects.filter(pk=person.pk, erased_at=None)
-            if not due.update(**blank, code="", exclusion="", answered=0, checked=0):
-                continue
-            person.judgements.all().delete()
-            person.checks.all().delete()
-            about_them = person.study.changes.filter(target=person.label, action__endswith="_subject")
-            about_them.update(reason="")
-        else:
-            ScreenedOut.objects.filter(pk=person.pk).update(**blank)
-        if person.outside_id.startswith(INVITED):
-            person.study.invitations.filter(name=person.outside_id.removeprefix(INVITED)).delete()
-        log(person.study, "erase", person.label, by=by)
-        changed += 1
-    return changed
-
-
-@transaction.atomic
-def erase_named(study: Study, names: list[str], by: str = "") -> int:
-    subjects, screened_out = find_people(study, names)
-    return erase(subjects, by) + erase(screened_out, by)
-
-
-@transaction.atomic
-def anonymise(study: Study, by: str = "") -> None:
-    """Deletes every outside id and invitation, and keeps the answers."""
-    if study.status != Study.Status.CLOSED:
-        raise InputError(
-            f'Close "{study.slug}" first: without their ids, its subjects could take part twice.'
-        )
-    study.subjects.update(**NAMELESS)
-    study.screened_out.update(**NAMELESS)
-    study.invitations.all().delete()
-    log(study, "anonymise", "", by=by)

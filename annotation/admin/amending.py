@@ -8,7 +8,7 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 
-from annotation import amending, leaving
+from annotation import amending, erasure
 from annotation.admin.running_forms import Lines
 from annotation.changes import MAX_REASON
 from annotation.models import Study
@@ -88,7 +88,7 @@ def exclude_items(request: HttpRequest, study: Study) -> HttpResponse:
 
 def erase(request: HttpRequest, study: Study) -> HttpResponse:
     def act(given: dict[str, Any], by: str) -> str:
-        erased = leaving.erase_named(study, given["people"], by)
+        erased = erasure.erase_named(study, given["people"], by)
         return f"Erased the data of {counted(erased, 'subject')}."
 
     people = Lines("Labels, personal codes or outside ids. Pay them first: they leave the payment list.")
@@ -101,7 +101,7 @@ def erase(request: HttpRequest, study: Study) -> HttpResponse:
 
 def anonymise(request: HttpRequest, study: Study) -> HttpResponse:
     def act(given: dict[str, Any], by: str) -> str:
-        leaving.anonymise(study, by)
+        erasure.anonymise(study, by)
         return "Deleted every outside id and invitation."
 
     title = "Delete every outside id, and keep the answers? You then can't pay these people, or bar them."

@@ -14,8 +14,9 @@ from annotation.bundle.contents import Bundle
 from annotation.bundle.verifying import verify
 from annotation.bundling import bundle_study, import_bundle
 from annotation.design.quality import Conduct, Quality
+from annotation.erasure import erase
 from annotation.exports import TABLES, build_table, tables_of
-from annotation.leaving import erase, set_withdrawn
+from annotation.leaving import set_withdrawn
 from annotation.links import codes_table
 from annotation.models import CheckAnswer, Judgement, Study, Subject
 from annotation.monitoring import watch

@@ -13,7 +13,7 @@ from annotation.amending import reword, set_key
 from annotation.definition import clone_study
 from annotation.design.platforms import Origin
 from annotation.design.spec import SpecError
-from annotation.leaving import erase_named
+from annotation.erasure import erase_named
 from annotation.lifecycle import close_study
 from annotation.links import codes_table, invitations_table, invite
 from annotation.models import Arrivals, ScreenedOut, Study, Subject

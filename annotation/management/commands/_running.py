@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import transaction
 
-from annotation import amending, leaving, links, seating
+from annotation import amending, erasure, leaving, links, seating
 from annotation.definition import find_study
 from annotation.management.commands._actions import StudyActions
 from annotation.monitoring import watch
@@ -140,9 +140,9 @@ class RunningActions(StudyActions):
 
     def erase(self, slug: str, subjects: Any, **options: Any) -> None:
         """Delete some people's answers and ids for good."""
-        erased = leaving.erase_named(find_study(slug), subjects)
+        erased = erasure.erase_named(find_study(slug), subjects)
         self.say(f"Erased the data of {counted(erased, 'subject')}.")
 
     def anonymise(self, slug: str, **options: Any) -> None:
         """Delete a closed study's outside ids and invitations for good, and keep its answers."""
-        leaving.anonymise(find_study(slug))
+        erasure.anonymise(find_study(slug))
