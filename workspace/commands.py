@@ -1,25 +1,35 @@
 """The base of every management command."""
 
 import codecs
+import os
 import sys
 from argparse import ArgumentParser, _SubParsersAction
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
+from django.core.files.storage import FileSystemStorage, default_storage
 from django.core.management.base import BaseCommand, CommandError
+from django.db import connection
 
 from workspace.errors import InputError
 from workspace.figures import FIGURE_TYPES
+from workspace.outputs import Protection, check_output, make_private, protecting, writing
 from workspace.phrasing import listed
 from workspace.tables.table import Table
 from workspace.tables.writing import FORMATS
 
+OUTPUTS = {"output", "figure", "zip"}  # the options that name a file to write
+HOME_FILES = ("secret-key", "admin-password", "public-url", "secrets.lock", "migrate.lock", "files")
+SQLITE_ENDS = ("", "-wal", "-shm", "-journal")
+
 
 class Command(BaseCommand):
-    """Turns a user's mistake into one message and a non-zero exit."""
+    """Turns a user's mistake into one message and a non-zero exit, and keeps outputs off the inputs."""
 
+    _in_shell = False
     requires_system_checks: list[str] = []
     suppressed_base_arguments = {
         "--force-color",
@@ -33,14 +43,36 @@ class Command(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
-            return super().execute(*args, **options)
+            protection = Protection(self.inputs(options), _installation(), self.is_private(options))
+            with protecting(protection):
+                self._check_outputs(options, protection.private)  # now, and not after hours of work
+                return super().execute(*args, **options)
         except InputError as error:
             raise CommandError(error) from error
+
+    def inputs(self, options: Mapping[str, Any]) -> list[Path]:
+        """List what no output may replace: every path among the arguments that is not an output."""
+        return [value for value in values_of(options, options.keys() - OUTPUTS) if isinstance(value, Path)]
+
+    def is_private(self, options: Mapping[str, Any]) -> bool:
+        """Return whether the output holds ids, codes or passwords, which other accounts must not read."""
+        return False
+
+    def _check_outputs(self, options: Mapping[str, Any], private: bool) -> None:
+        outputs = [Path(value) for value in values_of(options, OUTPUTS)]
+        for output in outputs:
+            check_output(output)
+        files = [os.path.realpath(one) for one in outputs if os.path.isfile(one) or not os.path.exists(one)]
+        if len(set(files)) < len(files):
+            raise InputError("Two outputs have the same file. Give each its own.")
+        if private and self._in_shell and not outputs:
+            make_private(sys.stdout.fileno())  # the shell may have sent it to a file
 
     def run_from_argv(self, argv: list[str]) -> None:
         # Tables are UTF-8 whatever the locale, and Django's wrappers write to these same objects.
         for stream in (sys.stdout, sys.stderr):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+        self._in_shell = True
         super().run_from_argv(argv)
 
     def say(self, message: str) -> None:
@@ -63,7 +95,8 @@ class Command(BaseCommand):
 
     def _deliver_pieces(self, pieces: Iterable[bytes], output: Path | None, binary: bool) -> None:
         if output:
-            _write_whole(pieces, output)
+            with writing(output) as file:
+                file.writelines(pieces)
             self.say(f"Wrote {output}")
         elif not binary:
             text = ""
@@ -84,19 +117,20 @@ class Command(BaseCommand):
             self.say(note)
 
 
-def _write_whole(pieces: Iterable[bytes], path: Path) -> None:
-    """Leaves no half of a file, which would pass for a table with fewer rows."""
-    try:
-        file = path.open("wb")
-        try:
-            with file:
-                file.writelines(pieces)
-        except BaseException:
-            if path.is_file() and not path.is_symlink():  # and so not /dev/stdout, for one
-                path.unlink()
-            raise
-    except OSError as error:
-        raise InputError(f"Can't write {path}: {error.strerror}.") from error
+def _installation() -> list[Path]:
+    """List the files and folders that hold the installation's state, whether they exist yet or not."""
+    paths = [settings.HOME / name for name in HOME_FILES]
+    if isinstance(default_storage, FileSystemStorage):
+        paths.append(Path(default_storage.location))
+    if connection.vendor == "sqlite":
+        paths += [Path(f"{connection.settings_dict['NAME']}{end}") for end in SQLITE_ENDS]
+    return paths
+
+
+def values_of(options: Mapping[str, Any], names: Iterable[str]) -> list[Any]:
+    """List the values that were given for these options, each of which may take one or several."""
+    given = filter(None, map(options.get, names))
+    return [value for one in given for value in (one if isinstance(one, list) else [one])]
 
 
 def table_format(named: str | None, output: Path | None, otherwise: str = "csv") -> str:
