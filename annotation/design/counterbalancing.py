@@ -1,6 +1,7 @@
 """Which texts each seat of a task sees, and in what order."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import combinations
 from math import gcd, lcm
 from random import Random
@@ -23,7 +24,7 @@ def side_by_side(grid: Grid, seat: int, seed: str, length: int | None = None) ->
         shown = list(zip(_shuffled(grid.items, rng), _rotations(grid.systems, turn, rng), strict=False))
     else:  # each condition's seats go round the items, from a start of their own
         start = turn * length + condition * items // len(grid.conditions)
-        order = _shuffled(grid.items, Random(f"{seed}/items"))
+        order = _common_order(grid, f"{seed}/items")
         rotations = _rotations(grid.systems, 0, Random(f"{seed}/positions/{seat}"))
         shown = [(order[(start + place) % items], next(rotations)) for place in range(length)]
     trials = [
@@ -48,26 +49,30 @@ def _rotations(systems: Sequence[str], turn: int, rng: Random) -> Iterator[list[
 
 def latin_square(grid: Grid, seat: int, seed: str, length: int | None = None) -> list[TrialPlan]:
     """Each item once, in one version. As many laps of the items as versions cover each stimulus once."""
-    versions = _versions(grid.systems, grid.conditions)
-    trials = [
-        (Cell(item, *versions[version]),)
-        for item, version, _ in _square(grid.items, len(versions), seat, seed, length)
-    ]
+    versions = _versions(tuple(grid.systems), tuple(grid.conditions), together=1)
+    trials: list[TrialPlan] = []
+    for item, version, _ in _square(grid, len(versions), seat, seed, length):
+        [system], condition = versions[version]
+        trials.append((Cell(item, system, condition),))
     return _shuffled(trials, Random(f"{seed}/order/{seat}"))
 
 
 def in_pairs(grid: Grid, seat: int, seed: str, length: int | None = None) -> list[TrialPlan]:
     """A Latin square whose versions are pairs of systems. Each pair stands either way round equally often."""
-    versions = _versions(list(combinations(grid.systems, 2)), grid.conditions)
+    versions = _versions(tuple(grid.systems), tuple(grid.conditions), together=2)
     trials = []
-    for item, version, swapped in _square(grid.items, len(versions), seat, seed, length, squares=2):
+    for item, version, swapped in _square(grid, len(versions), seat, seed, length, squares=2):
         pair, condition = versions[version]
         trials.append(tuple(Cell(item, system, condition) for system in (pair[::-1] if swapped else pair)))
     return _shuffled(trials, Random(f"{seed}/order/{seat}"))
 
 
-def _versions(shown: Sequence, conditions: Sequence[str]) -> list[tuple]:
+@lru_cache(maxsize=8)  # every seat of a task asks for the same
+def _versions(
+    systems: tuple[str, ...], conditions: tuple[str, ...], together: int
+) -> list[tuple[tuple[str, ...], str]]:
     """Walking the grid diagonally keeps any run of versions even in both factors."""
+    shown = list(combinations(systems, together))
     cycle = lcm(len(shown), len(conditions))
     return [
         (shown[v % len(shown)], conditions[(v + v // cycle) % len(conditions)])
@@ -76,17 +81,17 @@ def _versions(shown: Sequence, conditions: Sequence[str]) -> list[tuple]:
 
 
 def _square(
-    items: Sequence[str], count: int, seat: int, seed: str, length: int | None, squares: int = 1
+    grid: Grid, count: int, seat: int, seed: str, length: int | None, squares: int = 1
 ) -> Iterator[tuple[str, int, bool]]:
     """A seat's items, each with one of `count` versions, and with a flag that alternates for each version.
 
     The items are dealt anew after so many `squares`.
     """
-    size = len(items)
-    whole = length is None or length >= size
-    # Shorter seats take turns along one order, so that none has an item twice where two laps meet.
-    order = _shuffled(items, Random(f"{seed}/square/{seat // (squares * count) if whole else 0}"))
-    length = size if whole or length is None else length
+    size = len(grid.items)
+    if length is None or length >= size:
+        order, length = _shuffled(grid.items, Random(f"{seed}/square/{seat // (squares * count)}")), size
+    else:  # shorter seats take turns along one order, so that none has an item twice where two laps meet
+        order = _common_order(grid, f"{seed}/square/0")
     for step in range(seat * length, (seat + 1) * length):
         lap, place = divmod(step, size)
         square, row = divmod(lap, count)
@@ -97,6 +102,13 @@ def _square(
             (number + row // (count // gcd(size, count))) % count,
             bool((number // count + number % count + square) % 2),
         )
+
+
+def _common_order(grid: Grid, seed: str) -> list[str]:
+    """Shuffle the items once for all seats, so that a seat costs no more than its own trials."""
+    if seed not in grid.item_orders:
+        grid.item_orders[seed] = _shuffled(grid.items, Random(seed))
+    return grid.item_orders[seed]
 
 
 def _shuffled(things: Sequence, rng: Random) -> list:
