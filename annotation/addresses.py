@@ -1,13 +1,17 @@
-"""The limit on newcomers from one network address. No address is stored."""
+"""The limits on newcomers and on guessed ids from one network address. No address is stored."""
 
+from datetime import datetime
 from ipaddress import IPv6Address, ip_address, ip_network
 
 from django.db.models import F
+from django.db.models.functions import Greatest
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from annotation.models import Arrivals, Study
+
+MOST_TRIES = 30  # of ids that could be guessed, in an hour
 
 
 def network_of(request: HttpRequest) -> str | None:
@@ -30,15 +34,36 @@ def network_of(request: HttpRequest) -> str | None:
 
 def count_arrival(study: Study, network: str | None, most: int) -> bool:
     """False once the address has sent its most in this hour."""
-    if network is None:
-        return True
-    hour = timezone.now().replace(minute=0, second=0, microsecond=0)
-    key = salted_hmac("arrivals", f"{study.pk}/{hour}/{network}", algorithm="sha256").hexdigest()
-    if Arrivals.objects.get_or_create(key=key, defaults={"hour": hour})[1]:
-        forget_arrivals()
-    return bool(Arrivals.objects.filter(key=key, count__lt=most).update(count=F("count") + 1))
+    return network is None or _count(_key("arrivals", study, network), most)
+
+
+def count_try(study: Study, network: str | None) -> bool:
+    """Count a request with an id that its browser has not used before. False once there have been too many.
+
+    Visitors whose address is hidden share one count, as this limit turns no newcomer away.
+    """
+    return _count(_key("tries", study, network), MOST_TRIES)
+
+
+def forgive_tries(study: Study, network: str | None, tries: int) -> None:
+    """Take back the tries of someone who went on to join, so that a lecture hall is no guesser."""
+    Arrivals.objects.filter(key=_key("tries", study, network)).update(count=Greatest(F("count") - tries, 0))
 
 
 def forget_arrivals() -> None:
     """Those of past hours."""
-    Arrivals.objects.filter(hour__lt=timezone.now().replace(minute=0, second=0, microsecond=0)).delete()
+    Arrivals.objects.filter(hour__lt=_this_hour()).delete()
+
+
+def _this_hour() -> datetime:
+    return timezone.now().replace(minute=0, second=0, microsecond=0)
+
+
+def _key(counted: str, study: Study, network: str | None) -> str:
+    return salted_hmac(counted, f"{study.pk}/{_this_hour()}/{network}", algorithm="sha256").hexdigest()
+
+
+def _count(key: str, most: int) -> bool:
+    if Arrivals.objects.get_or_create(key=key, defaults={"hour": _this_hour()})[1]:
+        forget_arrivals()
+    return bool(Arrivals.objects.filter(key=key, count__lt=most).update(count=F("count") + 1))

@@ -3,14 +3,17 @@
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
+from django.db import IntegrityError
 from django.db.models import Q
 from django.utils import timezone
 
 from annotation import seating
 from annotation.definition import locked
-from annotation.design.platforms import INVITATION, INVITED, BrokenLink, Origin, origin_in
+from annotation.design.platforms import INVITATION, INVITED, BrokenLink, Origin, code_for, origin_in
+from annotation.design.recruiting import Outcome, Recruiting
 from annotation.design.spec import StudySpec
-from annotation.models import Consent, ScreenedOut, Seat, Study, Subject, new_token
+from annotation.models import Consent, Person, Seat, Study, Subject
+from workspace.errors import InputError
 
 
 def origin_of(study: Study, spec: StudySpec, query: Mapping[str, str]) -> Origin:
@@ -23,8 +26,10 @@ def origin_of(study: Study, spec: StudySpec, query: Mapping[str, str]) -> Origin
     raise BrokenLink
 
 
-def find_screened_out(study: Study, token: str, origin: Origin) -> ScreenedOut | None:
-    return study.screened_out.filter(seating.known_by(token, origin)).first()
+def find_person(study: Study, token: str, origin: Origin) -> Person | None:
+    """Return the subject, or the person who was screened out, that this browser or outside id belongs to."""
+    subject = seating.find_subject(study, token, origin)
+    return subject or study.screened_out.filter(seating.known_by(token, origin)).first()
 
 
 def has_right_link(spec: StudySpec, origin: Origin) -> bool:
@@ -37,10 +42,17 @@ def has_right_link(spec: StudySpec, origin: Origin) -> bool:
 
 
 def is_barred(study: Study, spec: StudySpec, origin: Origin) -> bool:
+    if not origin.outside_id:
+        return False
     earlier = Subject.objects.filter(
-        study__team=study.team_id, study__slug__in=spec.recruiting.barred_studies
+        ~Q(outside_id=""),
+        outside_id=origin.outside_id,
+        study__team=study.team_id,
+        study__slug__in=spec.recruiting.barred_studies,
     )
-    return bool(origin.outside_id) and earlier.filter(seating.known_by("", origin)).exists()
+    if origin.platform != "other":  # which may be any platform, under another parameter
+        earlier = earlier.filter(platform__in=[origin.platform, "other"])
+    return earlier.exists()
 
 
 def consent_text(spec: StudySpec, origin: Origin) -> str:
@@ -60,13 +72,11 @@ def admit(study: Study, spec: StudySpec, token: str, origin: Origin, answers: Se
     version = Consent.objects.get_or_create(study=study, version=version_of(text), defaults={"text": text})[
         0
     ].version
-    if origin.outside_id:
-        token = new_token()  # the browser's may be someone else's
     if not spec.recruiting.screening:
         seating.join(study, token, origin, version)
         return
     with locked(study):  # no constraint can count up to a quota
-        if seating.find_subject(study, token, origin) or find_screened_out(study, token, origin):
+        if find_person(study, token, origin):
             return
         if not (offered := seating.seats_for(study, origin)):
             return
@@ -81,6 +91,7 @@ def admit(study: Study, spec: StudySpec, token: str, origin: Origin, answers: Se
             consented_at=timezone.now(),
             consent_version=version,
             screening=list(answers),
+            exit_code=code_for(spec.recruiting, study.code_secret, Outcome.SCREENED_OUT, origin),
             **vars(origin),
         )
 
@@ -109,3 +120,21 @@ def _within_quotas(study: Study, seats: Sequence[Seat], answers: Sequence[str]) 
         if answer in question.quotas
     ]
     return [seat for seat in seats if all(len(taken) - (seat.pk in taken) < most for taken, most in limits)]
+
+
+def follow_platform(study: Study, old: Recruiting, new: Recruiting) -> None:
+    """Keep those who came by the study's own parameter known, when the parameter's platform is changed."""
+    if not old.id_parameter or old.id_parameter != new.id_parameter or old.platform == new.platform:
+        return
+    came = [people.filter(platform=old.platform) for people in (study.subjects, study.screened_out)]
+    refusal = InputError(
+        f'The platform can\'t change: people from "{old.platform}" would no longer be known.'
+    )
+    # Those of a named platform may have come by its usual parameter, which stays that platform's.
+    if old.platform != "other" and any(came):
+        raise refusal
+    try:
+        for people in came:
+            people.update(platform=new.platform)
+    except IntegrityError as error:  # one id has come by both parameters
+        raise refusal from error

@@ -8,7 +8,9 @@ from typing import Any
 from django.db import connection, transaction
 from django.utils import timezone
 
+from annotation.design.recruiting import Outcome
 from annotation.design.task_spec import OVERALL
+from annotation.leaving import store_terms
 from annotation.lookups import texts_and_sources, trial_in
 from annotation.models import CheckAnswer, Judgement, Subject, Trial
 
@@ -70,6 +72,12 @@ def record_answer(
     return True
 
 
+def stored_answers(subject: Subject, number: int, criteria: Sequence[str]) -> list[str]:
+    """Return what the subject answered in that trial, in the order in which `record_answer` took it."""
+    rows = subject.judgements.filter(trial=number).order_by("position")
+    return [row.answer for criterion in criteria for row in rows if row.criterion == criterion]
+
+
 def _move_on(subject: Subject, number: int, now: datetime) -> bool:
     """In SQL, like the reads in `lookups`. Of several copies of an answer, only one finds its row."""
     query = """
@@ -96,6 +104,7 @@ def record_whole_seat(
     with transaction.atomic():
         Judgement.objects.bulk_create(rows)
         Subject.objects.filter(pk=subject.pk).update(answered=len(answers), started_at=now, finished_at=now)
+        store_terms(subject, Outcome.COMPLETED)
 
 
 def _judgements(

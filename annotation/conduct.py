@@ -9,6 +9,8 @@ from django.db.models import QuerySet
 from annotation.answering import record_check
 from annotation.changes import RULE
 from annotation.design.quality import Conduct, Flag, Quality
+from annotation.design.recruiting import Outcome
+from annotation.leaving import store_terms
 from annotation.models import CheckAnswer, Judgement, Subject
 from annotation.seating import set_excluded
 
@@ -44,6 +46,7 @@ def answer_check(subject: Subject, quality: Quality, number: int, answer: str) -
     if "failed_checks" in _broken_rules(subject, quality):
         set_excluded(own, True, "failed_checks", RULE)
         own.update(stopped=True)
+        store_terms(subject, Outcome.FAILED_CHECKS)
 
 
 def apply_rules(subject: Subject, quality: Quality) -> None:

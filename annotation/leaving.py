@@ -5,9 +5,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation.changes import log
-from annotation.design.platforms import INVITED, Exit, exit_for
+from annotation.design.platforms import INVITED, Exit, code_for, exit_with
 from annotation.design.recruiting import Outcome, Recruiting
 from annotation.models import Person, ScreenedOut, Study, Subject
+from annotation.seating import set_paid
 from workspace.errors import InputError
 
 
@@ -22,10 +23,24 @@ def outcome_of(person: Person) -> Outcome | None:
     return Outcome.WITHDRAWN if person.withdrawn_at else None
 
 
-def exit_of(study: Study, recruiting: Recruiting, person: Person) -> Exit:
+def exit_of(recruiting: Recruiting, person: Person) -> Exit:
     if not (outcome := outcome_of(person)):
         return Exit()
-    return exit_for(recruiting, study.code_secret, outcome, person.origin, getattr(person, "code", ""))
+    return exit_with(person.exit_code, recruiting, outcome, person.origin)
+
+
+def store_terms(subject: Subject, outcome: Outcome) -> None:
+    """Store the code and reward with which a subject's part ends, in the transaction that ends it.
+
+    The study's own may change afterwards, and the payment list must still say what this subject was given.
+    """
+    study, own = subject.study, Subject.objects.filter(pk=subject.pk)
+    recruiting = study.spec.recruiting
+    code = code_for(recruiting, study.code_secret, outcome, subject.origin, subject.code)
+    if outcome == Outcome.COMPLETED:
+        own.update(exit_code=code, reward=recruiting.reward)
+    else:  # a finisher who withdraws has still completed
+        own.filter(finished_at=None, stopped=outcome == Outcome.FAILED_CHECKS).update(exit_code=code)
 
 
 def find_people(study: Study, names: list[str]) -> tuple[QuerySet[Subject], QuerySet[ScreenedOut]]:
@@ -58,12 +73,20 @@ def find_subjects(study: Study, names: list[str]) -> QuerySet[Subject]:
 
 
 @transaction.atomic
+def set_paid_by_name(study: Study, names: list[str], paid: bool) -> None:
+    for people in find_people(study, names):
+        set_paid(people, paid)
+
+
+@transaction.atomic
 def set_withdrawn(subjects: QuerySet[Subject], withdrawn: bool, by: str = "") -> int:
     """Their answers leave every export, and their seat is offered again. Nothing is deleted."""
     changed = 0
     for subject in subjects.select_related("study").order_by("pk"):
         due = Subject.objects.filter(pk=subject.pk, withdrawn_at__isnull=withdrawn, erased_at=None)
         if due.update(withdrawn_at=timezone.now() if withdrawn else None):
+            if withdrawn:
+                store_terms(subject, Outcome.WITHDRAWN)
             log(subject.study, "withdraw" if withdrawn else "undo_withdrawal", subject.label, by=by)
             changed += 1
         elif subject.erased_at and not withdrawn:

@@ -39,6 +39,7 @@ def entries_table(study: Study, link: str) -> Table:
         rows += [[platform.title, link + platform.query] for platform in PLATFORMS.values()]
         if name := recruiting.id_parameter:
             rows.append(["Your own parameter", f"{link}?{name}=ID"])
+    rows.append(["A shared computer, between two people", f"{link}?page=hand-on"])
     notes = ["Only invitations admit anyone."] if recruiting.admit == "invited" else []
     return Table("Links to give out", columns("for", "link"), rows, notes)
 

@@ -58,17 +58,21 @@ def study_at(slug: str) -> Study | None:
 
 def subject_in(study: Study, token: str, origin: Origin) -> Subject | None:
     """With their seat. It knows them as `seating.known_by` does."""
-    # The second test of the id repeats the partial index's, so that SQLite uses it.
-    known_by = "outside_id = %s AND NOT (outside_id = '')" if origin.outside_id else "token = %s"
+    # Each repeats its partial index's condition, so that SQLite uses the index.
+    if origin.outside_id:
+        known_by = "outside_id = %s AND platform = %s AND NOT (outside_id = '')"
+        values = [origin.outside_id, origin.platform]
+    else:
+        known_by, values = "token = %s AND platform = ''", [token]
     query = f"""
         SELECT {_SUBJECT.columns}, {_SEAT.columns}
         FROM annotation_subject JOIN annotation_seat ON annotation_seat.id = seat_id
         WHERE annotation_subject.study_id = %s AND {known_by}
     """
-    if not (found := _rows(query, study.pk, origin.outside_id or token)):
+    if not (found := _rows(query, study.pk, *values)):
         return None
     subject = _SUBJECT.take(found[0])
-    subject.seat = _SEAT.take(found[0])
+    subject.seat, subject.study = _SEAT.take(found[0]), study
     return subject
 
 

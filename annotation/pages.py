@@ -44,7 +44,13 @@ class Pages:
     task: TaskSpec | None = None
     trials: int | None = None
     preview_exit: str = ""  # set in a preview: the way back to the admin
+    seal: str = ""  # which every form sends back, to say whose page it was
     may_withdraw: bool = False
+    may_hand_on: bool = False
+
+    @property
+    def side_page(self) -> str:
+        return self.request.GET.get("page", "")
 
     def link(self, page: str = "") -> str:
         """This address, which keeps the subject's id, or a page beside the study's own way."""
@@ -57,6 +63,10 @@ class Pages:
     @property
     def withdraw_link(self) -> str:
         return self.link("withdraw") if self.may_withdraw else ""
+
+    @property
+    def hand_on_link(self) -> str:
+        return self.link("hand-on") if self.may_hand_on else ""
 
     def consent(self, text: str = "", version: str = "", may_decline: bool = False) -> HttpResponse:
         text = self._filled(text) or self._wording()["consent_text"]
@@ -113,10 +123,20 @@ class Pages:
         return self._render("done", reason=reason, **vars(way_out), **self._parts(reason), **context)
 
     def withdraw(self) -> HttpResponse:
-        return replace(self, may_withdraw=False)._render("withdraw")
+        return self._confirm("withdraw")
+
+    def withdraw_elsewhere(self, label: str) -> HttpResponse:
+        context = self._parts("withdraw_elsewhere") | {"button": self._wording()["back_button"]}
+        return replace(self, may_withdraw=False)._render("notice", 403, label=label, **context)
+
+    def hand_on(self) -> HttpResponse:
+        return self._confirm("hand_on")
+
+    def _confirm(self, name: str) -> HttpResponse:
+        return replace(self, may_withdraw=False)._render("confirm", name=name, **self._parts(name))
 
     def notice(self, reason: str, status: int = 200) -> HttpResponse:
-        """`reason` is paused, closed, draft, cookies, link, crowded or unavailable."""
+        """`reason` starts the keys of the page's strings, as "paused" does."""
         return self._render("notice", status, **self._parts(reason))
 
     def try_again(self) -> HttpResponse:

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from annotation.browsers import browser_in
 from annotation.conduct import conduct_of
 from annotation.design.platforms import INVITED
 from annotation.leaving import exit_of, outcome_of
@@ -129,27 +130,39 @@ def changes_table(study: Study) -> Table:
     return Table("Changes since opening", header, rows)
 
 
+def _earlier_in_the_same_browser(people: list[Person]) -> dict[Person, str]:
+    """Give the label of whoever used each person's browser first: a lab's computer, or a second go."""
+    first: dict[str, Person] = {}
+    for person in sorted(people, key=lambda person: person.consented_at):
+        first.setdefault(browser_in(person.token), person)
+    return {one: str(other) for one in people if (other := first[browser_in(one.token)]) is not one}
+
+
 def payments_table(study: Study) -> Table:
     recruiting = study.spec.recruiting
+    subjects, screened_out = with_conduct(study, subjects_in(study), to_pay=True), study.screened_out.all()
+    earlier = _earlier_in_the_same_browser([*subjects, *screened_out])
 
     def row(person: Person, *facts: Value) -> list[Value]:
         who = (person.outside_id.removeprefix(INVITED), person.platform, person.submission, str(person))
         return [
             *who,
             str(outcome_of(person) or "unfinished"),
-            exit_of(study, recruiting, person).code,
+            exit_of(recruiting, person).code,
             *facts,
+            time_of(person.paid_at),
+            earlier.get(person),
         ]
 
     rows = [
         row(
             s,
             *(s.status, s.answered, s.seat.length, " ".join(s.flags), s.failed, tenths(s.minutes)),
-            *(recruiting.reward if s.finished_at else None, time_of(s.paid_at)),
+            s.reward,
         )
-        for s in with_conduct(study, subjects_in(study), to_pay=True)
+        for s in subjects
     ]
-    rows += [row(person, person.reason, *[None] * 7) for person in study.screened_out.all()]
+    rows += [row(person, person.reason, *[None] * 6) for person in screened_out]
     header = columns(
         *(
             "outside_id",
@@ -162,6 +175,6 @@ def payments_table(study: Study) -> Table:
             "answered",
             "trials",
         ),
-        *("flags", "failed_checks", "minutes", "reward", "paid_at"),
+        *("flags", "failed_checks", "minutes", "reward", "paid_at", "same_browser_as"),
     )
     return Table("Payment list", header, rows, ["This list identifies people. Keep it apart from the data."])

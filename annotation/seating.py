@@ -12,9 +12,9 @@ from django.utils import timezone
 from django.utils.crypto import get_random_string
 
 from annotation.changes import log, publishable
-from annotation.design.platforms import CODE_LETTERS, Origin
+from annotation.design.platforms import CODE_LETTERS, Origin, may_be_replacement
 from annotation.lookups import subject_in
-from annotation.models import INCLUDED, Seat, Study, Subject, SubjectStatus
+from annotation.models import INCLUDED, ScreenedOut, Seat, Study, Subject, SubjectStatus
 
 ANONYMOUS = Origin()
 OFFERS = 8  # seats that a newcomer tries before looking again
@@ -23,10 +23,10 @@ _FINISHED = Q(subjects__finished_at__isnull=False)
 
 
 def known_by(token: str, origin: Origin) -> Q:
-    """An outside id comes before the cookie, as people change devices and share them."""
-    if origin.outside_id:
-        return Q(outside_id=origin.outside_id) & ~Q(outside_id="")  # which lets SQLite use the partial index
-    return Q(token=token)
+    """Whoever came with an id is known by that alone, as people change devices and share them."""
+    if origin.outside_id:  # the second test lets SQLite use the partial index
+        return Q(outside_id=origin.outside_id, platform=origin.platform) & ~Q(outside_id="")
+    return Q(token=token, platform="")
 
 
 def find_subject(study: Study, token: str, origin: Origin = ANONYMOUS) -> Subject | None:
@@ -62,12 +62,12 @@ def _untouched_seats(study: Study) -> QuerySet[Seat]:
 def seats_for(study: Study, origin: Origin, most: int | None = None) -> list[Seat]:
     """What a newcomer may take, the best first. With `most`, only some of the best.
 
-    A platform sends no more people than it has places. So one who finds every seat taken is the replacement
-    of someone who gave up, and the likeliest to have given up is whoever has been silent for longest.
+    A platform that replaces people sends no more than it has places. So one who finds every seat taken
+    replaces someone who gave up, and the likeliest is whoever has been silent for longest.
     """
     if most and (untouched := list(_untouched_seats(study)[:most])):
         return untouched
-    if not origin.outside_id:
+    if not may_be_replacement(origin, study.spec.recruiting):
         return list(free_seats(study)[:most])
     last = Max("subjects__active_at", filter=_SITTING)
     unfinished = _seats_without(study, _FINISHED).annotate(last=last)
@@ -137,8 +137,8 @@ def set_excluded(subjects: QuerySet[Subject], excluded: bool, reason: str = "", 
     return changed
 
 
-def set_paid(subjects: QuerySet[Subject], paid: bool) -> int:
-    return subjects.filter(paid_at__isnull=paid).update(paid_at=timezone.now() if paid else None)
+def set_paid(people: QuerySet[Subject] | QuerySet[ScreenedOut], paid: bool) -> int:
+    return people.filter(paid_at__isnull=paid).update(paid_at=timezone.now() if paid else None)
 
 
 @dataclass(frozen=True)

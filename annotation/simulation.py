@@ -42,7 +42,7 @@ def _fill(study: Study) -> None:
     stimuli = stimuli_by_cell(study, "pk")
     naturalness = {pk: rng.gauss(quality[cell.system], SPREAD) for cell, pk in stimuli.items()}
     tasks = {task.kind: task for task in spec.tasks}
-    while subject := join(study, f"simulated-{rng.getrandbits(64)}"):
+    while subject := join(study, f"{rng.getrandbits(64):016x}"):
         task, leniency = tasks[subject.seat.task], rng.gauss(0, SPREAD)
         answers: dict[Trial, list[str]] = {}
         for trial in subject.seat.trials.order_by("number"):

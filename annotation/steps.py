@@ -5,9 +5,11 @@ from django.http import HttpResponse
 
 from annotation import answering, conduct
 from annotation.design.quality import Check
-from annotation.design.recruiting import Practice
+from annotation.design.recruiting import Outcome, Practice
+from annotation.leaving import store_terms
+from annotation.lookups import trial_in
 from annotation.models import Subject
-from annotation.pages import Pages, posted_options, response_times
+from annotation.pages import Pages, posted_number, posted_options, response_times
 from annotation.practice import practice_page, practice_pages
 
 
@@ -23,6 +25,18 @@ def next_step(pages: Pages, subject: Subject) -> HttpResponse | None:
     if recruiting.break_every and subject.answered >= subject.rested + recruiting.break_every:
         return _break(pages, subject)
     return _trial(pages, subject)
+
+
+def contradicts_stored_answer(pages: Pages, subject: Subject) -> bool:
+    """Say whether the POST gives a new answer to a page that was answered, as from a second tab."""
+    trial, check = (posted_number(pages.request, name) or 0 for name in ("trial", "check"))
+    if 0 < trial <= subject.answered:
+        form = pages.form(trial, *answering.shown_in(trial_in(subject.seat_id, trial)))
+        return form.is_valid() and form.answers() != answering.stored_answers(subject, trial, form.criteria)
+    if 0 < check <= subject.checked:
+        [answer] = posted_options(pages.request, [pages.spec.quality.checks[check - 1]])
+        return answer is not None and not subject.checks.filter(number=check, answer=answer).exists()
+    return False
 
 
 def _is_stale(pages: Pages, name: str, value: object) -> bool:
@@ -74,6 +88,8 @@ def _trial(pages: Pages, subject: Subject) -> HttpResponse | None:
     times = response_times(pages.request)
     with transaction.atomic():
         stored = answering.record_answer(subject, trial, form.answers(), *times, criteria=form.criteria)
-        if stored and trial.number == subject.seat.length and quality.exclude:
-            conduct.apply_rules(subject, quality)
+        if stored and trial.number == subject.seat.length:
+            store_terms(subject, Outcome.COMPLETED)
+            if quality.exclude:
+                conduct.apply_rules(subject, quality)
     return None

@@ -9,7 +9,7 @@ from django.utils.http import urlencode
 
 from annotation.changes import MAX_REASON
 from annotation.leaving import set_withdrawn
-from annotation.models import Subject
+from annotation.models import Person, ScreenedOut, Subject
 from annotation.seating import set_excluded, set_paid
 from workspace.admin import TeamAdmin, admin_url
 from workspace.errors import InputError
@@ -21,9 +21,63 @@ class ReasonForm(ActionForm):
     reason = forms.CharField(required=False, max_length=MAX_REASON, label="Reason, for the log:")
 
 
-@admin.register(Subject)
-class SubjectAdmin(TeamAdmin):
+class PersonAdmin(TeamAdmin):
+    """Lists people without their outside ids, and marks them as paid."""
+
     team_path = "study__team"
+    list_display_links = None
+
+    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
+        """Filters in the address could spell out, letter by letter, what the list doesn't show."""
+        hidden = ("token", "outside_id", "submission", "screening", "code", "exit_code")
+        return not lookup.startswith(hidden) and super().lookup_allowed(lookup, value, request)
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        """Only those who may read the payment list may tie an outside id to a subject."""
+        found, may_repeat = super().get_search_results(request, queryset, search_term)
+        teams = teams_allowing(request.user, "annotation.change_study")
+        return found | queryset.filter(outside_id=search_term.strip(), study__team__in=teams), may_repeat
+
+    @admin.display(boolean=True)
+    def paid(self, person: Person) -> bool:
+        return person.paid_at is not None
+
+    @admin.action(description="Mark as paid", permissions=["mark"])
+    def mark_paid(self, request: HttpRequest, people: QuerySet[Any]) -> None:
+        self.message_user(request, f"Marked {counted(set_paid(people, True), 'subject')} as paid.")
+
+    @admin.action(description="Mark as not paid", permissions=["mark"])
+    def mark_unpaid(self, request: HttpRequest, people: QuerySet[Any]) -> None:
+        self.message_user(request, f"Marked {counted(set_paid(people, False), 'subject')} as not paid.")
+
+    def has_mark_permission(self, request: HttpRequest) -> bool:
+        return super().has_change_permission(request)
+
+    # A person's row changes through the actions alone.
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Person | None = None) -> bool:
+        return obj is None and super().has_change_permission(request)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Person | None = None) -> bool:
+        return False
+
+
+@admin.register(ScreenedOut)
+class ScreenedOutAdmin(PersonAdmin):
+    list_display = ["label", "study__slug", "reason", "consented_at", "paid"]
+    fields = ["label", "study", "reason", "consented_at", "paid_at"]
+    list_filter = ["study__slug", ("paid_at", admin.EmptyFieldListFilter)]
+    search_fields = ["label"]
+    search_help_text = "A label, or a whole outside id."
+    actions = ["mark_paid", "mark_unpaid"]
+
+
+@admin.register(Subject)
+class SubjectAdmin(PersonAdmin):
     list_display = [
         "label",
         "study__slug",
@@ -35,7 +89,6 @@ class SubjectAdmin(TeamAdmin):
         "active_at",
         "paid",
     ]
-    list_display_links = None
     fields = ["label", "study", "consented_at", "finished_at", "excluded_at", "withdrawn_at", "paid_at"]
     list_filter = ["study__slug", "seat__task", ("paid_at", admin.EmptyFieldListFilter)]
     list_select_related = ["study", "seat"]
@@ -63,19 +116,6 @@ class SubjectAdmin(TeamAdmin):
             messages.error(request, str(error))
             return HttpResponseRedirect(request.get_full_path())
 
-    def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
-        """Filters in the address could spell out, letter by letter, what the list doesn't show."""
-        hidden = ("token", "outside_id", "submission", "screening", "code")
-        return not lookup.startswith(hidden) and super().lookup_allowed(lookup, value, request)
-
-    def get_search_results(
-        self, request: HttpRequest, queryset: QuerySet[Subject], search_term: str
-    ) -> tuple[QuerySet[Subject], bool]:
-        """Only those who may read the payment list may tie an outside id to a subject."""
-        found, may_repeat = super().get_search_results(request, queryset, search_term)
-        teams = teams_allowing(request.user, "annotation.change_study")
-        return found | queryset.filter(outside_id=search_term.strip(), study__team__in=teams), may_repeat
-
     def get_queryset(self, request: HttpRequest) -> QuerySet[Subject]:
         return super().get_queryset(request).with_status()  # type: ignore[attr-defined]
 
@@ -95,10 +135,6 @@ class SubjectAdmin(TeamAdmin):
     def completion_code(self, subject: Subject) -> str | None:
         return subject.personal_code
 
-    @admin.display(boolean=True)
-    def paid(self, subject: Subject) -> bool:
-        return subject.paid_at is not None
-
     @admin.action(description="Exclude, and offer their seats again", permissions=["mark"])
     def exclude_subjects(self, request: HttpRequest, subjects: QuerySet[Subject]) -> None:
         changed = set_excluded(subjects, True, request.POST.get("reason", ""), request.user.get_username())
@@ -108,14 +144,6 @@ class SubjectAdmin(TeamAdmin):
     def include_subjects(self, request: HttpRequest, subjects: QuerySet[Subject]) -> None:
         changed = set_excluded(subjects, False, request.POST.get("reason", ""), request.user.get_username())
         self.message_user(request, f"Included {counted(changed, 'subject')} again.")
-
-    @admin.action(description="Mark as paid", permissions=["mark"])
-    def mark_paid(self, request: HttpRequest, subjects: QuerySet[Subject]) -> None:
-        self.message_user(request, f"Marked {counted(set_paid(subjects, True), 'subject')} as paid.")
-
-    @admin.action(description="Mark as not paid", permissions=["mark"])
-    def mark_unpaid(self, request: HttpRequest, subjects: QuerySet[Subject]) -> None:
-        self.message_user(request, f"Marked {counted(set_paid(subjects, False), 'subject')} as not paid.")
 
     @admin.action(description="Record that they withdrew", permissions=["mark"])
     def withdraw(self, request: HttpRequest, subjects: QuerySet[Subject]) -> None:
@@ -134,16 +162,3 @@ class SubjectAdmin(TeamAdmin):
             raise InputError("Erase the subjects of one study at a time.")
         query = urlencode([("subject", subject.label) for subject in subjects])
         return HttpResponseRedirect(f"{admin_url(subjects[0].study, 'erase')}?{query}")
-
-    def has_mark_permission(self, request: HttpRequest) -> bool:
-        return super().has_change_permission(request)
-
-    # A subject's row changes through the actions alone.
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Subject | None = None) -> bool:
-        return obj is None and super().has_change_permission(request)
-
-    def has_delete_permission(self, request: HttpRequest, obj: Subject | None = None) -> bool:
-        return False

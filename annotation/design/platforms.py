@@ -10,6 +10,7 @@ from annotation.design.recruiting import Outcome, Recruiting
 
 CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # without those that look alike
 OUTSIDE_ID = re.compile(r"[A-Za-z0-9][\w.@+-]{0,99}", re.ASCII)
+RANDOM_ID = re.compile(r"(?:[0-9a-f]-?){20}", re.IGNORECASE)  # as Prolific's and Connect's are
 INVITATION = "invitation"
 INVITED = "invited:"  # starts an invitation's id. No link's id has a colon, so none can pose as one.
 
@@ -22,6 +23,7 @@ class Platform:
     submission: str = ""  # the parameter that names this attempt
     shares_codes: bool = False  # it expects one code for each outcome, and not for each subject
     link: str = ""
+    replaces: bool = False  # it sends someone else in place of whoever gives up
 
 
 PLATFORMS = {
@@ -32,8 +34,11 @@ PLATFORMS = {
         "SESSION_ID",
         shares_codes=True,
         link="https://app.prolific.com/submissions/complete?cc={code}",
+        replaces=True,
     ),
-    "connect": Platform("Connect", "participantId", submission="assignmentId", shares_codes=True),
+    "connect": Platform(
+        "Connect", "participantId", submission="assignmentId", shares_codes=True, replaces=True
+    ),
     "sona": Platform("SONA", "survey_code", "?survey_code=%SURVEY_CODE%"),
 }
 OTHER = Platform("", "")
@@ -46,6 +51,10 @@ class Origin:
     platform: str = ""
     outside_id: str = ""
     submission: str = ""
+
+    @property
+    def is_guessable(self) -> bool:
+        return bool(self.outside_id) and self.platform != INVITATION and not RANDOM_ID.search(self.outside_id)
 
 
 class BrokenLink(Exception):
@@ -63,6 +72,13 @@ def origin_in(query: Mapping[str, str], recruiting: Recruiting) -> Origin:
     return Origin()
 
 
+def may_be_replacement(origin: Origin, recruiting: Recruiting) -> bool:
+    """Say whether the newcomer's platform sends someone else in place of whoever gives up."""
+    if origin.platform == "other":
+        return recruiting.platform_replaces
+    return PLATFORMS.get(origin.platform, OTHER).replaces
+
+
 @dataclass(frozen=True)
 class Exit:
     code: str = ""
@@ -74,16 +90,23 @@ def shared_code(recruiting: Recruiting, secret: str, outcome: Outcome) -> str:
     return recruiting.codes.get(outcome) or "".join(CODE_LETTERS[b % len(CODE_LETTERS)] for b in digest[:8])
 
 
-def exit_for(
+def code_for(
     recruiting: Recruiting, secret: str, outcome: Outcome, origin: Origin, own_code: str = ""
-) -> Exit:
+) -> str:
     """`own_code` is a subject's personal one, which is theirs if they complete and no other applies."""
-    platform = PLATFORMS.get(origin.platform, OTHER)
-    if platform.shares_codes or outcome in recruiting.codes:
-        code = shared_code(recruiting, secret, outcome)
-    else:
-        code = own_code if outcome == Outcome.COMPLETED else ""
-    link = recruiting.links.get(outcome, platform.link)
+    if PLATFORMS.get(origin.platform, OTHER).shares_codes or outcome in recruiting.codes:
+        return shared_code(recruiting, secret, outcome)
+    return own_code if outcome == Outcome.COMPLETED else ""
+
+
+def exit_with(code: str, recruiting: Recruiting, outcome: Outcome, origin: Origin) -> Exit:
+    """Add to a code the link that takes it back to the platform."""
+    link = recruiting.links.get(outcome, PLATFORMS.get(origin.platform, OTHER).link)
     for mark, value in (("{id}", origin.outside_id.removeprefix(INVITED)), ("{code}", code)):
         link = link.replace(mark, quote(value, safe="")) if value or mark not in link else ""
     return Exit(code, link)
+
+
+def exit_for(recruiting: Recruiting, secret: str, outcome: Outcome, origin: Origin) -> Exit:
+    """Return the code and link of a visitor who is not stored."""
+    return exit_with(code_for(recruiting, secret, outcome, origin), recruiting, outcome, origin)

@@ -62,6 +62,9 @@ class Recruiting(SpecPart):
     platform: Literal["other", "prolific", "connect", "sona"] = Field(
         "other", description="Where the ids in that parameter come from."
     )
+    platform_replaces: bool = Field(
+        False, description='That "other" platform sends someone else in place of whoever gives up.'
+    )
     barred_studies: list[Label] = Field(
         [], max_length=200, description="Slugs of the team's studies whose subjects can't join this one."
     )
@@ -116,6 +119,8 @@ class Recruiting(SpecPart):
     def _platform_has_a_parameter(self) -> Self:
         if self.platform != "other" and not self.id_parameter:
             raise ValueError("platform goes with id_parameter. The usual parameters need neither")
+        if self.platform_replaces and (self.platform != "other" or not self.id_parameter):
+            raise ValueError('platform_replaces goes with id_parameter, and the platform "other"')
         return self
 
     def practice_for(self, kind: str) -> list[Practice]:

@@ -3,7 +3,7 @@
 from django.db import models
 from django.db.models import Case, OuterRef, Q, Subquery, Value, When
 
-from annotation.design.platforms import OTHER, PLATFORMS, Origin
+from annotation.design.platforms import Origin
 from annotation.models.studies import Seat, Study, new_token
 
 
@@ -37,13 +37,15 @@ class SubjectQuerySet(models.QuerySet["Subject"]):
 class Person(models.Model):
     """Someone who consented."""
 
-    token = models.CharField(max_length=64)  # the browser's cookie
+    token = models.CharField(max_length=64)  # the cookie of the browser in which they consented
     platform = models.CharField(max_length=20, blank=True)
     outside_id = models.TextField(blank=True)  # in no export but the payment list
     submission = models.TextField(blank=True)  # the platform's id of this attempt; likewise
     consented_at = models.DateTimeField("consented")
     consent_version = models.CharField(max_length=20, blank=True)  # of a Consent
     screening = models.JSONField(default=list)  # the option chosen for each question
+    exit_code = models.CharField(max_length=64, blank=True)  # shown to them when their part ended
+    paid_at = models.DateTimeField("paid", null=True)
 
     class Meta:
         abstract = True
@@ -51,6 +53,20 @@ class Person(models.Model):
     @property
     def origin(self) -> Origin:
         return Origin(self.platform, self.outside_id, self.submission)
+
+
+def _known_once(name: str) -> list[models.UniqueConstraint]:
+    """A person is known by their platform's id or, if they came by the plain link, by their browser."""
+    return [
+        models.UniqueConstraint(
+            fields=["study", "token"], condition=Q(platform=""), name=f"{name}_per_browser"
+        ),
+        models.UniqueConstraint(
+            fields=["study", "outside_id", "platform"],
+            condition=~Q(outside_id=""),
+            name=f"{name}_per_outside_id",
+        ),
+    ]
 
 
 class Subject(Person):
@@ -73,17 +89,14 @@ class Subject(Person):
     stopped = models.BooleanField(default=False)  # by failed checks, for as long as that exclusion stands
     withdrawn_at = models.DateTimeField("withdrew", null=True)
     erased_at = models.DateTimeField("erased", null=True)
-    paid_at = models.DateTimeField("paid", null=True)
+    reward = models.FloatField(null=True)  # the study's, when they finished
 
     objects = SubjectQuerySet.as_manager()
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["seat", "turn"], name="one_subject_per_turn_in_a_seat"),
-            models.UniqueConstraint(fields=["study", "token"], name="one_subject_per_browser"),
-            models.UniqueConstraint(
-                fields=["study", "outside_id"], condition=~Q(outside_id=""), name="one_subject_per_outside_id"
-            ),
+            *_known_once("one_subject"),
         ]
 
     def __str__(self) -> str:
@@ -91,10 +104,8 @@ class Subject(Person):
 
     @property
     def personal_code(self) -> str | None:
-        """A finisher's, unless their platform has one code for all."""
-        return (
-            self.code if self.finished_at and not PLATFORMS.get(self.platform, OTHER).shares_codes else None
-        )
+        """A finisher's, unless they were shown one code for all."""
+        return self.code if self.finished_at and self.exit_code == self.code else None
 
 
 class ScreenedOut(Person):
@@ -106,14 +117,9 @@ class ScreenedOut(Person):
 
     class Meta:
         ordering = ["pk"]
-        constraints = [
-            models.UniqueConstraint(fields=["study", "token"], name="screened_once_per_browser"),
-            models.UniqueConstraint(
-                fields=["study", "outside_id"],
-                condition=~Q(outside_id=""),
-                name="screened_once_per_outside_id",
-            ),
-        ]
+        verbose_name = "person who was screened out"
+        verbose_name_plural = "people who were screened out"
+        constraints = _known_once("screened_once")
 
     def __str__(self) -> str:
         return self.label
@@ -148,9 +154,9 @@ class Invitation(models.Model):
 
 
 class Arrivals(models.Model):
-    """How many newcomers one address has sent to one study in one hour."""
+    """How many newcomers one address has sent to one study in one hour, or how many ids it has tried."""
 
-    key = models.CharField(max_length=64, unique=True)  # a keyed hash of all three
+    key = models.CharField(max_length=64, unique=True)  # a keyed hash of all that
     hour = models.DateTimeField(db_index=True)
     count = models.PositiveIntegerField(default=0)
 

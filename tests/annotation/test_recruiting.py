@@ -136,7 +136,7 @@ def test_one_outside_id_is_one_subject_on_any_device_and_one_browser_may_hold_tw
     phone = from_prolific(study, "a")
     assert phone.texts == laptop.texts
     phone.answer()
-    assert laptop.answer().form["trial"] == phone.visit("/s/study/").form["trial"] == "3"
+    assert laptop.answer().form["trial"] == phone.reload().form["trial"] == "3"
     assert laptop.visit("/s/study/?PROLIFIC_PID=b").begin().form["trial"] == "1"
     assert (seated(study), Visitor(study).heading) == (
         {"a": "s001", "b": "s002"},

@@ -131,8 +131,8 @@ class RunningActions(StudyActions):
             seating.set_excluded(chosen, not undo, reason)
 
     def paid(self, slug: str, subjects: Any, undo: bool, **options: Any) -> None:
-        """Mark some subjects as paid."""
-        seating.set_paid(leaving.find_subjects(find_study(slug), subjects), not undo)
+        """Mark some subjects, or people who were screened out, as paid."""
+        leaving.set_paid_by_name(find_study(slug), subjects, not undo)
 
     def withdraw(self, slug: str, subjects: Any, undo: bool, **options: Any) -> None:
         """Record that some subjects withdrew. Their answers leave every export."""

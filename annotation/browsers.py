@@ -1,0 +1,70 @@
+"""A subject's browser: its cookies, and the seal that ties a page to the person whom it was shown."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from hashlib import sha256
+from typing import Self
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+
+from annotation.models import Person, Study, new_token
+
+TOKEN_COOKIE, RESUMED_COOKIE = "subject", "resumed"
+BROWSER_DIGITS = 16  # the first half of a token stays when the computer is handed on
+
+
+def browser_in(token: str) -> str:
+    return token[:BROWSER_DIGITS]
+
+
+def seal(study: Study, token: str, person: Person | None = None) -> str:
+    """Return a value that stands for this person alone, and gives away neither their token nor their id.
+
+    A seat's trials never change, so with a trial's number it also names the texts. The time of consent tells
+    apart two people who have had one primary key, before and after a backup was restored.
+    """
+    who = f"{person.pk}/{person.consented_at.timestamp()}" if person else ""
+    return sha256(f"{study.code_secret}/{token}/{who}".encode()).hexdigest()[:32]
+
+
+@dataclass(frozen=True)
+class Browser:
+    token: str  # empty until it has been given one
+    resumed: str = ""  # the seal of the person whose id it brought, and who consented in another browser
+
+    @classmethod
+    def of(cls, request: HttpRequest) -> Self:
+        cookies = (request.COOKIES.get(name, "") for name in (TOKEN_COOKIE, RESUMED_COOKIE))
+        return cls(*(cookie if re.fullmatch("[0-9a-f]{32}", cookie) else "" for cookie in cookies))
+
+    def took_consent_of(self, person: Person) -> bool:
+        return self.token == person.token
+
+    def has_served(self, study: Study, person: Person) -> bool:
+        return self.took_consent_of(person) or self.resumed == seal(study, person.token, person)
+
+    def serving(self, study: Study, person: Person) -> Self:
+        return (
+            self
+            if self.has_served(study, person)
+            else replace(self, resumed=seal(study, person.token, person))
+        )
+
+    def handed_on(self) -> "Browser":
+        """Return the same browser, which has forgotten everyone who used it."""
+        return Browser(browser_in(self.token) + new_token()[BROWSER_DIGITS:])
+
+    def save(self, request: HttpRequest, response: HttpResponse) -> None:
+        for name, value in ((TOKEN_COOKIE, self.token), (RESUMED_COOKIE, self.resumed)):
+            if value != request.COOKIES.get(name, ""):
+                response.set_cookie(
+                    name,
+                    value,
+                    max_age=timedelta(days=365 if value else 0),
+                    path=request.path,
+                    secure=settings.SESSION_COOKIE_SECURE,
+                    httponly=True,
+                    samesite="Lax",
+                )
