@@ -102,6 +102,8 @@ def _store(study: Study, spec: StudySpec, texts: dict[Cell, str] | None) -> None
         if fault := spec.fault_with(grid):
             raise InputError(f"{spec.stimuli}: {fault}.")
         spec = spec.settled(grid.items, getattr(texts, "about", {}) if texts else about_items(study))
+        if texts and not all(texts.values()):  # as from a bundle, whose study showed them
+            spec = spec.model_copy(update={"empty_texts": "show"})
     _save(study, spec)
     if texts:
         store_ready_made(study, texts)
@@ -125,7 +127,8 @@ def replace_texts(item: Item, texts: dict[tuple[str, str], str]) -> None:
             raise InputError("Generated texts can't be edited. Replace the item instead.")
         for (system, condition), text in texts.items():
             what = f"The text of {Cell(item.label, system, condition)}"
-            check_size(check_storable(text, what), MAX_TEXT, what)
+            if text or item.study.spec.empty_texts != "show":
+                check_size(check_storable(text, what), MAX_TEXT, what)
             item.stimuli.update_or_create(system=system, condition=condition, defaults={"text": text})
 
 

@@ -1,10 +1,12 @@
 """A study as a TOML file, with the files that it names."""
 
+import re
 import shutil
 import tomllib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from copy import copy
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -21,14 +23,16 @@ from modeling.trained.references import Reference
 from workspace.errors import InputError
 from workspace.models import Team
 from workspace.storage import write_out
-from workspace.tables.files import open_text
+from workspace.tables.files import open_bytes, open_text, read_text
 from workspace.tables.writing import write_csv
+
+LANGUAGE = re.compile(rb"""^\s*language\s*=\s*["']([\w-]+)""", re.MULTILINE)
 
 
 def read_spec(path: Path) -> tuple[StudySpec, dict[str, Path]]:
     """A "file" system's `file` is a key of TOML files alone: no stored spec, form or export has the path."""
     try:
-        data = tomllib.loads(open_text(path).text)
+        data = tomllib.loads(_spec_text(path))
         systems = enumerate(data["systems"] if isinstance(data.get("systems"), list) else [])
         named = {
             n: s.pop("file", None) for n, s in systems if isinstance(s, dict) and s.get("kind") == "file"
@@ -44,12 +48,20 @@ def read_spec(path: Path) -> tuple[StudySpec, dict[str, Path]]:
         raise InputError(f"{path}: {error}") from error
 
 
+def _spec_text(path: Path) -> str:
+    """Return a spec's text. Its language is the hint to its own encoding, so that is looked up first."""
+    with open_bytes(path) as stream:
+        data = stream.read()
+    language = found[1].decode() if (found := LANGUAGE.search(data)) else None
+    return read_text(BytesIO(data), str(path), language=language).text
+
+
 @contextmanager
 def study_from_file(team: Team, path: Path) -> Iterator[Study]:
     """Creates the draft. If that fails, or the block does, the study and its new corpora are removed."""
     spec, files = read_spec(path)
     require_free_slug(spec.slug)
-    supplied = {system: _supplied(file, spec.encoding) for system, file in files.items()}
+    supplied = {system: _supplied(file, spec) for system, file in files.items()}
     data, texts = spec.as_data(), None
     for number, system in enumerate(data.get("systems", []), 1):
         if "model" in system:
@@ -57,11 +69,13 @@ def study_from_file(team: Team, path: Path) -> Iterator[Study]:
                 system["model"] = Reference.to(system["model"], path.parent).name
     with ExitStack() as undo:
         if spec.stimuli:
-            texts = read_stimuli(open_text(_beside(path, spec.stimuli), spec.encoding))
+            file = open_text(_beside(path, spec.stimuli), spec.encoding, language=spec.language)
+            texts = read_stimuli(file, spec.system_columns, spec.empty_texts)
         reading = (spec.text_column, spec.encoding)
         with _placed(f"{path}: corpus"):
             stored = {
-                name: corpus_at(team, name, _beside(path, name), undo, *reading).name for name in spec.corpora
+                name: corpus_at(team, name, _beside(path, name), undo, *reading, language=spec.language).name
+                for name in spec.corpora
             }
         study = create_study(team, parse_spec(_with_corpora(data, stored)), texts)
         undo.callback(delete_study, study)
@@ -71,13 +85,13 @@ def study_from_file(team: Team, path: Path) -> Iterator[Study]:
         undo.pop_all()
 
 
-def _supplied(file: Path, encoding: str | None) -> Supplied:
+def _supplied(file: Path, spec: StudySpec) -> Supplied:
     if not file.exists():
         raise InputError(
             f"There is no file {file}. Until you have it, leave the system's key `file` out: "
             "the study is then created as far as its prompts."
         )
-    return read_continuations(open_text(file, encoding))
+    return read_continuations(open_text(file, spec.encoding, language=spec.language))
 
 
 def _beside(spec_path: Path, name: str) -> Path:

@@ -58,11 +58,19 @@ def find_corpus(name: str) -> Corpus:
 
 
 def corpus_at(
-    team: Team, name: str, path: Path, undo: ExitStack, text_column: str = "text", encoding: str | None = None
+    team: Team,
+    name: str,
+    path: Path,
+    undo: ExitStack,
+    text_column: str = "text",
+    encoding: str | None = None,
+    *,
+    language: str | None = None,
 ) -> Corpus:
     """What is at the path, or else the stored corpus of that name. `undo` removes one that is new."""
     if path.exists():
-        corpus, is_new = store_or_reuse(team, path.name, documents_at(path, text_column, encoding))
+        documents = documents_at(path, text_column, encoding, language=language)
+        corpus, is_new = store_or_reuse(team, path.name, documents)
         if is_new:
             undo.callback(delete_corpus, corpus)
         return corpus

@@ -14,7 +14,7 @@ from annotation.design.strings import COMMON, default_strings
 from annotation.systems import SYSTEM_KINDS
 from annotation.tasks import TASK_KINDS
 from modeling.models import Corpus
-from workspace.forms import PartForm, encoding_input, input_for
+from workspace.forms import LinesField, PartForm, encoding_input, input_for
 from workspace.scopes import Scope
 from workspace.tables.files import read_text
 
@@ -28,6 +28,8 @@ NEW_STUDY: dict[str, Any] = {
     "tasks": [{"kind": "ranking", "subjects": 12}, {"kind": "classification", "subjects": 12}],
 }
 PARAGRAPHS = ("instruction", "prefill", "system_prompt")  # a one-line input would drop their line breaks
+READING = ("system_columns", "empty_texts")  # the keys that say how a file of stimuli is read
+EMPTY_TEXTS = {"": "Refuse the file", "drop": "Drop their items", "show": "Show them as empty"}
 
 
 class GeneralForm(PartForm):
@@ -55,12 +57,18 @@ class SourceForm(PartForm):
             "file": forms.FileField(
                 required=False,
                 allow_empty_file=True,
-                help_text="CSV, XLSX or JSONL with the columns item, system, condition and text, "
+                help_text="CSV, XLSX or JSON with the columns item, system, condition and text, "
                 f"or with a column for each system.{kept}",
             ),
             "gold": forms.CharField(required=False, help_text="The system that is human text, if any."),
+            "system_columns": LinesField(StudySpec.model_fields["system_columns"].description),
+            "empty_texts": forms.ChoiceField(required=False, choices=EMPTY_TEXTS),
             "encoding": encoding_input(),
         }
+
+    def reading(self) -> dict[str, Any]:
+        """Return the keys that say how the file is read."""
+        return {name: self.cleaned_data[name] for name in READING if self.cleaned_data[name]}
 
 
 class SystemForm(PartForm):
@@ -94,6 +102,8 @@ class StudyForms:
         self._stored_file = stored.get("stimuli")
         source = {"source": "stimuli" if self._stored_file else "corpus", **stored}
         self.general = GeneralForm(data, initial=stored)
+        source["system_columns"] = "\n".join(stored.get("system_columns", []))
+        self._stored_reading = {name: stored[name] for name in READING if name in stored}
         self.source = SourceForm(data, files, initial=source, scope=scope)
         self.design = DesignForm(data, initial=stored.get("design"))
         self.systems = forms.formset_factory(SystemForm, extra=1, max_num=50)(
@@ -141,8 +151,11 @@ class StudyForms:
         else:
             kept = None if self.unsaved_file else self._stored_file
             data |= self.source.values(["gold"]) | {"stimuli": upload.name if upload else kept}
+            data |= self.source.reading()
         if not data.get(source["source"]):
             self.source.add_error("corpus" if source["source"] == "corpus" else "file", "Choose one.")
+        elif data.get("stimuli") and not upload and self.source.reading() != self._stored_reading:
+            self.source.add_error("file", "Choose the file again, to read it in the way that you now ask.")
         elif not tasks:
             self.error = "Give at least one task some subjects."
         else:
@@ -151,10 +164,10 @@ class StudyForms:
             except SpecError as error:
                 self._place(error, {"systems": systems, "tasks": tasks})
             else:
-                uploaded = spec.stimuli and upload
-                return spec, read_stimuli(
-                    read_text(upload, upload.name, source["encoding"])
-                ) if uploaded else None
+                if not (spec.stimuli and upload):
+                    return spec, None
+                file = read_text(upload, upload.name, source["encoding"], language=spec.language)
+                return spec, read_stimuli(file, spec.system_columns, spec.empty_texts)
         return None
 
     def _place(self, error: SpecError, lists: dict[str, list[Any]]) -> None:
@@ -163,6 +176,8 @@ class StudyForms:
                 form = lists[name][number]
             case ("design", *rest):
                 form = self.design
+            case ("system_columns", *_):
+                form, rest = self.source, ["system_columns"]
             case rest:
                 form = self.general
         field = str(rest[0]) if rest and rest[0] in form.fields else None

@@ -23,7 +23,7 @@ class SupplyForm(forms.Form):
     system = forms.ChoiceField()
     file = forms.FileField(
         allow_empty_file=True,
-        help_text="CSV, XLSX or JSONL with the columns prompt and continuation. A prompt's further rows are "
+        help_text="CSV, XLSX or JSON with the columns prompt and continuation. A prompt's further rows are "
         "its redraws. It replaces the system's earlier file, and the stimuli are built anew.",
     )
     encoding = encoding_input()
@@ -46,7 +46,7 @@ def supply(request: HttpRequest, study: Study) -> HttpResponse:
 
     def supplied(form: SupplyForm) -> str:
         system, file, encoding = (form.cleaned_data[name] for name in ("system", "file", "encoding"))
-        given = read_continuations(read_text(file, file.name, encoding))
+        given = read_continuations(read_text(file, file.name, encoding, language=study.spec.language))
         building.supply(study, system, given)
         messages.success(request, f"Stored {counted(len(given.draws), 'row')} for {system}.")
         return admin_url(study)

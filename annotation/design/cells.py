@@ -4,19 +4,23 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
+from annotation.design.system_columns import require_one_system, require_only_systems
 from workspace.errors import InputError
 from workspace.fields import MAX_LABEL, MAX_TEXT, Label
-from workspace.phrasing import listed
+from workspace.phrasing import counted, listed
 from workspace.tables.files import TextFile
 from workspace.tables.reading import Row, columns_of, read_rows
+from workspace.tables.records import key_of
 
 POOLED = "all"  # in tables, the condition that pools the others
 MAX_CELLS = 1_000_000
+EmptyTexts = Literal["drop", "show"]
 
 
 class Cell(NamedTuple):
@@ -33,6 +37,11 @@ class Grid:
     items: Sequence[str]
     systems: Sequence[str]
     conditions: Sequence[str]
+
+    @cached_property
+    def item_orders(self) -> dict[str, list[str]]:
+        """Hold the shuffled items by seed, for as long as seats are planned on this grid."""
+        return {}
 
     def __len__(self) -> int:
         return len(self.items) * len(self.systems) * len(self.conditions)
@@ -60,7 +69,6 @@ ABOUT = ("source", "label", "predictions")
 NO_SYSTEM = re.compile(
     rf"item|condition|{'|'.join(ABOUT)}|id|prompt|notes?|comments?|remarks?|#.*|unnamed: 0", re.I
 )
-NUMBER = re.compile(r"[-+]?[\d.,]+%?")
 
 
 class Texts(dict[Cell, str]):
@@ -94,10 +102,12 @@ def grid_of(texts: dict[Cell, str]) -> Grid:
     return Grid(*(list(dict.fromkeys(levels)) for levels in zip(*texts, strict=True)))
 
 
-def read_stimuli(file: TextFile) -> Texts:
-    """A file without conditions has the single condition "all"."""
+def read_stimuli(
+    file: TextFile, system_columns: Sequence[str] | None = None, empty_texts: EmptyTexts | None = None
+) -> Texts:
+    """Read ready-made texts. A file without conditions has the single condition "all"."""
     file.refuse_garbled()  # even a stray case, as subjects will see every text
-    rows, reading = _row_per_text(file)
+    rows, reading = _row_per_text(file, system_columns or [])
     if not rows:
         raise InputError(f"{file.name} has a header and no rows.")
     has_conditions = any(row.cells.get("condition") for row in rows)
@@ -106,12 +116,16 @@ def read_stimuli(file: TextFile) -> Texts:
     for row in rows:
         place = f"{file.name}, line {row.line}"
         given = row.cells | {"condition": row.cells.get("condition", "") if has_conditions else POOLED}
-        for column in (*Cell._fields, "text"):
-            check_size(given[column], MAX_TEXT if column == "text" else MAX_LABEL, f"{place}: the {column}")
+        for column in Cell._fields:
+            check_size(given[column], MAX_LABEL, f"{place}: the {column}")
+        if given["text"]:
+            check_size(given["text"], MAX_TEXT, f'{place}: the text of the system "{given["system"]}"')
         cell = Cell(*(" ".join(given[column].split()) for column in Cell._fields))
         if cell in texts:
             raise InputError(f"{place}: a duplicate cell. Line {lines[cell]} already gives {cell}.{reading}")
         texts[cell], lines[cell] = given["text"], row.line
+    if empty_texts != "show":
+        texts = _without_empty(file.name, texts, lines, may_drop=empty_texts == "drop")
     grid = grid_of(texts)
     if POOLED in grid.conditions and len(grid.conditions) > 1:
         line = next(line for cell, line in lines.items() if cell.condition == POOLED)
@@ -123,41 +137,73 @@ def read_stimuli(file: TextFile) -> Texts:
             f"{file.name} has {len(grid.items):,} items, {len(grid.systems):,} systems and "
             f"{len(grid.conditions):,} conditions. That is more than {MAX_CELLS:,} cells."
         )
-    texts.about = about_items(file.name, rows)
+    about = about_items(file.name, rows)
+    texts.about = {item: about[item] for item in grid.items if item in about}
     return texts
 
 
-def _row_per_text(file: TextFile) -> tuple[list[Row], str]:
-    """Also says how the columns were understood, where the file leaves that open."""
-    optional = ["condition", *ABOUT]
-    header = columns_of(file, ["item"], ["system", "text", *optional])
-    keys = [name.casefold() for name in header]
-    if "system" in keys:
-        return list(read_rows(file, ["item", "system", "text"], optional, nested=["predictions"])), ""
-    systems = ["text"] if "text" in keys else _systems_in(file, header)
+def _without_empty(name: str, texts: Texts, lines: Mapping[Cell, int], *, may_drop: bool) -> Texts:
+    """Drop each item that has an empty text, with all its texts, so that the systems share their items."""
+    empty = [cell for cell, text in texts.items() if not text]
+    items = {cell.item for cell in empty}
+    if empty and not may_drop:
+        raise InputError(
+            f'{name}, line {lines[empty[0]]}: the text of the system "{empty[0].system}" is empty. '
+            f"The file has {counted(len(empty), 'empty text')}, in {counted(len(items), 'item')}. "
+            'To drop such items, put empty_texts = "drop" in the spec. To show the text as empty, put '
+            'empty_texts = "show". In the admin, choose under "Empty texts".'
+        )
+    if kept := Texts({cell: text for cell, text in texts.items() if cell.item not in items}):
+        return kept
+    raise InputError(f"{name}: every item has an empty text, so dropping such items leaves none.")
+
+
+def _row_per_text(file: TextFile, system_columns: Sequence[str]) -> tuple[list[Row], str]:
+    """Return a row for each text, and how the columns were understood where the file leaves that open."""
+    optional, named = ["condition", *ABOUT], list(map(key_of, system_columns))
+    header = columns_of(file, ["item"], ["system", "text", *optional, *system_columns])
+    spelt = {key_of(name): name for name in header} | {"text": "text"}
+    keys = set(map(key_of, header))
+    if "system" in keys and ("text" in keys or not named):
+        rows = list(read_rows(file, ["item", "system", "text"], optional, nested=["predictions"]))
+        # A study's own export has a row per text, also if its spec names columns.
+        if not named or set(named) == {key_of(row.cells["system"]) for row in rows}:
+            return rows, ""
+    if missing := [name for name in system_columns if key_of(name) not in keys]:
+        raise InputError(
+            f'{file.name} has no column "{missing[0]}", which system_columns names. '
+            f"It has: {listed(header, 50)}."
+        )
+    systems = [spelt[key] for key in named] or _possible_systems(file, header)
+    optional = [column for column in optional if column not in named]
     rows = list(read_rows(file, ["item"], [*systems, *optional], nested=["predictions"]))
+    if rows and not named:
+        systems = _certain_systems(file, systems, rows)
     if len(rows) * len(systems) > MAX_CELLS:
         raise InputError(f"{file.name} has more than {MAX_CELLS:,} texts.")
-    numeric = [name for name in systems if all(NUMBER.fullmatch(row.cells.get(name, "")) for row in rows)]
-    if 0 < len(numeric) < len(systems):
-        raise InputError(
-            f'{file.name}: the column "{numeric[0]}" holds only numbers, so it seems to be no system. '
-            'Start its name with # to skip it, or give a row per text, with "system" and "text".'
-        )
     each = []
     for row in rows:
         shared = {column: row.cells[column] for column in ("item", *optional) if column in row.cells}
-        for name in systems:
-            text, whose = row.cells.get(name, ""), "" if name == "text" else f' of the system "{name}"'
-            check_size(text, MAX_TEXT, f"{file.name}, line {row.line}: the text{whose}")
-            each.append(Row(row.line, shared | {"system": name, "text": text}))
+        each += [Row(row.line, shared | {"system": s, "text": row.cells.get(s, "")}) for s in systems]
     return each, f' Without a column "system", these columns are the systems: {listed(systems)}.'
 
 
-def _systems_in(file: TextFile, header: list[str]) -> list[str]:
+def _possible_systems(file: TextFile, header: list[str]) -> list[str]:
     if systems := [name for name in header if name and not NO_SYSTEM.fullmatch(name)]:
-        return systems
+        return ["text" if key_of(name) == "text" else name for name in systems]
     raise InputError(f'{file.name} needs the columns "system" and "text", or a column for each system.')
+
+
+def _certain_systems(file: TextFile, possible: list[str], rows: Sequence[Row]) -> list[str]:
+    """Return the columns that are systems, or ask for them where the table leaves a doubt."""
+    columns = {name: [text for row in rows if (text := row.cells.get(name))] for name in possible}
+    if "text" not in columns:
+        require_only_systems(file.name, columns, len({row.cells["item"] for row in rows}))
+        return possible
+    # Rows that repeat an item have their system in some other column, and are refused as duplicates.
+    if len({(row.cells["item"], row.cells.get("condition")) for row in rows}) == len(rows):
+        require_one_system(file.name, columns, is_labelled="label" in rows[0].cells)
+    return ["text"]
 
 
 def check_size(text: str, most: int, what: str) -> None:

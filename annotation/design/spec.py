@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from annotation.design.cells import MAX_CELLS, About, Grid
+from annotation.design.cells import MAX_CELLS, About, EmptyTexts, Grid
 from annotation.design.factors import Design
 from annotation.design.quality import Quality
 from annotation.design.recruiting import Recruiting
@@ -16,6 +16,7 @@ from annotation.systems import SYSTEM_KINDS, AnySystem
 from workspace.errors import InputError
 from workspace.fields import Label, SpecPart, Text
 from workspace.phrasing import listed, suggestion
+from workspace.tables.records import key_of
 
 MAX_TRIALS = 2_000_000
 
@@ -31,6 +32,10 @@ class StudySpec(SpecPart):
     corpus: Text | None = None
     stimuli: Text | None = None
     gold: Label | None = None
+    system_columns: list[Label] | None = Field(
+        None, min_length=1, description="In a file with a column for each system: those columns."
+    )
+    empty_texts: EmptyTexts | None = None
     encoding: Label | None = None
     text_column: Label = "text"
     design: Design = Design()
@@ -56,6 +61,17 @@ class StudySpec(SpecPart):
             raise ValueError("use a language code such as en, it or pt-BR")
         return language
 
+    @field_validator("system_columns")
+    @classmethod
+    def _are_distinct_columns(cls, names: list[str] | None) -> list[str] | None:
+        keys = [key_of(name) for name in names or []]
+        for name, key in zip(names or [], keys, strict=True):
+            if key in ("item", "condition"):
+                raise ValueError(f'the column "{name}" can\'t be a system')
+            if keys.count(key) > 1:
+                raise ValueError(f'the column "{name}" is there twice')
+        return names
+
     @field_validator("strings")
     @classmethod
     def _overrides_real_strings(cls, strings: dict[str, str]) -> dict[str, str]:
@@ -74,6 +90,8 @@ class StudySpec(SpecPart):
             )
         if not self.stimuli and self.gold:
             raise ValueError('gold is for ready-made stimuli. With a corpus, add a system of kind "gold"')
+        if not self.stimuli and (self.system_columns or self.empty_texts):
+            raise ValueError("system_columns and empty_texts are for ready-made stimuli")
         if self.corpus and not self.systems:
             raise ValueError("a study of a corpus needs at least one system")
         for what, names in (

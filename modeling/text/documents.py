@@ -1,16 +1,17 @@
-"""The documents in a user's files. All but CSV and XLSX are streamed, so they may be of any size."""
+"""The documents in a user's files. Plain text and JSON Lines are streamed, so they may be of any size."""
 
 import gzip
 import hashlib
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import chain, groupby, pairwise
+from itertools import chain, groupby
 from pathlib import Path
 from typing import IO
 from xml.sax.saxutils import unescape
 
+from modeling.text.wrapping import joiner_for
 from workspace.errors import InputError
 from workspace.tables.files import UNSTORABLE, open_bytes, read_lines, read_text, suffix_of
 from workspace.tables.reading import JSONL_SUFFIXES, TABLE_SUFFIXES, Row, jsonl_rows, read_rows
@@ -18,7 +19,6 @@ from workspace.tables.workbooks import WORKBOOK_SUFFIXES
 
 FOLDER_SUFFIXES = {"", ".txt", ".text"} | TABLE_SUFFIXES - WORKBOOK_SUFFIXES  # there, a workbook is metadata
 INVISIBLE = re.compile("[\u00ad\u200b\ufeff]")  # soft hyphens and zero-width spaces would split or join words
-WRAPPED_WITHIN = 100  # characters
 LONGEST = 4_000_000  # characters; a longer document becomes several, which keeps memory flat
 OPENING = 200_000  # characters that tell a file's kind
 ARTICLE = re.compile(r'<doc id="[^"]*"(?: revid="[^"]*")? url="(.*?)" title="(.*)">')
@@ -67,10 +67,12 @@ def unpacked(stream: IO[bytes]) -> Iterator[Document]:
             yield Document(**json.loads(line))
 
 
-def documents_at(path: Path, text_column: str = "text", encoding: str | None = None) -> Iterator[Document]:
+def documents_at(
+    path: Path, text_column: str = "text", encoding: str | None = None, *, language: str | None = None
+) -> Iterator[Document]:
     for file in _files_in(path) if path.is_dir() else [path]:
         with open_bytes(file) as stream:
-            yield from documents_in(stream, str(file), text_column, encoding)
+            yield from documents_in(stream, str(file), text_column, encoding, language=language)
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -87,22 +89,29 @@ def _files_in(folder: Path) -> list[Path]:
 
 
 def documents_in(
-    stream: IO[bytes], name: str, text_column: str = "text", encoding: str | None = None
+    stream: IO[bytes],
+    name: str,
+    text_column: str = "text",
+    encoding: str | None = None,
+    *,
+    language: str | None = None,
 ) -> Iterator[Document]:
     """A table has a document to a row. In plain text, a blank line or END_OF_TEXT separates them."""
-    for document in _as_written(stream, name, text_column, encoding):
+    for document in _as_written(stream, name, text_column, encoding, language):
         for text in filter(None, map(tidy, pieces_of(document.text, LONGEST))):
             yield Document(text, " ".join(document.title.split()), " ".join(document.url.split()))
 
 
-def _as_written(stream: IO[bytes], name: str, text_column: str, encoding: str | None) -> Iterable[Document]:
+def _as_written(
+    stream: IO[bytes], name: str, text_column: str, encoding: str | None, language: str | None
+) -> Iterable[Document]:
     def of_rows(rows: Iterable[Row]) -> Iterator[Document]:
         return (Document(r.cells[text_column], *(r.cells.get(key, "") for key in LABELS)) for r in rows)
 
     suffix, labels = suffix_of(name), [key for key in LABELS if key != text_column.casefold()]
     if suffix in TABLE_SUFFIXES - JSONL_SUFFIXES:
-        return of_rows(read_rows(read_text(stream, name, encoding), [text_column], labels))
-    rest = read_lines(stream, name, encoding)
+        return of_rows(read_rows(read_text(stream, name, encoding, language=language), [text_column], labels))
+    rest = read_lines(stream, name, encoding, language=language)
     opening = _opening(rest)
     lines, first = chain(opening, rest), next(filter(None, map(str.strip, opening)), "")
     if ARTICLE.fullmatch(first):
@@ -110,7 +119,7 @@ def _as_written(stream: IO[bytes], name: str, text_column: str, encoding: str | 
     if suffix in JSONL_SUFFIXES or ARTICLE_AS_JSON.match(first):
         documents = of_rows(jsonl_rows(name, lines, [text_column], labels))
         return map(_as_article, documents) if ARTICLE_AS_JSON.match(first) else documents
-    blocks = _blocks(lines, " " if _is_wrapped(opening) else "\n")
+    blocks = _blocks(lines, joiner_for(opening))
     return (Document(text) for block in blocks for text in block.split(END_OF_TEXT))
 
 
@@ -123,27 +132,18 @@ def _opening(lines: Iterator[str]) -> list[str]:
     return taken
 
 
-def _blocks(lines: Iterable[str], joint: str) -> Iterator[str]:
+def _blocks(lines: Iterable[str], join: Callable[[list[str]], str]) -> Iterator[str]:
     for is_text, run in groupby(lines, lambda line: bool(line.strip())):
         block: list[str] = []
         size = 0
         for line in run if is_text else ():
             if block and size + len(line) > LONGEST:
-                yield joint.join(block)
+                yield join(block)
                 block, size = [], 0
             block.append(line)
             size += len(line) + 1
         if block:
-            yield joint.join(block)
-
-
-def _is_wrapped(lines: list[str]) -> bool:
-    """Whether lines were broken at a fixed width, as in e-books: short, alike, and ending in mid-sentence."""
-    breaks = [pair for pair in pairwise(map(str.strip, lines)) if all(pair)]
-    lengths = sorted(len(above) for above, _ in breaks) or [0]
-    width, usual = lengths[int(0.98 * len(lengths))], lengths[len(lengths) // 4]
-    inside = sum(above[-1] not in ".!?" and below[0].islower() for above, below in breaks)
-    return 0.75 * width < usual <= width <= WRAPPED_WITHIN and inside > 0.4 * len(breaks)
+            yield join(block)
 
 
 def _articles(lines: Iterable[str], name: str) -> Iterator[Document]:

@@ -89,7 +89,7 @@ def test_a_named_encoding_is_used_and_vouches_for_the_text():
             "line 2: each line must be one whole JSON object",
         ),
         ("f.jsonl", '{"item": 1, "text": "half \\ud83d"}', r'line 1, key "text": .*U\+D83D'),
-        ("f.json", '[\n{"item": 1, "text": "a"}]', "line 1: .* not an array"),
+        ("f.json", '[\n["item", "text"]]', "line 2: each entry of the array must be a JSON object"),
         ("f.jsonl", '{"item": 1, "text": "a", "Text": "b"}', 'line 1: the key "text" is there twice'),
         ("f.csv", ",,\n,\n", "f.csv has no column"),
         ("f.jsonl", '{"item": 1, "text": ["a"]}', "must be a text or a number"),

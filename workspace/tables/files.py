@@ -14,9 +14,8 @@ from itertools import chain
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-import charset_normalizer
-
 from workspace.errors import InputError
+from workspace.tables.encodings import encoding_of
 from workspace.tables.workbooks import WORKBOOK_SUFFIXES, Sheet, sheets_in
 
 MAX_BYTES = 500 * 1024**2  # of a file that is read whole, unpacked; and of one line of any file
@@ -28,7 +27,6 @@ UNSTORABLE = re.compile("[\x00-\x08\x0e-\x1f\ud800-\udfff]")
 # What accented letters, curly quotes and emoji become when UTF-8 is read as Windows-1252.
 GARBLED = re.compile("Ã[¡-ª¬-º¼-¿€ˆ‰œŸ„]|(?<=[a-z])Ã[\xa0«»]|â€[™œ˜“”¦\x9d]|ðŸ")
 JSON_LETTER = re.compile(r"\\u(?!00[0-7])([0-9a-fA-F]{4})")
-HALF_A_PAIR = b"\xd8\xd9\xda\xdb"  # in UTF-16, as of an emoji
 STRAY_SHARE = 0.02
 NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or an Office file",
@@ -70,13 +68,18 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
         yield stream
 
 
-def open_text(path: Path, encoding: str | None = None) -> TextFile:
+def open_text(path: Path, encoding: str | None = None, *, language: str | None = None) -> TextFile:
     with open_bytes(path) as stream:
-        return read_text(stream, str(path), encoding)
+        return read_text(stream, str(path), encoding, language=language)
 
 
-def read_text(stream: IO[bytes], name: str, encoding: str | None = None) -> TextFile:
-    """Naming the encoding also vouches for the text, so garbled-looking letters are then accepted."""
+def read_text(
+    stream: IO[bytes], name: str, encoding: str | None = None, *, language: str | None = None
+) -> TextFile:
+    """Read a whole file. The language of its texts says which encodings to expect.
+
+    Naming the encoding also vouches for the text, so garbled-looking letters are then accepted.
+    """
     blocks, size = [], 0
     for block in _blocks(stream, name):
         blocks.append(block)
@@ -88,16 +91,18 @@ def read_text(stream: IO[bytes], name: str, encoding: str | None = None) -> Text
         sheets = tuple(sheets_in(b"".join(blocks), name))
         pieces = (_checked([s.text], f'{name}, sheet "{s.title}"', encoding) for s in sheets)
         return TextFile(name, "".join(chain.from_iterable(pieces)), bool(encoding), sheets)
-    text = "".join(_checked(_decoded(iter(blocks), name, encoding), name, encoding))
+    text = "".join(_checked(_decoded(iter(blocks), name, encoding, language), name, encoding))
     return TextFile(name, text, vouched_for=bool(encoding))
 
 
-def read_lines(stream: IO[bytes], name: str, encoding: str | None = None) -> Iterator[str]:
+def read_lines(
+    stream: IO[bytes], name: str, encoding: str | None = None, *, language: str | None = None
+) -> Iterator[str]:
     """The same text as `read_text`, from a file of any size, without the lines' ends."""
     pieces: Iterable[str] = (
         [read_text(stream, name, encoding).text]
         if suffix_of(name) in WORKBOOK_SUFFIXES
-        else _checked(_decoded(_blocks(stream, name), name, encoding), name, encoding)
+        else _checked(_decoded(_blocks(stream, name), name, encoding, language), name, encoding)
     )
     for piece in pieces:
         yield from piece.removesuffix("\n").split("\n")
@@ -174,9 +179,9 @@ def _whole_lines(texts: Iterable[str], name: str) -> Iterator[str]:
         yield last
 
 
-def _decoded(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterator[str]:
+def _decoded(blocks: Iterator[bytes], name: str, encoding: str | None, language: str | None) -> Iterator[str]:
     first, line = next(blocks, b""), 1
-    encoding = encoding or _encoding_of(first, name)
+    encoding = encoding or encoding_of(first, name, language)
     try:
         "".encode(encoding)  # also refuses codecs that aren't for text, such as hex
     except LookupError as error:
@@ -193,17 +198,3 @@ def _decoded(blocks: Iterator[bytes], name: str, encoding: str | None) -> Iterat
             ) from error
         line += text.count("\n")
         yield text
-
-
-def _encoding_of(block: bytes, name: str) -> str:
-    if len(block) == BLOCK:  # it may end inside a letter, so it is cut where one starts in UTF-8 and UTF-16
-        places = range((BLOCK - 1) // 2 * 2, 0, -2)
-        block = block[
-            : next((n for n in places if block[n] < 0x80 and block[n - 1] not in HALF_A_PAIR), BLOCK)
-        ]
-    match = charset_normalizer.from_bytes(block, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if match is None:
-        raise InputError(
-            f"{name} is not UTF-8, UTF-16 or Windows-1252 text. If it is text, name its encoding."
-        )
-    return match.encoding.replace("_", "-")

@@ -1,4 +1,4 @@
-"""The one reader of tables: CSV with any usual delimiter, XLSX and JSONL. Every cell stays text."""
+"""The one reader of tables: CSV with any usual delimiter, XLSX and JSON. Every cell stays text."""
 
 import csv
 import io
@@ -6,12 +6,12 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
 
 from workspace.errors import InputError
 from workspace.phrasing import listed
 from workspace.tables.files import TextFile, check_storable, normalised
 from workspace.tables.formulas import unguard
+from workspace.tables.json_objects import objects_in
 from workspace.tables.records import Header, Record, find_header, key_of, records_in
 from workspace.tables.workbooks import WORKBOOK_SUFFIXES, Unreadable
 
@@ -49,7 +49,7 @@ def columns_of(file: TextFile, required: Sequence[str], likely: Sequence[str] = 
     _require_content(file)
     if file.suffix not in JSONL_SUFFIXES:
         return [normalised(cell) for cell in find_header(file, required, likely).record.cells]
-    keys = (key for _, record in _objects(file.name, io.StringIO(file.text)) for key in record)
+    keys = (key for _, record in objects_in(file.name, io.StringIO(file.text)) for key in record)
     return list({key_of(key): check_storable(normalised(key), file.name).strip() for key in keys}.values())
 
 
@@ -57,12 +57,13 @@ def opening(file: TextFile, likely: Sequence[str], rows: int) -> list[list[str]]
     """Return the header as it is spelt, and then so many rows, without reading the rest of the file."""
     _require_content(file)
     if file.suffix in JSONL_SUFFIXES:
-        records = [record for _, record in islice(_objects(file.name, io.StringIO(file.text)), rows)]
-        keys = list(dict.fromkeys(key for record in records for key in record))
+        objects = [record for _, record in islice(objects_in(file.name, io.StringIO(file.text)), rows)]
+        keys = list(dict.fromkeys(key for record in objects for key in record))
         names = [check_storable(normalised(key), file.name).strip() for key in keys]
-        return [names, *([str(record.get(key) or "") for key in keys] for record in records)]
+        return [names, *([str(record.get(key) or "") for key in keys] for record in objects)]
     header = find_header(file, (), likely)
-    below = (r for r in records_in(file, header.within) if r.cells and r.line >= header.record.line)
+    records = records_in(file, header.within, as_typed=header.as_typed)
+    below = (r for r in records if r.cells and r.line >= header.record.line)
     return [[normalised(cell) for cell in record.cells] for record in islice(below, rows + 1)]
 
 
@@ -81,7 +82,7 @@ def jsonl_rows(
     nested: Collection[str] = (),
 ) -> Iterator[Row]:
     wanted = {key_of(column): column for column in (*required, *optional)}
-    for line, record in _objects(name, lines):
+    for line, record in objects_in(name, lines):
         place, cells = f"{name}, line {line}", {}
         for key, value in record.items():
             if column := wanted.get(key_of(key)):
@@ -93,25 +94,6 @@ def jsonl_rows(
         if missing := [column for column in required if column not in cells]:
             raise InputError(f'{place}: there is no key "{missing[0]}". The keys are: {listed(record)}.')
         yield Row(line, cells)
-
-
-def _objects(name: str, lines: Iterable[str]) -> Iterator[tuple[int, dict[str, Any]]]:
-    for line, source in enumerate(lines, 1):
-        if not source.strip():
-            continue
-        try:
-            record = json.loads(source, parse_int=str, parse_float=str, parse_constant=_json_constant)
-        except (json.JSONDecodeError, RecursionError):
-            record = None
-        if not isinstance(record, dict):
-            hint = " Write JSON Lines, and not an array." if source.lstrip().startswith("[") else ""
-            raise InputError(f"{name}, line {line}: each line must be one whole JSON object.{hint}")
-        yield line, record
-
-
-def _json_constant(name: str) -> str | None:
-    """Python writes pandas' missing values as a bare NaN, which must not be shown as a text."""
-    return None if name == "NaN" else name
 
 
 def _json_text(value: object, place: str) -> str:
@@ -135,7 +117,7 @@ def _rows(
         raise InputError(f'{file.name}, line {header.record.line}: the column "{twice[0]}" is there twice.')
     places = {column: header.keys.index(key) for key, column in wanted.items() if key in header.keys}
     read = _sheet_cells if file.sheets else _csv_cells
-    for record in records_in(file, header.within):
+    for record in records_in(file, header.within, as_typed=header.as_typed):
         line, cells, _ = record
         if line <= header.record.line or not cells:
             continue
@@ -165,6 +147,8 @@ def _csv_cells(
 ) -> dict[str, str]:
     delimiter, names, cells = str(header.within), header.keys, record.cells
     mend = f"Put a text that holds {delimiter!r} in double quotes."
+    if header.as_typed:
+        mend = "Take the tab out of the text, or save the table as CSV, XLSX or JSONL."
     if len(cells) > len(names):
         raise InputError(f"{len(cells)} cells under {len(names)} columns. {mend}")
     spaced = f"{delimiter} " in header.record.source
@@ -176,19 +160,20 @@ def _csv_cells(
             and place + 1 not in read
             and cells[place]
             and f"{cells[place]}{delimiter} {cells[place + 1]}" in record.source
-            and _as_typed(record, delimiter)[place + 1].startswith(" ")  # and not within some quoted text
+            and _unstripped(record, header)[place + 1].startswith(" ")  # and not within some quoted text
         ):
             raise InputError(f'the column "{names[place]}" seems to run on into "{names[place + 1]}". {mend}')
     cells = cells + [""] * (len(names) - len(cells))
     found = {column: unguard(cells[place]) for column, place in places.items()}
     if unstripped and not spaced:
-        whole = _as_typed(record, delimiter)
+        whole = _unstripped(record, header)
         for column in unstripped:
             if (place := places[column]) < len(whole) and whole[place].strip() == cells[place]:
                 found[column] = unguard(whole[place])
     return found
 
 
-def _as_typed(record: Record, delimiter: str) -> list[str]:
+def _unstripped(record: Record, header: Header) -> list[str]:
     """Return a record's cells with the space around them."""
-    return next(csv.reader(io.StringIO(record.source), delimiter=delimiter))
+    quotechar = None if header.as_typed else '"'
+    return next(csv.reader(io.StringIO(record.source), delimiter=str(header.within), quotechar=quotechar))

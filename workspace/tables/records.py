@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from workspace.errors import InputError
 from workspace.phrasing import listed
 from workspace.tables.files import MAX_BYTES, TextFile, normalised
+from workspace.tables.quoting import quotes_are_text
 from workspace.tables.workbooks import Sheet
 
 # The first never occurs in a text. It serves one-column files, whose commas are prose.
@@ -30,6 +31,7 @@ class Header(NamedTuple):
     record: Record
     keys: list[str]
     sheets: tuple[str, ...] = ()  # all that have the required columns
+    as_typed: bool = False  # whether double quotes belong to the texts, and so wrap no cell
 
 
 def key_of(column: str) -> str:
@@ -62,15 +64,18 @@ def find_header(file: TextFile, required: Sequence[str], likely: Sequence[str]) 
             f"Line {best.record.line}{sheet} reads: {listed(best.keys)[:200]}"
         )
     fitting = [c.within.title for c in candidates if isinstance(c.within, Sheet) and keys <= set(c.keys)]
-    return best._replace(sheets=tuple(dict.fromkeys(fitting)))
+    is_tsv = best.within == "\t" or (best.within == DELIMITERS[0] and file.suffix == ".tsv")
+    as_typed = is_tsv and quotes_are_text(file.text, file.name, best.record.line)
+    return best._replace(sheets=tuple(dict.fromkeys(fitting)), as_typed=as_typed)
 
 
-def records_in(file: TextFile, within: str | Sheet) -> Iterator[Record]:
+def records_in(file: TextFile, within: str | Sheet, *, as_typed: bool = False) -> Iterator[Record]:
     if isinstance(within, Sheet):
         yield from (Record(number, _trimmed(row), row) for number, row in enumerate(within.rows, 1))
         return
     lines = io.StringIO(file.text)
-    reader = csv.reader(lines, delimiter=within, skipinitialspace=True, strict=True)
+    quotechar = None if as_typed else '"'
+    reader = csv.reader(lines, delimiter=within, quotechar=quotechar, skipinitialspace=True, strict=True)
     line, start = 1, 0
     try:
         for record in reader:

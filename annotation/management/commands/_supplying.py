@@ -60,7 +60,7 @@ class SupplyingActions(StudyActions):
         """Import a "file" system's continuations, and build the stimuli once none is missing."""
         study = find_study(slug)
         continuations.require_file_system(study, system)
-        supplied = read_continuations(open_text(file, encoding))
+        supplied = read_continuations(open_text(file, encoding, language=study.spec.language))
         if job := building.supply(_with_prompts(study), system, supplied):
             wait_for(job)
         self._after_build(slug)

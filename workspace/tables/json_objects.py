@@ -1,0 +1,73 @@
+"""The objects of a JSON table, which has one to a line or is one array of them."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from typing import Any
+
+from workspace.errors import InputError
+from workspace.tables.files import MAX_BYTES
+
+Objects = Iterator[tuple[int, dict[str, Any]]]
+GAP = re.compile(r"\s*,?\s*")
+
+
+def _constant(name: str) -> str | None:
+    """Python writes pandas' missing values as a bare NaN, which must not be shown as a text."""
+    return None if name == "NaN" else name
+
+
+DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=_constant)
+
+
+def objects_in(name: str, lines: Iterable[str]) -> Objects:
+    """Yield each object with the number of its line. Numbers stay as they are spelt."""
+    rest = iter(lines)
+    for number, source in enumerate(rest, 1):
+        if source.lstrip().startswith("["):
+            yield from _in_array(name, "\n" * (number - 1) + _whole(name, chain([source], rest)))
+        elif source.strip():
+            try:
+                record = DECODER.decode(source)
+            except (json.JSONDecodeError, RecursionError):
+                record = None
+            if not isinstance(record, dict):
+                raise InputError(
+                    f"{name}, line {number}: each line must be one whole JSON object, "
+                    "or the file one array of objects."
+                )
+            yield number, record
+
+
+def _whole(name: str, lines: Iterable[str]) -> str:
+    taken, size = [], 0
+    for line in lines:
+        taken.append(line.removesuffix("\n"))
+        if (size := size + len(line)) > MAX_BYTES:
+            raise InputError(f"{name} is an array of more than {MAX_BYTES // 1024**2} MB. Write JSON Lines.")
+    return "\n".join(taken)
+
+
+def _in_array(name: str, text: str) -> Objects:
+    """Objects that share a line are numbered on from it, since a row's number must be its own."""
+    end, line, start, number = text.index("[") + 1, 1, 0, 0
+    while True:
+        place = gap.end() if (gap := GAP.match(text, end)) else end
+        line, start = line + text.count("\n", start, place), place
+        if text.startswith("]", place):
+            break
+        number = max(line, number + 1)
+        try:
+            record, end = DECODER.raw_decode(text, place)
+        except json.JSONDecodeError as error:
+            raise InputError(
+                f"{name}, line {error.lineno}, column {error.colno}: this is not valid JSON: {error.msg}."
+            ) from error
+        except RecursionError:
+            record = None
+        if not isinstance(record, dict):
+            raise InputError(f"{name}, line {number}: each entry of the array must be a JSON object.")
+        yield number, record
+    if text[place + 1 :].strip():
+        raise InputError(f"{name}, line {line}: the array ends here, and the file goes on.")
