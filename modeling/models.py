@@ -157,6 +157,7 @@ class Text(models.Model):
     proficiency = models.TextField()
     split = models.CharField(max_length=5)
     fold = models.PositiveSmallIntegerField(null=True)
+    copy_set = models.TextField(default="")
 
     class Meta:
         ordering = ["position"]

@@ -57,7 +57,7 @@ def test_the_unequal_corpus_is_warned_about_and_balancing_helps(installation):
     corpus = subprocess.check_output([sys.executable, EXAMPLES / "unequal" / "corpus.py"])
     (installation.folder / "unequal.csv").write_bytes(corpus)
     words = ["identify", "run", "unequal.csv", "--method", "bow-svm", "--format", "json"]
-    plain, balanced = (json.loads(installation.run(*words, *more)) for more in ([], ["--balance"]))
+    plain, balanced = (json.loads(installation.run(*words, *more)) for more in (["--no-balance"], []))
     assert plain["warnings"][0].startswith('Unequal classes: "Clinton" has 30,000 words to train on')
     assert (len(plain["predictions"]), plain["accuracy"] < 0.55, balanced["accuracy"] > 0.65) == (
         100,

@@ -1,13 +1,14 @@
 """The forms of identification experiments."""
 
 import re
+from functools import partial
 from typing import Any
 
 from django import forms
 
-from modeling.classifiers.data.protocol import Protocol, renaming
-from modeling.classifiers.data.reading import read_corpus, read_ids, read_new_texts, uploaded
-from modeling.classifiers.data.texts import LabelledCorpus
+from modeling.classifiers.data.columns import column_names
+from modeling.classifiers.data.protocol import Protocol, renaming, selector
+from modeling.classifiers.data.reading import columns_in, read_corpus, read_ids, read_new_texts, uploaded
 from modeling.classifiers.methods import METHODS, PRESETS, members_of
 from modeling.classifiers.methods.method import NeuralMethod
 from modeling.identification.experiments import store_experiment
@@ -37,9 +38,10 @@ class ExperimentForm(PartForm):
                 required=True,
             ),
             "name": forms.SlugField(required=False, max_length=50, help_text="Default: the file's name."),
+            "columns": LinesField("If the table has other names for them, such as text=essay and label=l1."),
             "folds": input_for(known["folds"]),
             "test": _file("Another corpus to test on, instead of folds or a split.", label="Test corpus"),
-            **{name: input_for(known[name]) for name in ("group_by", "seed", "cap")},
+            **{name: input_for(known[name]) for name in ("group_by", "seed", "cap", "exact_copies")},
             **{name: LinesField(known[name].description) for name in ("classes", "rename")},
             "ids": _file("Use only the texts whose ids this file lists."),
             "original": forms.BooleanField(
@@ -50,19 +52,15 @@ class ExperimentForm(PartForm):
 
     def store(self) -> tuple[Experiment, bool]:
         given, encoding = self.cleaned_data, self.cleaned_data["encoding"]
-
-        def read(upload: Any) -> LabelledCorpus:
-            return read_corpus(uploaded(upload, upload.name, encoding), original=given["original"])
-
-        protocol = self.values(Protocol.model_fields) | {"rename": renaming(given["rename"])}
-        return store_experiment(
-            self.scope.team,
-            read(given["file"]),
-            validated(Protocol, protocol),
-            other=read(given["test"]) if given["test"] else None,
-            ids=read_ids(read_text(given["ids"], given["ids"].name, encoding)) if given["ids"] else [],
-            slug=given["name"],
-        )
+        chosen = self.values(Protocol.model_fields) | {"rename": renaming(given["rename"])}
+        protocol, columns = validated(Protocol, chosen), column_names(given["columns"])
+        ids = read_ids(read_text(given["ids"], given["ids"].name, encoding)) if given["ids"] else []
+        read = partial(read_corpus, original=given["original"], selects=selector(protocol, ids))
+        corpus, other = read(uploaded(given["file"], given["file"].name, encoding), columns=columns), None
+        if given["test"]:
+            source = uploaded(given["test"], given["test"].name, encoding)
+            other = read(source, columns=columns_in(source, columns))
+        return store_experiment(self.scope.team, corpus, protocol, other=other, ids=ids, slug=given["name"])
 
 
 class RunForm(PartForm):
@@ -111,6 +109,7 @@ class LabellingForm(forms.Form):
         "A table with the column text, and optionally id. Or one plain text, or a zip file of several.",
         label="Or a file",
     )
+    columns = LinesField("If the table has other names for them, such as text=essay.")
     encoding = encoding_input()
 
     def texts(self) -> dict[str, str]:
@@ -118,5 +117,6 @@ class LabellingForm(forms.Form):
         if bool(text) == bool(file):
             raise InputError("Give either a text or a file.")
         if file:
-            return read_new_texts(uploaded(file, file.name, self.cleaned_data["encoding"]))
+            source = uploaded(file, file.name, self.cleaned_data["encoding"])
+            return read_new_texts(source, column_names(self.cleaned_data["columns"]))
         return {"1": normalised(check_storable(text, "The box"))}

@@ -14,7 +14,7 @@ from modeling.classifiers.data.sampling import balanced
 from modeling.classifiers.data.texts import Fold, LabelledText
 from modeling.classifiers.methods.method import Advance, Method, Model
 from modeling.classifiers.resuming import Arrays, Checkpoints, resuming
-from modeling.classifiers.scores import Floats, Integers, Scores, Tokens, side_by_side
+from modeling.classifiers.scores import Floats, Integers, Scores, Tokens, equal_class_weights, side_by_side
 from workspace.errors import InputError
 
 Report = Callable[[str, int, int], None]  # the activity, and the work done of the total
@@ -85,7 +85,7 @@ def evaluate_part(
                 found[f"dev_{epoch}"] = dev.values
             arrays |= found  # at once, so that a checkpoint never holds half an epoch's
     content = BytesIO()
-    np.savez_compressed(content, epochs=np.array(epochs), **arrays)
+    np.savez_compressed(content, epochs=np.array(epochs), balanced_dev=True, **arrays)
     return content.getvalue(), model.provenance
 
 
@@ -128,14 +128,15 @@ def save_part(
 def read_fold(files: Sequence[IO[bytes]], dev_truth: Integers, *, with_tokens: bool) -> tuple[int, Scores]:
     """The chosen epoch and its test scores, from a fold's parts in the order of their classes.
 
-    A dev part chooses the epoch with the best accuracy, and of equals the first. It is one for all classes,
-    since a class's loss means nothing alone.
+    A dev part chooses the epoch with the best balanced accuracy, and of equals the first. It is one for all
+    classes, since a class's loss means nothing alone. Stored parts that chose by plain accuracy still do.
     """
     parts = [np.load(file) for file in files]
 
     def dev_accuracy(epoch: int) -> float:
         values: Floats = np.hstack([part[f"dev_{epoch}"] for part in parts])
-        return float((values.argmax(axis=1) == dev_truth).mean())
+        weights = equal_class_weights(dev_truth) if "balanced_dev" in parts[0] else None
+        return round(float(np.average(values.argmax(axis=1) == dev_truth, weights=weights)), 12)
 
     epochs: list[int] = parts[0]["epochs"].tolist()
     epoch = max(epochs, key=dev_accuracy) if len(epochs) > 1 else epochs[0]

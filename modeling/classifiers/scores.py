@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Floats = NDArray[np.floating]
 Integers = NDArray[np.integer]
@@ -46,6 +46,12 @@ class Scores:
     def winners(self) -> Integers:
         """A tie goes to the first class."""
         return self.values.argmax(axis=1)
+
+
+def equal_class_weights(labels: ArrayLike) -> Floats:
+    """Return a weight for each text, such that every class weighs the same and the mean is 1."""
+    _, classes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    return len(classes) / len(sizes) / sizes[classes]
 
 
 def side_by_side(parts: Sequence[Scores]) -> Scores:

@@ -16,8 +16,9 @@ from modeling.models import Labelling, Run
 from worker.models import Queue
 from worker.queueing import enqueue
 from workspace.errors import InputError
+from workspace.outputs import writing_folder
 from workspace.phrasing import counted
-from workspace.storage import add_to_zip, check_vacant, copy_out, fetched
+from workspace.storage import add_to_zip, copy_out, fetched
 
 LABEL = "identification.label"
 INTERACTIVE_WORDS = 20_000
@@ -58,14 +59,11 @@ def classifier_of(run: Run) -> Classifier:
 
 
 def write_folder(run: Run, folder: Path) -> None:
-    check_vacant(folder)
     classifier, keys = _stored(run)
-    try:
+    with writing_folder(folder) as draft:
         for name in keys:
-            copy_out(keys[name], folder / name)
-        (folder / MANIFEST).write_bytes(classifier.manifest())  # last, so that half a folder won't load
-    except OSError as error:
-        raise InputError(f"Can't write {folder}: {error.strerror}.") from error
+            copy_out(keys[name], draft / name)
+        (draft / MANIFEST).write_bytes(classifier.manifest())
 
 
 def write_zip(run: Run, stream: IO[bytes]) -> None:

@@ -12,6 +12,8 @@ from workspace.errors import InputError
 from workspace.models import Team
 from workspace.naming import check_name, name_after
 
+STORED = (*COLUMNS, "copy_set")
+
 
 def store_experiment(
     team: Team,
@@ -48,7 +50,7 @@ def store_data(team: Team, data: ExperimentData, slug: str = "") -> tuple[Experi
                 warnings=data.warnings,
             )
             rows = (
-                Text(experiment=experiment, position=n, key=text.id, **{c: getattr(text, c) for c in COLUMNS})
+                Text(experiment=experiment, position=n, key=text.id, **{c: getattr(text, c) for c in STORED})
                 for n, text in enumerate(data.texts, 1)
             )
             Text.objects.bulk_create(rows, batch_size=500)
@@ -62,7 +64,7 @@ def _is_taken(slug: str) -> bool:
 
 
 def texts_of(experiment: Experiment) -> list[LabelledText]:
-    return [LabelledText(*row) for row in experiment.texts.values_list("key", *COLUMNS)]
+    return [LabelledText(*row) for row in experiment.texts.values_list("key", *STORED)]
 
 
 def find_experiment(slug: str) -> Experiment:

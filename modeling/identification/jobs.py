@@ -37,10 +37,10 @@ def plan(attempt: Attempt, run_id: int) -> None:
     started, runs = perf_counter(), Run.objects.filter(pk=run_id)
     run = _the(runs)
     attempt.report("Loading the model")
-    texts = fold_of(texts_of(run.experiment), 1).train
-    method = METHODS[run.method].settle(run.request["preset"], run.request["given"], texts)
+    texts = texts_of(run.experiment)
+    method = METHODS[run.method].for_experiment(run.request["preset"], run.request["given"], texts)
     attempt.report("Timing a few steps")
-    pace, provenance = measure_pace(method, texts, started)
+    pace, provenance = measure_pace(method, fold_of(texts, 1).train, started)
     print(pairs(method.model_dump() | provenance))
     with attempt.publishing(locked(run.experiment)):
         runs.update(settings=method.model_dump(), pace=asdict(pace), provenance=provenance)

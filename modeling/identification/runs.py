@@ -12,6 +12,7 @@ from modeling.classifiers.data.texts import ALL_DATA
 from modeling.classifiers.methods import ENSEMBLE, METHODS, requests_for
 from modeling.classifiers.methods.method import NeuralMethod
 from modeling.classifiers.parts import labels_of_parts
+from modeling.identification.experiments import texts_of
 from modeling.models import Experiment, Labelling, Part, Run
 from worker.models import Job, Queue
 from worker.queueing import cancel_all, enqueue, retry
@@ -67,15 +68,24 @@ def _fitting(experiment: Experiment, method: str, request: dict[str, Any], folds
         for run in experiment.runs.filter(method=method, settings__isnull=False).order_by("-pk")
         if all(value in (run.settled.model_dump()[key], "auto") for key, value in asked.items())
         and request["checksum"] in (None, run.request["checksum"])
+        and _is_as_fair(run, request)
     ]
     return max(runs, key=lambda run: len(set(folds) & set(finished_folds(run))), default=None)
+
+
+def _is_as_fair(run: Run, request: dict[str, Any]) -> bool:
+    """Say whether a run balances the classes as the request would. One that was stored earlier may not."""
+    if run.settings is None:
+        return True
+    wanted = METHODS[run.method].balancing(request["given"], texts_of(run.experiment))
+    return wanted.items() <= run.settings.items()
 
 
 def _run_for(
     experiment: Experiment, method: str, request: dict[str, Any], folds: list[int], again: bool
 ) -> Run:
-    earlier = experiment.runs.filter(method=method)
-    run = None if again else next((run for run in earlier.reverse() if run.request == request), None)
+    earlier = (run for run in experiment.runs.filter(method=method).reverse() if run.request == request)
+    run = None if again else next((run for run in earlier if _is_as_fair(run, request)), None)
     run = run or new_run(experiment, method, request)
     run.folds = folds
     if method != ENSEMBLE and run.settings is None:
@@ -94,7 +104,7 @@ def _plan(run: Run) -> None:
     """A network's settings and pace depend on the worker's machine, so a job finds them."""
     kind = METHODS[run.method]
     if not issubclass(kind, NeuralMethod):
-        run.settings = kind.settle(None, run.request["given"], []).model_dump()
+        run.settings = kind.for_experiment(None, run.request["given"], texts_of(run.experiment)).model_dump()
     elif run.planning is None:
         title = f"{run.experiment}: {run}, estimate"
         run.planning = enqueue(run.experiment.team, PLAN, title, Queue.GPU, run_id=run.pk)

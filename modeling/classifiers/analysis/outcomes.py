@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from modeling.classifiers.data.folds import groups_of
 from modeling.classifiers.data.protocol import FOLDS, Protocol, describe
 from modeling.classifiers.data.texts import LabelledText, classes_of, fold_of
 from modeling.classifiers.scores import Integers, Scores, ensemble_of
@@ -51,7 +52,8 @@ class Comparison:
 
     @cached_property
     def authors(self) -> Integers:
-        return np.unique([text.writer for text in self.texts], return_inverse=True)[1]
+        """Number each text's author. Those who share a copied text get one number."""
+        return np.unique(list(groups_of(self.texts).values()), return_inverse=True)[1]
 
 
 @dataclass(frozen=True)

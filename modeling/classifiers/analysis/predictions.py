@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from modeling.classifiers.analysis.outcomes import Results
-from modeling.classifiers.analysis.statistics import accuracy_and_f1
+from modeling.classifiers.analysis.statistics import accuracy_and_f1, balanced_accuracy
 from modeling.classifiers.saved import Prediction
 from workspace.phrasing import pairs
 from workspace.tables.table import Column, Table, Value, columns
@@ -49,12 +49,15 @@ def run_as_json(results: Results) -> bytes:
     """For results of one run. Shares are from 0 to 1, and nothing is rounded."""
     [outcome], [one] = results.outcomes, results.comparisons
     accuracy, f1 = accuracy_and_f1(one.truth, one.predicted[outcome.title], one.authors)
+    balanced = balanced_accuracy(one.truth, one.predicted[outcome.title], one.authors)
     key, sign = ("losses", -1) if outcome.has_losses else ("scores", 1)
     document: dict[str, Any] = {
         "experiment": results.name,
         "run": outcome.name,
         "accuracy": accuracy.value,
         "accuracy_interval": [accuracy.low, accuracy.high],
+        "balanced_accuracy": balanced.value,
+        "balanced_accuracy_interval": [balanced.low, balanced.high],
         "macro_f1": f1.value,
         "macro_f1_interval": [f1.low, f1.high],
         "classes": results.classes,

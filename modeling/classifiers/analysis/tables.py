@@ -17,8 +17,11 @@ from modeling.classifiers.analysis.published import (
 )
 from modeling.classifiers.analysis.statistics import (
     RESAMPLES,
+    SWAPS,
     Estimate,
     accuracy_and_f1,
+    balanced_accuracy,
+    balanced_paired_test,
     confusion,
     holm,
     paired_test,
@@ -47,21 +50,26 @@ def accuracy_table(results: Results) -> Table:
     for one in results.comparisons:
         for title, predicted in one.predicted.items():
             accuracy, f1 = accuracy_and_f1(one.truth, predicted, one.authors)
-            sizes = [len(one.texts), int(one.authors.max()) + 1]
-            rows.append([title, one.folds, *sizes, *_percents(accuracy), *_percents(f1)])
+            balanced = balanced_accuracy(one.truth, predicted, one.authors)
+            sizes = [len(one.texts), len({text.writer for text in one.texts})]
+            rows.append(
+                [title, one.folds, *sizes, *_percents(accuracy), *_percents(f1), *_percents(balanced)]
+            )
     notes = [
         f"{results.described}. Chance is {percent(1 / len(results.classes))}%.",
+        "Balanced accuracy is the mean of the classes' recalls, so every class counts the same.",
         f"Low and high bound a 95% interval, from {RESAMPLES:,} resamples of the test texts' authors.",
         *(_settings_note(results, outcome) for outcome in results.outcomes),
     ]
     if setting := papers_setting(results):
         for method, figure in published_in(setting).items():
-            rows.append([f"{method} (published)", setting, None, None, figure, *[None] * 5])
+            rows.append([f"{method} (published)", setting, None, None, figure, *[None] * 8])
         notes.append(f"{CREDIT} {CAVEATS[setting]}")
     heads = [
         *columns("method", "tested on", "texts", "authors"),
         *_with_interval("accuracy"),
         *_with_interval("macro-F1"),
+        *_with_interval("balanced accuracy"),
     ]
     return Table(f"{results.name}: accuracy and macro-F1", heads, rows, notes)
 
@@ -79,22 +87,33 @@ def differences_table(results: Results) -> Table:
     for one in results.comparisons:
         right = {title: predicted == one.truth for title, predicted in one.predicted.items()}
         titles = sorted(right, key=lambda title: -right[title].sum())
-        tests = {(a, b): paired_test(right[a], right[b], one.authors) for a, b in combinations(titles, 2)}
-        adjusted = holm([p for _, p in tests.values()])
-        for (names, (difference, p)), corrected in zip(tests.items(), adjusted, strict=True):
-            rows.append(
-                [*names, one.folds, *_percents(difference), float(f"{p:.3g}"), float(f"{corrected:.3g}")]
-            )
+        compared = list(combinations(titles, 2))
+        plain = _tested([paired_test(right[a], right[b], one.authors) for a, b in compared])
+        balanced = _tested(
+            [balanced_paired_test(right[a], right[b], one.truth, one.authors) for a, b in compared]
+        )
+        rows += [[*names, one.folds, *a, *b] for names, a, b in zip(compared, plain, balanced, strict=True)]
     heads = [
         *columns("method", "against", "tested on"),
         *_with_interval("difference"),
         *columns("p", "p Holm"),
+        *_with_interval("balanced difference"),
+        *(Column(name, "balanced difference") for name in ("p", "p Holm")),
     ]
-    note = (
+    notes = [
         "Differences in accuracy, in points, with 95% intervals. The test is exact and paired: it swaps each "
-        "author's results between the two methods. Holm's correction is over the pairs on the same texts."
-    )
-    return Table(f"{results.name}: differences between methods", heads, rows, [note])
+        "author's results between the two methods. Holm's correction is over the pairs on the same texts.",
+        f"The balanced difference is in balanced accuracy. With unequal classes, p is of {SWAPS:,} swaps.",
+    ]
+    return Table(f"{results.name}: differences between methods", heads, rows, notes)
+
+
+def _tested(tests: Sequence[tuple[Estimate, float]]) -> list[list[Value]]:
+    """Return the cells of each difference: its interval, its p, and that p after Holm's correction."""
+    return [
+        [*_percents(difference), float(f"{p:.3g}"), float(f"{corrected:.3g}")]
+        for (difference, p), corrected in zip(tests, holm([p for _, p in tests]), strict=True)
+    ]
 
 
 def _methods(results: Results) -> Iterator[tuple[Comparison, str, Integers]]:

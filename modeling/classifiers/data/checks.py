@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from modeling.classifiers.data.texts import DEV, TEST, LabelledText, by_class
+from modeling.classifiers.data.sampling import has_unequal_words
+from modeling.classifiers.data.texts import TEST, LabelledText, by_class, trainable
 from workspace.phrasing import counted, listed
 
 UNEQUAL = 1.5  # the largest class's training words over the smallest's
@@ -23,13 +24,18 @@ def warnings_about(texts: Sequence[LabelledText], folds: int) -> list[str]:
 
 
 def _sizes(texts: Sequence[LabelledText]) -> Iterator[str]:
-    classes = by_class(text for text in texts if text.split not in (DEV, TEST))
+    classes = by_class(trainable(texts))
     words = {label: sum(text.words for text in own) for label, own in classes.items()}
     most, least = max(words, key=words.__getitem__), min(words, key=words.__getitem__)
     if words[most] > UNEQUAL * words[least]:
+        remedy = (
+            f"By default, language models train every class on about {words[least]:,} at most."
+            if has_unequal_words(trainable(texts))
+            else "They have about as many texts, so they are used whole. The setting balance evens them out."
+        )
         yield (
             f'Unequal classes: "{most}" has {words[most]:,} words to train on, and "{least}" has '
-            f"{words[least]:,}. The model that saw most tends to win. The setting balance evens them out."
+            f"{words[least]:,}. {remedy}"
         )
     if tiny := [f"{label} ({len(own)})" for label, own in classes.items() if len(own) < TINY]:
         yield f"Tiny classes, with fewer than {TINY} texts to train on: {listed(tiny)}."
@@ -52,14 +58,13 @@ def _authors(texts: Sequence[LabelledText], folds: int) -> Iterator[str]:
 def _duplicates(texts: Sequence[LabelledText]) -> Iterator[str]:
     copies: dict[str, list[LabelledText]] = {}
     for text in texts:
-        copies.setdefault(" ".join(text.text.casefold().split()), []).append(text)
-    if repeated := [own for own in copies.values() if len(own) > 1]:
-        crossing = sum(len({text.fold for text in own}) > 1 for own in repeated)
+        copies.setdefault(text.copy_set, []).append(text)
+    if repeated := [own for name, own in copies.items() if name and len(own) > 1]:
         clashing = sum(len({text.label for text in own}) > 1 for own in repeated)
         yield (
             f"Duplicate texts: {listed((' = '.join(text.id for text in own[:3]) for own in repeated), 5)}. "
-            f"Of {counted(len(repeated), 'set')}, {crossing} would be both trained and tested on, "
-            f"and {clashing} with different labels."
+            f"That is {counted(len(repeated), 'set')} of copies or near copies, {clashing} with different "
+            "labels. No set is both trained and tested on."
         )
 
 

@@ -3,11 +3,11 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePath
 
-from modeling.classifiers.data.protocol import Protocol, arrange
+from modeling.classifiers.data.protocol import Protocol, arrange, without_stray_copies
 from modeling.classifiers.data.texts import LabelledCorpus, LabelledText, classes_of
 from workspace.fields import MAX_LABEL
 
@@ -35,6 +35,17 @@ class ExperimentData:
         for text in sorted(self.texts, key=lambda text: text.id):
             content.update(json.dumps([text.id, *(getattr(text, column) for column in COLUMNS)]).encode())
         return content.hexdigest()
+
+    def would_now_be(self, other: "ExperimentData") -> bool:
+        """Say whether `other` is these texts arranged anew, as by a release that finds more copies."""
+        if self.protocol != other.protocol or self.evaluation != other.evaluation:
+            return False
+        kept, _ = without_stray_copies(self.texts, self.protocol, self.folds)
+        return _undealt(kept) == _undealt(other.texts)
+
+
+def _undealt(texts: Sequence[LabelledText]) -> set[LabelledText]:
+    return {replace(text, fold=None, copy_set="") for text in texts}
 
 
 def experiment_of(

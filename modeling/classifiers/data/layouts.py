@@ -82,7 +82,7 @@ def read_icle(folder: Folder, version: str) -> LabelledCorpus | None:
         else:
             absent.append(name)
     unlisted = essays.keys() - {text.id for text in texts}
-    notes = _left_out(absent, "without a file") + _left_out(sorted(unlisted), "not in metadata.csv")
+    notes = left_out(absent, "without a file") + left_out(sorted(unlisted), "not in metadata.csv")
     return _corpus(folder.name, texts, ICLE, notes)
 
 
@@ -100,12 +100,12 @@ def read_pelic(file: TextFile) -> LabelledCorpus | None:
         if r["version"] in FIRST
     ]
     revised = [row["answer_id"] for row in rows if row["version"] not in FIRST]
-    return _corpus(file.name, texts, PELIC, _left_out(revised, "as later versions"))
+    return _corpus(file.name, texts, PELIC, left_out(revised, "as later versions"))
 
 
 def _corpus(name: str, texts: list[LabelledText], layout: str, notes: Iterable[str] = ()) -> LabelledCorpus:
     """A user can't be asked to mend a distributed corpus, so its blanks are left out and named."""
-    blank = _left_out(
+    blank = left_out(
         [text.id for text in texts if not (text.text and text.label)], "without words or a language"
     )
     return LabelledCorpus(
@@ -113,5 +113,5 @@ def _corpus(name: str, texts: list[LabelledText], layout: str, notes: Iterable[s
     )
 
 
-def _left_out(ids: list[str], why: str) -> list[str]:
+def left_out(ids: list[str], why: str) -> list[str]:
     return [f"Left out {counted(len(ids), 'text')} {why}: {listed(ids, 5)}."] if ids else []

@@ -1,14 +1,16 @@
 """Which texts an experiment uses, and which of them it tests on."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from pydantic import Field
 
 from modeling.classifiers.data.checks import warnings_about
-from modeling.classifiers.data.folds import deal
+from modeling.classifiers.data.copies import with_copies_marked
+from modeling.classifiers.data.folds import COPIES_ARE_JOINED, bridging_copies, deal, leaking_copies
+from modeling.classifiers.data.layouts import left_out
 from modeling.classifiers.data.sampling import capped
 from modeling.classifiers.data.texts import (
     DEV,
@@ -18,6 +20,7 @@ from modeling.classifiers.data.texts import (
     LabelledText,
     classes_of,
     fold_of,
+    trainable,
 )
 from workspace.errors import InputError
 from workspace.fields import Label, SpecPart
@@ -25,6 +28,7 @@ from workspace.phrasing import listed
 
 MAX_CLASSES = 200
 DEFAULT_FOLDS = 5
+TEST_PREFIX = "test/"  # of the ids in a corpus to test on, where they clash
 FOLDS, SPLIT, OTHER_CORPUS = "folds", "split", "corpus"
 
 
@@ -40,6 +44,9 @@ class Protocol(SpecPart):
     rename: dict[Label, Label] = Field({}, description="OLD=NEW: renames or merges classes, before all else.")
     cap: int | None = Field(
         None, ge=1, description="The most texts of a class. A given dev or test part stays whole."
+    )
+    exact_copies: bool = Field(
+        False, description="Keep only copies together, and not near copies: for texts that share a template."
     )
 
 
@@ -62,8 +69,13 @@ def arrange(
     if evaluation != FOLDS and protocol.group_by == "prompt":
         raise InputError("Grouping by prompt is for cross-validation. Give a number of folds.")
     texts = _selected(_placed(corpus, other, evaluation), protocol, ids)
+    if evaluation == SPLIT and (bare := next((text for text in texts if not text.split), None)):
+        raise InputError(
+            f'{corpus.name}: the text "{bare.id}" is in no split. Give it one, or give a number of folds.'
+        )
     _check_classes(texts)
     folds = (protocol.folds or DEFAULT_FOLDS) if evaluation == FOLDS else 1
+    texts, about_copies = without_stray_copies(texts, protocol, folds)
     if evaluation == FOLDS:
         texts = deal(texts, folds, protocol.seed, by_prompt=protocol.group_by == "prompt")
     for number in range(1, folds + 1):
@@ -76,23 +88,49 @@ def arrange(
                 f'The class "{untrained[0]}" has no training text{where}. '
                 f"Select or rename classes. Those in training are: {listed(classes_of(fold.train), 20)}."
             )
-    notes = [*corpus.notes, *(other.notes if other else [])]
+    notes = [*corpus.notes, *(other.notes if other else []), *about_copies]
     return Arrangement(texts, evaluation, folds, notes + warnings_about(texts, folds))
+
+
+def without_stray_copies(
+    texts: Sequence[LabelledText], protocol: Protocol, folds: int
+) -> tuple[list[LabelledText], list[str]]:
+    """Mark the copies, and leave out those that can't stay on one side. Also return a note on these."""
+    marked = with_copies_marked(texts, near=not protocol.exact_copies)
+    if folds > 1:
+        stray = bridging_copies(marked, folds, by_prompt=protocol.group_by == "prompt")
+        why = "as copies that would join too many authors or prompts in one fold"
+    else:
+        stray, why = leaking_copies(marked), "as copies or near copies of test or dev texts"
+    kept = [text for text in marked if text.id not in stray]
+    if lost := sorted(set(classes_of(trainable(marked))) - set(classes_of(trainable(kept)))):
+        raise InputError(
+            f'All training texts of the class "{lost[0]}" are left out {why}. {COPIES_ARE_JOINED}'
+        )
+    return kept, left_out(sorted(stray), why)
+
+
+def selector(protocol: Protocol, ids: Sequence[str]) -> Callable[[LabelledText], bool]:
+    """Return a test of whether the classes and ids may select a text, as it stands in its file."""
+    wanted = set(ids) | {key.removesuffix(".txt") for key in ids}
+
+    def selects(text: LabelledText) -> bool:
+        return (not ids or not wanted.isdisjoint([text.id, TEST_PREFIX + text.id])) and (
+            not protocol.classes or protocol.rename.get(text.label, text.label) in protocol.classes
+        )
+
+    return selects
 
 
 def _placed(corpus: LabelledCorpus, other: LabelledCorpus | None, evaluation: str) -> list[LabelledText]:
     if other:
         taken = {text.id for text in corpus.texts}
-        prefix = "test/" if any(text.id in taken for text in other.texts) else ""
+        prefix = TEST_PREFIX if any(text.id in taken for text in other.texts) else ""
         return [replace(text, split=DEV if text.split == DEV else TRAIN) for text in corpus.texts] + [
             replace(text, id=prefix + text.id, split=TEST, fold=1) for text in other.texts
         ]
     if evaluation == FOLDS:
         return [replace(text, split="") for text in corpus.texts]
-    if bare := next((text for text in corpus.texts if not text.split), None):
-        raise InputError(
-            f'{corpus.name}: the text "{bare.id}" is in no split. Give it one, or give a number of folds.'
-        )
     return [replace(text, fold=1 if text.split == TEST else None) for text in corpus.texts]
 
 
@@ -109,8 +147,7 @@ def _selected(texts: list[LabelledText], protocol: Protocol, ids: Sequence[str])
         if (not ids or t.id in wanted) and (not protocol.classes or t.label in protocol.classes)
     ]
     if protocol.cap:
-        open_to_cap = [text for text in texts if text.split not in (DEV, TEST)]
-        kept = {text.id for text in capped(open_to_cap, protocol.cap, protocol.seed)}
+        kept = {text.id for text in capped(trainable(texts), protocol.cap, protocol.seed)}
         texts = [text for text in texts if text.id in kept or text.split in (DEV, TEST)]
     return texts
 

@@ -1,19 +1,28 @@
 """Labelled texts from a table, a folder per class, or a known corpus; and new texts to label."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import IO
 
-from modeling.classifiers.data.layouts import HEAD, read_icle, read_pelic, read_shared_task, read_toefl11
+from modeling.classifiers.data.columns import renamed_rows
+from modeling.classifiers.data.layouts import (
+    HEAD,
+    left_out,
+    read_icle,
+    read_pelic,
+    read_shared_task,
+    read_toefl11,
+)
 from modeling.classifiers.data.texts import DEV, TEST, TRAIN, LabelledCorpus, LabelledText
 from workspace.errors import InputError
 from workspace.fields import MAX_LABEL
 from workspace.tables.files import TextFile, read_text, suffix_of
 from workspace.tables.folders import Folder, folder_at, folder_in_zip
-from workspace.tables.reading import TABLE_SUFFIXES, read_rows
+from workspace.tables.reading import TABLE_SUFFIXES, columns_of, read_rows
+from workspace.tables.records import key_of
 
 MAX_TEXTS = 100_000
 OPTIONAL = ["id", "author", "prompt", "proficiency", "split"]
@@ -43,17 +52,39 @@ def opened(path: Path, encoding: str | None = None) -> Iterator[Source]:
         yield uploaded(stream, str(path), encoding)
 
 
-def read_corpus(source: Source, *, original: bool = False) -> LabelledCorpus:
-    """`original` chooses TOEFL11's essays as they were typed, and not tokenised."""
-    if corpus := _known_layout(source, "original" if original else "tokenized"):
-        _checked((f"{source.name}, text {text.id}", text) for text in corpus.texts)
+def read_corpus(
+    source: Source,
+    *,
+    original: bool = False,
+    columns: Mapping[str, str] | None = None,
+    selects: Callable[[LabelledText], bool] = lambda text: True,
+) -> LabelledCorpus:
+    """Read labelled texts. A faulty one is refused, unless `selects` says that it won't be used anyway.
+
+    `original` chooses TOEFL11's essays as they were typed. `columns` has a table's names for our columns.
+    """
+    if columns and isinstance(source, Folder):
+        raise InputError(f"{source.name} is no table, so it has no columns to name.")
+    if not columns and (corpus := _known_layout(source, "original" if original else "tokenized")):
+        found: Iterable[tuple[str, LabelledText]] = (
+            (f"{source.name}, text {text.id}", text) for text in corpus.texts
+        )
     elif isinstance(source, Folder):
-        corpus = LabelledCorpus(source.name, _checked(_in_class_folders(source)), "folders")
+        corpus, found = LabelledCorpus(source.name, [], "folders"), _in_class_folders(source)
     else:
-        corpus = LabelledCorpus(source.name, _checked(_in_table(source)), "table")
-    if not corpus.texts:
+        corpus, found = LabelledCorpus(source.name, [], "table"), _in_table(source, columns or {})
+    texts, faulty = _checked(found, selects)
+    if not texts:
         raise InputError(f"{source.name} holds no texts.")
-    return corpus
+    return replace(corpus, texts=texts, notes=corpus.notes + left_out(faulty, "as faulty and not selected"))
+
+
+def columns_in(source: Source, columns: Mapping[str, str]) -> dict[str, str]:
+    """Return those of the names that apply to a corpus to test on, which may have a layout of its own."""
+    if not columns or isinstance(source, Folder):
+        return {}
+    header = {"", *map(key_of, columns_of(source, (), ["text", "label", *filter(None, columns.values())]))}
+    return {ours: theirs for ours, theirs in columns.items() if key_of(theirs) in header}
 
 
 def _known_layout(source: Source, version: str) -> LabelledCorpus | None:
@@ -66,12 +97,10 @@ def _known_layout(source: Source, version: str) -> LabelledCorpus | None:
     )
 
 
-def _in_table(file: TextFile) -> Iterator[tuple[str, LabelledText]]:
-    for number, row in enumerate(read_rows(file, ["text", "label"], OPTIONAL), 1):
-        place, cells = f"{file.name}, line {row.line}", {"id": str(number)} | row.cells
-        if (split := cells.get("split", "")) and split.lower() not in SPLITS:
-            raise InputError(f'{place}: the split is "{split[:50]}". Use train, dev or test.')
-        yield place, replace(LabelledText(**cells), split=SPLITS.get(split.lower(), ""))  # type: ignore[arg-type]
+def _in_table(file: TextFile, columns: Mapping[str, str]) -> Iterator[tuple[str, LabelledText]]:
+    for number, row in enumerate(renamed_rows(file, ["text", "label"], OPTIONAL, columns), 1):
+        text = LabelledText(**{"id": str(number)} | row.cells)  # type: ignore[arg-type]
+        yield f"{file.name}, line {row.line}", replace(text, split=SPLITS.get(text.split.lower(), text.split))
 
 
 def _in_class_folders(folder: Folder) -> Iterator[tuple[str, LabelledText]]:
@@ -98,23 +127,35 @@ def _in_class_folders(folder: Folder) -> Iterator[tuple[str, LabelledText]]:
         yield file.name, LabelledText(key, label.strip(), file.text.strip(), split=split)
 
 
-def _checked(found: Iterable[tuple[str, LabelledText]]) -> list[LabelledText]:
-    texts = []
+def _checked(
+    found: Iterable[tuple[str, LabelledText]], selects: Callable[[LabelledText], bool] = lambda text: True
+) -> tuple[list[LabelledText], list[str]]:
+    """Return the sound texts, and the ids of faulty ones that are not selected."""
+    texts, faulty = [], []
     places: dict[str, str] = {}
     for place, text in found:
-        for column in ("text", "label", "id"):
-            if not getattr(text, column):
-                raise InputError(f"{place}: the {column} is empty.")
-        for column in ("label", "id", "author", "proficiency"):
-            if len(getattr(text, column)) > MAX_LABEL:
-                raise InputError(f"{place}: the {column} is longer than {MAX_LABEL} characters.")
-        if text.id in places:
-            raise InputError(f'{place}: the id "{text.id}" is taken, by {places[text.id]}.')
+        if fault := _fault_of(text, places):
+            if selects(text):
+                raise InputError(f"{place}: {fault}.")
+            faulty.append(text.id[:MAX_LABEL] or place)
+            continue
         places[text.id] = place
         texts.append(text)
         if len(texts) > MAX_TEXTS:
             raise InputError(f"{place}: a corpus can have at most {MAX_TEXTS:,} texts.")
-    return texts
+    return texts, faulty
+
+
+def _fault_of(text: LabelledText, places: Mapping[str, str]) -> str | None:
+    if text.split not in ("", TRAIN, DEV, TEST):
+        return f'the split is "{text.split[:50]}". Use train, dev or test'
+    for column in ("text", "label", "id"):
+        if not getattr(text, column):
+            return f"the {column} is empty"
+    for column in ("label", "id", "author", "proficiency"):
+        if len(getattr(text, column)) > MAX_LABEL:
+            return f"the {column} is longer than {MAX_LABEL} characters"
+    return f'the id "{text.id}" is taken, by {places[text.id]}' if text.id in places else None
 
 
 def read_ids(file: TextFile) -> list[str]:
@@ -128,19 +169,21 @@ def read_ids(file: TextFile) -> list[str]:
     return ids
 
 
-def read_new_texts(source: Source) -> dict[str, str]:
+def read_new_texts(source: Source, columns: Mapping[str, str] | None = None) -> dict[str, str]:
     """Texts by id: a table's rows, a folder's files, or a plain file as one text."""
+    if columns and (isinstance(source, Folder) or source.suffix not in TABLE_SUFFIXES):
+        raise InputError(f"{source.name} is no table, so it has no columns to name.")
     if isinstance(source, Folder):
         files = ((path, source.read(path)) for path in source.files if suffix_of(path.name) in TEXT_SUFFIXES)
         found = ((file.name, str(path), file.text) for path, file in files)
     elif source.suffix in TABLE_SUFFIXES:
-        rows = enumerate(read_rows(source, ["text"], ["id"]), 1)
+        rows = enumerate(renamed_rows(source, ["text"], ["id"], columns or {}), 1)
         found = (
             (f"{source.name}, line {r.line}", r.cells.get("id", str(n)), r.cells["text"]) for n, r in rows
         )
     else:
         found = (one for one in [(source.name, Path(source.name).name, source.text)])
-    texts = _checked((place, LabelledText(key, "unknown", text.strip())) for place, key, text in found)
+    texts, _ = _checked((place, LabelledText(key, "unknown", text.strip())) for place, key, text in found)
     if not texts:
         raise InputError(f"{source.name} holds no texts.")
     return {text.id: text.text for text in texts}

@@ -6,6 +6,10 @@ from itertools import zip_longest
 
 from modeling.classifiers.data.texts import LabelledText, by_class
 
+EVEN = 1.1  # the largest class over the smallest, up to which they count as equal
+# A corpus that is built with as many texts of each class, as the paper's are, still has wordier classes.
+EVEN_ENOUGH_IN_WORDS = 2
+
 
 def lot(seed: int, name: str) -> bytes:
     """Sorting by this shuffles."""
@@ -22,6 +26,18 @@ def authors_in_turn(texts: Sequence[LabelledText], seed: int) -> list[LabelledTe
 
 def capped(texts: Sequence[LabelledText], most: int, seed: int) -> list[LabelledText]:
     return [text for own in by_class(texts).values() for text in authors_in_turn(own, seed)[:most]]
+
+
+def has_unequal_texts(texts: Sequence[LabelledText]) -> bool:
+    """Say whether the classes differ in their numbers of texts."""
+    sizes = [len(own) for own in by_class(texts).values()]
+    return max(sizes) > EVEN * min(sizes)
+
+
+def has_unequal_words(texts: Sequence[LabelledText]) -> bool:
+    """Say whether the classes differ in their numbers of words, beyond what a balanced corpus's do."""
+    sizes = [sum(text.words for text in own) for own in by_class(texts).values()]
+    return max(sizes) > (EVEN if has_unequal_texts(texts) else EVEN_ENOUGH_IN_WORDS) * min(sizes)
 
 
 def balanced(texts: Sequence[LabelledText], seed: int) -> list[LabelledText]:

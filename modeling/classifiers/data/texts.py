@@ -15,6 +15,7 @@ class LabelledText:
     proficiency: str = ""
     split: str = ""
     fold: int | None = None  # the one that tests it, from 1
+    copy_set: str = ""  # what it shares with its copies and near copies: the id of one of them
 
     @property
     def words(self) -> int:
@@ -49,6 +50,11 @@ def fold_of(texts: Sequence[LabelledText], number: int) -> Fold:
         [text for text in texts if text.split == DEV],
         [text for text in texts if text.fold == number],
     )
+
+
+def trainable(texts: Iterable[LabelledText]) -> list[LabelledText]:
+    """Return the texts that some fold trains on."""
+    return [text for text in texts if text.split not in (DEV, TEST)]
 
 
 def classes_of(texts: Iterable[LabelledText]) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from modeling.classifiers.data.texts import LabelledText, classes_of
-from modeling.classifiers.methods.method import FAST, PAPER, Model, ModelName, NeuralMethod
+from modeling.classifiers.methods.method import FAST, PAPER, ClassWeights, Model, ModelName, NeuralMethod
 
 SHARED = {"model": "google-bert/bert-base-uncased", "batch_size": 12}
 
@@ -18,6 +18,7 @@ class Bert(NeuralMethod):
     }
 
     model: ModelName
+    class_weights: ClassWeights = None
 
     def new_model(self, texts: Sequence[LabelledText], seed: int) -> Model:
         from modeling.classifiers.networks.encoder import EncoderModel

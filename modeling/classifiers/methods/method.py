@@ -6,13 +6,18 @@ from typing import Annotated, Any, ClassVar, Literal, Protocol, Self
 
 from pydantic import Field
 
-from modeling.classifiers.data.texts import LabelledText
+from modeling.classifiers.data.sampling import has_unequal_texts, has_unequal_words
+from modeling.classifiers.data.texts import LabelledText, fold_of, trainable
 from modeling.classifiers.scores import Scores
 from workspace.fields import SpecPart, Text
 
 PAPER, FAST = "paper", "fast"
 Advance = Callable[[float], None]  # is told the share of the work that is done
 ModelName = Annotated[Text, Field(description="A Hugging Face name, or a folder.")]
+ClassWeights = Annotated[
+    bool | None,
+    Field(description="Train on all texts, and weigh the classes equally. Default: if they differ."),
+]
 
 
 class Model(Protocol):
@@ -33,7 +38,11 @@ class Method(SpecPart):
     per_class: ClassVar[bool] = False  # a language model for each class, or one model for all
     presets: ClassVar[dict[str, dict[str, Any]]]
 
-    balance: bool = Field(False, description="Train every class on as many words as the smallest has.")
+    balance: bool = Field(
+        False,
+        description="Train every class on as many words as the smallest has. Default: for language models, "
+        "if the classes differ.",
+    )
 
     @property
     def passes(self) -> int:
@@ -43,6 +52,23 @@ class Method(SpecPart):
     @classmethod
     def preset(cls, name: str, given: dict[str, Any]) -> dict[str, Any]:
         return cls.presets[name] | given
+
+    @classmethod
+    def balancing(cls, given: dict[str, Any], texts: Sequence[LabelledText]) -> dict[str, Any]:
+        """Return the settings that make the method fair to small classes, unless the user chose any.
+
+        They are no field's default, so a stored run keeps the meaning that it had.
+        """
+        if "balance" in given or "class_weights" in given:
+            return {}
+        if "class_weights" in cls.model_fields:
+            return {"class_weights": True} if has_unequal_texts(trainable(texts)) else {}
+        return {"balance": True} if has_unequal_words(trainable(texts)) else {}
+
+    @classmethod
+    def for_experiment(cls, preset: str | None, given: dict[str, Any], texts: Sequence[LabelledText]) -> Self:
+        """Settle the settings for a run on all these texts, which have their folds."""
+        return cls.settle(preset, given | cls.balancing(given, texts), fold_of(texts, 1).train)
 
     @classmethod
     def settle(cls, preset: str | None, given: dict[str, Any], texts: Sequence[LabelledText]) -> Self:

@@ -7,14 +7,17 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field
 
+from modeling.classifiers.data.folds import inner_folds
 from modeling.classifiers.data.texts import LabelledText
-from modeling.classifiers.methods.method import FAST, PAPER, Advance, Method, Model
-from modeling.classifiers.scores import Floats, Scores
+from modeling.classifiers.methods.method import FAST, PAPER, Advance, ClassWeights, Method, Model
+from modeling.classifiers.scores import Floats, Integers, Scores, equal_class_weights
 from workspace.errors import InputError
 
 WORDS = {"analyzer": "word", "token_pattern": r"\w+|[^\w\s]"}
+INNER_FOLDS = 5
 
 
 class BowSvm(Method):
@@ -24,6 +27,7 @@ class BowSvm(Method):
     features: ClassVar[list[dict[str, Any]]] = [WORDS]
 
     cost: float = Field(1.0, gt=0, le=1e6, description="The SVM's C.")
+    class_weights: ClassWeights = None
 
     def new_model(self, texts: Sequence[LabelledText], seed: int) -> Model:
         return SvmModel(self, seed)
@@ -48,7 +52,7 @@ class SvmModel:
     def __init__(self, method: BowSvm, seed: int) -> None:
         from sklearn.feature_extraction.text import TfidfVectorizer  # takes a second to import
 
-        self._cost, self._seed = method.cost, seed
+        self._method, self._seed = method, seed
         self._vectorisers = [TfidfVectorizer(sublinear_tf=True, **options) for options in method.features]
 
     @property
@@ -57,17 +61,39 @@ class SvmModel:
 
     def train(self, texts: Sequence[LabelledText], advance: Advance) -> Iterator[None]:
         from scipy.sparse import hstack
-        from sklearn.svm import LinearSVC
 
         try:
             parts = [vectoriser.fit_transform([t.text for t in texts]) for vectoriser in self._vectorisers]
         except ValueError as error:
             raise InputError("The training texts share no n-grams. They are too few or too short.") from error
         advance(0.6)
-        svm = LinearSVC(C=self._cost, random_state=self._seed, max_iter=10_000)
-        svm.fit(hstack(parts, format="csr"), [text.label for text in texts])
+        rows, labels = hstack(parts, format="csr"), np.array([text.label for text in texts])
+        svm = self._fitted(rows, labels)
         self.weights, self.intercepts = svm.coef_, svm.intercept_
+        if self._method.class_weights:
+            self.intercepts -= self._bias(rows, labels, np.array(inner_folds(texts, INNER_FOLDS)))
         yield
+
+    def _fitted(self, rows: Any, labels: NDArray[np.str_]) -> Any:
+        from sklearn.svm import LinearSVC
+
+        svm = LinearSVC(C=self._method.cost, random_state=self._seed, max_iter=10_000)
+        return svm.fit(rows, labels, equal_class_weights(labels) if self._method.class_weights else None)
+
+    def _bias(self, rows: Any, labels: NDArray[np.str_], folds: Integers) -> Floats | float:
+        """Return each class's mean margin on unseen texts, if all classes were equally common.
+
+        Weights alone hardly help: with more features than texts, an SVM fits a small class's own texts
+        whatever they weigh, and still gives its new ones to the large class.
+        """
+        margins, truth = [], []
+        for number in np.unique(folds[folds > 0]):
+            held = folds == number
+            margins.append(self._fitted(rows[~held], labels[~held]).decision_function(rows[held]))
+            truth.append(labels[held])
+        if not margins:
+            return 0.0
+        return np.average(np.concatenate(margins), axis=0, weights=equal_class_weights(np.concatenate(truth)))
 
     def score(self, texts: Sequence[str], advance: Advance) -> Scores:
         from scipy.sparse import hstack

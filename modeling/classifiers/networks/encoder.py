@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain, cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +32,7 @@ class EncoderModel(NeuralModel):
     def __init__(self, method: Bert, name: str, seed: int = 0, classes: Sequence[str] = ()) -> None:
         """With classes it gets a head for them. Without, it has the one that was saved."""
         super().__init__(method, seed)
+        self._class_weights = method.class_weights
         config, self._tokenizer = load_config(name), load_any_tokenizer(name)
         if self._tokenizer.pad_token_id is None:
             raise InputError(f'The model "{name}" has no padding token, so it is no encoder such as BERT.')
@@ -89,8 +91,19 @@ class EncoderModel(NeuralModel):
     def train(self, texts: Sequence[LabelledText], advance: Advance) -> Iterator[None]:
         targets = [self.network.config.label2id[text.label] for text in texts]
         examples = list(zip(self._encode([text.text for text in texts]), targets, strict=True))
-        epochs = [self._rng.sample(examples, len(examples)) for _ in range(self._method.epochs)]
+        epochs = [self._epoch_of(examples) for _ in range(self._method.epochs)]
         return self._run_epochs(epochs, self._passes, advance)
+
+    def _epoch_of(self, examples: list[Example]) -> list[Example]:
+        """Shuffle the examples. With class weights, draw as many in all, but as many of each class."""
+        drawn = self._rng.sample(examples, len(examples))
+        if not self._class_weights:
+            return drawn
+        classes: dict[int, list[Example]] = {}
+        for example in drawn:
+            classes.setdefault(example[1], []).append(example)
+        turns = zip(*map(cycle, classes.values()), strict=True)
+        return list(islice(chain.from_iterable(turns), len(examples)))
 
     def score(self, texts: Sequence[str], advance: Advance) -> Scores:
         """Log probabilities."""

@@ -118,7 +118,7 @@ def make_plan(experiment: ExperimentData, asked: Asked, name: str = "") -> Plan:
     texts, settings = fold_of(experiment.texts, 1).train, {}
     revisions: dict[str, str] = {}
     for member, request in asked.requests.items():
-        method = METHODS[member].settle(request.preset, request.given, texts)
+        method = METHODS[member].for_experiment(request.preset, request.given, experiment.texts)
         settings[member] = method.model_dump()
         if isinstance(method, NeuralMethod):
             provenance = method.new_model(texts, 0).provenance

@@ -18,6 +18,8 @@ def agreed_plan(folder: Path, experiment: ExperimentData, asked: Asked, name: st
         with drafting(path) as draft:
             draft.write_bytes(make_plan(experiment, asked, name).model_dump_json(indent=1).encode())
     plan = read_plan(path.read_bytes(), str(path))
+    if experiment.checksum != plan.experiment.checksum and plan.experiment.would_now_be(experiment):
+        experiment = plan.experiment  # its finished parts were trained on its own folds
     if differences := list(plan.differences(experiment, asked)):
         raise InputError(
             f"{folder} holds a run with {joined(differences)}. "

@@ -2,13 +2,14 @@
 
 from argparse import ArgumentParser
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from modeling.classifiers.data.columns import column_names
 from modeling.classifiers.data.experiment import ExperimentData, experiment_of
-from modeling.classifiers.data.protocol import Protocol, renaming
-from modeling.classifiers.data.reading import opened, read_corpus, read_ids
-from modeling.classifiers.data.texts import LabelledCorpus
+from modeling.classifiers.data.protocol import Protocol, renaming, selector
+from modeling.classifiers.data.reading import columns_in, opened, read_corpus, read_ids
 from modeling.classifiers.methods import PRESETS, SETTINGS, TITLES, settings_of
 from workspace.fields import validated
 from workspace.flags import add_encoding, add_field, flag, given_in
@@ -16,16 +17,28 @@ from workspace.phrasing import listed
 from workspace.tables.files import open_text
 
 
+def add_columns(parser: Any, example: str) -> None:
+    parser.add_argument(
+        "--columns",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="OURS=YOURS",
+        help=f"A table's own names for the columns, such as {example}.",
+    )
+
+
 def add_run_options(parser: ArgumentParser) -> None:
     parser.add_argument("path", type=Path, metavar="FILE", help="CSV, JSONL, a folder or a zip file")
     data = parser.add_argument_group("texts and folds")
     data.add_argument("--name", default="", help="the experiment's; default: the file's")
+    add_columns(data, "text=essay label=l1")
     add_field(data, "folds", Protocol.model_fields["folds"], metavar="K")
     data.add_argument(
         "--only-folds", type=int, nargs="+", default=[], metavar="N", help="Run only these, from 1."
     )
     data.add_argument("--test", type=Path, metavar="FILE", help="Test on this other corpus.")
-    for name in ("group_by", "seed", "cap"):
+    for name in ("group_by", "seed", "cap", "exact_copies"):
         add_field(data, name, Protocol.model_fields[name])
     for name, metavar in (("classes", "CLASS"), ("rename", "OLD=NEW")):
         data.add_argument(
@@ -49,14 +62,17 @@ def add_run_options(parser: ArgumentParser) -> None:
 
 
 def experiment_from(options: dict[str, Any]) -> ExperimentData:
-    def read(path: Path) -> LabelledCorpus:
-        with opened(path, options["encoding"]) as source:
-            return read_corpus(source, original=options["original"])
-
     given = given_in(options, Protocol.model_fields) | {"rename": renaming(options["rename"])}
     protocol = validated(Protocol, given)
     ids = read_ids(open_text(options["ids"], options["encoding"])) if options["ids"] else []
-    return experiment_of(read(options["path"]), protocol, options["test"] and read(options["test"]), ids)
+    columns = column_names(options["columns"])
+    read = partial(read_corpus, original=options["original"], selects=selector(protocol, ids))
+    with opened(options["path"], options["encoding"]) as source:
+        corpus, other = read(source, columns=columns), None
+    if options["test"]:
+        with opened(options["test"], options["encoding"]) as source:
+            other = read(source, columns=columns_in(source, columns))
+    return experiment_of(corpus, protocol, other, ids)
 
 
 def settings_from(options: dict[str, Any], say: Callable[[str], None]) -> dict[str, Any]:

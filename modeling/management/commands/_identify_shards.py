@@ -26,6 +26,7 @@ from workspace.errors import InputError
 from workspace.flags import add_output, add_team, flag
 from workspace.naming import check_name, name_after
 from workspace.outages import is_disk_full
+from workspace.outputs import check_output
 from workspace.phrasing import counted, pairs
 from workspace.teams import find_team
 
@@ -58,6 +59,7 @@ class ShardActions(CommandGroup):
             raise InputError(f"{refused[0]} can't be given with --out, which stores nothing in the database.")
         if options["name"]:
             check_name(options["name"], "an experiment")
+        check_output(out)
         requests = requests_for(options["kind"], options["preset"], flags.settings_from(options, self.say))
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # they would litter a scheduler's log
         try:

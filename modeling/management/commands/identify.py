@@ -1,6 +1,7 @@
+import os
 import sys
 from argparse import ArgumentParser
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +11,11 @@ from rich.progress import Progress
 from modeling.classifiers.analysis.figures import TEXT_FIGURES, draw_confusion
 from modeling.classifiers.analysis.predictions import labels_table
 from modeling.classifiers.analysis.tables import TABLES
+from modeling.classifiers.data.columns import column_names
 from modeling.classifiers.data.reading import opened, read_new_texts
 from modeling.classifiers.data.texts import ALL_DATA
 from modeling.classifiers.saved import load_classifier
+from modeling.classifiers.shards.plan import PLAN
 from modeling.identification import classifiers, results, runs
 from modeling.identification.estimating import estimate_in_words
 from modeling.identification.experiments import find_experiment, store_data
@@ -25,8 +28,8 @@ from workspace.commands import figure_format, table_format
 from workspace.errors import InputError
 from workspace.figures import FIGURE_TYPES
 from workspace.flags import add_encoding, add_output, add_team
+from workspace.outputs import check_vacant
 from workspace.phrasing import counted, pairs
-from workspace.storage import check_vacant
 from workspace.teams import find_team
 
 
@@ -67,12 +70,22 @@ class Command(ShardActions):
         label = self.action(self.label)
         label.add_argument("folder", type=Path, metavar="DIR", help="a saved classifier")
         label.add_argument("path", type=Path, metavar="FILE", help="a table, a folder, or one text")
+        flags.add_columns(label, "text=essay")
         add_encoding(label)
         for parser in (run, export, tokens, label):
             add_output(parser, "markdown" if parser is run else "csv")
         figure.add_argument("--output", type=Path, metavar="FILE")
         for parser in (run, save, label):
             add_device_argument(parser)
+
+    def inputs(self, options: Mapping[str, Any]) -> Sequence[Path]:
+        """Add a model's folder. In the folder of --out, only the run's own files are out of bounds."""
+        model, out = options.get("model"), options.get("out")
+        return [
+            *super().inputs({**options, "out": None}),
+            *([Path(os.path.expanduser(model))] if model else []),  # noqa: PTH111  (a "~" may be no home)
+            *([out / name for name in (PLAN, "parts", "checkpoints")] if out else []),
+        ]
 
     def _on_experiment(self, method: Callable[..., None]) -> ArgumentParser:
         parser = self.action(method)
@@ -223,7 +236,7 @@ class Command(ShardActions):
         """Label new texts with a saved classifier, in this process."""
         classifier, chosen = load_classifier(folder), table_format(format, output)
         with opened(path, encoding) as source:
-            texts = read_new_texts(source)
+            texts = read_new_texts(source, column_names(options["columns"]))
         with Progress(console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as bar:
             task = bar.add_task("Labelling", total=1)
             predictions = classifier.label([*texts.values()], lambda done: bar.update(task, completed=done))

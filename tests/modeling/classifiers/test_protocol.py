@@ -26,7 +26,7 @@ def folds_by_id(arrangement):
 @given(st.lists(st.integers(1, 6), min_size=20, max_size=40), st.integers(2, 5), st.integers(0, 99))
 def test_no_author_crosses_folds_and_every_text_is_tested_once(sizes, folds, seed):
     texts = [
-        LabelledText(f"{author}-{n}", "ab"[(author + n // 4) % 2], "words", str(author))
+        LabelledText(f"{author}-{n}", "ab"[(author + n // 4) % 2], f"words {author} {n}", str(author))
         for author, size in enumerate(sizes)
         for n in range(size)
     ]
