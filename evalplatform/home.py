@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -20,6 +21,21 @@ def make_home() -> Path:
     except OSError as error:
         raise InputError(f"Can't use {home} as EVALPLATFORM_HOME: {error.strerror}.") from error
     return home
+
+
+def keep_database_private(path: Path) -> None:
+    """Make SQLite's files readable by their owner alone, as the home may be a folder that others can enter.
+
+    SQLite gives the files that it adds beside the database the database's mode.
+    """
+    with suppress(
+        OSError
+    ):  # connecting says what is wrong with the path, and another's file is theirs to set
+        if not path.exists():
+            path.touch(mode=0o600)
+        for file in (path, Path(f"{path}-wal"), Path(f"{path}-shm")):
+            if file.is_file() and (mode := file.stat().st_mode) & 0o077:
+                file.chmod(mode & 0o600)
 
 
 def kept_secret(path: Path, size: int) -> str:

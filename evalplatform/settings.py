@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from evalplatform.home import SECRET_FILE, kept_secret, make_home
+from evalplatform.home import SECRET_FILE, keep_database_private, kept_secret, make_home
 from evalplatform.public import parse_public_url, remembered
 from evalplatform.stores import file_storage
 from workspace.errors import InputError
@@ -65,6 +65,8 @@ except ValueError as error:
 if not os.environ.get("DATABASE_URL"):
     _database["NAME"] = str(HOME / "evalplatform.sqlite3")
 if _database["ENGINE"].endswith("sqlite3"):
+    if _database["NAME"] != ":memory:":
+        keep_database_private(Path(_database["NAME"]))
     # Writers queue for the lock instead of failing, and a commit is on disk before it returns.
     _database["OPTIONS"] = {
         "transaction_mode": "IMMEDIATE",

@@ -4,7 +4,7 @@ import codecs
 import os
 import sys
 from argparse import ArgumentParser, _SubParsersAction
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
@@ -50,7 +50,7 @@ class Command(BaseCommand):
         except InputError as error:
             raise CommandError(error) from error
 
-    def inputs(self, options: Mapping[str, Any]) -> list[Path]:
+    def inputs(self, options: Mapping[str, Any]) -> Sequence[Path]:
         """List what no output may replace: every path among the arguments that is not an output."""
         return [value for value in values_of(options, options.keys() - OUTPUTS) if isinstance(value, Path)]
 
@@ -62,11 +62,11 @@ class Command(BaseCommand):
         outputs = [Path(value) for value in values_of(options, OUTPUTS)]
         for output in outputs:
             check_output(output)
-        files = [os.path.realpath(one) for one in outputs if os.path.isfile(one) or not os.path.exists(one)]
+        files = [os.path.realpath(one) for one in outputs if one.is_file() or not one.exists()]
         if len(set(files)) < len(files):
             raise InputError("Two outputs have the same file. Give each its own.")
         if private and self._in_shell and not outputs:
-            make_private(sys.stdout.fileno())  # the shell may have sent it to a file
+            make_private(1)  # the shell may have sent standard output to a file
 
     def run_from_argv(self, argv: list[str]) -> None:
         # Tables are UTF-8 whatever the locale, and Django's wrappers write to these same objects.

@@ -61,8 +61,8 @@ def check_output(path: Path) -> None:
         if source := _holder(path, protection.inputs):
             where = "in the input folder" if source.is_dir() else "the input"
             raise _refusal(path, f"it is {where} {source}")
-        if path.is_file() and (kind := _irreplaceable_kind(path)):
-            raise _refusal(path, f"it is {kind}")
+        if path.is_file() and (is_backup(path) or _is_database(path)):
+            raise _refusal(path, "it is a backup" if is_backup(path) else "it is a database")
 
 
 @contextmanager
@@ -74,7 +74,7 @@ def writing(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
     check_output(path)
     private = private or (_protection.get() or Protection()).private
     with _reporting(path):
-        if _is_stream(path):
+        if is_stream(path):
             with path.open("ab") as stream:
                 if private:
                     make_private(stream.fileno())
@@ -91,6 +91,7 @@ def writing(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
                 yield file
                 file.flush()
                 os.fsync(file.fileno())
+            check_output(path)  # a backup may have got there meanwhile
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
@@ -121,11 +122,21 @@ def check_vacant(folder: Path) -> None:
             raise InputError(f"{folder} is there already. Name a new or empty folder.")
 
 
+def is_backup(path: Path) -> bool:
+    """Tell a backup by its content, as it may have any name."""
+    with suppress(OSError, BadZipFile, ValueError, NotImplementedError), ZipFile(path) as archive:
+        return "tables/auth_user.jsonl" in archive.namelist()
+    return False
+
+
 def make_private(descriptor: int) -> None:
     """Close an open file to other accounts. A pipe or a terminal is left as it is."""
     status = os.fstat(descriptor)
-    if stat.S_ISREG(status.st_mode) and status.st_uid == os.geteuid():
-        os.fchmod(descriptor, status.st_mode & OWNER_ONLY)
+    if stat.S_ISREG(status.st_mode) and status.st_uid == os.geteuid() and status.st_mode & 0o077:
+        try:
+            os.fchmod(descriptor, status.st_mode & OWNER_ONLY)
+        except OSError as error:
+            raise InputError(f"Can't close the output file to other accounts: {error.strerror}.") from error
 
 
 @contextmanager
@@ -157,25 +168,19 @@ def _holder(path: Path, places: Iterable[Path]) -> Path | None:
     status = path.stat()
     for place in places:
         inside = (Path(folder, name) for folder, _, names in os.walk(place) for name in names)
-        for file in inside if os.path.isdir(place) else [place]:
+        for file in inside if place.is_dir() else [place]:
             with suppress(OSError, ValueError):  # an argument that names no file
                 if os.path.samestat(status, file.stat()):
                     return place
     return None
 
 
-def _irreplaceable_kind(path: Path) -> str | None:
-    """Tell a backup or a database by its content, as either may have any name."""
+def _is_database(path: Path) -> bool:
     with path.open("rb") as file:
-        if file.read(len(SQLITE_HEADER)) == SQLITE_HEADER:
-            return "a database"
-        with suppress(BadZipFile), ZipFile(file) as archive:
-            if "tables/auth_user.jsonl" in archive.namelist():
-                return "a backup"
-    return None
+        return file.read(len(SQLITE_HEADER)) == SQLITE_HEADER
 
 
-def _is_stream(path: Path) -> bool:
+def is_stream(path: Path) -> bool:
     """Return whether the path is a pipe, a device or a file that the shell has opened for this process."""
     if not path.exists():
         return False

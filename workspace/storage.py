@@ -15,6 +15,7 @@ from django.db import transaction
 
 from workspace.errors import InputError
 from workspace.outages import is_outage
+from workspace.outputs import check_output, writing
 
 
 @contextmanager
@@ -71,15 +72,15 @@ def fetched(keys: Sequence[str]) -> Iterator[Path]:
 
 
 def write_out(keys: Iterable[str], folder: Path) -> None:
+    """Copy stored files into a user's folder, where each may replace an earlier copy."""
+    check_output(folder)
     try:
-        copy_out(keys, folder)
+        folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"Can't write {folder}: {error.strerror}.") from error
-
-
-def check_vacant(folder: Path) -> None:
-    if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
-        raise InputError(f"{folder} is there already. Name a new or empty folder.")
+    for key in keys:
+        with open_stored(key) as stored, writing(folder / PurePosixPath(key).name) as copy:
+            shutil.copyfileobj(stored, copy)
 
 
 def add_to_zip(archive: ZipFile, keys: Iterable[str], folder: str) -> None:

@@ -1,11 +1,9 @@
 """Backing up one moment of an installation, while subjects answer and jobs run."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import IO
 from zipfile import ZIP_DEFLATED, ZipFile
 
@@ -20,6 +18,7 @@ from evalplatform.backups.history import applied_state
 from evalplatform.backups.rows import dump_table
 from evalplatform.schema import connect
 from workspace.errors import InputError
+from workspace.outputs import writing
 
 TRIES = 5
 
@@ -29,18 +28,8 @@ def back_up(path: Path) -> Manifest:
     if path.exists():
         raise InputError(f"{path} is there already. Name a new file, or a folder.")
     connect()
-    try:
-        with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as file:
-            try:
-                manifest = _write_undisturbed(file)
-                file.flush()
-                os.fsync(file.fileno())
-                Path(file.name).rename(path)
-            finally:
-                Path(file.name).unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Can't write {path}: {error.strerror}.") from error
-    return manifest
+    with writing(path, private=True) as file:
+        return _write_undisturbed(file)
 
 
 def _write_undisturbed(file: IO[bytes]) -> Manifest:

@@ -9,7 +9,8 @@ from modeling.lm.settings import STATE, ChainSettings
 from modeling.models import Source, TrainedModel
 from modeling.trained.tables import settings_table, sources_table
 from workspace.errors import InputError
-from workspace.storage import add_to_zip, check_vacant, write_out
+from workspace.outputs import writing_folder
+from workspace.storage import add_to_zip, copy_out
 from workspace.tables.writing import write_markdown
 
 CARD = "README.md"
@@ -59,11 +60,11 @@ def _exported(model: TrainedModel) -> tuple[list[str], str]:
 
 
 def write_folder(model: TrainedModel, folder: Path) -> None:
-    check_vacant(folder)
-    keys, card = _exported(model)
-    write_out(keys, folder)
-    if card:
-        (folder / CARD).write_text(card, encoding="utf-8")
+    with writing_folder(folder) as draft:
+        keys, card = _exported(model)
+        copy_out(keys, draft)
+        if card:
+            (draft / CARD).write_text(card, encoding="utf-8")
 
 
 def write_zip(model: TrainedModel, stream: IO[bytes]) -> None:

@@ -1,4 +1,4 @@
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from annotation.management.commands._bundling import BundlingActions
 from annotation.management.commands._labelling import LabellingActions
 from annotation.management.commands._reporting import ReportingActions
 from annotation.management.commands._running import RunningActions
+from annotation.management.commands._sources import sources_near
 from annotation.management.commands._supplying import SupplyingActions
 from annotation.models import Study
 from annotation.planning import check_with_power
@@ -18,11 +19,15 @@ from annotation.simulation import simulate_study
 from annotation.stimuli import check_study
 from worker.options import add_device_argument
 from worker.waiting import wait_for
+from workspace.commands import values_of
 from workspace.errors import InputError
 from workspace.flags import add_team
 from workspace.phrasing import counted
 from workspace.tables.writing import write_markdown
 from workspace.teams import find_team
+
+# These hold ids, personal links or completion codes. So does the table `subjects`.
+PRIVATE_ACTIONS = ("invite", "links", "payments", "write")
 
 
 class Command(LabellingActions, BundlingActions, ReportingActions, RunningActions, SupplyingActions):
@@ -47,6 +52,15 @@ class Command(LabellingActions, BundlingActions, ReportingActions, RunningAction
             )
         self._on_study(self.write).add_argument("--output", type=Path, metavar="FILE")
         super().add_actions()
+
+    def inputs(self, options: Mapping[str, Any]) -> Sequence[Path]:
+        """Add the bundles that are compared or taken as a pilot, and what the study was made from."""
+        bundles = filter(Path.is_file, map(Path, values_of(options, ("runs", "pilot"))))
+        slug, output = options.get("slug"), options.get("output")
+        return [*super().inputs(options), *bundles, *(sources_near(slug, output) if slug and output else ())]
+
+    def is_private(self, options: Mapping[str, Any]) -> bool:
+        return options["method"].__name__ in PRIVATE_ACTIONS or options.get("table") == "subjects"
 
     def create(self, file: Path, **options: Any) -> None:
         """Create a study from a TOML file, and build its stimuli."""

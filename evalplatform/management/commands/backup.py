@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,9 @@ class Command(commands.Command):
             default=Path(),
             help="a new file, or a folder for a dated one (default: .)",
         )
+
+    def inputs(self, options: Mapping[str, Any]) -> Sequence[Path]:
+        return []  # its one path is where it writes
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         if file.is_dir():

@@ -1,4 +1,5 @@
 from argparse import ArgumentParser
+from collections.abc import Mapping
 from typing import Any
 
 from django.urls import reverse
@@ -18,6 +19,9 @@ class Command(commands.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         server.add_address_arguments(parser)
         add_device_argument(parser)
+
+    def is_private(self, options: Mapping[str, Any]) -> bool:
+        return True  # it prints the password
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
         listener = server.listen(host, port)  # a busy port should not cost a build first

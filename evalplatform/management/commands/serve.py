@@ -1,6 +1,8 @@
 from argparse import ArgumentParser
+from collections.abc import Mapping
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.urls import reverse
 
 from evalplatform import accounts, server
@@ -23,6 +25,9 @@ class Command(commands.Command):
             help="one for each core, if hundreds of subjects answer at once (default: 1)",
         )
         add_device_argument(parser)
+
+    def is_private(self, options: Mapping[str, Any]) -> bool:
+        return not User.objects.exists()  # it then prints the first password
 
     def handle(self, *args: Any, host: str, port: int, processes: int, **options: Any) -> None:
         if not 1 <= processes <= MOST_PROCESSES:

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any
 
 from evalplatform.accounts import create_account
@@ -23,6 +24,9 @@ class Command(commands.CommandGroup):
         )
         add.add_argument("--new", action="store_true", help="make the account too, and print its password")
         self.action(self.list_teams)
+
+    def is_private(self, options: Mapping[str, Any]) -> bool:
+        return bool(options.get("new"))  # it prints the password
 
     def create(self, slug: str, name: str, **options: Any) -> None:
         """Make a team."""

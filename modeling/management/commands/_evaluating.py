@@ -1,7 +1,7 @@
 """What the commands that evaluate models share."""
 
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from workspace.teams import find_team
 
 MODEL = "trained here, a folder, or a name on the Hugging Face hub"
 TEXT = "a file, a folder or a stored corpus"
+SOURCES = ("model", "models", "also", "files", "frequency_corpus")  # options that may hold a path
 
 
 def add_settings(parser: Any, kind: type[Request], names: Iterable[str], usual: str = "markdown") -> None:
@@ -31,6 +32,9 @@ def add_settings(parser: Any, kind: type[Request], names: Iterable[str], usual: 
 
 
 class Command(commands.Command):
+    def inputs(self, options: Mapping[str, Any]) -> Sequence[Path]:
+        return [*super().inputs(options), *map(Path, commands.values_of(options, SOURCES))]
+
     def evaluate(self, ask: Callable[[Stash], Request], options: dict[str, Any]) -> Evaluation:
         """One that doesn't finish is not kept."""
         reading = options.get("text_column", "text"), options.get("encoding")

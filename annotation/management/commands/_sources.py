@@ -1,0 +1,27 @@
+"""Finding the files that a study was made from, so that its exports don't replace them."""
+
+import tomllib
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from workspace.commands import values_of
+
+PATH_KEYS = ("stimuli", "corpus", "file", "model")
+
+
+def sources_near(slug: str, output: Path) -> Iterator[Path]:
+    """Yield the study's spec files in the current folder and the output's, and the files that they name.
+
+    A stored study doesn't know where its spec was. A spec that is itself being written anew is passed over.
+    """
+    for spec in {*Path().glob("*.toml"), *output.parent.glob("*.toml")}:
+        with suppress(OSError, ValueError, TypeError, AttributeError, RuntimeError):  # it is no spec
+            data = tomllib.loads(spec.read_text("utf-8-sig"))
+            if data.get("slug") == slug and spec.resolve() != output.resolve():
+                yield spec
+                yield from _named([data, *data.get("systems", [])], spec.parent)
+
+
+def _named(tables: Iterable[dict], folder: Path) -> Iterator[Path]:
+    return (folder / Path(name).expanduser() for table in tables for name in values_of(table, PATH_KEYS))
