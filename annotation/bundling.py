@@ -33,6 +33,8 @@ from annotation.participation import (
     with_conduct,
 )
 from annotation.planning import plans_for
+from annotation.publishing import public_copy, without_barred_studies, without_codes
+from annotation.redaction import with_reasons
 from annotation.results import describe
 from annotation.spec_files import published_spec
 from workspace.errors import InputError
@@ -43,20 +45,27 @@ from workspace.tables.writing import write_csv
 LIBRARIES = ("evalplatform", "numpy", "scipy", "matplotlib", "django")
 
 
-def snapshot(study: Study, include: Collection[str] = (), raters: str = RANDOM) -> Bundle:
-    """The study's data as they stand, without what is computed from them."""
+def snapshot(
+    study: Study, include: Collection[str] = (), raters: str = RANDOM, *, reasons: bool = False
+) -> Bundle:
+    """Return the study's data as they stand, without what is computed from them.
+
+    With `reasons`, it has those that the researcher typed, besides those of the quality rules.
+    """
     if study.is_draft:
         raise InputError(f'"{study.slug}" has not been opened, so it has no seats or judgements.')
-    spec = study.spec
+    public = public_copy(study)
+    spec = public.spec
     subjects = with_conduct(study, subjects_in(study))  # read once, as people may be answering
     stimuli = stimuli_table(study)
+    changes = without_codes(without_barred_studies(changes_table(study)), study)
     listings = {
         "seats.csv": seats_table(study),
-        "subjects.csv": subjects_of(subjects),
+        "subjects.csv": with_reasons(subjects_of(subjects), study, free_text=reasons),
         "judgements.csv": judgements_of(study, subjects),
         "checks.csv": checks_of(study, subjects),
-        "consents.csv": consents_table(study),
-        "changes.csv": changes_table(study),
+        "consents.csv": without_codes(consents_table(study), study),
+        "changes.csv": with_reasons(changes, study, free_text=reasons),
         "excluded_items.csv": Table(
             "Excluded items", columns("item"), [[item] for item in study.excluded_items]
         ),
@@ -66,10 +75,10 @@ def snapshot(study: Study, include: Collection[str] = (), raters: str = RANDOM) 
     tables |= {
         "exclusions.csv": replace(tables["subjects.csv"], rows=excluded),
         "stimuli.csv": stimuli,
-        "systems.csv": systems_table(study),
+        "systems.csv": systems_table(public),
     }
     files = {
-        SPEC: published_spec(study),
+        SPEC: published_spec(public),
         WORDING: tomli_w.dumps(
             {t.kind: spec.wording(t) for t in spec.tasks}, multiline_strings=True
         ).encode(),
@@ -96,11 +105,13 @@ def _only(table: Table, names: Sequence[str]) -> Table:
     return Table(table.title, columns(*names), [[row[place] for place in places] for row in table.rows])
 
 
-def bundle_study(study: Study, include: Collection[str] = (), raters: str = RANDOM) -> bytes:
-    bundle = snapshot(study, include, raters)
+def bundle_study(
+    study: Study, include: Collection[str] = (), raters: str = RANDOM, *, reasons: bool = False
+) -> bytes:
+    bundle = snapshot(study, include, raters, reasons=reasons)
     assumed = Assumptions.model_validate({"raters": raters})
     power = [finding.message for finding in power_findings(plans_for(study, assumed))]
-    report = bundle.report(describe(study, bundle.results))
+    report = bundle.report(describe(public_copy(study), bundle.results))
     files = {**bundle.files, "report.md": report.as_markdown(), "heds.md": datasheet(bundle, power)}
     files |= {table_path(name): write_csv(report.table(name)) for name in report.names}
     for of in report.results:

@@ -1,16 +1,12 @@
 """The log of what was done to a study after it opened."""
 
-import re
-from collections.abc import Mapping
-
 from annotation.design.cells import check_size
-from annotation.design.platforms import INVITED
 from annotation.models import Change, Study
+from annotation.redaction import Redactor
 from workspace.tables.files import check_storable
 
 RULE, SUBJECT = "rule", "subject"  # who made a change, if no researcher did
 MAX_REASON = 1000
-SHORTEST_ID = 4  # a shorter one is more likely a plain number in the text
 
 
 def log(
@@ -30,21 +26,8 @@ def log(
 
 
 def publishable(study: Study, reason: str) -> str:
-    """Reasons are exported, so an outside id or a personal code in one becomes its subject's label."""
+    """Check a reason, and take ids, personal codes and e-mail addresses out of it, as it is exported."""
     if not (reason := check_storable(reason.strip(), "The reason")):
         return ""
     check_size(reason, MAX_REASON, "The reason")
-    labels = {
-        outside_id: label
-        for people in (study.subjects, study.screened_out)
-        for outside_id, label in people.exclude(outside_id="").values_list("outside_id", "label")
-    }
-    return _relabelled(reason, labels | dict(study.subjects.values_list("code", "label")))
-
-
-def _relabelled(text: str, labels: Mapping[str, str]) -> str:
-    for outside_id in sorted(labels, key=len, reverse=True):
-        name = outside_id.removeprefix(INVITED)
-        if len(name) >= SHORTEST_ID and name in text:
-            text = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", labels[outside_id], text)
-    return text
+    return Redactor(study)(reason)

@@ -1,5 +1,7 @@
 """Erasing a person's data, and removing the ids from a study, for good."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -10,16 +12,26 @@ from annotation.changes import log
 from annotation.design.platforms import INVITED
 from annotation.leaving import find_people
 from annotation.models import ScreenedOut, Study, Subject, new_token
+from annotation.redaction import Redactor
 from workspace.errors import InputError
+from workspace.scrubbing import scrub
 
 NAMELESS = {"outside_id": "", "submission": ""}
 
 
 @transaction.atomic
 def erase(people: QuerySet[Subject] | QuerySet[ScreenedOut], by: str = "") -> int:
-    """Leaves a row with a label and its times, so that the tables can say how many were left out."""
+    """Delete these people's ids and answers, and clear the database's files of them after the commit."""
+    chosen = list(people.select_related("study").order_by("pk"))
+    for study in {person.study for person in chosen}:
+        _redact_reasons(study)
+    return _erase(chosen, by)
+
+
+def _erase(people: Sequence[Subject | ScreenedOut], by: str) -> int:
+    """Leave a row with a label and its times, so that the tables can say how many were left out."""
     changed = 0
-    for person in people.select_related("study").order_by("pk"):
+    for person in people:
         blank: dict[str, Any] = NAMELESS | {"platform": "", "token": new_token(), "screening": []}
         if isinstance(person, Subject):
             now = timezone.now()
@@ -38,13 +50,24 @@ def erase(people: QuerySet[Subject] | QuerySet[ScreenedOut], by: str = "") -> in
             person.study.invitations.filter(name=person.outside_id.removeprefix(INVITED)).delete()
         log(person.study, "erase", person.label, by=by)
         changed += 1
+    again = f"erase {' '.join(map(str, people))} again" if people else "invite and erase that name again"
+    transaction.on_commit(partial(scrub, f"To finish, {again}."))
     return changed
 
 
 @transaction.atomic
 def erase_named(study: Study, names: list[str], by: str = "") -> int:
-    subjects, screened_out = find_people(study, names)
-    return erase(subjects, by) + erase(screened_out, by)
+    """Erase people by label, personal code, outside id or invited name, even if they never came."""
+    came = {
+        name
+        for person in (*study.subjects.all(), *study.screened_out.all())
+        for name in (person.label, person.outside_id.removeprefix(INVITED))
+    }
+    absent = set(study.invitations.values_list("name", flat=True)).intersection(names) - came
+    subjects, screened_out = find_people(study, [name for name in names if name not in absent])
+    _redact_reasons(study)
+    study.invitations.filter(name__in=absent).delete()
+    return len(absent) + _erase([*subjects.order_by("pk"), *screened_out], by)
 
 
 @transaction.atomic
@@ -54,7 +77,19 @@ def anonymise(study: Study, by: str = "") -> None:
         raise InputError(
             f'Close "{study.slug}" first: without their ids, its subjects could take part twice.'
         )
+    _redact_reasons(study)
     study.subjects.update(**NAMELESS)
     study.screened_out.update(**NAMELESS)
     study.invitations.all().delete()
     log(study, "anonymise", "", by=by)
+    transaction.on_commit(partial(scrub, "To finish, anonymise the study again."))
+
+
+def _redact_reasons(study: Study) -> None:
+    """Take the ids out of all the team's stored reasons, while they are still known."""
+    for one in Study.objects.filter(team=study.team_id):
+        redact = Redactor(one)
+        for rows, field in ((one.changes, "reason"), (one.subjects, "exclusion")):
+            for text in set(rows.values_list(field, flat=True)):
+                if (redacted := redact(text)) != text:
+                    rows.filter(**{field: text}).update(**{field: redacted})

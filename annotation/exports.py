@@ -16,6 +16,7 @@ from annotation.participation import (
     screening_table,
     subjects_table,
 )
+from annotation.redaction import with_reasons
 from annotation.results import report_of
 from annotation.stimuli import about_items, require_built, stimuli_by_cell
 from annotation.tasks import TASK_KINDS
@@ -96,7 +97,7 @@ def build_table(study: Study, name: str, include: Collection[str] = (), raters: 
     if name not in LISTINGS:
         kind = None if name == "counts" else name.partition("-")[0]
         return report_of(study, include, kind, raters).table(name)
-    table = LISTINGS[name](study)
+    table = with_reasons(LISTINGS[name](study), study)
     return tables.as_simulated(table) if study.simulated else table
 
 

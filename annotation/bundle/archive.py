@@ -1,11 +1,12 @@
 """The zip file, its manifest and its checksums."""
 
 import io
+import stat
 import zlib
 from collections.abc import Mapping
 from hashlib import sha256
 from typing import IO, Literal
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 from pydantic import BaseModel, ValidationError
 
@@ -39,11 +40,13 @@ class Manifest(Stamp):
 
 def pack(manifest: Manifest, files: Mapping[str, bytes]) -> bytes:
     sums = {name: sha256(content).hexdigest() for name, content in files.items()}
-    packed = io.BytesIO()
+    packed, (year, month, day) = io.BytesIO(), map(int, manifest.created.split("-"))
     with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
-        archive.writestr(MANIFEST, json_bytes(manifest.model_dump() | {"sha256": sums}))
-        for name, content in files.items():
-            archive.writestr(name, content)
+        listing = json_bytes(manifest.model_dump() | {"sha256": sums})
+        for name, content in {MANIFEST: listing, **files}.items():
+            member = ZipInfo(name, (year, month, day, 0, 0, 0))  # by default it has the server's time of day
+            member.external_attr = (stat.S_IFREG | 0o644) << 16
+            archive.writestr(member, content, ZIP_DEFLATED)
     return packed.getvalue()
 
 

@@ -284,7 +284,7 @@ def test_a_bundle_tells_how_the_study_ran_and_names_nobody():
     set_items_excluded(
         study, ["3"], True, f"As zebra2 said, with {Subject.objects.get(outside_id='zebra3').code}", "zebra"
     )
-    packed = bundle_study(study)
+    packed = bundle_study(study, reasons=True)
     with ZipFile(BytesIO(packed)) as archive:
         everything = "".join(archive.read(name).decode() for name in archive.namelist() if ".svg" not in name)
     times = [row["consented_at"][10:16] for row in rows(study, "subjects")]

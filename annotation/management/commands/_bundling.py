@@ -13,6 +13,7 @@ from annotation.management.commands._reporting import add_include, add_raters, r
 from workspace.commands import table_format
 from workspace.errors import InputError
 from workspace.flags import add_output, add_team
+from workspace.outputs import is_stream
 from workspace.phrasing import counted, suggestion
 from workspace.tables.writing import as_document, json_bytes, write_markdown
 from workspace.teams import find_team
@@ -23,6 +24,11 @@ class BundlingActions(StudyActions):
         super().add_actions()
         bundle = self._on_study(self.bundle)
         bundle.add_argument("--output", type=Path, metavar="FILE")
+        bundle.add_argument(
+            "--reasons",
+            action="store_true",
+            help="also publish the reasons that you typed, without ids and e-mail addresses",
+        )
         verify, load = self.action(self.verify), self.action(self.import_bundle)
         for parser in (verify, load):
             parser.add_argument("file", type=Path, metavar="BUNDLE.zip")
@@ -40,8 +46,10 @@ class BundlingActions(StudyActions):
         """Write the whole study to one zip file, and print its name."""
         study = find_study(slug)
         output = output or Path(exports.export_name(study, "bundle", ".zip"))
-        self.deliver(bundling.bundle_study(study, include, options["raters"]), output)
-        self.stdout.write(str(output))
+        packed = bundling.bundle_study(study, include, options["raters"], reasons=options["reasons"])
+        self.deliver(packed, output)
+        if not is_stream(output):  # on standard output, the name would end up in the zip file
+            self.stdout.write(str(output))
 
     def verify(self, file: Path, **options: Any) -> None:
         """Check a bundle's checksums, and recompute its tables from its judgements."""

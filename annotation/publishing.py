@@ -1,0 +1,63 @@
+"""A study as the public may see it: without the server's paths, its codes, or the team's other studies."""
+
+import re
+from copy import copy
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Any
+
+from django.db.models import F
+
+from annotation.design.platforms import shared_code
+from annotation.design.recruiting import Outcome
+from annotation.models import Study
+from workspace.tables.table import Table
+
+ORDINARY = re.compile(r".{0,3}|[A-Z]?[a-z]+")  # such a code is more likely a plain word or number in a text
+PATH = re.compile(r"(?:/|~[\w.-]*/|\.\./)\S.*")
+BARRED = "barred_studies"
+
+
+def public_copy(study: Study) -> Study:
+    """Return an unsaved copy of the study, whose spec may be published."""
+    public, data, secrets = copy(study), study.spec.as_data(), _secrets(study)
+    for system in data.get("systems", []):
+        for key in system.keys() & {"model", "origin"}:
+            if PATH.fullmatch(system[key] or ""):
+                system[key] = f"./{PurePosixPath(system[key]).name}"  # a bare name would be the hub's
+    recruiting = data["recruiting"]
+    recruiting |= {"codes": {}, "links": {}, BARRED: []}
+    if recruiting.get("debrief"):
+        recruiting["debrief"] = _hidden(recruiting["debrief"], secrets)
+    for part in (data, *data["tasks"]):
+        part["strings"] = {key: _hidden(text, secrets) for key, text in part.get("strings", {}).items()}
+    public.spec_data = data
+    return public
+
+
+def without_codes(table: Table, study: Study) -> Table:
+    """Hide the codes and return links that a table's wordings quote."""
+    secrets = _secrets(study)
+    return replace(table, rows=[[_hidden(cell, secrets) for cell in row] for row in table.rows])
+
+
+def without_barred_studies(changes: Table) -> Table:
+    """Keep in the log that other studies' subjects were barred, and leave out which studies."""
+    rows = [
+        list((row | {"before": "", "after": ""} if row["target"] == BARRED else row).values())
+        for row in changes.each_record()
+    ]
+    return replace(changes, rows=rows)
+
+
+def _secrets(study: Study) -> re.Pattern[str]:
+    recruiting = study.spec.recruiting
+    codes = {shared_code(recruiting, study.code_secret, outcome) for outcome in Outcome}
+    for people in (study.subjects.exclude(exit_code=F("code")), study.screened_out.all()):
+        codes.update(people.values_list("exit_code", flat=True))  # which may have been changed since
+    secrets = [*recruiting.links.values(), *(code for code in codes if not ORDINARY.fullmatch(code))]
+    return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, secrets)) or '(?!)'})(?!\w)", re.ASCII)
+
+
+def _hidden(value: Any, secrets: re.Pattern[str]) -> Any:
+    return secrets.sub("[hidden]", value) if isinstance(value, str) else value

@@ -1,0 +1,94 @@
+"""Taking ids, codes and e-mail addresses out of a researcher's free text."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import get_args
+
+from annotation.design.platforms import INVITED
+from annotation.design.quality import Flag
+from annotation.models import Invitation, ScreenedOut, Study, Subject
+from workspace.tables.table import Table
+
+IDS = ("outside_id", "submission")
+HIDDEN_ID, HIDDEN_ADDRESS = "[id]", "[e-mail]"
+EMAIL = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]+[@＠][\w-]+(?:\.[\w-]+)*")
+SHORTEST_NAME, SHORTEST_NUMBER = 3, 4  # a shorter id is more likely a plain word or number in the text
+UNMISTAKABLE = 12  # an id of this length is no part of another word
+LATIN = "0-9A-Za-zÀ-ɏ"  # other scripts may put no space around an id
+
+
+def is_rule(reason: str) -> bool:
+    """Return whether a reason only names quality rules, and so is no free text."""
+    return set(reason.split(", ")) <= set(get_args(Flag))
+
+
+def _folded(text: str) -> str:
+    """Return a form that is the same in every letter case, also of the Turkish i and the German ß."""
+    return unicodedata.normalize("NFC", text.upper().casefold().replace("i\u0307", "i"))
+
+
+class Redactor:
+    """Replaces the ids of a study's people by their labels, and hides other ids and e-mail addresses."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+
+    @cached_property
+    def _names(self) -> Mapping[str, tuple[str, str]]:
+        """Map every folded id that the team knows to its stored spelling and to what stands for it."""
+        team = {"study__team": self._study.team_id}
+        names = set(Invitation.objects.filter(**team).values_list("name", flat=True))
+        owners: defaultdict[str, set[str]] = defaultdict(set)
+        labels = set()
+        for model, fields in ((ScreenedOut, IDS), (Subject, (*IDS, "code"))):
+            for study, label, *ids in model.objects.filter(**team).values_list("study", "label", *fields):
+                labels.add(label)
+                for name in (one.removeprefix(INVITED) for one in ids):
+                    names.add(name)
+                    if study == self._study.pk:
+                        owners[_folded(name)].add(label)
+        # Two platforms may give the same id to two people, and then neither label is right.
+        sole = {key: min(own) for key, own in owners.items() if len(own) == 1}
+        return {
+            (key := _folded(name)): (name, sole.get(key, HIDDEN_ID))
+            for name in names - labels
+            if len(name) >= (SHORTEST_NUMBER if name.isdecimal() else SHORTEST_NAME)
+        }
+
+    def __call__(self, text: str) -> str:
+        if not text or is_rule(text):
+            return text
+        text = EMAIL.sub(lambda found: self._stand_in(found[0], HIDDEN_ADDRESS), text)
+        folded = _folded(text)
+        spellings = {
+            unicodedata.normalize(form, spelling)
+            for key, (name, _) in self._names.items()
+            if key in folded
+            for spelling in (name, key)
+            for form in ("NFC", "NFD")
+        }
+        if not spellings:
+            return text
+        patterns = (
+            re.escape(one) if len(one) >= UNMISTAKABLE else rf"(?<![{LATIN}]){re.escape(one)}(?![{LATIN}])"
+            for one in sorted(spellings, key=len, reverse=True)
+        )
+        return re.sub("|".join(patterns), lambda found: self._stand_in(found[0]), text, flags=re.IGNORECASE)
+
+    def _stand_in(self, name: str, otherwise: str = HIDDEN_ID) -> str:
+        return self._names.get(_folded(name), (name, otherwise))[1]
+
+
+def with_reasons(table: Table, study: Study, *, free_text: bool = True) -> Table:
+    """Redact a table's reasons, as an id may have come after its mention. Or keep only the rules' reasons."""
+    if "reason" not in table.names:
+        return table
+    place, redact = table.names.index("reason"), Redactor(study)
+    given = {str(row[place] or "") for row in table.rows}
+    shown = {reason: redact(reason) if free_text or is_rule(reason) else "" for reason in given}
+    rows = [[*row[:place], shown[str(row[place] or "")], *row[place + 1 :]] for row in table.rows]
+    return replace(table, rows=rows)
