@@ -4,10 +4,11 @@ from typing import Any
 
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
-from django.contrib.auth.models import User
+from django.contrib.auth.models import Group, User
 from django.http import HttpRequest
 
 from workspace.models import Membership, Team
+from workspace.stock_edits import GuardedChanges
 
 
 class ForSuperusers:
@@ -26,7 +27,7 @@ class Members(ForSuperusers, admin.TabularInline):
 
 
 @admin.register(Team)
-class TeamsAdmin(ForSuperusers, admin.ModelAdmin):
+class TeamsAdmin(ForSuperusers, GuardedChanges):
     list_display = ["name", "slug", "members"]
     fields = ["name", "slug"]
     ordering = ["slug"]
@@ -40,9 +41,15 @@ class TeamsAdmin(ForSuperusers, admin.ModelAdmin):
         return ["slug"] if obj else []  # commands and links use it
 
 
-admin.site.unregister(User)
+admin.site.unregister([User, Group])
 
 
 @admin.register(User)
-class AccountsAdmin(auth_admin.UserAdmin):
+class AccountsAdmin(GuardedChanges, auth_admin.UserAdmin):
     inlines = [Members]
+    readonly_fields = ["last_login", "date_joined"]  # or saving the page would undo a login since
+
+
+@admin.register(Group)
+class GroupsAdmin(GuardedChanges, auth_admin.GroupAdmin):
+    pass

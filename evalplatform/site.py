@@ -11,6 +11,7 @@ from django.http import HttpRequest
 
 from evalplatform.uploads import refusal
 from workspace.admin import TeamAdmin
+from workspace.submissions import acting_once
 from workspace.teams import TEAM_APPS, is_admitted
 
 
@@ -34,6 +35,10 @@ class Site(admin.AdminSite):
 
     def has_permission(self, request: HttpRequest) -> bool:
         return is_admitted(request.user)
+
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        """Every page of the admin passes through here, so none of its forms acts twice."""
+        return super().admin_view(acting_once(view), cacheable)
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
         uploads = {"max_upload": settings.MAX_UPLOAD, "too_large": refusal(settings.MAX_UPLOAD)}

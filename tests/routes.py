@@ -49,10 +49,10 @@ def all_routes(resolver=None, prefix="/"):
 
 
 def everything_stored():
-    """But for sessions and logins."""
+    """But for sessions, logins and the record of forms that were sent."""
     return {
         model._meta.label: list(model._base_manager.order_by("pk").values())
         for model in apps.get_models(include_auto_created=True)
         if model._meta.app_label not in ("sessions", "axes", "contenttypes")
-        and model._meta.model_name != "permission"
+        and model._meta.model_name not in ("permission", "submission")
     }

@@ -25,6 +25,7 @@ from django.urls import URLPattern, path, reverse
 from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
+from workspace.edits import Edit
 from workspace.errors import InputError
 from workspace.figures import FIGURE_TYPES
 from workspace.filters import discreet
@@ -75,17 +76,19 @@ def form_page(
     make: Callable[..., Filled],
     act: Callable[[Filled], str | HttpResponse],
     template: str = "admin/form_page.html",
+    *,
+    edit: Edit | None = None,
     **context: Any,
 ) -> HttpResponse:
     """`act` takes the valid form and gives an address, or a page. A user's mistake is shown on the form."""
     form = make(request.POST, request.FILES) if request.method == "POST" else make()
-    if form.is_valid():
+    if form.is_valid() and not (edit and edit.conflicts):
         try:
             done = act(form)
             return HttpResponseRedirect(done) if isinstance(done, str) else done
         except InputError as error:
             form.add_error(None, str(error))
-    return TemplateResponse(request, template, {"form": form, **context})
+    return TemplateResponse(request, template, {"form": form, "edit": edit, **context})
 
 
 def deleting_page(request: HttpRequest, question: str, delete: Callable[[], str]) -> HttpResponse:

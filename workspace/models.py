@@ -35,3 +35,19 @@ class TeamOwned(models.Model):
 
     class Meta:
         abstract = True
+
+
+class Submission(models.Model):
+    """One sending of an admin form, by which a repeat is recognised."""
+
+    key = models.CharField(max_length=64, unique=True)  # a hash of the page's token and the form's values
+    sent_at = models.DateTimeField(auto_now_add=True, db_index=True)
+    acted = models.BooleanField(default=False)  # false while its view is at work
+    location = models.TextField(blank=True)  # where it led; empty for the form's own address
+    messages = models.JSONField(default=list)  # the level and text of each
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.key

@@ -10,6 +10,7 @@ from modeling.models import Corpus
 from modeling.text.documents import documents_in
 from workspace.admin import PagesAdmin, admin_url, form_page
 from workspace.forms import ScopedForm, SeveralFilesField, encoding_input
+from workspace.stock_edits import GuardedChanges
 
 
 class UploadForm(ScopedForm):
@@ -41,7 +42,7 @@ class UploadForm(ScopedForm):
 
 
 @admin.register(Corpus)
-class CorpusAdmin(PagesAdmin):
+class CorpusAdmin(GuardedChanges, PagesAdmin):
     list_display = ["name", "documents", "words", "created_at"]
     fields = ["name", "credit", "documents", "words", "beginning"]
     readonly_fields = ["name", "documents", "words", "beginning"]

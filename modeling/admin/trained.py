@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from functools import partial
+from typing import Any
 
 from django.contrib import admin, messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -24,6 +25,7 @@ from workspace.admin import (
     download_written,
     form_page,
 )
+from workspace.edits import Input, editing, inputs_of
 from workspace.figures import FIGURE_TYPES
 from workspace.scopes import scope_in
 from workspace.tables.writing import FORMATS
@@ -54,8 +56,16 @@ def resume(request: HttpRequest, model: TrainedModel) -> HttpResponse:
         lifecycle.resume(model, form.values())
         return admin_url(model)
 
-    make = partial(ResumingForm, initial=model.settings_data, scope=scope_in(request, model.team))
-    return form_page(request, make, go_on, title=f"Resume {model} from step {model.step:,}", submit="Resume")
+    def make(*data: Any) -> ResumingForm:
+        return ResumingForm(*data, initial=model.settings_data, scope=scope_in(request, model.team))
+
+    def stored() -> list[Input]:
+        model.refresh_from_db()
+        return inputs_of(make())
+
+    with editing(request, lifecycle.locked(model), stored) as edit:
+        title = f"Resume {model} from step {model.step:,}"
+        return form_page(request, make, go_on, edit=edit, title=title, submit="Resume")
 
 
 def export(request: HttpRequest, model: TrainedModel, table: str, file_format: str) -> HttpResponseBase:
