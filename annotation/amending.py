@@ -5,6 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from django.db import transaction
+
+from annotation.admission import follow_platform
 from annotation.changes import log, publishable
 from annotation.definition import locked, require_barred_studies, update_study
 from annotation.design.coverage import coverage
@@ -20,7 +23,7 @@ from workspace.phrasing import counted, listed, suggestion
 CONSENT, INSTRUCTIONS = "consent_text", "instructions"
 # What may still be set in [recruiting], besides quotas. The rest decides what subjects do, or who counts.
 AMENDABLE = (
-    *("admit", "id_parameter", "platform", "barred_studies", "most_per_address"),
+    *("admit", "id_parameter", "platform", "platform_replaces", "barred_studies", "most_per_address"),
     *("reward", "debrief", "codes", "links"),
 )
 SECRET = ("codes", "links")  # the log is published
@@ -29,9 +32,13 @@ SECRET = ("codes", "links")  # the log is published
 @contextmanager
 def _opened(study: Study) -> Iterator[None]:
     with locked(study):
-        if study.is_draft:
-            raise InputError(f'"{study.slug}" has not been opened. Edit the draft instead.')
+        _require_opened(study)
         yield
+
+
+def _require_opened(study: Study) -> None:
+    if study.is_draft:
+        raise InputError(f'"{study.slug}" has not been opened. Edit the draft instead.')
 
 
 def _store(study: Study, data: Mapping[str, Any]) -> StudySpec:
@@ -69,6 +76,44 @@ def add_seats(study: Study, count: int, kind: str | None = None, reason: str = "
         store_seats(study, (plan_seat(spec, task, grid, seat) for seat in range(old, new)))
         why = publishable(study, reason)
         log(study, "add_seats", task.kind, by=by, reason=why, before=str(old), after=str(new))
+
+
+def remove_seats(study: Study, count: int, kind: str | None = None, reason: str = "", by: str = "") -> None:
+    """Remove the task's last seats, so that its plan is the one that it would have had without them.
+
+    The other seats keep their numbers, which label their subjects.
+    """
+    if count < 1:
+        raise InputError("Remove at least one seat.")
+    with transaction.atomic():
+        # A newcomer's foreign keys lock the seat and the study. `locked` would block the second while we wait
+        # for the first, which is a deadlock. This weaker lock only keeps other changes of the study out.
+        if not Study.objects.select_for_update(no_key=True).filter(pk=study.pk).exists():
+            raise InputError(f'The study "{study.slug}" has been deleted.')
+        study.refresh_from_db()
+        _require_opened(study)
+        task = task_named(study.spec, kind)
+        old, new = task.subjects, task.subjects - count
+        # From here on, a newcomer to one of these seats has either been stored, or will be offered another.
+        last = list(
+            study.seats.filter(task=task.kind).order_by("-number").select_for_update()[: min(count, old)]
+        )
+        if count > (most := removable_seats(study, task.kind)):
+            raise InputError(
+                f"{task.kind} has {counted(old, 'seat')}, of which {most:,} can be removed. "
+                "A task keeps its first seat, and all up to the last in which someone has sat."
+            )
+        study.seats.filter(task=task.kind, number__gte=last[-1].number).delete()
+        _store(study, _with_task(study.spec, task.kind, subjects=new))
+        why = publishable(study, reason)
+        log(study, "remove_seats", task.kind, by=by, reason=why, before=str(old), after=str(new))
+
+
+def removable_seats(study: Study, kind: str) -> int:
+    """Count the task's seats after its first one, and after the last in which anyone has sat."""
+    seats = study.seats.filter(task=kind).order_by("number")
+    kept = seats.filter(subjects__isnull=False).last() or seats.first()
+    return seats.filter(number__gt=kept.number).count() if kept else 0
 
 
 def coverage_of(study: Study, kind: str | None) -> str:
@@ -144,6 +189,7 @@ def set_running(study: Study, parts: Mapping[str, Any], by: str = "") -> None:
                 f"These can change: {listed([*AMENDABLE, 'quotas'], 99)}."
             )
         require_barred_studies(study, new)
+        follow_platform(study, old.recruiting, new.recruiting)
         _store(study, new.as_data())
         was = _amendable(old.recruiting)
         for key, value in _amendable(new.recruiting).items():

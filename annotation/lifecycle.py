@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from django.db.models import Max
 from django.utils import timezone
 
 from annotation.addresses import forget_arrivals
@@ -55,7 +56,8 @@ def _freeze(study: Study) -> None:
 def store_seats(study: Study, plans: Iterable[SeatPlan]) -> None:
     """After those that it has. The caller holds the study's lock."""
     ids = stimuli_by_cell(study, "pk")
-    for number, plan in enumerate(plans, study.seats.count() + 1):
+    last = study.seats.aggregate(last=Max("number", default=0))["last"]  # removed seats may have left gaps
+    for number, plan in enumerate(plans, last + 1):
         seat = Seat.objects.create(study=study, number=number, task=plan.task, length=len(plan.trials))
         trials = (
             Trial(seat=seat, number=place, stimuli=[ids[cell] for cell in cells])

@@ -11,15 +11,16 @@ from django.http import HttpRequest, HttpResponse
 from annotation import amending, erasure
 from annotation.admin.running_forms import Lines
 from annotation.changes import MAX_REASON
+from annotation.definition import locked
+from annotation.design.spec import TaskSpec
 from annotation.models import Study
 from workspace.admin import admin_url, form_page
+from workspace.edits import Edit, Input, LinesInput, editing, inputs_of
 from workspace.phrasing import counted
 
 
 def reason_input() -> forms.Field:
-    return forms.CharField(
-        required=False, max_length=MAX_REASON, help_text="For the log, which bundles include."
-    )
+    return forms.CharField(required=False, max_length=MAX_REASON, help_text="For the log.")
 
 
 def _page(
@@ -29,6 +30,7 @@ def _page(
     submit: str,
     inputs: dict[str, forms.Field],
     act: Callable[[dict[str, Any], str], str],
+    edit: Edit | None = None,
 ) -> HttpResponse:
     """`act` takes the inputs' values and the account's name, and says what it did."""
 
@@ -38,7 +40,11 @@ def _page(
         messages.success(request, said)
         return admin_url(study, "live")
 
-    return form_page(request, type("AmendingForm", (forms.Form,), inputs), done, title=title, submit=submit)
+    return form_page(request, _form(inputs), done, edit=edit, title=title, submit=submit)
+
+
+def _form(inputs: dict[str, forms.Field]) -> type[forms.Form]:
+    return type("AmendingForm", (forms.Form,), inputs)
 
 
 def add_seats(request: HttpRequest, study: Study) -> HttpResponse:
@@ -53,10 +59,24 @@ def add_seats(request: HttpRequest, study: Study) -> HttpResponse:
     return _page(request, study, "Add seats", "Add", inputs | {"reason": reason_input()}, act)
 
 
+def remove_seats(request: HttpRequest, study: Study) -> HttpResponse:
+    def act(given: dict[str, Any], by: str) -> str:
+        amending.remove_seats(study, given["seats"], given["task"], given["reason"], by)
+        return f"Removed {counted(given['seats'], 'seat')}. {amending.coverage_of(study, given['task'])}"
+
+    def described(task: TaskSpec) -> str:
+        spare = amending.removable_seats(study, task.kind)
+        return f"{task.kind} (has {task.subjects:,}, and {spare:,} can go)"
+
+    tasks = {task.kind: described(task) for task in study.spec.tasks}
+    seats = forms.IntegerField(min_value=1, help_text="The task's last seats go, if nobody has sat in them.")
+    inputs = {"task": forms.ChoiceField(choices=tasks), "seats": seats, "reason": reason_input()}
+    return _page(request, study, "Remove seats", "Remove", inputs, act)
+
+
 def reword(request: HttpRequest, study: Study) -> HttpResponse:
-    spec = study.spec
     places: dict[str, tuple[str, str | None]] = {
-        f"{task.kind}_instructions": (amending.INSTRUCTIONS, task.kind) for task in spec.tasks
+        f"{task.kind}_instructions": (amending.INSTRUCTIONS, task.kind) for task in study.spec.tasks
     }
     places[amending.CONSENT] = (amending.CONSENT, None)
 
@@ -65,11 +85,17 @@ def reword(request: HttpRequest, study: Study) -> HttpResponse:
             amending.reword(study, key, given[name], kind, given["reason"], by)
         return "Saved. Those who have yet to read the text will see the new one."
 
-    inputs: dict[str, forms.Field] = {
-        name: forms.CharField(widget=forms.Textarea({"rows": 7}), initial=amending.wording_of(spec, *place))
-        for name, place in places.items()
-    }
-    return _page(request, study, "Fix the wording", "Save", inputs | {"reason": reason_input()}, act)
+    def texts() -> dict[str, forms.Field]:
+        area = forms.Textarea({"rows": 7})
+        return {
+            name: forms.CharField(widget=area, initial=amending.wording_of(study.spec, *place))
+            for name, place in places.items()
+        }
+
+    with editing(request, locked(study), lambda: inputs_of(_form(texts())())) as edit:
+        return _page(
+            request, study, "Fix the wording", "Save", texts() | {"reason": reason_input()}, act, edit
+        )
 
 
 def exclude_items(request: HttpRequest, study: Study) -> HttpResponse:
@@ -79,11 +105,19 @@ def exclude_items(request: HttpRequest, study: Study) -> HttpResponse:
         amending.set_items_excluded(study, given["excluded_items"], True, given["reason"], by)
         return f"The results leave out {counted(len(study.excluded_items), 'item')}."
 
+    def stored() -> list[Input]:
+        labels = list(study.excluded_items)
+        return [
+            LinesInput(
+                "items", "The list of excluded items", labels, "excluded_items", ", ".join(labels) or "empty"
+            )
+        ]
+
     items = Lines("Their judgements stop counting; subjects still see them. Take a line out to undo it.")
     items.initial = study.excluded_items
-    return _page(
-        request, study, "Exclude items", "Save", {"excluded_items": items, "reason": reason_input()}, act
-    )
+    with editing(request, locked(study), stored) as edit:
+        inputs = {"excluded_items": items, "reason": reason_input()}
+        return _page(request, study, "Exclude items", "Save", inputs, act, edit)
 
 
 def erase(request: HttpRequest, study: Study) -> HttpResponse:

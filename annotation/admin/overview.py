@@ -13,6 +13,7 @@ from annotation.models import Study
 from annotation.seating import Occupancy, at_work, occupancy
 from worker.presence import missing_worker
 from workspace.admin import admin_url
+from workspace.edits import Edit, Input, fact
 from workspace.phrasing import counted
 
 STAGES = ["Define", "Build", "Check", "Collect", "Results"]
@@ -88,6 +89,14 @@ def unfinished_job(study: Study) -> dict[str, object]:
     return {}
 
 
+def state_of(study: Study) -> list[Input]:
+    """Return what a button to open relies on, so that it undoes no closing and freezes no unseen edit."""
+    return [
+        fact("The study's status", study.status, study.status),
+        fact("The design", study.is_draft and study.spec_data),
+    ]
+
+
 def link_to(request: HttpRequest, study: Study) -> str:
     return study_link(study, f"{request.scheme}://{request.get_host()}")
 
@@ -103,6 +112,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "stages": STAGES,
         "step": next_step(study, seats),
         "seats": seats,
+        "state": Edit(state_of(study)).shown,
         "link": link_to(request, study),
         "is_local": not settings.PUBLIC_URL,
         **unfinished_job(study),

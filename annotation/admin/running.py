@@ -11,6 +11,7 @@ from annotation.admin import amending
 from annotation.admin.overview import link_to
 from annotation.admin.running_forms import Lines, RunningForms
 from annotation.amending import set_running
+from annotation.definition import locked
 from annotation.design.platforms import Exit
 from annotation.design.seats import plan_seat
 from annotation.design.spec import SpecError
@@ -23,6 +24,7 @@ from annotation.practice import practice_page, practice_pages
 from annotation.seating import occupancy
 from annotation.stimuli import require_built
 from workspace.admin import PagesAdmin, admin_url, download_table, form_page
+from workspace.edits import Input, editing, fact, inputs_of
 from workspace.errors import InputError
 
 LATEST_CHANGES = 50
@@ -38,6 +40,7 @@ def urls(admin: PagesAdmin) -> list[URLPattern]:
         admin.page("invitations.<slug:file_format>", "invitations", export_invitations, needs="change"),
         admin.page("payments.<slug:file_format>", "payments", export_payments, needs="change"),
         admin.page("add-seats/", "add_seats", amending.add_seats, needs="change"),
+        admin.page("remove-seats/", "remove_seats", amending.remove_seats, needs="change"),
         admin.page("reword/", "reword", amending.reword, needs="change"),
         admin.page("exclude-items/", "exclude_items", amending.exclude_items, needs="change"),
         admin.page("erase/", "erase", amending.erase, needs="change"),
@@ -46,17 +49,24 @@ def urls(admin: PagesAdmin) -> list[URLPattern]:
 
 
 def settings_page(request: HttpRequest, study: Study) -> HttpResponse:
-    page = RunningForms(study, request.POST if request.method == "POST" else None)
-    try:
-        if parts := page.read():
-            set_running(study, parts, request.user.get_username())
-            messages.success(request, "Saved.")
-            return HttpResponseRedirect(admin_url(study, "running" if "stay" in request.POST else "change"))
-    except SpecError as error:
-        page.place(error)
-    except InputError as error:
-        page.error = str(error)
-    context = {"title": "Recruiting and quality", "study": study, "forms": page}
+    def stored() -> list[Input]:
+        inputs = [one for form in RunningForms(study, None).every for one in inputs_of(form)]
+        return [fact("The study", study.is_draft, "opened, so its steps and rules are frozen"), *inputs]
+
+    with editing(request, locked(study), stored) as edit:
+        page = RunningForms(study, request.POST if request.method == "POST" else None)
+        try:
+            if not edit.conflicts and (parts := page.read()):
+                set_running(study, parts, request.user.get_username())
+                messages.success(request, "Saved.")
+                return HttpResponseRedirect(
+                    admin_url(study, "running" if "stay" in request.POST else "change")
+                )
+        except SpecError as error:
+            page.place(error)
+        except InputError as error:
+            page.error = str(error)
+    context = {"title": "Recruiting and quality", "study": study, "forms": page, "edit": edit}
     return TemplateResponse(request, "admin/annotation/running.html", context)
 
 

@@ -62,7 +62,7 @@ def _lines(part: Any, *names: str) -> dict[str, forms.Field]:
 class RecruitingForm(PartForm):
     def inputs(self) -> dict[str, forms.Field]:
         return (
-            _plain(Recruiting, "admit", "id_parameter", "platform")
+            _plain(Recruiting, "admit", "id_parameter", "platform", "platform_replaces")
             | _lines(Recruiting, "barred_studies")
             | _plain(Recruiting, "most_per_address", "reward", "break_every")
             | {"debrief": _area(Recruiting.model_fields["debrief"].description, 4)}
@@ -138,12 +138,15 @@ class RunningForms:
     def _entries(self) -> list[PartForm]:
         return [*self.screening, *self.practice, *self.checks]
 
+    @property
+    def every(self) -> list[PartForm]:
+        return [self.recruiting, self.quality, self.codes, self.links, *self._entries]
+
     def _filled(self, name: str) -> list[PartForm]:
         return [form for form in getattr(self, name) if any(form.values().values())]
 
     def read(self) -> dict[str, Any] | None:
-        every = [self.recruiting, self.quality, self.codes, self.links, *self._entries]
-        if not all([form.is_valid() for form in every]):  # noqa: C419  (each must get its errors)
+        if not all([form.is_valid() for form in self.every]):  # noqa: C419  (each must get its errors)
             self.error = "Please mend the mistake marked below." if self.recruiting.is_bound else ""
             return None
         lists = {

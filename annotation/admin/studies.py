@@ -8,14 +8,15 @@ from django.views.decorators.http import require_POST
 
 from annotation.admin import analysing, inspecting, labelling, repeating, reporting, running, supplying
 from annotation.admin.defining import define
-from annotation.admin.overview import overview
+from annotation.admin.overview import overview, state_of
 from annotation.building import start_build
-from annotation.definition import clone_study, delete_study
+from annotation.definition import clone_study, delete_study, locked
 from annotation.lifecycle import close_study, open_study, pause_study
 from annotation.models import Study
 from annotation.seating import at_work
 from annotation.simulation import simulate_study
 from workspace.admin import ObjectView, PagesAdmin, admin_url, deleting_page
+from workspace.edits import editing
 from workspace.phrasing import counted
 
 
@@ -27,6 +28,14 @@ def _copying(copy: Callable[[Study], Study], view: str) -> ObjectView:
         return HttpResponseRedirect(admin_url(made, view))
 
     return to_the_copy
+
+
+@require_POST
+def open_as_shown(request: HttpRequest, study: Study) -> HttpResponse:
+    with editing(request, locked(study), lambda: state_of(study)) as edit:
+        edit.require_unchanged()
+        open_study(study)
+    return HttpResponseRedirect(admin_url(study))
 
 
 @require_POST
@@ -66,7 +75,7 @@ class StudyAdmin(PagesAdmin):
             self.page("items/<int:item_id>/", "item", inspecting.item),
             self.page("items/<int:item_id>/replace/", "replace", inspecting.replace_item, needs="change"),
             self.page("preview/<slug:kind>/<int:step>/", "preview", inspecting.preview),
-            self.button("open", open_study),
+            self.page("open/", "open", open_as_shown, needs="change"),
             self.button("pause", pause_study),
             self.page("close/", "close", close, needs="change"),
             self.page("clone/", "clone", _copying(clone_study, "change"), needs="change"),
