@@ -22,7 +22,7 @@ NAMELESS = {"outside_id": "", "submission": ""}
 @transaction.atomic
 def erase(people: QuerySet[Subject] | QuerySet[ScreenedOut], by: str = "") -> int:
     """Delete these people's ids and answers, and clear the database's files of them after the commit."""
-    chosen = list(people.select_related("study").order_by("pk"))
+    chosen: list[Any] = list(people.select_related("study").order_by("pk"))
     for study in {person.study for person in chosen}:
         _redact_reasons(study)
     return _erase(chosen, by)
@@ -58,11 +58,8 @@ def _erase(people: Sequence[Subject | ScreenedOut], by: str) -> int:
 @transaction.atomic
 def erase_named(study: Study, names: list[str], by: str = "") -> int:
     """Erase people by label, personal code, outside id or invited name, even if they never came."""
-    came = {
-        name
-        for person in (*study.subjects.all(), *study.screened_out.all())
-        for name in (person.label, person.outside_id.removeprefix(INVITED))
-    }
+    everyone = (*study.subjects.all(), *study.screened_out.all())
+    came = {name for person in everyone for name in (str(person), person.outside_id.removeprefix(INVITED))}
     absent = set(study.invitations.values_list("name", flat=True)).intersection(names) - came
     subjects, screened_out = find_people(study, [name for name in names if name not in absent])
     _redact_reasons(study)
