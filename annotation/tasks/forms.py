@@ -1,11 +1,15 @@
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import count
 from typing import Any
 
 from django import forms
 
 from annotation.design.task_spec import WITH_OPTIONS, TaskSpec
+
+WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]*")
 
 
 @dataclass(frozen=True)
@@ -61,6 +65,15 @@ class TrialForm(forms.Form):
     def error_text(self) -> str:
         return self.wording["invalid"]
 
+    def answer_keys(self) -> list[str]:
+        """Return what a subject types to choose each of a question's answers."""
+        return []
+
+    def has_long_keys(self) -> bool:
+        """Tell whether one key starts another, as 1 starts 10, which the page then has to explain."""
+        keys = set(self.answer_keys())
+        return any(key[:end] in keys for key in keys for end in range(1, len(key)))
+
     def per_text(self, name: str) -> list[tuple[str, list[tuple[Question, forms.BoundField]]]]:
         """Each text with its input for each question. Those are named NAME_1, NAME_2 and so on."""
         return [
@@ -78,6 +91,17 @@ class ChoiceForm(TrialForm):
 
     def inputs(self) -> dict[str, forms.Field]:
         return {"answer": forms.ChoiceField(choices=self.options())}
+
+    def answer_keys(self) -> list[str]:
+        """Number the options. One that is itself a whole number keeps it, or 1 would choose the class 0."""
+        labels = [label for _, label in self.options()]
+        own = {label for label in labels if WHOLE_NUMBER.fullmatch(label) and labels.count(label) == 1}
+        free = (key for key in map(str, count(1)) if key not in own)
+        return [label if label in own else next(free) for label in labels]
+
+    def keyed_options(self) -> list[tuple[str, str, str]]:
+        """Return each option's value, label and key."""
+        return [(*option, key) for option, key in zip(self.options(), self.answer_keys(), strict=True)]
 
     def choices(self) -> list[tuple[Question, forms.BoundField]]:
         return [(question, self[f"{question.prefix}answer"]) for question in self.questions]

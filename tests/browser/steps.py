@@ -34,3 +34,18 @@ def downloaded(page, table):
         page.locator("#exports tr", has_text=table).get_by_role("link", name="CSV").click()
     with download.value.path().open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def enter(page):
+    with page.expect_navigation():
+        page.keyboard.press("Enter")
+
+
+def point(locator, across=0.5):
+    """Return the place that lies halfway down the element, and that share of the way across it."""
+    box = locator.bounding_box()
+    return {"x": box["x"] + box["width"] * across, "y": box["y"] + box["height"] / 2}
+
+
+def badges(page):
+    return page.locator(".rank").all_inner_texts()

@@ -3,7 +3,7 @@ from itertools import permutations
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.steps import begin, press, texts
+from tests.browser.steps import badges, begin, enter, point, press, texts
 
 
 @pytest.fixture
@@ -21,20 +21,6 @@ def study(installation):
         return f"{installation.url}/s/s/", stored
 
     return open_study
-
-
-def enter(page):
-    with page.expect_navigation():
-        page.keyboard.press("Enter")
-
-
-def middle(locator):
-    box = locator.bounding_box()
-    return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
-
-
-def badges(page):
-    return page.locator(".rank").all_inner_texts()
 
 
 @pytest.mark.parametrize("means", ["tap", "keyboard", "no script"])
@@ -60,7 +46,7 @@ def test_dragging_ranks_the_texts_as_they_then_stand(study, new_page, finger):
     link, stored = study("ranking", 1)
     page = begin(new_page(phone=finger), link)
     first, second, third = texts(page)
-    start, end = middle(page.locator(".grip").last), middle(page.locator(".grip").first)
+    start, end = point(page.locator(".grip").last), point(page.locator(".grip").first)
     path = [start | {"y": start["y"] + (end["y"] - 20 - start["y"]) * step / 10} for step in range(1, 11)]
     if finger:
         touch = page.context.new_cdp_session(page)

@@ -1,12 +1,13 @@
-// A number key picks from the group that has the focus, or the first, and moves on to the next group.
-"use strict";
-document.addEventListener("keydown", (event) => {
-  const groups = [...document.querySelectorAll("[role=radiogroup]")];
-  const group = event.target.closest("[role=radiogroup]") ?? groups[0];
-  const option = /^[1-9]$/.test(event.key) && group?.querySelectorAll("input")[event.key - 1];
-  if (option && isPlainKey(event)) {
-    option.checked = true;
-    const next = groups[groups.indexOf(group) + 1];
-    (next?.querySelector(":checked") ?? next?.querySelector("input") ?? option).focus();
-  }
+// The keys of classes and of a scale's points.
+import { answerByTyping } from "./typing.js";
+
+const groups = [...document.querySelectorAll("[role=radiogroup]")];
+const optionsOf = (group) => [...group.querySelectorAll("input")];
+
+answerByTyping({
+  questions: () => groups,
+  keys: optionsOf(groups[0]).map((option) => option.dataset.key),
+  answer: (group, key) => optionsOf(group).forEach((option) => (option.checked = option.dataset.key === key)),
+  isAnswered: (group) => group.querySelector(":checked"),
+  focus: (group) => (group.querySelector(":checked") ?? optionsOf(group)[0]).focus(),
 });

@@ -21,6 +21,9 @@ class Form(TrialForm):
             for place in self.ranks
         }
 
+    def answer_keys(self) -> list[str]:
+        return self.ranks
+
     def clean(self) -> None:
         if not self.task.ties and any(
             set(self.given(question)) != set(self.ranks) for question in self.questions
