@@ -22,7 +22,8 @@ from modeling.corpora import corpus_at
 from modeling.trained.references import Reference
 from workspace.errors import InputError
 from workspace.models import Team
-from workspace.storage import write_out
+from workspace.outputs import check_output, writing
+from workspace.storage import open_stored, write_out
 from workspace.tables.files import open_bytes, open_text, read_text
 from workspace.tables.writing import write_csv
 
@@ -158,22 +159,23 @@ def write_study(study: Study, path: Path) -> list[Path]:
         for number, system in enumerate(study.spec.systems, 1)
         if system.name in supplied
     }
-    written = [path, *corpora.values(), *models.values(), *continuations.values()]
+    stimuli = [path.with_name(export_name(study, "stimuli", ".csv"))] if study.spec.stimuli else []
+    written = [path, *corpora.values(), *models.values(), *continuations.values(), *stimuli]
+    for file in written:  # so that a refusal comes before anything is replaced
+        check_output(file)
     corpus_files = {corpus.name: file.name for corpus, file in corpora.items()}
     model_folders = {model.name: f"./{folder.name}" for model, folder in models.items()}
-    try:
-        continuation_files = {system: file.name for system, file in continuations.items()}
-        path.write_bytes(spec_as_toml(study, corpus_files, model_folders, continuation_files))
-        for system, file in continuations.items():
-            file.write_bytes(supplied[system].as_jsonl())
-        for corpus, file in corpora.items():
-            with corpus.file.open("rb") as stored, file.open("wb") as copy:
-                shutil.copyfileobj(stored, copy)
-        for model, folder in models.items():
-            write_out(model.files, folder)
-        if study.spec.stimuli:
-            written.append(path.with_name(export_name(study, "stimuli", ".csv")))
-            written[-1].write_bytes(write_csv(build_table(study, "stimuli")))
-    except OSError as error:
-        raise InputError(f"Can't write {error.filename}: {error.strerror}.") from error
+    continuation_files = {system: file.name for system, file in continuations.items()}
+    for corpus, file in corpora.items():
+        with open_stored(str(corpus.file.name)) as stored, writing(file) as output:
+            shutil.copyfileobj(stored, output)
+    for model, folder in models.items():
+        write_out(model.files, folder)
+    contents = {file: supplied[system].as_jsonl() for system, file in continuations.items()}
+    contents |= {file: write_csv(build_table(study, "stimuli")) for file in stimuli}
+    # The spec comes last, so that it never names a file that failed to be written.
+    contents[path] = spec_as_toml(study, corpus_files, model_folders, continuation_files)
+    for file, content in contents.items():
+        with writing(file) as output:
+            output.write(content)
     return written

@@ -24,7 +24,8 @@ def joiner_for(opening: Sequence[str]) -> Callable[[Sequence[str]], str]:
     """
     breaks = [pair for pair in pairwise(map(str.strip, opening)) if all(pair)]
     lengths = sorted(len(MARK.sub("", above)) for above, _ in breaks) or [0]
-    width, usual = lengths[int(0.98 * len(lengths))], lengths[len(lengths) // 4]
+    overlong = (len(lengths) + 40) // 50  # one in 50 lines may run over, and one in a file of 10
+    width, usual = lengths[-1 - overlong], lengths[len(lengths) // 4]
     inside = sum(_is_inside_sentence(above, below, width) for above, below in breaks)
     if not (0.75 * width < usual <= width <= WRAPPED_WITHIN and inside > 0.4 * len(breaks)):
         return "\n".join
@@ -44,6 +45,8 @@ def _unwrapped(lines: Sequence[str], *, breaks_phrases: bool) -> str:
     pieces = [lines[0].strip()]
     for above, below in pairwise(map(str.strip, lines)):
         ends = above[-1] + below[0]
-        is_tight = CHINESE_OR_JAPANESE.search(ends) or (breaks_phrases and PHRASE_SPACED.match(ends))
+        is_tight = all(map(CHINESE_OR_JAPANESE.search, (ends, above, below))) or (
+            breaks_phrases and PHRASE_SPACED.match(ends)
+        )
         pieces.append(below if is_tight else f" {below}")
     return "".join(pieces)

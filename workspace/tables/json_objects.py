@@ -34,8 +34,8 @@ def objects_in(name: str, lines: Iterable[str]) -> Objects:
                 record = None
             if not isinstance(record, dict):
                 raise InputError(
-                    f"{name}, line {number}: each line must be one whole JSON object, "
-                    "or the file one array of objects."
+                    f"{name}, line {number}: each line must be one whole JSON object. "
+                    "Or else the file must be one array of objects."
                 )
             yield number, record
 

@@ -17,6 +17,7 @@ from workspace.tables.workbooks import WORKBOOK_SUFFIXES, Unreadable
 
 JSONL_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 TABLE_SUFFIXES = {".csv", ".tsv"} | JSONL_SUFFIXES | WORKBOOK_SUFFIXES
+FENCE = ["```"]  # the last line of a table that was copied from Markdown
 
 
 @dataclass(frozen=True)
@@ -119,7 +120,7 @@ def _rows(
     read = _sheet_cells if file.sheets else _csv_cells
     for record in records_in(file, header.within, as_typed=header.as_typed):
         line, cells, _ = record
-        if line <= header.record.line or not cells:
+        if line <= header.record.line or cells in ([], FENCE):
             continue
         if key_of(cells[0]) == header.keys[0] and list(map(key_of, cells)) == header.keys:
             continue  # as where files were joined
