@@ -369,4 +369,6 @@ def test_a_slider_can_be_answered_without_its_scripts(served, new_page, lost):
 @pytest.mark.slow
 @pytest.mark.parametrize("slug", ["label", "dozen", "dozen-ties"])
 def test_pages_with_many_answers_are_accessible(trial, slug):
-    assert violations(trial(slug, viewport={"width": 320, "height": 640})) == []
+    page = trial(slug, viewport={"width": 320, "height": 640})
+    page.locator(".cover").wait_for(state="detached")
+    assert violations(page) == []
