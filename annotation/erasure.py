@@ -32,7 +32,8 @@ def _erase(people: Sequence[Subject | ScreenedOut], by: str) -> int:
     """Leave a row with a label and its times, so that the tables can say how many were left out."""
     changed = 0
     for person in people:
-        blank: dict[str, Any] = NAMELESS | {"platform": "", "token": new_token(), "screening": []}
+        blank: dict[str, Any] = NAMELESS | {"platform": "", "exit_code": ""}
+        blank |= {"token": new_token(), "screening": []}
         if isinstance(person, Subject):
             now = timezone.now()
             blank |= {"withdrawn_at": person.withdrawn_at or now, "erased_at": now}

@@ -46,7 +46,7 @@ def stimuli_table(study: Study) -> Table:
         [item.label, v.system, v.condition, v.text, v.prompt, v.redraws, v.backoffs][: len(header)]
         for item in study.items.prefetch_related("stimuli", "generations").iterator(500)
         for v in versions_of(item)
-        if v.text
+        if not v.is_missing
     ]
     about = about_items(study)
     for column in (name for name in ABOUT if any(own.cells[name] for own in about.values())):

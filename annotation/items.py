@@ -16,6 +16,7 @@ class Version:
     prompt: str = ""
     redraws: int = 0
     backoffs: int = 0
+    is_missing: bool = False  # a stored text may be empty too
 
     @property
     def completion(self) -> str:
@@ -36,7 +37,7 @@ def versions_of(item: Item) -> list[Version]:
     def version(system: str, condition: str) -> Version:
         text = texts.get((system, condition), "")
         if not generations:
-            return Version(system, condition, text)
+            return Version(system, condition, text, is_missing=(system, condition) not in texts)
         source = generations[system, design.conditions[condition][0]]
         prompt = cut(text, source.prompt_length, design.unit)
         return Version(system, condition, text, prompt, len(source.redraws), source.backoffs)

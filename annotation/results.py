@@ -84,12 +84,13 @@ def _as_it_ran(study: Study) -> Iterator[str]:
         yield f"Screening turned away {counted(screened_out, 'applicant')}."
     if excluded := len(study.excluded_items):
         yield f"We excluded {counted(excluded, 'item')} from the analysis after the study had opened."
-    for change in study.changes.filter(action__in=["add_seats", "reword"], seated__gt=0):
+    for change in study.changes.filter(action__in=["add_seats", "remove_seats", "reword"], seated__gt=0):
         when = f"After {counted(change.seated, 'subject')} had joined"
-        if change.action == "add_seats":
-            yield f"{when}, we raised the seats for {change.target} from {change.before} to {change.after}."
-        else:
+        if change.action == "reword":
             yield f"{when}, we amended the {change.target.replace('_', ' ')}."
+        else:
+            moved = "raised" if change.action == "add_seats" else "lowered"
+            yield f"{when}, we {moved} the seats for {change.target} from {change.before} to {change.after}."
 
 
 def figure(

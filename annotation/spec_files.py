@@ -33,7 +33,7 @@ LANGUAGE = re.compile(rb"""^\s*language\s*=\s*["']([\w-]+)""", re.MULTILINE)
 def read_spec(path: Path) -> tuple[StudySpec, dict[str, Path]]:
     """A "file" system's `file` is a key of TOML files alone: no stored spec, form or export has the path."""
     try:
-        data = tomllib.loads(_spec_text(path))
+        data = tomllib.loads(spec_text(path))
         systems = enumerate(data["systems"] if isinstance(data.get("systems"), list) else [])
         named = {
             n: s.pop("file", None) for n, s in systems if isinstance(s, dict) and s.get("kind") == "file"
@@ -49,7 +49,7 @@ def read_spec(path: Path) -> tuple[StudySpec, dict[str, Path]]:
         raise InputError(f"{path}: {error}") from error
 
 
-def _spec_text(path: Path) -> str:
+def spec_text(path: Path) -> str:
     """Return a spec's text. Its language is the hint to its own encoding, so that is looked up first."""
     with open_bytes(path) as stream:
         data = stream.read()

@@ -63,10 +63,11 @@ def draft_of(owner, name="draft"):
 
 
 def study_of(owner):
-    """Open, and with a finished subject."""
+    """Open, and with a finished subject and someone who was screened out."""
     study = draft_of(owner, "study")
     open_study(study)
     Visitor(study).finish()
+    study.screened_out.create(label="x001", reason="quota", token="x", consented_at=study.opened_at)
     return study
 
 

@@ -30,7 +30,7 @@ def add_team(parser: Any) -> None:
 
 
 def add_encoding(parser: Any) -> None:
-    parser.add_argument("--encoding", help="only if it isn't UTF-8, UTF-16 or Windows-1252")
+    parser.add_argument("--encoding", help="such as cp1250; only if a message asks for it")
 
 
 def add_field(group: Any, name: str, field: Any, **options: Any) -> None:

@@ -64,7 +64,7 @@ def input_for(info: FieldInfo, *, unset: str = "") -> forms.Field:
 
 def encoding_input() -> forms.Field:
     return forms.CharField(
-        required=False, help_text="Only if it isn't UTF-8, UTF-16 or Windows-1252. For example: cp1251."
+        required=False, help_text="Needed only if a message asks for it. For example: cp1250 or mac-roman."
     )
 
 

@@ -40,7 +40,7 @@ def define(request: HttpRequest, study: Study | None = None) -> HttpResponse:
 def _stored_inputs(study: Study, scope: Scope) -> list[Input]:
     """Saving can throw the stimuli away, so they count as shown."""
     forms = StudyForms(HttpRequest(), study.spec_data, scope)
-    inputs = [one for form in forms._all() for one in inputs_of(form)]
+    inputs = [one for form in forms.all_forms() for one in inputs_of(form)]
     return [*inputs, fact("The stimuli", list(stimuli_by_cell(study, "text").items()))]
 
 

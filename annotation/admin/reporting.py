@@ -10,6 +10,7 @@ from annotation.analysis.report import REPORT_FORMATS, Report
 from annotation.bundling import bundle_study
 from annotation.exports import TABLES, build_table, export_name, tables_of
 from annotation.models import Study
+from annotation.publishing import public_copy
 from annotation.results import OPTIONAL, figure, full_report
 from annotation.spec_files import published_spec, spec_as_toml
 from workspace.admin import download, download_figure, download_table
@@ -81,13 +82,14 @@ def export_figure(request: HttpRequest, study: Study, kind: str, file_format: st
 
 
 def export_spec(request: HttpRequest, study: Study) -> HttpResponseBase:
-    write = spec_as_toml if may(request.user, "annotation.change_study", study.team) else published_spec
-    return download(write(study), f"{study.slug}.toml", "application/toml")
+    sees_secrets = may(request.user, "annotation.change_study", study.team)
+    spec = spec_as_toml(study) if sees_secrets else published_spec(public_copy(study))
+    return download(spec, f"{study.slug}.toml", "application/toml")
 
 
 def export_bundle(request: HttpRequest, study: Study) -> HttpResponseBase:
     return download(
-        bundle_study(study, _include(request), _raters(request)),
+        bundle_study(study, _include(request), _raters(request), reasons="reasons" in request.GET),
         export_name(study, "bundle", ".zip"),
         "application/zip",
     )

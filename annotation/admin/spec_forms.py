@@ -119,7 +119,7 @@ class StudyForms:
         self._task_order = list(tasks)
         self.error = ""
 
-    def _all(self) -> Iterator[forms.BaseForm]:
+    def all_forms(self) -> Iterator[forms.BaseForm]:
         yield from (self.general, self.source, self.design, *self.systems, self.strings)
         yield from (form for task in self.tasks for form in (task, task.strings))
 
@@ -128,7 +128,7 @@ class StudyForms:
         if not self.general.is_bound:
             return None
         self.error = "Please mend the mistake marked below."
-        if [form for form in self._all() if not form.is_valid()]:
+        if [form for form in self.all_forms() if not form.is_valid()]:
             return None
         source, upload = self.source.cleaned_data, self.source.cleaned_data["file"]
         systems = [form for form in self.systems if form.system()]

@@ -9,11 +9,12 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import URLPattern
 
 from annotation import building, continuations
-from annotation.definition import require_draft
+from annotation.definition import locked, require_draft
 from annotation.design.prompts import PROMPT_FORMATS
 from annotation.design.supplied import read_continuations
 from annotation.models import Study
 from workspace.admin import PagesAdmin, admin_url, download, form_page
+from workspace.edits import editing, fact
 from workspace.forms import encoding_input
 from workspace.phrasing import counted
 from workspace.tables.files import read_text
@@ -53,7 +54,9 @@ def supply(request: HttpRequest, study: Study) -> HttpResponse:
 
     systems = list(continuations.files_of(study))
     make = partial(SupplyForm, systems, initial={"system": request.GET.get("system")})
-    return form_page(request, make, supplied, title="Upload continuations", submit="Upload")
+    stored = study.continuations.exclude(system="").order_by("system").values_list("system", "name", "rows")
+    with editing(request, locked(study), lambda: [fact("The continuations", list(stored))]) as edit:
+        return form_page(request, make, supplied, edit=edit, title="Upload continuations", submit="Upload")
 
 
 def urls(admin: PagesAdmin) -> list[URLPattern]:

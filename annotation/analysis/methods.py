@@ -59,6 +59,8 @@ def _ready_made(spec: StudySpec, grid: Grid) -> Iterator[str]:
         yield f"We evaluated {counted(len(grid.items), 'text')}{conditions}."
     else:
         yield f"We evaluated the texts of {joined(names)} for {counted(len(grid.items), 'item')}{conditions}."
+    if spec.empty_texts == "drop":
+        yield "Any item for which a system gave an empty text had been left out for all systems."
 
 
 def _generated(spec: StudySpec, redrawn: Mapping[str, float]) -> Iterator[str]:

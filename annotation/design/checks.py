@@ -169,10 +169,6 @@ def _wording(spec: StudySpec, grid: Grid) -> Iterator[Finding]:
         own_word = rf"(?i)(?<![^\W_]){regex.escape(system)}(?![^\W_])"
         if len(system) > 2 and regex.search(own_word, seen) and not regex.search(own_word, default):
             yield Finding(Level.WARN, "Wording", f'The link, title or wording names the system "{system}".')
-    for task in spec.tasks:
-        if task.question and "instructions" not in task.strings:
-            message = f"The {task.kind} question is reworded, but its instructions are the default ones."
-            yield Finding(Level.WARN, "Wording", message)
 
 
 def _untranslated(spec: StudySpec) -> Iterator[Finding]:

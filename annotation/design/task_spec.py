@@ -84,8 +84,11 @@ class TaskSpec(SpecPart):
 
     def wording(self, language: str) -> dict[str, str]:
         strings = self.rules.strings(language) | self.strings
-        if self.criteria and "instructions" not in self.strings:
-            strings["instructions"] = strings["criteria_instructions"]
+        # A kind's own instructions ask for naturalness, which may be the opposite of another question.
+        if (self.criteria or self.question) and "instructions" not in self.strings:
+            strings["instructions"] = strings[
+                "criteria_instructions" if self.criteria else "question_instructions"
+            ]
         asked = " ".join(criterion.question for criterion in self.criteria)
         return strings | {"question": self.question or asked or strings["question"]}
 

@@ -8,7 +8,6 @@ from annotation.amending import add_seats, remove_seats
 from annotation.bundle.contents import Bundle
 from annotation.bundle.verifying import verify
 from annotation.bundling import bundle_study
-from annotation.management.commands._seats import SeatActions
 from annotation.models import Study, Subject
 from annotation.seating import ANONYMOUS, join, seats_for, set_excluded
 from tests.admin_forms import load
@@ -74,7 +73,7 @@ def test_the_admin_and_the_command_remove_seats(admin_client):
     study = opened(tasks=tasks(ranking=6))
     page = load(admin_client, admin_url(study, "remove_seats"))
     assert page.says("has 6, and 5 can go") and page.form.send(seats=2).says("Removed 2 seats")
-    call_command(SeatActions(), "shrink", "study", "1", stderr=StringIO())
+    call_command("study", "shrink", "study", "1", stderr=StringIO())
     assert [(row["by"], row["after"]) for row in rows(study, "changes")] == [("admin", "4"), ("", "3")]
     assert (study.seats.count(), study.spec.tasks[0].subjects) == (3, 3)
 

@@ -32,7 +32,6 @@ SUGGESTING = (
     "_add",
     "_add_seats",
     "_remove_seats",
-    "_supply",
     "_method",
     "_label",
     "_changelist",

@@ -39,17 +39,19 @@ class RunningActions(StudyActions):
         )
         setting.add_argument("value", help='text, a number or a TOML list; "" unsets the key')
         extend, reword = self._on_study(self.extend), self._on_study(self.reword)
-        extend.add_argument("seats", type=int)
+        shrink = self._on_study(self.shrink)
+        extend.add_argument("seats", type=int, help="how many to add")
+        shrink.add_argument("seats", type=int, help="how many to remove")
         reword.add_argument("key", choices=[amending.INSTRUCTIONS, amending.CONSENT])
         reword.add_argument("old", help="words that the text has once")
         reword.add_argument("new")
-        for parser in (extend, reword):
+        for parser in (extend, shrink, reword):
             parser.add_argument("--task", metavar="KIND", help="needed if the study has several")
         exclude = self._on_study(self.exclude)
         exclude.add_argument("subjects", nargs="*", **PEOPLE)
         exclude.add_argument("--items", nargs="+", default=[], metavar="ITEM")
-        for parser in (extend, reword, exclude):
-            parser.add_argument("--reason", default="", help="for the log, which bundles include")
+        for parser in (extend, shrink, reword, exclude):
+            parser.add_argument("--reason", default="", help="for the log; in a bundle only with --reasons")
         paid, withdraw = self._on_study(self.paid), self._on_study(self.withdraw)
         for parser in (paid, withdraw, self._on_study(self.erase)):
             parser.add_argument("subjects", nargs="+", **PEOPLE)
@@ -111,6 +113,12 @@ class RunningActions(StudyActions):
         """Add seats to an opened study."""
         study = find_study(slug)
         amending.add_seats(study, seats, task, reason)
+        self.say(amending.coverage_of(study, task))
+
+    def shrink(self, slug: str, seats: int, task: str | None, reason: str, **options: Any) -> None:
+        """Remove a task's last seats from an opened study, if nobody has sat in them."""
+        study = find_study(slug)
+        amending.remove_seats(study, seats, task, reason)
         self.say(amending.coverage_of(study, task))
 
     def reword(

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from annotation.spec_files import spec_text
 from workspace.commands import values_of
+from workspace.errors import InputError
 
 PATH_KEYS = ("stimuli", "corpus", "file", "model")
 
@@ -16,8 +18,8 @@ def sources_near(slug: str, output: Path) -> Iterator[Path]:
     A stored study doesn't know where its spec was. A spec that is itself being written anew is passed over.
     """
     for spec in {*Path().glob("*.toml"), *output.parent.glob("*.toml")}:
-        with suppress(OSError, ValueError, TypeError, AttributeError, RuntimeError):  # it is no spec
-            data = tomllib.loads(spec.read_text("utf-8-sig"))
+        with suppress(InputError, ValueError, TypeError, AttributeError, RuntimeError):  # it is no spec
+            data = tomllib.loads(spec_text(spec))
             if data.get("slug") == slug and spec.resolve() != output.resolve():
                 yield spec
                 yield from _named([data, *data.get("systems", [])], spec.parent)

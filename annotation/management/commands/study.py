@@ -22,7 +22,7 @@ from worker.waiting import wait_for
 from workspace.commands import values_of
 from workspace.errors import InputError
 from workspace.flags import add_team
-from workspace.phrasing import counted
+from workspace.phrasing import counted, listed
 from workspace.tables.writing import write_markdown
 from workspace.teams import find_team
 
@@ -76,7 +76,12 @@ class Command(LabellingActions, BundlingActions, ReportingActions, RunningAction
         self._after_build(slug)
 
     def _after_build(self, slug: str) -> None:
-        check = check_study(find_study(slug))
+        study = find_study(slug)
+        check = check_study(study)
+        if study.spec.stimuli:  # so that a column that was taken for a system is noticed
+            self.say(
+                f"Read {counted(study.items.count(), 'item')}. The systems are: {listed(study.systems, 50)}."
+            )
         for finding in check.findings:
             if finding.level is not Level.OK:
                 self.say(str(finding))

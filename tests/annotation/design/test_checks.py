@@ -114,7 +114,7 @@ def test_wording_that_names_a_system_or_is_untranslated_warns():
     [named, english] = findings("Wording", spec=ready_made_spec(slug="markov_test", language="de"))
     assert named == ("warn", 'The link, title or wording names the system "Markov".')
     assert english[1].startswith(
-        'There is no "de" translation. These strings are in English: back_button, closed_text'
+        'There is no "de" translation. These strings are in English: answered_text, back_button, closed_text'
     )
 
 
@@ -195,10 +195,10 @@ def test_ready_made_texts_stay_as_they_are_and_need_no_condition():
         ("", "a header and no rows"),
         ("1,A,c,x\n1,A,c,y", 'line 3: a duplicate cell. Line 2 already gives item "1", system "A"'),
         ("1,A,c," + "città " * 99 + "\n2,A,c,mÃ¶chte", 'line 3: "Ã¶" looks like a garbled'),
-        ("1,A,c,", "line 2: the text is empty"),
+        ("1,A,c,", "line 2: the text of the system .A. is empty"),
         ("1,A,c,x\n2,A,,x", "line 3: the condition is empty"),
         ("1,A,c,x\n1,A,all,x", 'line 3: tables use "all"'),
-        ("1,A,c," + "long text " * 2001, "line 2: the text is longer than 20,000"),
+        ("1,A,c," + "long text " * 2001, "line 2: the text of the system .A. is longer than 20,000"),
     ],
     ids=range(7),
 )
