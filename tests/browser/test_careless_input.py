@@ -372,3 +372,18 @@ def test_pages_with_many_answers_are_accessible(trial, slug):
     page = trial(slug, viewport={"width": 320, "height": 640})
     page.locator(".cover").wait_for(state="detached")
     assert violations(page) == []
+
+
+def test_a_second_tap_on_the_consent_button_does_not_skip_the_instructions(served, new_page):
+    page = new_page(phone=True)
+    page.goto(f"{served.url}/s/pairwise/")
+    page.add_init_script("window.setTimeout = () => 0")
+    place = point(page.get_by_role("button"))
+    with page.expect_navigation():
+        page.touchscreen.tap(**place)
+    start = page.get_by_role("button", name="Start")
+    start.evaluate("(one, y) => one.style.cssText = `position: fixed; top: ${y - 40}px`", place["y"])
+    start.evaluate("one => one.form.addEventListener('submit', () => one.disabled = true)")
+    page.touchscreen.tap(**place)
+    settle(page)
+    expect(start).to_be_enabled()
