@@ -133,7 +133,7 @@ def balanced_paired_test(
     return difference, float(as_large + 1) / (SWAPS + 1)
 
 
-def _exact_p(gaps: Floats) -> float:
+def _exact_p(gaps: Floats | Integers) -> float:
     chances = np.ones(1)  # of each total of the gaps that keep a plus sign
     for gap in np.abs(gaps[gaps != 0]).astype(int):
         chances = (np.pad(chances, (0, gap)) + np.pad(chances, (gap, 0))) / 2

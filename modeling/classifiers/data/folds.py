@@ -10,6 +10,7 @@ from modeling.classifiers.data.texts import DEV, TEST, TRAIN, LabelledText, by_c
 from workspace.errors import InputError
 from workspace.phrasing import counted
 
+INNER_FOLDS = 5
 COPIES_ARE_JOINED = (
     "Copies and near copies of a text count as one. If the texts only share a template, set exact copies."
 )
@@ -96,15 +97,16 @@ def leaking_copies(texts: Sequence[LabelledText]) -> set[str]:
     return {text.id for text in copies if text.split != homes[text.copy_set]}
 
 
-def inner_folds(texts: Sequence[LabelledText], folds: int) -> list[int]:
+def inner_folds(texts: Sequence[LabelledText]) -> list[int]:
     """Number each training text's fold from 1, so that every fold leaves some of each class to train on.
 
     A class's groups stay whole unless it has only one. A class's only text is in no fold, and gets 0.
     """
-    groups, numbers = groups_of(texts), {}
+    groups = groups_of(texts)
+    numbers: dict[str, int] = {}
     for own in by_class(texts).values():
         has_several = len({groups[text.id] for text in own}) > 1
         names = {text.id: groups[text.id] if has_several else text.id for text in own}
         places = {name: place for place, name in enumerate(sorted(set(names.values())))}
-        numbers |= {key: places[name] % folds + 1 if len(own) > 1 else 0 for key, name in names.items()}
+        numbers |= {key: places[name] % INNER_FOLDS + 1 if len(own) > 1 else 0 for key, name in names.items()}
     return [numbers[text.id] for text in texts]

@@ -16,7 +16,7 @@ Advance = Callable[[float], None]  # is told the share of the work that is done
 ModelName = Annotated[Text, Field(description="A Hugging Face name, or a folder.")]
 ClassWeights = Annotated[
     bool | None,
-    Field(description="Train on all texts, and weigh the classes equally. Default: if they differ."),
+    Field(description="Weigh the classes equally, and cut none. Default: if they differ."),
 ]
 
 

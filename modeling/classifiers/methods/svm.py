@@ -17,7 +17,6 @@ from modeling.classifiers.scores import Floats, Integers, Scores, equal_class_we
 from workspace.errors import InputError
 
 WORDS = {"analyzer": "word", "token_pattern": r"\w+|[^\w\s]"}
-INNER_FOLDS = 5
 
 
 class BowSvm(Method):
@@ -71,7 +70,7 @@ class SvmModel:
         svm = self._fitted(rows, labels)
         self.weights, self.intercepts = svm.coef_, svm.intercept_
         if self._method.class_weights:
-            self.intercepts -= self._bias(rows, labels, np.array(inner_folds(texts, INNER_FOLDS)))
+            self.intercepts -= self._bias(rows, labels, np.array(inner_folds(texts)))
         yield
 
     def _fitted(self, rows: Any, labels: NDArray[np.str_]) -> Any:

@@ -12,11 +12,12 @@ from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification
 
 from modeling.checksums import folder_checksum
+from modeling.classifiers.data.folds import inner_folds
 from modeling.classifiers.data.texts import LabelledText
 from modeling.classifiers.methods.bert import Bert
 from modeling.classifiers.methods.method import Advance
 from modeling.classifiers.networks.network import NeuralModel
-from modeling.classifiers.scores import Scores
+from modeling.classifiers.scores import Scores, equal_class_weights
 from modeling.lm.device import find_device, tokens_per_pass
 from modeling.lm.loading import hub_revision, load_any_tokenizer, load_config, machinery
 from modeling.lm.scoring import scoring
@@ -37,6 +38,7 @@ class EncoderModel(NeuralModel):
         if self._tokenizer.pad_token_id is None:
             raise InputError(f'The model "{name}" has no padding token, so it is no encoder such as BERT.')
         if classes:
+            config.class_bias = [0.0] * len(classes)  # taken off the logits, and saved with the model
             config.id2label, config.label2id = dict(enumerate(classes)), {c: n for n, c in enumerate(classes)}
         with naming(f'The model "{name}"'):
             both: Any = AutoModelForSequenceClassification.from_pretrained(
@@ -91,8 +93,22 @@ class EncoderModel(NeuralModel):
     def train(self, texts: Sequence[LabelledText], advance: Advance) -> Iterator[None]:
         targets = [self.network.config.label2id[text.label] for text in texts]
         examples = list(zip(self._encode([text.text for text in texts]), targets, strict=True))
-        epochs = [self._epoch_of(examples) for _ in range(self._method.epochs)]
-        return self._run_epochs(epochs, self._passes, advance)
+        folds = inner_folds(texts) if self._class_weights else [0] * len(texts)
+        trained = [one for one, fold in zip(examples, folds, strict=True) if fold != 1]
+        held = [one for one, fold in zip(examples, folds, strict=True) if fold == 1]
+        epochs = [self._epoch_of(trained) for _ in range(self._method.epochs)]
+        for _ in self._run_epochs(epochs, self._passes, advance):
+            if held:
+                self.network.config.class_bias = self._bias(held)
+            yield
+
+    def _bias(self, held: Sequence[Example]) -> list[float]:
+        """Return each class's mean logit on unseen texts, if all classes were equally common.
+
+        Equal draws alone are not enough: a small class's few texts are learnt by heart.
+        """
+        logits = self._all_logits([ids for ids, _ in held], lambda _: None).numpy()
+        return np.average(logits, axis=0, weights=equal_class_weights([n for _, n in held])).tolist()
 
     def _epoch_of(self, examples: list[Example]) -> list[Example]:
         """Shuffle the examples. With class weights, draw as many in all, but as many of each class."""
@@ -107,14 +123,18 @@ class EncoderModel(NeuralModel):
 
     def score(self, texts: Sequence[str], advance: Advance) -> Scores:
         """Log probabilities."""
-        rows, done = self._encode(texts), 0
-        values = np.empty((len(rows), self.network.config.num_labels))
+        bias = torch.tensor(getattr(self.network.config, "class_bias", 0.0))
+        logits = self._all_logits(self._encode(texts), advance) - bias
+        return Scores(logits.log_softmax(-1).double().numpy())
+
+    def _all_logits(self, rows: Sequence[list[int]], advance: Advance) -> Tensor:
+        logits, done = torch.empty(len(rows), self.network.config.num_labels), 0
         with scoring(self.network):
             for batch in self._batches(rows):
-                values[batch] = self._logits([rows[n] for n in batch]).log_softmax(-1).cpu().numpy()
+                logits[batch] = self._logits([rows[n] for n in batch]).cpu()
                 done += len(batch)
                 advance(done / len(rows))
-        return Scores(values)
+        return logits
 
     def save(self, folder: Path) -> None:
         self.network.save_pretrained(folder)

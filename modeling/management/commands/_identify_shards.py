@@ -59,7 +59,8 @@ class ShardActions(CommandGroup):
             raise InputError(f"{refused[0]} can't be given with --out, which stores nothing in the database.")
         if options["name"]:
             check_name(options["name"], "an experiment")
-        check_output(out)
+        if not out.is_file():  # which can't be used as a folder anyway
+            check_output(out)
         requests = requests_for(options["kind"], options["preset"], flags.settings_from(options, self.say))
         os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # they would litter a scheduler's log
         try:

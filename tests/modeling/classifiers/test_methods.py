@@ -57,7 +57,11 @@ def accuracy(scores, fold=FOLD):
 
 @pytest.mark.parametrize(
     ("name", "given"),
-    [*((name, {}) for name in METHODS), ("generative", {"lora": True, "learning_rate": 0.02, "epochs": 20})],
+    [
+        *((name, {}) for name in METHODS),
+        ("bow-svm", {"class_weights": True}),
+        ("generative", {"lora": True, "learning_rate": 0.02, "epochs": 20}),
+    ],
 )
 def test_a_method_learns_ignores_other_test_texts_and_scores_alike_once_saved(
     name, given, method_of, tmp_path
@@ -173,3 +177,12 @@ def test_pieces_spell_the_text_and_the_decisive_ones_decided_it(method_of):
     np.testing.assert_allclose(evidence.means, -scores.values[1])
     rest, decisive = (sorted(p.lead for p in pieces if p.decisive == kind) for kind in (False, True))
     assert sum(rest) <= 0 < sum(rest) + decisive[0] and rest[-1] <= decisive[0]
+
+
+def test_a_saved_encoder_keeps_the_bias_that_makes_it_fair(method_of, tmp_path):
+    method = method_of("bert", class_weights=True, epochs=2)
+    save_part(Task(method, FOLD, "", 0), quietly, method.passes, tmp_path)
+    model = method.load_model(tmp_path)
+    assert any(model.network.config.class_bias)
+    loaded = model.score([text.text for text in FOLD.test], quietly)
+    np.testing.assert_allclose(loaded.values, evaluated(method)[1].values, atol=1e-4)
