@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, replace
 from functools import partial
+from itertools import chain
 from pathlib import PurePosixPath
 from typing import Any, Self
 
@@ -14,7 +15,7 @@ from modeling.evaluation.request import MAX_TEXTS, Request
 from modeling.lm.settings import LANGUAGE_CODE, SamplingSettings
 from modeling.profiling.features import MAIN, POS, Moments, frequent_words, profile_of
 from modeling.profiling.openings import first_sentences
-from modeling.profiling.parsers import Parser, stanza_parser, udpipe_parser
+from modeling.profiling.parsers import Parser, stanza_parser, udpipe_language, udpipe_parser
 from modeling.profiling.reporting import Profile, draw_profiles, profile_table
 from modeling.profiling.trees import Tree
 from modeling.text.drawing import drawn
@@ -49,7 +50,7 @@ class Profiles(Request, SamplingSettings):
     language: str | None = Field(
         None,
         pattern=LANGUAGE_CODE,
-        description="For splitting sentences. Default: Stanza's or a chain's, else en.",
+        description="For splitting sentences. Default: the parser's or a chain's, else en.",
     )
     sentences: int | None = Field(
         None,
@@ -65,10 +66,12 @@ class Profiles(Request, SamplingSettings):
         texts = self.texts or ([Input.of(trained.held_out)] if trained and trained.held_out else [])
         sources = [Input.of(source.corpus) for source in trained.sources.all()] if trained else []
         chains = (model.trained.settings_data.get("language") for model in self.models if model.trained)
+        languages = [self.language, self.stanza, *chains, udpipe_language(self.udpipe or "")]
+        texts = _told_apart(texts)
         settled = {
-            "texts": _told_apart(texts),
-            "frequencies": self.frequencies or sources or texts[:1],
-            "language": self.language or self.stanza or next(filter(None, chains), None),
+            "texts": texts,
+            "frequencies": self.frequencies or sources or texts,
+            "language": next(filter(None, languages), None),
         }
         return self.model_copy(update=settled)
 
@@ -103,15 +106,25 @@ class Profiles(Request, SamplingSettings):
     def _language(self) -> str:
         return self.language or "en"
 
-    def _must_be_parsed(self, text: Input) -> bool:
-        """Beside a model, a treebank is parsed again: a parser's errors would else pass for a difference."""
-        return bool(self.models) or not text.is_parsed
+    @property
+    def _needs_parsing(self) -> bool:
+        """Say whether to parse. All texts or none are, or a parser's errors would pass for a difference."""
+        return bool(self.models) or not all(text.is_parsed for text in self.texts)
+
+    def _parsed_in(self, result: Any) -> list[str]:
+        """Return the labels of the texts that were parsed. A result without the key kept its treebanks."""
+        return result.get("parsed", [text.label for text in self.texts if self.models or not text.is_parsed])
+
+    def _frequent_words(self) -> set[str]:
+        """Count the frequent words. A text that is counted scores higher, so compared texts count equally."""
+        corpora = [given.texts() for given in self.frequencies]
+        return frequent_words(*corpora if self.frequencies == self.texts else [chain(*corpora)])
 
     def run(self, attempt: Attempt) -> dict[str, Any]:
         attempt.report("Reading the texts")
-        unparsed = {text: self._sentences_of(text) for text in self.texts if self._must_be_parsed(text)}
+        unparsed = {text: self._sentences_of(text) for text in self.texts if self._needs_parsing}
         parser = self._parser() if unparsed else None
-        frequent = frequent_words(text for given in self.frequencies for text in given.texts())
+        frequent = self._frequent_words()
         references = unparsed.get(self.texts[0], [])
         generating = len(self.models) * len(references) * (GENERATING + 1)
         meter = Meter(attempt, sum(map(len, unparsed.values())) + generating)
@@ -133,7 +146,12 @@ class Profiles(Request, SamplingSettings):
         for label, model in zip(self.labels, self.models, strict=True):
             generated.append(own := list(self._generated(label, model, references, meter)))
             profiles.append(profiled(label, parsed(label, [sentence for sentence, _ in own])))
-        return {"profiles": profiles, "generated": generated, "parser": parser and parser.description}
+        return {
+            "profiles": profiles,
+            "generated": generated,
+            "parser": parser and parser.description,
+            "parsed": [text.label for text in unparsed],
+        }
 
     def _parser(self) -> Parser:
         if self.udpipe:
@@ -187,8 +205,7 @@ class Profiles(Request, SamplingSettings):
     def _method(self, result: Any) -> Iterator[str]:
         yield f"Frequent words are the top 5% of those in {listed(text.label for text in self.frequencies)}."
         if result["parser"]:
-            parsed = [text.label for text in self.texts if self._must_be_parsed(text)]
-            yield f"Parsed by {result['parser']}: {listed([*parsed, *self.labels])}."
+            yield f"Parsed by {result['parser']}: {listed([*self._parsed_in(result), *self.labels])}."
             yield f'Sentences were split by the rules for "{self._language}".'
         if self.models:
             yield (
@@ -203,7 +220,7 @@ class Profiles(Request, SamplingSettings):
             for label, own in zip(self.labels, result["generated"], strict=True)
             if (cut := sum(not finished for _, finished in own))
         ]
-        if len({self._must_be_parsed(text) for text in self.texts}) > 1:
+        if 0 < len(self._parsed_in(result)) < len(self.texts):
             found.append("Some texts came with their trees, so a difference may be the parser's.")
         if result["parser"] and not self.language:
             found.append("No language was named, so sentences were split as in English.")

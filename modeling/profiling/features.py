@@ -5,6 +5,7 @@ from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from statistics import fmean
 
 import numpy as np
@@ -40,11 +41,15 @@ def written_words(text: str) -> list[str]:
     return WRITTEN_WORD.findall(text.casefold())
 
 
-def frequent_words(texts: Iterable[str]) -> set[str]:
-    counts: Counter[str] = Counter()
-    for text in texts:
-        counts.update(written_words(text))
-    ranked = sorted(counts, key=lambda word: (-counts[word], word))
+def frequent_words(*corpora: Iterable[str]) -> set[str]:
+    """Return the commonest words. Each corpus has the same say, whatever its size."""
+    shares: dict[str, float] = {}
+    for texts in corpora:
+        counts = Counter(chain.from_iterable(map(written_words, texts)))
+        total = counts.total()
+        for word, count in counts.items():
+            shares[word] = shares.get(word, 0) + count / total
+    ranked = sorted(shares, key=lambda word: (-shares[word], word))
     return set(ranked[: math.ceil(FREQUENT_SHARE * len(ranked))])
 
 

@@ -4,13 +4,20 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from importlib.metadata import version
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from modeling.profiling.trees import Tree, Word
 from workspace.errors import InputError, naming
 
 BATCH = 200  # sentences
+# By the names of UDPipe's published models.
+LANGUAGES = {
+    "arabic": "ar", "armenian": "hy", "bulgarian": "bg", "catalan": "ca", "danish": "da", "dutch": "nl",
+    "english": "en", "finnish": "fi", "french": "fr", "german": "de", "greek": "el", "hindi": "hi",
+    "italian": "it", "japanese": "ja", "kazakh": "kk", "marathi": "mr", "polish": "pl", "portuguese": "pt",
+    "russian": "ru", "slovak": "sk", "spanish": "es", "tamil": "ta", "telugu": "te", "ukrainian": "uk",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -33,6 +40,11 @@ def _installed(module: str, package: str) -> Any:
         return import_module(module)
     except ImportError as error:
         raise InputError(f"That parser is an optional install. Add it with: pip install {package}") from error
+
+
+def udpipe_language(path: str) -> str | None:
+    """Return the language that a model's file is named for, such as italian-isdt-ud-2.5-191206.udpipe."""
+    return LANGUAGES.get(PurePath(path).stem.partition("-")[0].lower())
 
 
 def udpipe_parser(path: Path) -> Parser:

@@ -15,12 +15,12 @@ from modeling.models import Corpus, Source, TrainedModel
 from modeling.text.documents import Document
 from modeling.text.drawing import drawn
 from modeling.text.holdout import Holdout, Side
-from modeling.text.overlap import fingerprints
+from modeling.text.overlap import WARNED_FROM, fingerprints, sentences_seen, share_seen
 from modeling.text.sentences import sentences_in
 from modeling.trained.finishing import finish
 from modeling.trained.lifecycle import PREPARE, locked, model_of, next_job
 from modeling.trained.meter import Meter
-from modeling.trained.references import base_of
+from modeling.trained.references import base_of, fingerprints_of
 from worker.attempts import Attempt
 from worker.registry import handles
 from workspace.errors import InputError
@@ -28,6 +28,7 @@ from workspace.storage import storing
 
 # What a word costs in each pass, roughly.
 HOLDING_OUT, FINGERPRINTING, READING, TOKENIZING = 1, 4, 2, 16
+FEWEST_LEFT = 0.25  # of the held-out text
 
 
 @handles(PREPARE)
@@ -39,10 +40,8 @@ def prepare(attempt: Attempt) -> None:
     meter = Meter(attempt, words * (2 * HOLDING_OUT + FINGERPRINTING + last))
     with ExitStack() as stack:
         tokenizer = _tokenizer_of_base(model, stack)  # first, as it is the likeliest mistake
-        training = [_hold_out(model, source, meter) for source in sources]
-        model.held_out = _pooled(model, sources)
-        with attempt.holding(locked(model)):
-            model.save(update_fields=["held_out"])
+        holdouts = {source: _holdout_of(model, source, meter) for source in sources}
+        training = [Side(s.prefix, partial(_training_text, s, holdouts[s])) for s in sources]
 
         def read(activity: str, weight: int) -> Iterator[Document]:
             return meter.through(activity, (one for side in training for one in side.documents()), weight)
@@ -53,6 +52,11 @@ def prepare(attempt: Attempt) -> None:
                     fingerprints(one.text) for one in read("Noting the sentences", FINGERPRINTING)
                 )
             model.fingerprints = stack.enter_context(storing(Path(scratch), f"{model.storage}/seen"))
+        for source in sources:
+            _store_held_out(model, source, holdouts[source], meter)
+        model.held_out = _pooled(model, sources)
+        with attempt.holding(locked(model)):
+            model.save(update_fields=["held_out"])
         folder = Path(stack.enter_context(TemporaryDirectory()))
         if isinstance(settings, ChainSettings):
             _make_chain(model, settings, read("Drawing the sentences", READING), folder)
@@ -83,18 +87,40 @@ def _tokenizer_of_base(model: TrainedModel, stack: ExitStack) -> Any:
     return load_tokenizer(name)
 
 
-def _hold_out(model: TrainedModel, source: Source, meter: Meter) -> Side:
-    """Stores the held-out text as a corpus, and gives the rest."""
+def _holdout_of(model: TrainedModel, source: Source, meter: Meter) -> Holdout:
     corpus, settings = source.corpus, model.settings
+    documents = meter.through("Holding text out", documents_of(corpus), HOLDING_OUT)
+    return Holdout.drawn(documents, corpus.words, settings.held_out / 100, settings.seed, corpus.name)
 
-    def read() -> Iterator[Document]:
-        return meter.through("Holding text out", documents_of(corpus), HOLDING_OUT)
 
-    holdout = Holdout.drawn(read(), corpus.words, settings.held_out / 100, settings.seed, corpus.name)
-    source.held_out = _stored(model, corpus.name, holdout.held_out(read()), corpus.credit)
+def _training_text(source: Source, holdout: Holdout) -> Iterator[Document]:
+    return holdout.training(documents_of(source.corpus))
+
+
+def _store_held_out(model: TrainedModel, source: Source, holdout: Holdout, meter: Meter) -> None:
+    corpus = source.corpus
+    documents = list(holdout.held_out(meter.through("Holding text out", documents_of(corpus), HOLDING_OUT)))
+    source.held_out = _stored(model, corpus.name, _unseen(model, documents), corpus.credit)
     with meter.attempt.holding(locked(model)):
         source.save(update_fields=["held_out"])
-    return Side(source.prefix, lambda: holdout.training(documents_of(corpus)))
+
+
+def _unseen(model: TrainedModel, documents: list[Document]) -> list[Document]:
+    """Leave out the paragraphs with a sentence that the model or its base trains on, if these are many.
+
+    Where too little would be left to measure on, all of them stay, and the model's table warns of them.
+    """
+    if (share_seen((one.text for one in documents), fingerprints_of([model])) or 0) < WARNED_FROM:
+        return documents
+    seen = sentences_seen(
+        [line for one in documents for line in one.text.split("\n")], fingerprints_of([model])
+    )
+    texts = [
+        "\n".join(line for line in one.text.split("\n") if line not in seen).strip() for one in documents
+    ]
+    if sum(map(len, texts)) < FEWEST_LEFT * sum(len(one.text) for one in documents):
+        return documents
+    return [replace(one, text=text) for one, text in zip(documents, texts, strict=True) if text]
 
 
 def _pooled(model: TrainedModel, sources: list[Source]) -> Corpus:

@@ -132,7 +132,7 @@ def test_parsed_text_has_its_treebanks_profile(udpipe_model):
     assert [raw[name]["mean"] for name in ("cpt", "tps", "tpc")] == [
         gold[name]["mean"] for name in ("cpt", "tps", "tpc")
     ]
-    assert warnings(evaluation) == ["Some texts came with their trees, so a difference may be the parser's."]
+    assert warnings(evaluation) == []
 
 
 def test_models_begin_as_the_held_out_sentences_do(udpipe_model, tiny_model):
