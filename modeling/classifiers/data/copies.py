@@ -48,13 +48,13 @@ def _wording(text: str) -> str:
 
 
 def _trigrams(wording: str) -> Hashes:
-    """Hash each run of three words. A text that is short enough to recur by chance gets none."""
+    """Hash each run of three words. A text with so few different ones that they recur by chance gets none."""
     words = np.array([crc32(word.encode()) for word in WORD.findall(wording)], np.uint64)
-    if len(words) < FEWEST_WORDS:
-        return np.empty(0, np.uint32)
     runs = np.sort(_mixed(_mixed(_mixed(words[:-2]) + words[1:-1]) + words[2:]))
     # A repeat counts anew, or long texts with a small vocabulary would all look alike.
     repeats = np.arange(len(runs)) - runs.searchsorted(runs)
+    if (repeats == 0).sum() < FEWEST_WORDS - 2:
+        return np.empty(0, np.uint32)
     return _mixed(runs + repeats.astype(np.uint64)).astype(np.uint32)
 
 
