@@ -121,7 +121,7 @@ class ProfileForm(EvaluationForm):
                 "model's held-out text."
             ),
             "frequencies": _stored(
-                self.scope.team, "Frequent words from", "Default: the model's sources, else the reference."
+                self.scope.team, "Frequent words from", "Default: the model's sources, else all the texts."
             ),
         }
 

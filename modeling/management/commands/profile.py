@@ -29,7 +29,7 @@ class Command(_evaluating.Command):
             action="append",
             default=[],
             metavar="FILE",
-            help="where frequent words are counted (default: the model's sources, else the reference)",
+            help="where frequent words are counted (default: the model's sources, else all the texts)",
         )
         parser.add_argument("--table", choices=TABLES, help="default: profile, which is features and pos")
         parser.add_argument("--figure", type=Path, metavar="FILE", help="also draw it, as SVG, PDF or PNG")
