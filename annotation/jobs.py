@@ -5,23 +5,23 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from functools import partial
 
-from annotation.building import BUILD, DRAW, REPLACE
-from annotation.continuations import files_of, store_prompts, supplied_to
-from annotation.definition import locked, require_draft
-from annotation.design.generation import Completer, Outcome, complete_items
-from annotation.design.items import draw_sentences
-from annotation.design.prompts import Prompts
+from annotation.generation.prompts import Prompts
+from annotation.generation.redraws import Completer, Outcome, complete_items
+from annotation.generation.sentences import draw_sentences
 from annotation.models import Build, Study
-from annotation.stimuli import store_generated
+from annotation.stimuli.continuations import files_of, store_prompts, supplied_to
+from annotation.stimuli.store import store_generated
+from annotation.studies.build_jobs import BUILD, DRAW, REPLACE
+from annotation.studies.drafts import locked, require_draft
 from annotation.systems.kind import Materials, System
 from modeling.corpora import find_corpus, texts_in
 from modeling.text.overlap import sentences_seen
 from modeling.text.sentences import sentences_in
-from modeling.trained.references import fingerprints_of
+from modeling.training.references import fingerprints_of
 from worker.attempts import Attempt
 from worker.registry import handles
-from workspace.errors import InputError
-from workspace.storage import fetched
+from workspace.core.errors import InputError
+from workspace.storage.folders import fetched
 
 
 @handles(DRAW)

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from modeling.inference.perplexity import measurer_for
 from modeling.lm.loading import load_tokenizer, start_id
 from modeling.lm.tokenizing import encoded
-from modeling.measuring import measurer_for
-from modeling.ngrams import Ids, KneserNey
+from modeling.markov.kneser_ney import Ids, KneserNey
 from modeling.text.documents import Document, documents_at
 from modeling.text.holdout import Holdout
 

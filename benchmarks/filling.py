@@ -10,9 +10,9 @@ import django
 
 
 def fill(slug: str, judgements: int) -> None:
-    from annotation.answering import record_whole_seat
     from annotation.models import Study, new_token
-    from annotation.seating import join
+    from annotation.subjects.answers import record_whole_seat
+    from annotation.subjects.seating import join
 
     study = Study.objects.get(slug=slug)
     while judgements > 0 and (subject := join(study, new_token())):

@@ -23,7 +23,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config, PreTra
 from modeling.classifiers.data.reading import opened, read_corpus
 from modeling.classifiers.data.texts import LabelledText
 from modeling.classifiers.methods.generative import Generative
-from modeling.classifiers.networks.pretrained import PretrainedModel
+from modeling.classifiers.methods.networks.pretrained import PretrainedModel
 from modeling.lm.device import fastest_precision, find_device
 from modeling.lm.objective import next_token_passes
 from modeling.lm.training import Loop, Recipe

@@ -34,17 +34,17 @@ from simulated import (
     true_values,
 )
 
-from annotation.analysis.assumptions import Assumptions
-from annotation.analysis.crossed import Floats
-from annotation.analysis.estimates import ALPHA, Estimate
-from annotation.analysis.judgements import Factor, Judgements
-from annotation.analysis.measures import LeftOut
-from annotation.analysis.power import Simulation
-from annotation.analysis.statistics import TaskStatistics, statistics_class
-from annotation.design.cells import About, Grid
-from annotation.design.spec import parse_spec
+from annotation.design.grid import About, Grid
+from annotation.power.assumptions import Assumptions
+from annotation.power.simulate import Simulation
+from annotation.spec.study import parse_spec
+from annotation.stats.clustered import Floats
+from annotation.stats.estimates import ALPHA, Estimate
+from annotation.stats.judgements import Factor, Judgements
+from annotation.stats.measures import LeftOut
 from annotation.tasks import TASK_KINDS
-from annotation.tasks.label.scoring import Labelling, LabelOptions
+from annotation.tasks.base.statistics import TaskStatistics, statistics_class
+from annotation.tasks.label.kind import Labelling, LabelOptions
 
 SPREADS = (Spread(0.5, 0.25), Spread(1, 0.5), Spread(0.5, 0.5), Spread(1, 0))  # the runs take turns
 POPULATION = 400_000  # trials that fix a true value

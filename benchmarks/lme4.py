@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from annotation.analysis.crossed import Floats
+from annotation.stats.clustered import Floats
 
 SCRIPT = Path(__file__).with_suffix(".R")
 

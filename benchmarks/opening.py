@@ -15,11 +15,11 @@ TRIALS = 30
 
 
 def seconds_to_open(kind: str, items: int, seats: int) -> float:
-    from annotation.definition import create_study
-    from annotation.design.cells import Cell
-    from annotation.design.spec import parse_spec
-    from annotation.lifecycle import open_study
-    from workspace.teams import default_team
+    from annotation.design.grid import Cell
+    from annotation.spec.study import parse_spec
+    from annotation.studies.drafts import create_study
+    from annotation.studies.lifecycle import open_study
+    from workspace.teams.access import default_team
 
     task = {"kind": kind, "subjects": seats, "items_per_subject": TRIALS}
     spec = parse_spec({"slug": f"{kind}-{items}", "title": "Texts", "stimuli": "texts.csv", "tasks": [task]})
@@ -35,7 +35,7 @@ def main() -> None:
         os.environ.update(EVALPLATFORM_HOME=home, DJANGO_SETTINGS_MODULE="evalplatform.settings")
         os.environ.pop("DATABASE_URL", None)
         django.setup()
-        from evalplatform.schema import migrate
+        from evalplatform.maintenance.schema import migrate
 
         migrate()
         for kind in ("ranking", "classification", "pairwise"):

@@ -30,9 +30,9 @@ def page(folder: Path) -> dict[str, float]:
     from django.contrib.auth import get_user_model
     from django.test import Client
 
-    from annotation.definition import find_study
-    from annotation.planning import check_with_power
-    from workspace.admin import admin_url
+    from annotation.reports.power import check_with_power
+    from annotation.studies.drafts import find_study
+    from workspace.admin.base import admin_url
 
     client, seconds = Client(headers={"host": "127.0.0.1"}), {}
     client.force_login(
@@ -104,7 +104,7 @@ def analysis(path: Path) -> dict[str, float]:
     import scipy.sparse.csgraph
     import scipy.special  # noqa: F401  (loading is not timed)
 
-    from annotation.analysis.outside import analyse
+    from annotation.external.analyse import analyse
 
     start = time.process_time()
     report = analyse(path, path.stem, gold="Gold")

@@ -14,9 +14,9 @@ from typing import Any
 from sides import Measurement, in_turns, machine, median_rate, spread
 from transformers import AutoModelForCausalLM, GPT2Config
 
-from annotation.design.cutting import cut, is_settled
 from annotation.design.factors import Design
-from annotation.design.items import draw_sentences
+from annotation.generation.cutting import cut, is_settled
+from annotation.generation.sentences import draw_sentences
 from modeling.lm.device import find_device
 from modeling.lm.loading import LanguageModel, load_model, load_tokenizer
 from modeling.lm.sampling import Sampling, continue_prompts

@@ -6,8 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from annotation.analysis.crossed import Floats, Integers
-from annotation.design.cells import Grid
+from annotation.design.grid import Grid
+from annotation.stats.clustered import Floats, Integers
 from annotation.tasks import TASK_KINDS
 
 KINDS = ("ranking", "pairwise", "classification", "rating", "label")

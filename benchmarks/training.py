@@ -20,12 +20,12 @@ import transformers
 from sides import Measurement, in_turns, machine, matmul_rate, median_rate, now, seconds_for, spread
 from transformers import AutoModelForCausalLM, AutoTokenizer, Trainer, TrainerCallback, TrainingArguments
 
+from modeling.inference.perplexity import measurer_for
 from modeling.lm.device import fastest_precision, find_device
 from modeling.lm.pretraining import Pretraining, new_model
 from modeling.lm.settings import NetworkSettings
 from modeling.lm.token_files import TokenFiles, write_token_files
 from modeling.lm.tokenizing import train_tokenizer
-from modeling.measuring import measurer_for
 from modeling.text.documents import Document, documents_at
 from modeling.text.holdout import Side
 from modeling.text.windows import windows

@@ -7,8 +7,8 @@ from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
 from django.http import HttpRequest
 
+from workspace.admin.stock_edits import GuardedChanges
 from workspace.models import Membership, Team
-from workspace.stock_edits import GuardedChanges
 
 
 class ForSuperusers:

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from annotation.analysis.outside import analyse
 from annotation.analysis.report import Report
 from annotation.bundle.contents import Bundle
-from annotation.bundle.verifying import verify
-from modeling.classifiers.saved import Classifier, Prediction, load_classifier
-from workspace.errors import InputError
+from annotation.bundle.verify import verify
+from annotation.external.analyse import analyse
+from modeling.classifiers.runs.saved import Classifier, Prediction, load_classifier
+from workspace.core.errors import InputError
 
 __all__ = [
     "Classifier",

@@ -7,7 +7,7 @@ from django.contrib.admin import apps as admin_apps
 
 class AdminConfig(admin_apps.AdminConfig):
     default = False
-    default_site = "evalplatform.site.Site"
+    default_site = "evalplatform.web.admin_site.Site"
 
 
 class ProjectConfig(AppConfig):

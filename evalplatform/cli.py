@@ -12,9 +12,9 @@ from importlib.metadata import version
 import django
 from django.core.management import execute_from_command_line
 
-from evalplatform.schema import migrate, schema_locked
-from workspace import libraries
-from workspace.errors import InputError
+from evalplatform.maintenance.schema import migrate, schema_locked
+from workspace.core import optional_deps
+from workspace.core.errors import InputError
 
 USAGE = """\
 usage: evalplatform COMMAND [options]
@@ -74,9 +74,9 @@ def _run(words: list[str]) -> None:
     except InputError as error:
         sys.exit(str(error))
     except ModuleNotFoundError as error:
-        if not libraries.lacks_model_library(error):
+        if not optional_deps.lacks_model_library(error):
             raise
-        sys.exit(libraries.NEEDED)
+        sys.exit(optional_deps.NEEDED)
     except KeyboardInterrupt:
         sys.exit(130)
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

@@ -7,7 +7,7 @@ from django.db import connection
 from waitress.channel import HTTPChannel
 from waitress.task import ThreadedTaskDispatcher
 
-from annotation.precedence import serving_a_subject
+from workspace.core.thread_priority import serving_a_subject
 
 
 @dataclass(frozen=True)

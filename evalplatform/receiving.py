@@ -15,7 +15,7 @@ from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.utilities import RequestEntityTooLarge
 
-from evalplatform.uploads import WITHOUT_ACCOUNT, limit_for, refusal
+from evalplatform.web.uploads import WITHOUT_ACCOUNT, limit_for, refusal
 
 KEPT_ALIVE = 32  # connections
 KEPT_AFTER_POST = 500  # more, since a request for the next page follows at once

@@ -11,14 +11,14 @@ from ipaddress import ip_address
 import waitress
 from django.conf import settings
 
+from evalplatform.config.logs import announce
+from evalplatform.config.public_url import parse_public_url, remember
 from evalplatform.forking import copies
 from evalplatform.lanes import Lanes
-from evalplatform.logs import announce
-from evalplatform.public import parse_public_url, remember
 from evalplatform.receiving import Channel, Sockets
 from evalplatform.wsgi import application
 from worker.embedded import embedded_runner
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 
 def add_address_arguments(parser: ArgumentParser) -> None:

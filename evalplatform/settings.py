@@ -7,10 +7,10 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from evalplatform.home import SECRET_FILE, keep_database_private, kept_secret, make_home
-from evalplatform.public import parse_public_url, remembered
-from evalplatform.stores import file_storage
-from workspace.errors import InputError
+from evalplatform.config.home import SECRET_FILE, keep_database_private, kept_secret, make_home
+from evalplatform.config.public_url import parse_public_url, remembered
+from evalplatform.config.storage import file_storage
+from workspace.core.errors import InputError
 
 HOME = make_home()
 SECRET_KEY = os.environ.get("EVALPLATFORM_SECRET_KEY") or kept_secret(HOME / SECRET_FILE, 48)
@@ -56,7 +56,7 @@ CONTENT_SECURITY_POLICY = {
         "frame-ancestors": ["'none'"],
     }
 }
-CSRF_FAILURE_VIEW = "annotation.views.cookies_refused"
+CSRF_FAILURE_VIEW = "annotation.web.views.cookies_refused"
 
 try:
     _database = dj_database_url.parse(os.environ.get("DATABASE_URL") or "sqlite://")
@@ -95,12 +95,12 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "evalplatform.policy.PolicyMiddleware",
+    "evalplatform.web.csp.PolicyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "evalplatform.uploads.limiting",  # the CSRF check reads the body only when the view is reached
+    "evalplatform.web.uploads.limiting",  # the CSRF check reads the body only when the view is reached
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
@@ -142,7 +142,7 @@ MAX_UPLOAD = int(_megabytes) * 10**6
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
     "django.contrib.auth.backends.ModelBackend",
-    "workspace.permissions.RoleBackend",
+    "workspace.teams.permissions.RoleBackend",
 ]
 # A stranger locks an account for their own address alone, and trying again doesn't prolong that.
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
@@ -150,7 +150,7 @@ AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = True
-AXES_CLIENT_IP_CALLABLE = "workspace.addresses.disguised_address"
+AXES_CLIENT_IP_CALLABLE = "workspace.teams.ip_hash.disguised_address"
 AXES_LOCKOUT_TEMPLATE = "admin/locked_out.html"
 AXES_DISABLE_ACCESS_LOG = True
 AXES_ENABLE_ADMIN = AXES_VERBOSE = False
@@ -167,11 +167,11 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {
         "timed": {
-            "class": "evalplatform.logs.Discreet",
+            "class": "evalplatform.config.logs.Discreet",
             "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
         }
     },
-    "filters": {"request": {"()": "evalplatform.logs.FailedRequests"}},
+    "filters": {"request": {"()": "evalplatform.config.logs.FailedRequests"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "timed"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

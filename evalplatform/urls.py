@@ -2,7 +2,7 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
-from evalplatform.health import health
+from evalplatform.web.health import health
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),

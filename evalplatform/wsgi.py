@@ -4,7 +4,7 @@ from wsgiref.types import WSGIApplication
 from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 
-from evalplatform.public import mounted, parse_public_url
+from evalplatform.config.public_url import mounted, parse_public_url
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalplatform.settings")
 application: WSGIApplication = get_wsgi_application()

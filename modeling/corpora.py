@@ -13,10 +13,10 @@ from django.db.models import ProtectedError
 
 from modeling.models import Corpus
 from modeling.text.documents import Document, documents_at, pack, unpacked
-from workspace.errors import InputError
+from workspace.core.errors import InputError
+from workspace.core.slugs import check_name, name_after
 from workspace.models import Team
-from workspace.naming import check_name, name_after
-from workspace.storage import open_stored
+from workspace.storage.folders import open_stored
 
 
 def store_corpus(team: Team, name: str, documents: Iterable[Document], *, credit: str = "") -> Corpus:

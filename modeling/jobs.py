@@ -2,5 +2,5 @@
 
 import modeling.evaluation.evaluations
 import modeling.identification.jobs
-import modeling.trained.preparing
-import modeling.trained.running  # noqa: F401
+import modeling.training.prepare
+import modeling.training.train  # noqa: F401

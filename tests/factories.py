@@ -1,16 +1,16 @@
-from annotation.building import start_build
-from annotation.definition import create_study
-from annotation.design.cells import Cell
-from annotation.design.spec import parse_spec
-from annotation.exports import build_table
-from annotation.lifecycle import open_study
+from annotation.design.grid import Cell
+from annotation.reports.exports import build_table
+from annotation.spec.study import parse_spec
+from annotation.studies.build_jobs import start_build
+from annotation.studies.drafts import create_study
+from annotation.studies.lifecycle import open_study
 from modeling.corpora import store_corpus
 from modeling.models import Corpus
 from modeling.text.documents import Document
 from tests.texts import made_up_sentences, made_up_texts
 from worker.attempts import claim
 from worker.execution import execute
-from workspace.teams import default_team
+from workspace.teams.access import default_team
 
 SYSTEMS = ["Gold", "Neural", "Markov"]
 GOLD, MARKOV = {"name": "Gold", "kind": "gold"}, {"name": "Markov", "kind": "markov"}

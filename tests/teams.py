@@ -5,9 +5,9 @@ from types import SimpleNamespace
 from django.contrib.auth.models import Permission, User
 from django.test import Client
 
-from annotation.definition import create_study
-from annotation.design.cells import Cell
-from annotation.lifecycle import open_study
+from annotation.design.grid import Cell
+from annotation.studies.drafts import create_study
+from annotation.studies.lifecycle import open_study
 from modeling.classifiers.data.protocol import Protocol
 from modeling.corpora import store_corpus
 from modeling.evaluation.evaluations import start_evaluation
@@ -17,15 +17,16 @@ from modeling.identification.classifiers import start_labelling, train_classifie
 from modeling.identification.experiments import store_experiment
 from modeling.lm.settings import ChainSettings
 from modeling.text.documents import Document
-from modeling.trained.lifecycle import create_model
-from modeling.trained.references import Reference
+from modeling.training.lifecycle import create_model
+from modeling.training.references import Reference
 from tests import factories
 from tests.labelled import labelled_corpus
-from tests.modeling import experiments, training
+from tests.modeling import experiments
+from tests.modeling.training import tiny
 from tests.texts import made_up_sentences, made_up_texts
 from tests.visitors import Visitor
-from workspace.memberships import join
 from workspace.models import Team
+from workspace.teams.memberships import join
 
 
 def team(slug):
@@ -53,7 +54,7 @@ def corpus_of(owner):
 
 def chain_of(owner, corpus):
     settings = ChainSettings(held_out=10, language="it")
-    return training.finished(create_model(owner, f"{owner.slug}-chain", settings, [(corpus, "")]))
+    return tiny.finished(create_model(owner, f"{owner.slug}-chain", settings, [(corpus, "")]))
 
 
 def draft_of(owner, name="draft"):

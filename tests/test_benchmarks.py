@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests.labelled import labelled_texts, write_labelled
-from tests.modeling.training import flags
+from tests.modeling.training.tiny import flags
 
 BENCHMARKS = Path(__file__).parents[1] / "benchmarks"
 

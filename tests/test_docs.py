@@ -9,7 +9,7 @@ from django.core.management import get_commands, load_command_class
 
 from evalplatform import api
 from evalplatform.cli import USAGE
-from modeling.trained.processes import MARK
+from modeling.training.torchrun import MARK
 
 ROOT = Path(__file__).parents[1]
 PACKAGES = ("evalplatform", "annotation", "modeling", "worker", "workspace")

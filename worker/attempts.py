@@ -14,7 +14,7 @@ from django.utils import timezone
 
 from worker.models import Job
 from worker.queueing import publish
-from workspace.outages import is_outage, wait_for_database
+from workspace.core.outages import is_outage, wait_for_database
 
 MAX_LOSSES = 3
 LOG_CHARACTERS = 100_000

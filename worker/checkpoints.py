@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from worker.attempts import Attempt
-from workspace.storage import delete_folders, storing
+from workspace.storage.folders import delete_folders, storing
 
 
 @contextmanager

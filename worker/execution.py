@@ -13,9 +13,9 @@ from django.db import connection
 from worker.attempts import Attempt, ClaimLost
 from worker.models import Job
 from worker.registry import handler_for
-from workspace.errors import InputError
-from workspace.libraries import NEEDED, lacks_model_library
-from workspace.outages import is_disk_full, is_outage, patiently
+from workspace.core.errors import InputError
+from workspace.core.optional_deps import NEEDED, lacks_model_library
+from workspace.core.outages import is_disk_full, is_outage, patiently
 
 RESERVE = 2 * 1024**2  # bytes
 MAKE_ROOM = "Make room in the storage, EVALPLATFORM_HOME and TMPDIR"

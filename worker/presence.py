@@ -14,7 +14,7 @@ from django.utils import timezone
 from worker.models import Job, Worker
 from worker.sweeper import STALE_AFTER, limit_transactions, sweep
 from worker.timing import STALE_SECONDS
-from workspace.outages import patiently
+from workspace.core.outages import patiently
 
 SIGN_SECONDS = min(5, STALE_SECONDS / 4)
 GONE_AFTER = timedelta(seconds=30)

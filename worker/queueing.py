@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from worker.models import Job, Queue
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 from workspace.models import Team
 
 logger = logging.getLogger(__name__)

@@ -23,8 +23,8 @@ from worker.models import Job
 from worker.stopping import STATUS
 from worker.surroundings import portable_environment
 from worker.timing import STALE_SECONDS, STOP_SECONDS
-from workspace.errors import gist
-from workspace.outages import is_disk_full, patiently
+from workspace.core.errors import gist
+from workspace.core.outages import is_disk_full, patiently
 
 HEARTBEAT_SECONDS = 1
 # By so much, a signal to all processes may stop the job before its runner.

@@ -2,7 +2,7 @@
 
 import os
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 
 def _seconds(name: str, default: int) -> int:

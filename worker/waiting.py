@@ -14,8 +14,8 @@ from worker.models import Job
 from worker.queueing import cancel_all
 from worker.stopping import Terminated, raising_on_termination
 from worker.summary import Summary
-from workspace.errors import InputError
-from workspace.outages import patiently
+from workspace.core.errors import InputError
+from workspace.core.outages import patiently
 
 POLL_SECONDS = 0.2
 

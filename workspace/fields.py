@@ -7,8 +7,8 @@ from typing import Annotated, Any, TypeVar, get_args, get_origin
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
 from pydantic.fields import FieldInfo
 
-from workspace.errors import InputError
-from workspace.tables.files import UNSTORABLE
+from workspace.core.errors import InputError
+from workspace.files.text import UNSTORABLE
 
 MAX_LABEL = 200
 MAX_TEXT = 20_000

@@ -8,15 +8,16 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 
-from annotation import amending, erasure
-from annotation.admin.running_forms import Lines
-from annotation.changes import MAX_REASON
-from annotation.definition import locked
-from annotation.design.spec import TaskSpec
+from annotation.admin.recruiting_forms import Lines
 from annotation.models import Study
-from workspace.admin import admin_url, form_page
-from workspace.edits import Edit, Input, LinesInput, editing, inputs_of
-from workspace.phrasing import counted
+from annotation.spec.study import TaskSpec
+from annotation.studies import amendments
+from annotation.studies.change_log import MAX_REASON
+from annotation.studies.drafts import locked
+from annotation.subjects import erasure
+from workspace.admin.base import admin_url, form_page
+from workspace.admin.edits import Edit, Input, LinesInput, editing, inputs_of
+from workspace.core.phrasing import counted
 
 
 def reason_input() -> forms.Field:
@@ -49,9 +50,9 @@ def _form(inputs: dict[str, forms.Field]) -> type[forms.Form]:
 
 def add_seats(request: HttpRequest, study: Study) -> HttpResponse:
     def act(given: dict[str, Any], by: str) -> str:
-        amending.add_seats(study, given["seats"], given["task"], given["reason"], by)
+        amendments.add_seats(study, given["seats"], given["task"], given["reason"], by)
         return " ".join(
-            [f"Added {counted(given['seats'], 'seat')}.", amending.coverage_of(study, given["task"])]
+            [f"Added {counted(given['seats'], 'seat')}.", amendments.coverage_of(study, given["task"])]
         )
 
     tasks = [(task.kind, f"{task.kind} (has {task.subjects:,})") for task in study.spec.tasks]
@@ -61,11 +62,11 @@ def add_seats(request: HttpRequest, study: Study) -> HttpResponse:
 
 def remove_seats(request: HttpRequest, study: Study) -> HttpResponse:
     def act(given: dict[str, Any], by: str) -> str:
-        amending.remove_seats(study, given["seats"], given["task"], given["reason"], by)
-        return f"Removed {counted(given['seats'], 'seat')}. {amending.coverage_of(study, given['task'])}"
+        amendments.remove_seats(study, given["seats"], given["task"], given["reason"], by)
+        return f"Removed {counted(given['seats'], 'seat')}. {amendments.coverage_of(study, given['task'])}"
 
     def described(task: TaskSpec) -> str:
-        spare = amending.removable_seats(study, task.kind)
+        spare = amendments.removable_seats(study, task.kind)
         return f"{task.kind} (has {task.subjects:,}, and {spare:,} can go)"
 
     tasks = {task.kind: described(task) for task in study.spec.tasks}
@@ -76,19 +77,19 @@ def remove_seats(request: HttpRequest, study: Study) -> HttpResponse:
 
 def reword(request: HttpRequest, study: Study) -> HttpResponse:
     places: dict[str, tuple[str, str | None]] = {
-        f"{task.kind}_instructions": (amending.INSTRUCTIONS, task.kind) for task in study.spec.tasks
+        f"{task.kind}_instructions": (amendments.INSTRUCTIONS, task.kind) for task in study.spec.tasks
     }
-    places[amending.CONSENT] = (amending.CONSENT, None)
+    places[amendments.CONSENT] = (amendments.CONSENT, None)
 
     def act(given: dict[str, Any], by: str) -> str:
         for name, (key, kind) in places.items():
-            amending.reword(study, key, given[name], kind, given["reason"], by)
+            amendments.reword(study, key, given[name], kind, given["reason"], by)
         return "Saved. Those who have yet to read the text will see the new one."
 
     def texts() -> dict[str, forms.Field]:
         area = forms.Textarea({"rows": 7})
         return {
-            name: forms.CharField(widget=area, initial=amending.wording_of(study.spec, *place))
+            name: forms.CharField(widget=area, initial=amendments.wording_of(study.spec, *place))
             for name, place in places.items()
         }
 
@@ -101,8 +102,8 @@ def reword(request: HttpRequest, study: Study) -> HttpResponse:
 def exclude_items(request: HttpRequest, study: Study) -> HttpResponse:
     def act(given: dict[str, Any], by: str) -> str:
         again = [item for item in study.excluded_items if item not in given["excluded_items"]]
-        amending.set_items_excluded(study, again, False, given["reason"], by)
-        amending.set_items_excluded(study, given["excluded_items"], True, given["reason"], by)
+        amendments.set_items_excluded(study, again, False, given["reason"], by)
+        amendments.set_items_excluded(study, given["excluded_items"], True, given["reason"], by)
         return f"The results leave out {counted(len(study.excluded_items), 'item')}."
 
     def stored() -> list[Input]:

@@ -7,21 +7,21 @@ from django import forms
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
 
-from annotation.admin.reporting import download_report
-from annotation.analysis.arguments import by_criterion, ends_by_criterion, mapping
+from annotation.admin.results import download_report
 from annotation.analysis.figures import PLOTS
-from annotation.analysis.outside import INCLUDABLE, analyse
-from annotation.analysis.raters import RANDOM, RATERS
-from annotation.analysis.reader import REPEATS
 from annotation.analysis.report import REPORT_FORMATS, Report
+from annotation.external.analyse import INCLUDABLE, analyse
+from annotation.external.arguments import by_criterion, ends_by_criterion, mapping
+from annotation.stats.raters import RANDOM, RATERS
 from annotation.tasks import TASK_KINDS
-from annotation.tasks.rating.scoring import SCALES
-from workspace.admin import download_figure, download_table, form_page
-from workspace.figures import FIGURE_TYPES
-from workspace.forms import LinesField, encoding_input
-from workspace.phrasing import listed
-from workspace.tables.files import read_text
-from workspace.tables.writing import FORMATS
+from annotation.tasks.base.reader import REPEATS
+from annotation.tasks.rating.kind import SCALES
+from workspace.admin.base import download_figure, download_table, form_page
+from workspace.admin.forms import LinesField, encoding_input
+from workspace.core.phrasing import listed
+from workspace.figures.drawing import FIGURE_TYPES
+from workspace.files.text import read_text
+from workspace.tables.formats import FORMATS
 
 MOST_FIGURES = 6
 MAIN_TABLE = "main"  # stands for the table that has the task's own name

@@ -8,16 +8,17 @@ from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.urls import URLPattern
 
-from annotation import building, continuations
-from annotation.definition import locked, require_draft
-from annotation.design.prompts import PROMPT_FORMATS
-from annotation.design.supplied import read_continuations
+from annotation.generation.prompts import PROMPT_FORMATS
+from annotation.generation.supplied import read_continuations
 from annotation.models import Study
-from workspace.admin import PagesAdmin, admin_url, download, form_page
-from workspace.edits import editing, fact
-from workspace.forms import encoding_input
-from workspace.phrasing import counted
-from workspace.tables.files import read_text
+from annotation.stimuli import continuations
+from annotation.studies import build_jobs
+from annotation.studies.drafts import locked, require_draft
+from workspace.admin.base import PagesAdmin, admin_url, download, form_page
+from workspace.admin.edits import editing, fact
+from workspace.admin.forms import encoding_input
+from workspace.core.phrasing import counted
+from workspace.files.text import read_text
 
 
 class SupplyForm(forms.Form):
@@ -48,7 +49,7 @@ def supply(request: HttpRequest, study: Study) -> HttpResponse:
     def supplied(form: SupplyForm) -> str:
         system, file, encoding = (form.cleaned_data[name] for name in ("system", "file", "encoding"))
         given = read_continuations(read_text(file, file.name, encoding, language=study.spec.language))
-        building.supply(study, system, given)
+        build_jobs.supply(study, system, given)
         messages.success(request, f"Stored {counted(len(given.draws), 'row')} for {system}.")
         return admin_url(study)
 
@@ -61,7 +62,7 @@ def supply(request: HttpRequest, study: Study) -> HttpResponse:
 
 def urls(admin: PagesAdmin) -> list[URLPattern]:
     return [
-        admin.button("draw", building.start_drawing),
+        admin.button("draw", build_jobs.start_drawing),
         admin.page("prompts.<slug:file_format>", "prompts", export_prompts),
         admin.page("supply/", "supply", supply, needs="change"),
     ]

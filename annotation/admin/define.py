@@ -5,18 +5,18 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 
-from annotation.admin.naming import within
 from annotation.admin.spec_forms import NEW_STUDY, StudyForms
-from annotation.definition import create_study, locked, require_draft, update_study
 from annotation.models import Study
-from annotation.stimuli import stimuli_by_cell
-from annotation.trained import design_around
+from annotation.stimuli.store import stimuli_by_cell
+from annotation.studies.access import within
+from annotation.studies.drafts import create_study, locked, require_draft, update_study
+from annotation.studies.trained_models import design_around
 from modeling.models import Corpus, TrainedModel
-from workspace.admin import admin_url
-from workspace.edits import Edit, Input, editing, fact, inputs_of
-from workspace.errors import InputError
+from workspace.admin.base import admin_url
+from workspace.admin.edits import Edit, Input, editing, fact, inputs_of
+from workspace.core.errors import InputError
 from workspace.models import Team
-from workspace.scopes import Scope, scope_for, scope_in
+from workspace.teams.scopes import Scope, scope_for, scope_in
 
 
 def _suggested(request: HttpRequest, team: Team) -> dict[str, Any]:

@@ -7,12 +7,12 @@ from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern
 
-from annotation.experiments import Labelled, study_of_experiment
+from annotation.studies.from_experiment import Labelled, study_of_experiment
 from modeling.models import Experiment
-from workspace.admin import PagesAdmin, admin_url, form_page
+from workspace.admin.base import PagesAdmin, admin_url, form_page
+from workspace.admin.forms import PartForm, input_for
 from workspace.fields import validated
-from workspace.forms import PartForm, input_for
-from workspace.teams import teams_allowing, visible
+from workspace.teams.access import teams_allowing, visible
 
 
 class LabellingForm(PartForm):

@@ -6,15 +6,15 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
-from annotation.definition import can_delete
-from annotation.design.procedure import procedure
-from annotation.links import study_link
 from annotation.models import Study
-from annotation.seating import Occupancy, at_work, occupancy
+from annotation.spec.procedure import procedure
+from annotation.studies.drafts import can_delete
+from annotation.subjects.links import study_link
+from annotation.subjects.seating import Occupancy, at_work, occupancy
 from worker.presence import missing_worker
-from workspace.admin import admin_url
-from workspace.edits import Edit, Input, fact
-from workspace.phrasing import counted
+from workspace.admin.base import admin_url
+from workspace.admin.edits import Edit, Input, fact
+from workspace.core.phrasing import counted
 
 STAGES = ["Define", "Build", "Check", "Collect", "Results"]
 

@@ -10,17 +10,17 @@ from django.template.response import TemplateResponse
 from django.views.decorators.http import require_POST
 
 from annotation.admin.overview import state_of, unfinished_job
-from annotation.building import start_replacement
-from annotation.definition import locked, replace_texts
-from annotation.design.seats import plan_seat
-from annotation.items import versions_of
 from annotation.models import Item, Study
-from annotation.pages import Pages
-from annotation.planning import check_with_power
-from annotation.stimuli import require_built, stimuli_by_cell
-from workspace.admin import admin_url
-from workspace.edits import Edit, Input, NthInput, editing, fact
-from workspace.errors import InputError
+from annotation.reports.power import check_with_power
+from annotation.spec.seat_plan import plan_seat
+from annotation.stimuli.items import versions_of
+from annotation.stimuli.store import require_built, stimuli_by_cell
+from annotation.studies.build_jobs import start_replacement
+from annotation.studies.drafts import locked, replace_texts
+from annotation.web.pages import Pages
+from workspace.admin.base import admin_url
+from workspace.admin.edits import Edit, Input, NthInput, editing, fact
+from workspace.core.errors import InputError
 from workspace.fields import MAX_TEXT
 
 

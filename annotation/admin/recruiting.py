@@ -6,26 +6,26 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, Ht
 from django.template.response import TemplateResponse
 from django.urls import URLPattern
 
-from annotation import links
-from annotation.admin import amending
+from annotation.admin import amendment_pages
 from annotation.admin.overview import link_to
-from annotation.admin.running_forms import Lines, RunningForms
-from annotation.amending import set_running
-from annotation.definition import locked
-from annotation.design.platforms import Exit
-from annotation.design.seats import plan_seat
-from annotation.design.spec import SpecError
-from annotation.exports import export_name
+from annotation.admin.recruiting_forms import Lines, RunningForms
 from annotation.models import Study
-from annotation.monitoring import watch
-from annotation.pages import Pages, posted_options
-from annotation.participation import payments_table
-from annotation.practice import practice_page, practice_pages
-from annotation.seating import occupancy
-from annotation.stimuli import require_built
-from workspace.admin import PagesAdmin, admin_url, download_table, form_page
-from workspace.edits import Input, editing, fact, inputs_of
-from workspace.errors import InputError
+from annotation.reports.exports import export_name
+from annotation.reports.live import watch
+from annotation.reports.subjects import payments_table
+from annotation.spec.platforms import Exit
+from annotation.spec.seat_plan import plan_seat
+from annotation.spec.study import SpecError
+from annotation.stimuli.store import require_built
+from annotation.studies.amendments import set_running
+from annotation.studies.drafts import locked
+from annotation.subjects import links
+from annotation.subjects.seating import occupancy
+from annotation.web.pages import Pages, posted_options
+from annotation.web.practice import practice_page, practice_pages
+from workspace.admin.base import PagesAdmin, admin_url, download_table, form_page
+from workspace.admin.edits import Input, editing, fact, inputs_of
+from workspace.core.errors import InputError
 
 LATEST_CHANGES = 50
 
@@ -39,12 +39,12 @@ def urls(admin: PagesAdmin) -> list[URLPattern]:
         admin.page("links/", "links", links_page, needs="change"),
         admin.page("invitations.<slug:file_format>", "invitations", export_invitations, needs="change"),
         admin.page("payments.<slug:file_format>", "payments", export_payments, needs="change"),
-        admin.page("add-seats/", "add_seats", amending.add_seats, needs="change"),
-        admin.page("remove-seats/", "remove_seats", amending.remove_seats, needs="change"),
-        admin.page("reword/", "reword", amending.reword, needs="change"),
-        admin.page("exclude-items/", "exclude_items", amending.exclude_items, needs="change"),
-        admin.page("erase/", "erase", amending.erase, needs="change"),
-        admin.page("anonymise/", "anonymise", amending.anonymise, needs="change"),
+        admin.page("add-seats/", "add_seats", amendment_pages.add_seats, needs="change"),
+        admin.page("remove-seats/", "remove_seats", amendment_pages.remove_seats, needs="change"),
+        admin.page("reword/", "reword", amendment_pages.reword, needs="change"),
+        admin.page("exclude-items/", "exclude_items", amendment_pages.exclude_items, needs="change"),
+        admin.page("erase/", "erase", amendment_pages.erase, needs="change"),
+        admin.page("anonymise/", "anonymise", amendment_pages.anonymise, needs="change"),
     ]
 
 

@@ -5,14 +5,14 @@ from typing import Any
 from django import forms
 from django.utils.text import capfirst
 
-from annotation.amending import AMENDABLE
-from annotation.design.quality import FLAGS, Check, Quality
-from annotation.design.recruiting import Outcome, Practice, Recruiting, Screening
-from annotation.design.spec import SpecError
-from annotation.links import MEANINGS
 from annotation.models import Study
-from workspace.forms import LinesField, PartForm, input_for
-from workspace.phrasing import with_stop
+from annotation.spec.quality import FLAGS, Check, Quality
+from annotation.spec.recruiting import Outcome, Practice, Recruiting, Screening
+from annotation.spec.study import SpecError
+from annotation.studies.amendments import AMENDABLE
+from annotation.subjects.links import MEANINGS
+from workspace.admin.forms import LinesField, PartForm, input_for
+from workspace.core.phrasing import with_stop
 
 TEXT_BREAK = "---"
 

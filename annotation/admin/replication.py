@@ -9,22 +9,22 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
-from annotation.analysis.assumptions import Assumptions
-from annotation.analysis.planning import power_table
-from annotation.analysis.raters import RANDOM
 from annotation.analysis.replication import compare_runs
 from annotation.bundle.contents import Bundle
-from annotation.bundle.verifying import CORRECTIONS, verify
-from annotation.bundling import import_bundle, snapshot
+from annotation.bundle.verify import CORRECTIONS, verify
 from annotation.models import Study
-from annotation.planning import plans_for
-from workspace.admin import admin_url, form_page
-from workspace.errors import InputError
+from annotation.power.assumptions import Assumptions
+from annotation.power.table import power_table
+from annotation.reports.power import plans_for
+from annotation.sharing.bundles import import_bundle, snapshot
+from annotation.stats.raters import RANDOM
+from workspace.admin.base import admin_url, form_page
+from workspace.admin.forms import PartForm, input_for
+from workspace.core.errors import InputError
 from workspace.fields import validated
-from workspace.forms import PartForm, input_for
-from workspace.scopes import scope_for
 from workspace.tables.table import Table
-from workspace.teams import visible
+from workspace.teams.access import visible
+from workspace.teams.scopes import scope_for
 
 PAGE = "admin/annotation/asking.html"
 

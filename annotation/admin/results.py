@@ -5,19 +5,19 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils.http import urlencode
 
-from annotation.analysis.raters import RANDOM, RATERS
 from annotation.analysis.report import REPORT_FORMATS, Report
-from annotation.bundling import bundle_study
-from annotation.exports import TABLES, build_table, export_name, tables_of
 from annotation.models import Study
-from annotation.publishing import public_copy
-from annotation.results import OPTIONAL, figure, full_report
-from annotation.spec_files import published_spec, spec_as_toml
-from workspace.admin import download, download_figure, download_table
-from workspace.figures import FIGURE_TYPES
-from workspace.phrasing import listed
-from workspace.tables.writing import FORMATS
-from workspace.teams import may
+from annotation.reports.exports import TABLES, build_table, export_name, tables_of
+from annotation.reports.results import OPTIONAL, figure, full_report
+from annotation.sharing.bundles import bundle_study
+from annotation.sharing.public_copy import public_copy
+from annotation.sharing.spec_files import published_spec, spec_as_toml
+from annotation.stats.raters import RANDOM, RATERS
+from workspace.admin.base import download, download_figure, download_table
+from workspace.core.phrasing import listed
+from workspace.figures.drawing import FIGURE_TYPES
+from workspace.tables.formats import FORMATS
+from workspace.teams.access import may
 
 
 def _include(request: HttpRequest) -> list[str]:

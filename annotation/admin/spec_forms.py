@@ -7,16 +7,16 @@ from django import forms
 from django.http import HttpRequest
 
 from annotation.admin.task_forms import StringsForm, TaskForm
-from annotation.design.cells import Cell, read_stimuli
 from annotation.design.factors import Design
-from annotation.design.spec import SpecError, StudySpec, parse_spec
+from annotation.design.grid import Cell, read_stimuli
 from annotation.design.strings import COMMON, default_strings
+from annotation.spec.study import SpecError, StudySpec, parse_spec
 from annotation.systems import SYSTEM_KINDS
 from annotation.tasks import TASK_KINDS
 from modeling.models import Corpus
-from workspace.forms import LinesField, PartForm, encoding_input, input_for
-from workspace.scopes import Scope
-from workspace.tables.files import read_text
+from workspace.admin.forms import LinesField, PartForm, encoding_input, input_for
+from workspace.files.text import read_text
+from workspace.teams.scopes import Scope
 
 # What a new study starts from: the design of the GePpeTto paper.
 NEW_STUDY: dict[str, Any] = {

@@ -6,18 +6,26 @@ from django.template.response import TemplateResponse
 from django.urls import URLPattern, reverse
 from django.views.decorators.http import require_POST
 
-from annotation.admin import analysing, inspecting, labelling, repeating, reporting, running, supplying
-from annotation.admin.defining import define
+from annotation.admin import (
+    analyse,
+    continuations,
+    from_experiment,
+    previews,
+    recruiting,
+    replication,
+    results,
+)
+from annotation.admin.define import define
 from annotation.admin.overview import overview, state_of
-from annotation.building import start_build
-from annotation.definition import clone_study, delete_study, locked
-from annotation.lifecycle import close_study, open_study, pause_study
 from annotation.models import Study
-from annotation.seating import at_work
-from annotation.simulation import simulate_study
-from workspace.admin import ObjectView, PagesAdmin, admin_url, deleting_page
-from workspace.edits import editing
-from workspace.phrasing import counted
+from annotation.studies.build_jobs import start_build
+from annotation.studies.drafts import clone_study, delete_study, locked
+from annotation.studies.lifecycle import close_study, open_study, pause_study
+from annotation.subjects.seating import at_work
+from annotation.subjects.simulation import simulate_study
+from workspace.admin.base import ObjectView, PagesAdmin, admin_url, deleting_page
+from workspace.admin.edits import editing
+from workspace.core.phrasing import counted
 
 
 def _copying(copy: Callable[[Study], Study], view: str) -> ObjectView:
@@ -70,29 +78,29 @@ class StudyAdmin(PagesAdmin):
             self.page("define/", "define", define, needs="change"),
             self.page("delete/", "delete", delete, needs="delete"),
             self.button("build", start_build),
-            self.page("check/", "check", inspecting.check),
-            self.page("items/", "items", inspecting.items),
-            self.page("items/<int:item_id>/", "item", inspecting.item),
-            self.page("items/<int:item_id>/replace/", "replace", inspecting.replace_item, needs="change"),
-            self.page("preview/<slug:kind>/<int:step>/", "preview", inspecting.preview),
+            self.page("check/", "check", previews.check),
+            self.page("items/", "items", previews.items),
+            self.page("items/<int:item_id>/", "item", previews.item),
+            self.page("items/<int:item_id>/replace/", "replace", previews.replace_item, needs="change"),
+            self.page("preview/<slug:kind>/<int:step>/", "preview", previews.preview),
             self.page("open/", "open", open_as_shown, needs="change"),
             self.button("pause", pause_study),
             self.page("close/", "close", close, needs="change"),
             self.page("clone/", "clone", _copying(clone_study, "change"), needs="change"),
             self.page("simulate/", "simulate", _copying(simulate_study, "results"), needs="change"),
-            self.page("results/", "results", reporting.results),
-            self.page("tables/<slug:table>.<slug:file_format>", "export", reporting.export),
-            self.page("figures/<slug:kind>.<slug:file_format>", "figure", reporting.export_figure),
-            self.page("spec.toml", "spec", reporting.export_spec),
-            self.page("report.<slug:file_format>", "report", reporting.export_report),
-            self.page("bundle.zip", "bundle", reporting.export_bundle),
-            self.page("power/", "power", repeating.power),
-            self.page("compare/", "compare", repeating.compare),
-            self.list_page("import", repeating.import_study, needs="add"),
-            self.list_page("analyse", analysing.analyse_upload),
-            *labelling.urls(self),
-            *running.urls(self),
-            *supplying.urls(self),
+            self.page("results/", "results", results.results),
+            self.page("tables/<slug:table>.<slug:file_format>", "export", results.export),
+            self.page("figures/<slug:kind>.<slug:file_format>", "figure", results.export_figure),
+            self.page("spec.toml", "spec", results.export_spec),
+            self.page("report.<slug:file_format>", "report", results.export_report),
+            self.page("bundle.zip", "bundle", results.export_bundle),
+            self.page("power/", "power", replication.power),
+            self.page("compare/", "compare", replication.compare),
+            self.list_page("import", replication.import_study, needs="add"),
+            self.list_page("analyse", analyse.analyse_upload),
+            *from_experiment.urls(self),
+            *recruiting.urls(self),
+            *continuations.urls(self),
             *self.list_urls(),
         ]
 

@@ -7,14 +7,14 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.utils.http import urlencode
 
-from annotation.changes import MAX_REASON
-from annotation.leaving import set_withdrawn
 from annotation.models import Person, ScreenedOut, Subject
-from annotation.seating import set_excluded, set_paid
-from workspace.admin import TeamAdmin, admin_url
-from workspace.errors import InputError
-from workspace.phrasing import counted
-from workspace.teams import teams_allowing
+from annotation.studies.change_log import MAX_REASON
+from annotation.subjects.outcomes import set_withdrawn
+from annotation.subjects.seating import set_excluded, set_paid
+from workspace.admin.base import TeamAdmin, admin_url
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted
+from workspace.teams.access import teams_allowing
 
 
 class ReasonForm(ActionForm):

@@ -5,9 +5,9 @@ from typing import Any, get_origin
 
 from django import forms
 
-from annotation.design.task_spec import Criterion
-from annotation.tasks.kind import TaskKind
-from workspace.forms import LinesField, PartForm, input_for
+from annotation.spec.task import Criterion
+from annotation.tasks.base.kind import TaskKind
+from workspace.admin.forms import LinesField, PartForm, input_for
 
 
 class StringsForm(PartForm):

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 import regex
 
-from annotation.analysis.estimates import Estimate
-from annotation.analysis.measures import LeftOut, Measure, any_differ
-from annotation.analysis.percentages import Tally
-from annotation.analysis.raters import FIXED, RANDOM
 from annotation.analysis.results import Result
-from annotation.analysis.statistics import TaskStatistics
-from annotation.design.cells import POOLED
-from workspace.figure_labels import Labels, inches, labels, wrapped
-from workspace.figures import add_legend, drawn, legend_inches, name_ticks
+from annotation.design.grid import POOLED
+from annotation.stats.estimates import Estimate
+from annotation.stats.measures import LeftOut, Measure, any_differ
+from annotation.stats.percentages import Tally
+from annotation.stats.raters import FIXED, RANDOM
+from annotation.tasks.base.statistics import TaskStatistics
+from workspace.figures.drawing import add_legend, drawn, legend_inches, name_ticks
+from workspace.figures.labels import Labels, inches, labels, wrapped
 
 HATCHES = ("", "//", "..", "xx", "\\\\", "oo")
 MARKERS = "os^vP<X>"

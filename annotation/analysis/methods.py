@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 
-from annotation.analysis.measures import LeftOut
-from annotation.analysis.raters import FIXED, RANDOM
 from annotation.analysis.results import COUNTED, Result, TaskResult, by_status
-from annotation.analysis.statistics import TaskStatistics
-from annotation.design.cells import Grid
-from annotation.design.spec import StudySpec
-from workspace.phrasing import counted, joined, pairs, with_stop
+from annotation.design.grid import Grid
+from annotation.spec.study import StudySpec
+from annotation.stats.measures import LeftOut
+from annotation.stats.raters import FIXED, RANDOM
+from annotation.tasks.base.statistics import TaskStatistics
+from workspace.core.phrasing import counted, joined, pairs, with_stop
 
 SAMPLED = {
     RANDOM: "Subjects and items were treated as crossed random samples.",

@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from annotation.analysis.comparisons import Tested
-from annotation.analysis.estimates import Estimate
-from annotation.analysis.measures import LeftOut
-from annotation.analysis.raters import FIXED
 from annotation.analysis.results import Result
-from annotation.analysis.statistics import Pair, TaskStatistics
-from workspace.phrasing import counted, joined, listed
+from annotation.stats.comparisons import Tested
+from annotation.stats.estimates import Estimate
+from annotation.stats.measures import LeftOut
+from annotation.stats.raters import FIXED
+from annotation.tasks.base.statistics import Pair, TaskStatistics
+from workspace.core.phrasing import counted, joined, listed
 
 NOT_GIVEN = "Not given: "
 WIDENED = (

@@ -5,18 +5,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from annotation.analysis.comparisons import Tested, corrected
-from annotation.analysis.estimates import Estimate
-from annotation.analysis.measures import LeftOut, Measure, any_differ, cell, stored
-from annotation.analysis.mixed.intervals import change_between
 from annotation.analysis.notes import attempting, on_tests
 from annotation.analysis.report import Report
 from annotation.analysis.results import Result
-from annotation.analysis.statistics import TaskStatistics
 from annotation.analysis.tables import PAIR_COLUMNS, TEST_COLUMNS, as_simulated, test_cells
-from annotation.design.cells import Cell
-from workspace.errors import InputError
-from workspace.phrasing import counted
+from annotation.design.grid import Cell
+from annotation.stats.comparisons import Tested, corrected
+from annotation.stats.estimates import Estimate
+from annotation.stats.measures import LeftOut, Measure, any_differ, cell, stored
+from annotation.stats.mixed.intervals import change_between
+from annotation.tasks.base.statistics import TaskStatistics
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted
 from workspace.tables.table import Column, Table, Value
 
 RUNS = ("first", "second")

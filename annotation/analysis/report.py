@@ -7,16 +7,16 @@ from typing import Any, Self
 
 from annotation.analysis import tables
 from annotation.analysis.figures import PLOTS
-from annotation.analysis.measures import LeftOut
 from annotation.analysis.methods import describe_analysis
 from annotation.analysis.notes import NOT_GIVEN
 from annotation.analysis.results import Result
 from annotation.analysis.summary import summarise
 from annotation.analysis.tables import SIMULATED, parts_of, tables_of_task
-from workspace.errors import InputError
-from workspace.phrasing import suggestion
+from annotation.stats.measures import LeftOut
+from workspace.core.errors import InputError
+from workspace.core.phrasing import suggestion
+from workspace.tables.formats import as_document, as_markdown, json_bytes, write_markdown
 from workspace.tables.table import Table
-from workspace.tables.writing import as_document, as_markdown, json_bytes, write_markdown
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from annotation.analysis.judgements import Judgements
-from annotation.analysis.percentages import Tally
-from annotation.analysis.statistics import TaskStatistics, statistics_class
-from annotation.design.cells import About
-from annotation.design.spec import StudySpec, TaskSpec
-from workspace.phrasing import counted, listed
+from annotation.design.grid import About
+from annotation.spec.study import StudySpec, TaskSpec
+from annotation.stats.judgements import Judgements
+from annotation.stats.percentages import Tally
+from annotation.tasks.base.statistics import TaskStatistics, statistics_class
+from workspace.core.phrasing import counted, listed
 from workspace.tables.table import Value
 
 COUNTED = "counted"

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from annotation.analysis.comparisons import Tested
-from annotation.analysis.estimates import ALPHA
-from annotation.analysis.measures import LeftOut, any_differ, said_p
 from annotation.analysis.notes import not_compared, whom
-from annotation.analysis.raters import FIXED
 from annotation.analysis.results import Result
-from annotation.analysis.statistics import ALPHA_OF_KRIPPENDORFF, Pair, TaskStatistics
-from workspace.phrasing import counted, joined
+from annotation.stats.comparisons import Tested
+from annotation.stats.estimates import ALPHA
+from annotation.stats.measures import LeftOut, any_differ, said_p
+from annotation.stats.raters import FIXED
+from annotation.tasks.base.statistics import ALPHA_OF_KRIPPENDORFF, Pair, TaskStatistics
+from workspace.core.phrasing import counted, joined
 
 MOST_NAMED = 6  # systems, pairs or effects. The tables have the rest.
 CROWD = 20  # subjects. With more, a second test for these raters would be little but a second chance.

@@ -5,9 +5,18 @@ from dataclasses import replace
 from importlib import import_module
 from importlib.util import find_spec
 
-from annotation.analysis.comparisons import Tested
-from annotation.analysis.estimates import Estimate
-from annotation.analysis.measures import (
+from annotation.analysis.notes import (
+    NOT_GIVEN,
+    attempting,
+    not_compared,
+    on_adjusting,
+    on_intervals,
+    on_tests,
+)
+from annotation.analysis.results import Result
+from annotation.stats.comparisons import Tested
+from annotation.stats.estimates import Estimate
+from annotation.stats.measures import (
     DECIMALS,
     Measure,
     any_differ,
@@ -18,18 +27,9 @@ from annotation.analysis.measures import (
     stored_p,
     with_ends,
 )
-from annotation.analysis.notes import (
-    NOT_GIVEN,
-    attempting,
-    not_compared,
-    on_adjusting,
-    on_intervals,
-    on_tests,
-)
-from annotation.analysis.reliability import FEWEST_SHARED
-from annotation.analysis.results import Result
-from annotation.analysis.statistics import ALPHA_OF_KRIPPENDORFF, Effect, Pair
+from annotation.stats.reliability import FEWEST_SHARED
 from annotation.tasks import TASK_KINDS
+from annotation.tasks.base.statistics import ALPHA_OF_KRIPPENDORFF, Effect, Pair
 from workspace.tables.table import Column, Estimated, Table, Value, columns
 
 TEST_COLUMNS = [

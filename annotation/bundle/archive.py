@@ -10,10 +10,10 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 from pydantic import BaseModel, ValidationError
 
-from workspace.errors import InputError
-from workspace.phrasing import listed
-from workspace.tables.files import MAX_BYTES
-from workspace.tables.writing import json_bytes
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed
+from workspace.files.text import MAX_BYTES
+from workspace.tables.formats import json_bytes
 
 FORMAT = 1
 STATISTICS = 2  # raised whenever a release corrects an estimate, an interval or a test

@@ -9,17 +9,17 @@ from pathlib import Path
 from statistics import mean, median
 from typing import IO, Self
 
-from annotation.analysis.judgements import Judged
 from annotation.analysis.replication import Run
 from annotation.analysis.report import Report
 from annotation.analysis.results import TaskResult, results_of, turnout
 from annotation.bundle.archive import Manifest, unpack
-from annotation.design.cells import ABOUT, Cell, Grid, Texts, about_items, grid_of
-from annotation.design.procedure import excluded_items_note
-from annotation.design.spec import SpecError, StudySpec, parse_spec
-from workspace.errors import InputError
-from workspace.tables.files import TextFile, open_bytes, read_text
-from workspace.tables.reading import Row, read_rows
+from annotation.design.grid import ABOUT, Cell, Grid, Texts, about_items, grid_of
+from annotation.spec.procedure import excluded_items_note
+from annotation.spec.study import SpecError, StudySpec, parse_spec
+from annotation.stats.judgements import Judged
+from workspace.core.errors import InputError
+from workspace.files.rows import Row, read_rows
+from workspace.files.text import TextFile, open_bytes, read_text
 
 SPEC, WORDING = "spec.toml", "instructions.toml"
 # Outside ids, completion codes, screening answers and times of day stay out, as they could name a person.

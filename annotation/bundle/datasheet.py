@@ -5,15 +5,15 @@ The numbers are the datasheet's. The headings are short forms of its questions.
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from annotation.analysis.measures import said_p
 from annotation.analysis.methods import describe_inference
 from annotation.analysis.results import TaskResult, by_status
 from annotation.analysis.tables import SIMULATED, reliability
 from annotation.bundle.contents import WORDING, Bundle
-from annotation.design import procedure
-from annotation.design.seats import plan_seat
-from workspace.phrasing import counted, joined
-from workspace.tables.writing import as_markdown
+from annotation.spec import procedure
+from annotation.spec.seat_plan import plan_seat
+from annotation.stats.measures import said_p
+from workspace.core.phrasing import counted, joined
+from workspace.tables.formats import as_markdown
 
 OPEN = "*To be completed by the researcher.*"
 INTRODUCTION = (

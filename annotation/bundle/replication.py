@@ -3,8 +3,8 @@
 from typing import Any
 
 from annotation.bundle.contents import Bundle
-from annotation.design.spec import StudySpec, parse_spec
 from annotation.design.strings import COMMON, default_strings
+from annotation.spec.study import StudySpec, parse_spec
 
 
 def replication_spec(bundle: Bundle, slug: str) -> StudySpec:

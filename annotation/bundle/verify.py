@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from annotation.bundle.archive import STATISTICS
 from annotation.bundle.contents import Bundle, cell_in
-from workspace.phrasing import counted
+from workspace.core.phrasing import counted
+from workspace.tables.formats import write_csv
 from workspace.tables.table import Table
-from workspace.tables.writing import write_csv
 
 MOST_FAULTS = 20
 LAST_DIGIT = 1.5e-4  # which another machine may round the other way

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from math import ceil
 
-from annotation.design.cells import Grid
-from annotation.design.findings import Finding, Level
-from annotation.design.seats import plan_seat
-from annotation.design.spec import StudySpec
-from workspace.phrasing import counted
+from annotation.checks.findings import Finding, Level
+from annotation.design.grid import Grid
+from annotation.spec.seat_plan import plan_seat
+from annotation.spec.study import StudySpec
+from workspace.core.phrasing import counted
 
 
 def coverage(spec: StudySpec, grid: Grid) -> Iterator[Finding]:

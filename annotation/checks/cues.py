@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import regex
 
-from annotation.design.cells import Cell
+from annotation.design.grid import Cell
 
 
 def _pattern(source: str) -> Callable[[str], object]:

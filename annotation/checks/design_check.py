@@ -7,15 +7,15 @@ from statistics import mean
 
 import regex
 
-from annotation.design.cells import Cell, Grid
-from annotation.design.coverage import coverage
-from annotation.design.cues import Cue, find_cues
-from annotation.design.findings import Finding, Level
-from annotation.design.generation import DroppedItem, Generated
-from annotation.design.running import running_findings, unused_strings
-from annotation.design.spec import StudySpec
+from annotation.checks.coverage import coverage
+from annotation.checks.cues import Cue, find_cues
+from annotation.checks.findings import Finding, Level
+from annotation.checks.recruiting import running_findings, unused_strings
+from annotation.design.grid import Cell, Grid
 from annotation.design.strings import COMMON, base_language, default_strings, is_translated, untranslated
-from workspace.phrasing import counted, listed
+from annotation.generation.redraws import DroppedItem, Generated
+from annotation.spec.study import StudySpec
+from workspace.core.phrasing import counted, listed
 
 EXAMPLES = 5
 

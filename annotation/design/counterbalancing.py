@@ -6,7 +6,7 @@ from itertools import combinations
 from math import gcd, lcm
 from random import Random
 
-from annotation.design.cells import Cell, Grid
+from annotation.design.grid import Cell, Grid
 
 TrialPlan = tuple[Cell, ...]  # in display order
 

@@ -11,12 +11,12 @@ from typing import Any, Literal, NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from annotation.design.system_columns import require_one_system, require_only_systems
-from workspace.errors import InputError
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted, listed
 from workspace.fields import MAX_LABEL, MAX_TEXT, Label
-from workspace.phrasing import counted, listed
-from workspace.tables.files import TextFile
-from workspace.tables.reading import Row, columns_of, read_rows
-from workspace.tables.records import key_of
+from workspace.files.headers import key_of
+from workspace.files.rows import Row, columns_of, read_rows
+from workspace.files.text import TextFile
 
 POOLED = "all"  # in tables, the condition that pools the others
 MAX_CELLS = 1_000_000

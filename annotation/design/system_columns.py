@@ -5,8 +5,8 @@ from statistics import median
 
 import regex
 
-from workspace.errors import InputError
-from workspace.phrasing import listed
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed
 
 Columns = Mapping[str, Sequence[str]]  # the filled cells of each column that may be a system
 

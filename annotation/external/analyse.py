@@ -8,26 +8,26 @@ from os import PathLike
 from pathlib import Path, PurePath
 from typing import Any
 
-from annotation.analysis.arguments import EVERY_CRITERION, Pairs, renamed_answers
-from annotation.analysis.columns import Columns
-from annotation.analysis.gathering import Criterion, Gathered
-from annotation.analysis.judgements import Judgements
-from annotation.analysis.percentages import Tally
-from annotation.analysis.platforms import FLAGGED
-from annotation.analysis.raters import RANDOM, RATERS
-from annotation.analysis.reader import KEEP, REPEATS, KindReader, Stated, reader_class
 from annotation.analysis.report import Report
 from annotation.analysis.results import OPTIONAL, by_status
-from annotation.analysis.rows import Source
-from annotation.analysis.statistics import TaskStatistics, statistics_class
-from annotation.design.cells import POOLED
-from annotation.design.checks import near_twins
+from annotation.checks.design_check import near_twins
+from annotation.design.grid import POOLED
+from annotation.external.arguments import EVERY_CRITERION, Pairs, renamed_answers
+from annotation.external.columns import Columns
+from annotation.external.criteria import Criterion, Gathered
+from annotation.external.platforms import FLAGGED
+from annotation.external.rows import Source
+from annotation.stats.judgements import Judgements
+from annotation.stats.percentages import Tally
+from annotation.stats.raters import RANDOM, RATERS
 from annotation.tasks import TASK_KINDS
-from annotation.tasks.kind import TaskKind
-from annotation.tasks.rating.scoring import SCALES
-from workspace.errors import InputError
-from workspace.phrasing import counted, listed, suggestion
-from workspace.tables.files import TextFile, open_text
+from annotation.tasks.base.kind import TaskKind
+from annotation.tasks.base.reader import KEEP, REPEATS, KindReader, Stated, reader_class
+from annotation.tasks.base.statistics import TaskStatistics, statistics_class
+from annotation.tasks.rating.kind import SCALES
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted, listed, suggestion
+from workspace.files.text import TextFile, open_text
 from workspace.tables.table import Value
 
 MOST_COUNTS = 200_000  # rows of the counts table

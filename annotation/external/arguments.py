@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from annotation.tasks.rating.scoring import read_ends
-from workspace.errors import InputError
+from annotation.tasks.rating.kind import read_ends
+from workspace.core.errors import InputError
 
 Pairs = Mapping[Any, Any]  # each name has a value, or a list of them
 EVERY_CRITERION = ""

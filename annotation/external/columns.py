@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from annotation.analysis.arguments import Pairs, values_by_name
-from annotation.analysis.platforms import Derived, FileCells, Platform
-from workspace.errors import InputError
-from workspace.phrasing import counted, listed, suggestion
+from annotation.external.arguments import Pairs, values_by_name
+from annotation.external.platforms import Derived, FileCells, Platform
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted, listed, suggestion
 
 FURTHER = ("condition", "criterion", "trial", "position", "status", "task", "machine_answer", "simulated")
 CONSTANT = "="  # before a value that is in no cell

@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from functools import cache
 from shlex import quote
 
-from annotation.analysis.arguments import plain
-from annotation.analysis.judgements import Judged
-from annotation.analysis.reader import Answers, Cells, KindReader
 from annotation.analysis.results import COUNTED, STATUSES
-from annotation.analysis.rows import Source
-from annotation.design.cells import POOLED
-from annotation.design.task_spec import OVERALL
+from annotation.design.grid import POOLED
+from annotation.external.arguments import plain
+from annotation.external.rows import Source
+from annotation.spec.task import OVERALL
+from annotation.stats.judgements import Judged
 from annotation.tasks import TASK_KINDS
-from workspace.errors import InputError
-from workspace.phrasing import listed, suggestion
-from workspace.tables.reading import Row
+from annotation.tasks.base.reader import Answers, Cells, KindReader
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed, suggestion
+from workspace.files.rows import Row
 
 MOST_LEVELS = 200  # systems, conditions or criteria
 

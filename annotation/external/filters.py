@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from annotation.analysis.arguments import plain
-from workspace.errors import InputError
-from workspace.phrasing import joined, listed
+from annotation.external.arguments import plain
+from workspace.core.errors import InputError
+from workspace.core.phrasing import joined, listed
 
 
 class Filter:

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
-from annotation.analysis.arguments import as_text, plain
-from workspace.phrasing import listed
-from workspace.tables.records import key_of
+from annotation.external.arguments import as_text, plain
+from workspace.core.phrasing import listed
+from workspace.files.headers import key_of
 
 REJECTED, PREVIEW, SPAM, UNFINISHED = "rejected", "preview", "spam", "unfinished"
 FLAGGED = [REJECTED, PREVIEW, SPAM]  # statuses that only a platform gives

@@ -5,19 +5,19 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
-from annotation.analysis.arguments import Pairs, as_text, values_by_name
-from annotation.analysis.columns import Columns
-from annotation.analysis.filters import Filter, described
-from annotation.analysis.judgements import Judged
-from annotation.analysis.platforms import TELLING, platform_of
-from annotation.analysis.reader import Cells
-from annotation.design.cells import POOLED, check_size
-from workspace.errors import InputError
+from annotation.design.grid import POOLED, check_size
+from annotation.external.arguments import Pairs, as_text, values_by_name
+from annotation.external.columns import Columns
+from annotation.external.filters import Filter, described
+from annotation.external.platforms import TELLING, platform_of
+from annotation.stats.judgements import Judged
+from annotation.tasks.base.reader import Cells
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted, joined, listed
 from workspace.fields import MAX_LABEL
-from workspace.phrasing import counted, joined, listed
-from workspace.tables.files import TextFile
-from workspace.tables.reading import JSONL_SUFFIXES, Row, opening, read_rows
-from workspace.tables.records import key_of
+from workspace.files.headers import key_of
+from workspace.files.rows import JSONL_SUFFIXES, Row, opening, read_rows
+from workspace.files.text import TextFile
 
 POSITION = re.compile(r"(\d{1,3})(?:[.,]0*)?", re.ASCII)
 FIRST_ROWS = 100  # that tell which platform wrote a file

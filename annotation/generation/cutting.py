@@ -9,7 +9,7 @@ import regex
 from annotation.design.factors import Design
 from modeling.text.continuation import Continuation
 from modeling.text.documents import INVISIBLE
-from workspace.tables.files import GARBLED
+from workspace.files.text import GARBLED
 
 UNITS = {
     "words": regex.compile(r"\S+"),

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from annotation.design.cutting import cut
 from annotation.design.factors import Design
-from workspace.phrasing import counted
+from annotation.generation.cutting import cut
+from workspace.core.phrasing import counted
+from workspace.tables.formats import FORMATS
 from workspace.tables.table import Table, columns
-from workspace.tables.writing import FORMATS
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import compress
 
-from annotation.design.cutting import Fault, accept, cut, is_settled
 from annotation.design.factors import Design
+from annotation.generation.cutting import Fault, accept, cut, is_settled
 from modeling.text.continuation import Continuation, Request
-from workspace.errors import InputError
-from workspace.phrasing import counted, joined
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted, joined
 
 Report = Callable[[str, int, int], None]  # activity, done, total
 NOT_SUPPLIED = "had no continuation in its file"

@@ -5,11 +5,11 @@ from random import Random
 
 import regex
 
-from annotation.design.cutting import Fault, accept, cut, split
 from annotation.design.factors import Design
+from annotation.generation.cutting import Fault, accept, cut, split
 from modeling.text.continuation import Continuation
-from workspace.errors import InputError
-from workspace.phrasing import counted
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted
 
 FEWEST_SPARES = 50
 LIST_MARKS = ("-", "*", "•")  # an entry in a list is seldom a whole sentence

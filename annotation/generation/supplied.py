@@ -7,20 +7,20 @@ from typing import NamedTuple
 
 import regex
 
-from annotation.design.cells import check_size
-from annotation.design.cutting import Fault
-from annotation.design.generation import Completer, complete_items
-from annotation.design.items import words_of
-from annotation.design.prompts import Prompts
+from annotation.design.grid import check_size
+from annotation.generation.cutting import Fault
+from annotation.generation.prompts import Prompts
+from annotation.generation.redraws import Completer, complete_items
+from annotation.generation.sentences import words_of
 from modeling.text.continuation import Continuation, Request
-from workspace.errors import InputError
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted
 from workspace.fields import MAX_TEXT
-from workspace.phrasing import counted
-from workspace.tables.files import TextFile
+from workspace.files.rows import read_rows
+from workspace.files.text import TextFile
+from workspace.tables.formats import write_jsonl
 from workspace.tables.formulas import unguard
-from workspace.tables.reading import read_rows
 from workspace.tables.table import Table, columns
-from workspace.tables.writing import write_jsonl
 
 COLUMNS = ("prompt", "continuation")
 MAX_DRAWS = 1_000_000

@@ -14,6 +14,7 @@ from annotation.models.studies import (
     new_token,
 )
 from annotation.models.subjects import (
+    BROWSER_DIGITS,
     INCLUDED,
     Arrivals,
     Consent,
@@ -26,6 +27,7 @@ from annotation.models.subjects import (
 )
 
 __all__ = [
+    "BROWSER_DIGITS",
     "INCLUDED",
     "Arrivals",
     "Build",

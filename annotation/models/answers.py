@@ -2,9 +2,9 @@
 
 from django.db import models
 
-from annotation.design.task_spec import OVERALL
 from annotation.models.studies import Stimulus
 from annotation.models.subjects import Subject
+from annotation.spec.task import OVERALL
 
 
 class CheckAnswer(models.Model):

@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from django.db import models
 
-from annotation.design.cells import Grid
-from annotation.design.spec import StudySpec
+from annotation.design.grid import Grid
+from annotation.spec.study import StudySpec
 from modeling.models import Corpus, TrainedModel
 from worker.models import Job
 from workspace.models import TeamOwned

@@ -3,8 +3,10 @@
 from django.db import models
 from django.db.models import Case, OuterRef, Q, Subquery, Value, When
 
-from annotation.design.platforms import Origin
 from annotation.models.studies import Seat, Study, new_token
+from annotation.spec.platforms import Origin
+
+BROWSER_DIGITS = 16  # the first half of a token stays when a computer is handed on
 
 
 class SubjectStatus(models.TextChoices):
@@ -49,6 +51,10 @@ class Person(models.Model):
 
     class Meta:
         abstract = True
+
+    @property
+    def browser(self) -> str:
+        return self.token[:BROWSER_DIGITS]
 
     @property
     def origin(self) -> Origin:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
-from annotation.analysis.assumptions import Assumptions
-from annotation.analysis.crossed import Floats
+from annotation.power.assumptions import Assumptions
+from annotation.stats.clustered import Floats
 
 NOISE = 1.7
 LOGISTIC_SCALE = 3**0.5 / np.pi  # at a standard deviation of 1

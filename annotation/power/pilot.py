@@ -7,13 +7,13 @@ from itertools import combinations
 import numpy as np
 import scipy
 
-from annotation.analysis.contests import Contests
-from annotation.analysis.estimates import TOO_FEW
-from annotation.analysis.latent import NOISE
-from annotation.analysis.measures import LeftOut
-from annotation.analysis.mixed.design import ITEM, SUBJECT
-from annotation.analysis.mixed.scores import ScoreModel
-from annotation.analysis.statistics import TaskStatistics
+from annotation.power.latent import NOISE
+from annotation.stats.estimates import TOO_FEW
+from annotation.stats.measures import LeftOut
+from annotation.stats.mixed.design import ITEM, SUBJECT
+from annotation.stats.mixed.scores import ScoreModel
+from annotation.tasks.base.contests import Contests
+from annotation.tasks.base.statistics import TaskStatistics
 
 MOST_SHARED = 0.9  # of the variance, for subjects and items together
 

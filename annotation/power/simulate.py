@@ -12,22 +12,22 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from annotation.analysis.assumptions import Assumptions
-from annotation.analysis.crossed import Floats, numbered
-from annotation.analysis.estimates import ALPHA
-from annotation.analysis.judgements import Judgements
-from annotation.analysis.latent import Latent, Moments
-from annotation.analysis.measures import LeftOut
-from annotation.analysis.mixed.design import ITEM, SUBJECT, Design, Term, crossed_terms, distinct, indicators
-from annotation.analysis.mixed.duels import Duels
-from annotation.analysis.mixed.layout import Layout, units_in
-from annotation.analysis.mixed.means import Means, most_degrees, too_few
-from annotation.analysis.mixed.reml import model_at
-from annotation.analysis.raters import FIXED
-from annotation.analysis.statistics import statistics_class
-from annotation.design.cells import Grid
-from annotation.design.seats import plan_seat
-from annotation.design.spec import StudySpec, TaskSpec
+from annotation.design.grid import Grid
+from annotation.power.assumptions import Assumptions
+from annotation.power.latent import Latent, Moments
+from annotation.spec.seat_plan import plan_seat
+from annotation.spec.study import StudySpec, TaskSpec
+from annotation.stats.clustered import Floats, numbered
+from annotation.stats.estimates import ALPHA
+from annotation.stats.judgements import Judgements
+from annotation.stats.measures import LeftOut
+from annotation.stats.mixed.design import ITEM, SUBJECT, Design, Term, crossed_terms, distinct, indicators
+from annotation.stats.mixed.duels import Duels
+from annotation.stats.mixed.layout import Layout, units_in
+from annotation.stats.mixed.means import Means, most_degrees, too_few
+from annotation.stats.mixed.reml import model_at
+from annotation.stats.raters import FIXED
+from annotation.tasks.base.statistics import statistics_class
 
 RUNS = 4000
 MOST_FOLLOWED = 5  # systems, for which Holm's steps are taken. Among more, they seldom change anything.

@@ -3,17 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from annotation.analysis.assumptions import OPENING_MINUTES, SECONDS_PER_TEXT, Assumptions
-from annotation.analysis.measures import LeftOut
 from annotation.analysis.notes import attempting
-from annotation.analysis.power import QUICK, THOROUGH, Simulation, subjects_for
-from annotation.analysis.raters import RATERS
-from annotation.analysis.statistics import statistics_class
-from annotation.design.cells import Grid
-from annotation.design.checks import Finding, Level
-from annotation.design.seats import plan_seat
-from annotation.design.spec import StudySpec, TaskSpec
-from workspace.phrasing import counted, rounded
+from annotation.checks.design_check import Finding, Level
+from annotation.design.grid import Grid
+from annotation.power.assumptions import OPENING_MINUTES, SECONDS_PER_TEXT, Assumptions
+from annotation.power.simulate import QUICK, THOROUGH, Simulation, subjects_for
+from annotation.spec.seat_plan import plan_seat
+from annotation.spec.study import StudySpec, TaskSpec
+from annotation.stats.measures import LeftOut
+from annotation.stats.raters import RATERS
+from annotation.tasks.base.statistics import statistics_class
+from workspace.core.phrasing import counted, rounded
 from workspace.tables.table import Table, Value, columns
 
 

@@ -3,22 +3,22 @@
 from collections.abc import Callable, Collection
 
 from annotation.analysis import tables
-from annotation.analysis.raters import RANDOM
 from annotation.analysis.report import tables_of_task
-from annotation.design.cells import ABOUT, About, Cell
-from annotation.items import versions_of
-from annotation.judgements import judgements_table
+from annotation.design.grid import ABOUT, About, Cell
 from annotation.models import Build, Study, Trial
-from annotation.participation import (
+from annotation.reports.judgements import judgements_table
+from annotation.reports.results import report_of
+from annotation.reports.subjects import (
     changes_table,
     checks_table,
     consents_table,
     screening_table,
     subjects_table,
 )
-from annotation.redaction import with_reasons
-from annotation.results import report_of
-from annotation.stimuli import about_items, require_built, stimuli_by_cell
+from annotation.stats.raters import RANDOM
+from annotation.stimuli.items import versions_of
+from annotation.stimuli.store import about_items, require_built, stimuli_by_cell
+from annotation.studies.redaction import with_reasons
 from annotation.tasks import TASK_KINDS
 from workspace.tables.table import Column, Table, Value, columns
 

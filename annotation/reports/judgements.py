@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from django.db.models import Count, Max
 
-from annotation.design.cells import About
+from annotation.design.grid import About
 from annotation.models import Judgement, Study, Subject, SubjectStatus
-from annotation.participation import time_of, withdrawn_note
-from annotation.precedence import give_way
-from annotation.stimuli import about_items
-from workspace.phrasing import counted
+from annotation.reports.subjects import time_of, withdrawn_note
+from annotation.stimuli.store import about_items
+from workspace.core.phrasing import counted
+from workspace.core.thread_priority import give_way
 from workspace.tables.table import StreamedRows, Table, Value, columns
 
 TRIALS_PER_QUERY = 200  # short queries hold no snapshot open, and leave gaps for subjects' requests

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Any
 
-from annotation.admission import seats_by_answer
-from annotation.design.quality import FLAGS
 from annotation.models import Study
-from annotation.participation import subjects_in, tenths, with_conduct
-from annotation.seating import idle_since
-from workspace.phrasing import rounded
+from annotation.reports.subjects import subjects_in, tenths, with_conduct
+from annotation.spec.quality import FLAGS
+from annotation.subjects.admission import seats_by_answer
+from annotation.subjects.seating import idle_since
+from workspace.core.phrasing import rounded
 from workspace.tables.table import Table, Value, columns
 
 MOST_LISTED = 200

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from annotation.analysis.assumptions import Assumptions, seconds_per_text
-from annotation.analysis.measures import LeftOut
-from annotation.analysis.pilot import variances_in
-from annotation.analysis.planning import Plan, power_findings
 from annotation.bundle.contents import Bundle
-from annotation.design.checks import DesignCheck, Level
+from annotation.checks.design_check import DesignCheck, Level
 from annotation.models import Stimulus, Study
-from annotation.stimuli import check_study, require_built
-from workspace.errors import InputError
-from workspace.phrasing import joined
+from annotation.power.assumptions import Assumptions, seconds_per_text
+from annotation.power.pilot import variances_in
+from annotation.power.table import Plan, power_findings
+from annotation.stats.measures import LeftOut
+from annotation.stimuli.store import check_study, require_built
+from workspace.core.errors import InputError
+from workspace.core.phrasing import joined
 
 SAMPLED_TEXTS = 10_000
 

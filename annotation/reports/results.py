@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from annotation.analysis import results
 from annotation.analysis.methods import describe_design
-from annotation.analysis.raters import RANDOM
 from annotation.analysis.report import Report
 from annotation.analysis.results import TaskResult, results_of, turnout
-from annotation.design.procedure import excluded_items_note, procedure
 from annotation.models import Generation, Judgement, Study, Subject
-from annotation.stimuli import about_items, require_built
-from workspace.errors import InputError
-from workspace.phrasing import counted, listed
+from annotation.spec.procedure import excluded_items_note, procedure
+from annotation.stats.raters import RANDOM
+from annotation.stimuli.store import about_items, require_built
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted, listed
 
 OPTIONAL = results.OPTIONAL
 

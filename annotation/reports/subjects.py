@@ -3,12 +3,11 @@
 from datetime import datetime
 from typing import Any
 
-from annotation.browsers import browser_in
-from annotation.conduct import conduct_of
-from annotation.design.platforms import INVITED
-from annotation.leaving import exit_of, outcome_of
 from annotation.models import CheckAnswer, Person, Study, Subject
-from workspace.phrasing import counted, rounded
+from annotation.spec.platforms import INVITED
+from annotation.subjects.outcomes import exit_of, outcome_of
+from annotation.subjects.quality_flags import conduct_of
+from workspace.core.phrasing import counted, rounded
 from workspace.tables.table import Table, Value, columns
 
 
@@ -134,8 +133,8 @@ def _earlier_in_the_same_browser(people: list[Person]) -> dict[Person, str]:
     """Give the label of whoever used each person's browser first: a lab's computer, or a second go."""
     first: dict[str, Person] = {}
     for person in sorted(people, key=lambda person: person.consented_at):
-        first.setdefault(browser_in(person.token), person)
-    return {one: str(other) for one in people if (other := first[browser_in(one.token)]) is not one}
+        first.setdefault(person.browser, person)
+    return {one: str(other) for one in people if (other := first[one.browser]) is not one}
 
 
 def payments_table(study: Study) -> Table:

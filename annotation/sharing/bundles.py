@@ -10,21 +10,21 @@ from pathlib import Path
 import tomli_w
 from django.utils import timezone
 
-from annotation.analysis.assumptions import Assumptions
 from annotation.analysis.figures import PLOTS
-from annotation.analysis.planning import power_findings
-from annotation.analysis.raters import RANDOM
 from annotation.analysis.tables import as_simulated
 from annotation.bundle.archive import STATISTICS, Manifest, pack
 from annotation.bundle.contents import COLUMNS, FURTHER, SPEC, WORDING, Bundle
 from annotation.bundle.datasheet import datasheet
-from annotation.bundle.repeating import replication_spec
-from annotation.bundle.verifying import table_path
-from annotation.definition import create_study, find_study, free_slug
-from annotation.exports import seats_table, stimuli_table, systems_table
-from annotation.judgements import judgements_of
+from annotation.bundle.replication import replication_spec
+from annotation.bundle.verify import table_path
 from annotation.models import Study
-from annotation.participation import (
+from annotation.power.assumptions import Assumptions
+from annotation.power.table import power_findings
+from annotation.reports.exports import seats_table, stimuli_table, systems_table
+from annotation.reports.judgements import judgements_of
+from annotation.reports.power import plans_for
+from annotation.reports.results import describe
+from annotation.reports.subjects import (
     changes_table,
     checks_of,
     consents_table,
@@ -32,15 +32,15 @@ from annotation.participation import (
     subjects_of,
     with_conduct,
 )
-from annotation.planning import plans_for
-from annotation.publishing import public_copy, without_barred_studies, without_codes
-from annotation.redaction import with_reasons
-from annotation.results import describe
-from annotation.spec_files import published_spec
-from workspace.errors import InputError
+from annotation.sharing.public_copy import public_copy, without_barred_studies, without_codes
+from annotation.sharing.spec_files import published_spec
+from annotation.stats.raters import RANDOM
+from annotation.studies.drafts import create_study, find_study, free_slug
+from annotation.studies.redaction import with_reasons
+from workspace.core.errors import InputError
 from workspace.models import Team
+from workspace.tables.formats import write_csv
 from workspace.tables.table import Table, columns
-from workspace.tables.writing import write_csv
 
 LIBRARIES = ("evalplatform", "numpy", "scipy", "matplotlib", "django")
 

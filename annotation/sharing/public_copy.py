@@ -8,9 +8,9 @@ from typing import Any
 
 from django.db.models import F
 
-from annotation.design.platforms import shared_code
-from annotation.design.recruiting import Outcome
 from annotation.models import Study
+from annotation.spec.platforms import shared_code
+from annotation.spec.recruiting import Outcome
 from workspace.tables.table import Table
 
 ORDINARY = re.compile(r".{0,3}|[A-Z]?[a-z]+")  # such a code is more likely a plain word or number in a text

@@ -10,22 +10,22 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from annotation.continuations import store_supplied, supplied_to
-from annotation.definition import create_study, delete_study, require_free_slug
-from annotation.design.cells import read_stimuli
-from annotation.design.spec import SpecError, StudySpec, parse_spec
-from annotation.design.spec_text import as_toml, without_empty
-from annotation.design.supplied import Supplied, read_continuations
-from annotation.exports import build_table, export_name
+from annotation.design.grid import read_stimuli
+from annotation.generation.supplied import Supplied, read_continuations
 from annotation.models import Study
+from annotation.reports.exports import build_table, export_name
+from annotation.spec.study import SpecError, StudySpec, parse_spec
+from annotation.spec.toml import as_toml, without_empty
+from annotation.stimuli.continuations import store_supplied, supplied_to
+from annotation.studies.drafts import create_study, delete_study, require_free_slug
 from modeling.corpora import corpus_at
-from modeling.trained.references import Reference
-from workspace.errors import InputError
+from modeling.training.references import Reference
+from workspace.core.errors import InputError
+from workspace.files.outputs import check_output, writing
+from workspace.files.text import open_bytes, open_text, read_text
 from workspace.models import Team
-from workspace.outputs import check_output, writing
-from workspace.storage import open_stored, write_out
-from workspace.tables.files import open_bytes, open_text, read_text
-from workspace.tables.writing import write_csv
+from workspace.storage.folders import open_stored, write_out
+from workspace.tables.formats import write_csv
 
 LANGUAGE = re.compile(rb"""^\s*language\s*=\s*["']([\w-]+)""", re.MULTILINE)
 

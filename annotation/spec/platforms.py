@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hashlib import sha256
 from urllib.parse import quote
 
-from annotation.design.recruiting import Outcome, Recruiting
+from annotation.spec.recruiting import Outcome, Recruiting
 
 CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"  # without those that look alike
 OUTSIDE_ID = re.compile(r"[A-Za-z0-9][\w.@+-]{0,99}", re.ASCII)

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from annotation.design.quality import Quality
-from annotation.design.spec import StudySpec
-from workspace.phrasing import counted, joined, listed, with_stop
+from annotation.spec.quality import Quality
+from annotation.spec.study import StudySpec
+from workspace.core.phrasing import counted, joined, listed, with_stop
 
 
 def excluded_items_note(items: Sequence[str]) -> tuple[str, ...]:

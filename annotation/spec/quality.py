@@ -8,9 +8,9 @@ from typing import Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
-from annotation.design.questions import Question, require_among
+from annotation.spec.questions import Question, require_among
+from workspace.core.phrasing import counted
 from workspace.fields import Label, SpecPart
-from workspace.phrasing import counted
 
 Flag = Literal["too_fast", "same_answer", "failed_checks"]
 FLAGS: tuple[Flag, ...] = get_args(Flag)

@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import Field, field_validator, model_validator
 
+from workspace.core.phrasing import suggestion
 from workspace.fields import Label, SpecPart, Text
-from workspace.phrasing import suggestion
 
 
 def require_among(given: Iterable[str], known: Collection[str], what: str) -> None:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
-from annotation.design.cells import Grid
 from annotation.design.counterbalancing import TrialPlan
-from annotation.design.spec import StudySpec, TaskSpec
+from annotation.design.grid import Grid
+from annotation.spec.study import StudySpec, TaskSpec
 
 
 @dataclass(frozen=True)

@@ -6,17 +6,17 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
-from annotation.design.cells import MAX_CELLS, About, EmptyTexts, Grid
 from annotation.design.factors import Design
-from annotation.design.quality import Quality
-from annotation.design.recruiting import Recruiting
+from annotation.design.grid import MAX_CELLS, About, EmptyTexts, Grid
 from annotation.design.strings import COMMON, default_strings
-from annotation.design.task_spec import WITH_OPTIONS, AnyTask, Criterion, TaskSpec, known_strings
+from annotation.spec.quality import Quality
+from annotation.spec.recruiting import Recruiting
+from annotation.spec.task import WITH_OPTIONS, AnyTask, Criterion, TaskSpec, known_strings
 from annotation.systems import SYSTEM_KINDS, AnySystem
-from workspace.errors import InputError
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed, suggestion
 from workspace.fields import Label, SpecPart, Text
-from workspace.phrasing import listed, suggestion
-from workspace.tables.records import key_of
+from workspace.files.headers import key_of
 
 MAX_TRIALS = 2_000_000
 

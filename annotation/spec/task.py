@@ -5,9 +5,9 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator, model_validator
 
 from annotation.tasks import TASK_KINDS
-from annotation.tasks.kind import TaskKind
+from annotation.tasks.base.kind import TaskKind
+from workspace.core.phrasing import listed, suggestion
 from workspace.fields import Label, SpecPart, Text
-from workspace.phrasing import listed, suggestion
 
 OVERALL = "overall"  # the criterion of a task that names none
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from string import ascii_lowercase
 from typing import TypeVar
 
-from annotation.analysis.estimates import ALPHA, Estimate
+from annotation.stats.estimates import ALPHA, Estimate
 from modeling.classifiers.analysis.statistics import holm
 
 Key = TypeVar("Key")

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from annotation.analysis.crossed import Floats, Integers
+from annotation.stats.clustered import Floats, Integers
 
 ALPHA = 0.05
 MOST_COMPARED = 50  # systems

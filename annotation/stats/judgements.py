@@ -7,8 +7,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from annotation.analysis.crossed import Floats, Integers, combined
-from annotation.analysis.estimates import Observations
+from annotation.stats.clustered import Floats, Integers, combined
+from annotation.stats.estimates import Observations
 
 
 class Judged(NamedTuple):

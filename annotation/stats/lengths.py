@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import combinations
 
-from annotation.analysis.measures import LeftOut
+from annotation.stats.measures import LeftOut
 
 Weights = dict[str, float]
 

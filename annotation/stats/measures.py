@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from annotation.analysis.estimates import Estimate
-from workspace.phrasing import rounded
+from annotation.stats.estimates import Estimate
+from workspace.core.phrasing import rounded
 from workspace.tables.table import Column, Estimated, Rounded
 
 DECIMALS = 4  # in files for programs

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import scipy  # loads each part on first use, so commands start quickly
 
-from annotation.analysis.crossed import NOTHING, Floats, GroupMeans, Uncertainty, combined
-from annotation.analysis.estimates import ALPHA, Estimate, Observations
+from annotation.stats.clustered import NOTHING, Floats, GroupMeans, Uncertainty, combined
+from annotation.stats.estimates import ALPHA, Estimate, Observations
 
 MOST_ROOM = 2
 ROUNDS = 12  # in which the ends of a share's interval settle

@@ -2,7 +2,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
 
-from annotation.design.cells import POOLED
+from annotation.design.grid import POOLED
 
 
 @dataclass(frozen=True)

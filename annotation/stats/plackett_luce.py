@@ -6,8 +6,8 @@ A ranking is a series of choices: each text is chosen from those that are not ra
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from annotation.analysis.crossed import Floats, combined
-from annotation.analysis.measures import LeftOut
+from annotation.stats.clustered import Floats, combined
+from annotation.stats.measures import LeftOut
 
 TOLERANCE = 1e-10
 MOST_STEPS = 200

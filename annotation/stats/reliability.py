@@ -5,8 +5,8 @@ Agreeing with oneself is no agreement, so a subject's repeats of a unit count as
 
 import numpy as np
 
-from annotation.analysis.crossed import NOTHING, Floats, Integers, combined, numbered, summed
-from annotation.analysis.measures import LeftOut
+from annotation.stats.clustered import NOTHING, Floats, Integers, combined, numbered, summed
+from annotation.stats.measures import LeftOut
 
 NO_OVERLAP = "no text was judged by two subjects"
 FEWEST_SHARED = 5  # texts, for one subject's correlation

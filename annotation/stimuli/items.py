@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from annotation.design.cutting import cut
+from annotation.generation.cutting import cut
 from annotation.models import Item, Study
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 from workspace.tables.table import Table, columns
 
 

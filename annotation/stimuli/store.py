@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from annotation.continuations import Waiting, awaited, copy_continuations, forget_prompts, has_prompts
-from annotation.design.cells import About, Cell, grid_of
-from annotation.design.checks import DesignCheck, check_design
-from annotation.design.cutting import cut
-from annotation.design.generation import CompleteItem, DroppedItem, Generated
+from annotation.checks.design_check import DesignCheck, check_design
+from annotation.design.grid import About, Cell, grid_of
+from annotation.generation.cutting import cut
+from annotation.generation.redraws import CompleteItem, DroppedItem, Generated
 from annotation.models import Build, Generation, Item, Stimulus, Study
-from workspace.errors import InputError
+from annotation.stimuli.continuations import Waiting, awaited, copy_continuations, forget_prompts, has_prompts
+from workspace.core.errors import InputError
 
 BATCH = 2000
 

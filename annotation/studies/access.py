@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
-from annotation.design.spec import StudySpec, parse_spec
 from annotation.models import Study
+from annotation.spec.study import StudySpec, parse_spec
 from modeling.models import Corpus, TrainedModel
-from modeling.trained.allowed import check_model
-from workspace.errors import InputError
-from workspace.scopes import Scope
+from modeling.training.access import check_model
+from workspace.core.errors import InputError
+from workspace.teams.scopes import Scope
 
 
 def within(scope: Scope, spec: StudySpec, study: Study | None) -> StudySpec:

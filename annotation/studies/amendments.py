@@ -5,20 +5,19 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 
-from annotation.admission import follow_platform
-from annotation.changes import log, publishable
-from annotation.definition import locked, require_barred_studies, update_study
-from annotation.design.coverage import coverage
-from annotation.design.recruiting import Recruiting
-from annotation.design.seats import plan_seat
-from annotation.design.spec import StudySpec, TaskSpec, parse_spec
-from annotation.items import find_item
-from annotation.lifecycle import store_seats
+from annotation.checks.coverage import coverage
 from annotation.models import Study
-from workspace.errors import InputError
-from workspace.phrasing import counted, listed, suggestion
+from annotation.spec.recruiting import Recruiting
+from annotation.spec.seat_plan import plan_seat
+from annotation.spec.study import StudySpec, TaskSpec, parse_spec
+from annotation.stimuli.items import find_item
+from annotation.studies.change_log import log, publishable
+from annotation.studies.drafts import locked, require_barred_studies, update_study
+from annotation.studies.lifecycle import store_seats
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted, listed, suggestion
 
 CONSENT, INSTRUCTIONS = "consent_text", "instructions"
 # What may still be set in [recruiting], besides quotas. The rest decides what subjects do, or who counts.
@@ -189,7 +188,7 @@ def set_running(study: Study, parts: Mapping[str, Any], by: str = "") -> None:
                 f"These can change: {listed([*AMENDABLE, 'quotas'], 99)}."
             )
         require_barred_studies(study, new)
-        follow_platform(study, old.recruiting, new.recruiting)
+        _follow_platform(study, old.recruiting, new.recruiting)
         _store(study, new.as_data())
         was = _amendable(old.recruiting)
         for key, value in _amendable(new.recruiting).items():
@@ -241,3 +240,21 @@ def _said(value: Any) -> str:
         if isinstance(value, str | None)
         else json.dumps(value, ensure_ascii=False, sort_keys=True)
     )
+
+
+def _follow_platform(study: Study, old: Recruiting, new: Recruiting) -> None:
+    """Keep those who came by the study's own parameter known, when the parameter's platform is changed."""
+    if not old.id_parameter or old.id_parameter != new.id_parameter or old.platform == new.platform:
+        return
+    came = [people.filter(platform=old.platform) for people in (study.subjects, study.screened_out)]
+    refusal = InputError(
+        f'The platform can\'t change: people from "{old.platform}" would no longer be known.'
+    )
+    # Those of a named platform may have come by its usual parameter, which stays that platform's.
+    if old.platform != "other" and any(came):
+        raise refusal
+    try:
+        for people in came:
+            people.update(platform=new.platform)
+    except IntegrityError as error:  # one id has come by both parameters
+        raise refusal from error

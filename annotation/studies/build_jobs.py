@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from annotation import continuations
-from annotation.definition import locked_draft, require_draft
-from annotation.design.supplied import Supplied
+from annotation.generation.supplied import Supplied
 from annotation.models import Item, Study
-from annotation.stimuli import clear_stimuli, require_supplied
+from annotation.stimuli import continuations
+from annotation.stimuli.store import clear_stimuli, require_supplied
+from annotation.studies.drafts import locked_draft, require_draft
 from worker.models import Job, Queue
 from worker.queueing import enqueue
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 BUILD = "annotation.build"
 DRAW = "annotation.draw"

@@ -1,9 +1,9 @@
 """The log of what was done to a study after it opened."""
 
-from annotation.design.cells import check_size
+from annotation.design.grid import check_size
 from annotation.models import Change, Study
-from annotation.redaction import Redactor
-from workspace.tables.files import check_storable
+from annotation.studies.redaction import Redactor
+from workspace.files.text import check_storable
 
 RULE, SUBJECT = "rule", "subject"  # who made a change, if no researcher did
 MAX_REASON = 1000

@@ -6,17 +6,17 @@ from itertools import count
 
 from django.db import IntegrityError, transaction
 
-from annotation.design.cells import Cell, check_size, grid_of
-from annotation.design.spec import StudySpec, parse_spec
+from annotation.design.grid import Cell, check_size, grid_of
 from annotation.models import Item, Study
-from annotation.stimuli import about_items, clear_stimuli, copy_stimuli, store_ready_made
-from annotation.trained import trained_in, with_held_out
+from annotation.spec.study import StudySpec, parse_spec
+from annotation.stimuli.store import about_items, clear_stimuli, copy_stimuli, store_ready_made
+from annotation.studies.trained_models import trained_in, with_held_out
 from modeling.corpora import find_corpus
 from worker.queueing import cancel
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 from workspace.fields import MAX_TEXT
+from workspace.files.text import check_storable
 from workspace.models import Team
-from workspace.tables.files import check_storable
 
 
 def find_study(slug: str) -> Study:

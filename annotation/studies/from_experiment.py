@@ -5,14 +5,14 @@ from random import Random
 
 from pydantic import Field
 
-from annotation.definition import create_study, free_slug
-from annotation.design.cells import POOLED, About, Cell, Texts
-from annotation.design.spec import parse_spec
+from annotation.design.grid import POOLED, About, Cell, Texts
 from annotation.models import Study
+from annotation.spec.study import parse_spec
+from annotation.studies.drafts import create_study, free_slug
 from modeling.classifiers.data.texts import by_class
 from modeling.identification.results import results_of
 from modeling.models import Experiment
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 from workspace.fields import MAX_LABEL, MAX_TEXT, Label, SpecPart, Text
 
 

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from django.db.models import Max
 from django.utils import timezone
 
-from annotation.addresses import forget_arrivals
-from annotation.definition import locked, locked_draft
-from annotation.design.seats import SeatPlan, plan_seats
 from annotation.models import Seat, Study, Trial
-from annotation.stimuli import BATCH, check_study, stimuli_by_cell
-from workspace.errors import InputError
+from annotation.spec.seat_plan import SeatPlan, plan_seats
+from annotation.stimuli.store import BATCH, check_study, stimuli_by_cell
+from annotation.studies.drafts import locked, locked_draft
+from annotation.studies.rate_limit import forget_arrivals
+from workspace.core.errors import InputError
 
 
 def open_study(study: Study) -> None:

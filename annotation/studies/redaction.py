@@ -8,9 +8,9 @@ from dataclasses import replace
 from functools import cached_property
 from typing import get_args
 
-from annotation.design.platforms import INVITED
-from annotation.design.quality import Flag
 from annotation.models import Invitation, ScreenedOut, Study, Subject
+from annotation.spec.platforms import INVITED
+from annotation.spec.quality import Flag
 from workspace.tables.table import Table
 
 IDS = ("outside_id", "submission")

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from annotation.design.spec import SpecError, StudySpec
+from annotation.spec.study import SpecError, StudySpec
 from modeling.lm.settings import KINDS, ChainSettings
 from modeling.models import TrainedModel
 

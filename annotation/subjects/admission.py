@@ -3,17 +3,15 @@
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
-from django.db import IntegrityError
 from django.db.models import Q
 from django.utils import timezone
 
-from annotation import seating
-from annotation.definition import locked
-from annotation.design.platforms import INVITATION, INVITED, BrokenLink, Origin, code_for, origin_in
-from annotation.design.recruiting import Outcome, Recruiting
-from annotation.design.spec import StudySpec
 from annotation.models import Consent, Person, Seat, Study, Subject
-from workspace.errors import InputError
+from annotation.spec.platforms import INVITATION, INVITED, BrokenLink, Origin, code_for, origin_in
+from annotation.spec.recruiting import Outcome
+from annotation.spec.study import StudySpec
+from annotation.studies.drafts import locked
+from annotation.subjects import seating
 
 
 def origin_of(study: Study, spec: StudySpec, query: Mapping[str, str]) -> Origin:
@@ -120,21 +118,3 @@ def _within_quotas(study: Study, seats: Sequence[Seat], answers: Sequence[str]) 
         if answer in question.quotas
     ]
     return [seat for seat in seats if all(len(taken) - (seat.pk in taken) < most for taken, most in limits)]
-
-
-def follow_platform(study: Study, old: Recruiting, new: Recruiting) -> None:
-    """Keep those who came by the study's own parameter known, when the parameter's platform is changed."""
-    if not old.id_parameter or old.id_parameter != new.id_parameter or old.platform == new.platform:
-        return
-    came = [people.filter(platform=old.platform) for people in (study.subjects, study.screened_out)]
-    refusal = InputError(
-        f'The platform can\'t change: people from "{old.platform}" would no longer be known.'
-    )
-    # Those of a named platform may have come by its usual parameter, which stays that platform's.
-    if old.platform != "other" and any(came):
-        raise refusal
-    try:
-        for people in came:
-            people.update(platform=new.platform)
-    except IntegrityError as error:  # one id has come by both parameters
-        raise refusal from error

@@ -8,11 +8,11 @@ from typing import Any
 from django.db import connection, transaction
 from django.utils import timezone
 
-from annotation.design.recruiting import Outcome
-from annotation.design.task_spec import OVERALL
-from annotation.leaving import store_terms
-from annotation.lookups import texts_and_sources, trial_in
 from annotation.models import CheckAnswer, Judgement, Subject, Trial
+from annotation.spec.recruiting import Outcome
+from annotation.spec.task import OVERALL
+from annotation.subjects.lookups import texts_and_sources, trial_in
+from annotation.subjects.outcomes import store_terms
 
 
 def start(subject: Subject) -> None:

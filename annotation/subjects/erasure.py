@@ -8,13 +8,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotation.changes import log
-from annotation.design.platforms import INVITED
-from annotation.leaving import find_people
 from annotation.models import ScreenedOut, Study, Subject, new_token
-from annotation.redaction import Redactor
-from workspace.errors import InputError
-from workspace.scrubbing import scrub
+from annotation.spec.platforms import INVITED
+from annotation.studies.change_log import log
+from annotation.studies.redaction import Redactor
+from annotation.subjects.outcomes import find_people
+from workspace.core.errors import InputError
+from workspace.storage.scrubbing import scrub
 
 NAMELESS = {"outside_id": "", "submission": ""}
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from django.conf import settings
 from django.urls import get_script_prefix, reverse
 
-from annotation.design.cells import check_size
-from annotation.design.platforms import INVITATION, INVITED, PLATFORMS, Origin, exit_for
-from annotation.design.recruiting import Outcome
-from annotation.leaving import outcome_of
+from annotation.design.grid import check_size
 from annotation.models import Invitation, Study
-from workspace.errors import InputError
+from annotation.spec.platforms import INVITATION, INVITED, PLATFORMS, Origin, exit_for
+from annotation.spec.recruiting import Outcome
+from annotation.subjects.outcomes import outcome_of
+from workspace.core.errors import InputError
 from workspace.fields import MAX_LABEL
-from workspace.tables.files import check_storable
+from workspace.files.text import check_storable
 from workspace.tables.table import Table, Value, columns
 
 MOST_INVITATIONS = 10_000  # at a time

@@ -10,8 +10,8 @@ from typing import Any, Generic, TypeVar
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import Model
 
-from annotation.design.platforms import Origin
 from annotation.models import Seat, Study, Subject, Trial
+from annotation.spec.platforms import Origin
 
 Row = TypeVar("Row", bound=Model)
 

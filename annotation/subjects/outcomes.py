@@ -4,12 +4,12 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from annotation.changes import log
-from annotation.design.platforms import INVITED, Exit, code_for, exit_with
-from annotation.design.recruiting import Outcome, Recruiting
 from annotation.models import Person, ScreenedOut, Study, Subject
-from annotation.seating import set_paid
-from workspace.errors import InputError
+from annotation.spec.platforms import INVITED, Exit, code_for, exit_with
+from annotation.spec.recruiting import Outcome, Recruiting
+from annotation.studies.change_log import log
+from annotation.subjects.seating import set_paid
+from workspace.core.errors import InputError
 
 
 def outcome_of(person: Person) -> Outcome | None:

@@ -6,13 +6,13 @@ from itertools import groupby
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotation.answering import record_check
-from annotation.changes import RULE
-from annotation.design.quality import Conduct, Flag, Quality
-from annotation.design.recruiting import Outcome
-from annotation.leaving import store_terms
 from annotation.models import CheckAnswer, Judgement, Subject
-from annotation.seating import set_excluded
+from annotation.spec.quality import Conduct, Flag, Quality
+from annotation.spec.recruiting import Outcome
+from annotation.studies.change_log import RULE
+from annotation.subjects.answers import record_check
+from annotation.subjects.outcomes import store_terms
+from annotation.subjects.seating import set_excluded
 
 
 def conduct_of(subjects: QuerySet[Subject]) -> defaultdict[int, Conduct]:

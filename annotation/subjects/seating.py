@@ -11,10 +11,10 @@ from django.db.models import Count, Exists, F, Max, OuterRef, Q, QuerySet, Value
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
-from annotation.changes import log, publishable
-from annotation.design.platforms import CODE_LETTERS, Origin, may_be_replacement
-from annotation.lookups import subject_in
 from annotation.models import INCLUDED, ScreenedOut, Seat, Study, Subject, SubjectStatus
+from annotation.spec.platforms import CODE_LETTERS, Origin, may_be_replacement
+from annotation.studies.change_log import log, publishable
+from annotation.subjects.lookups import subject_in
 
 ANONYMOUS = Origin()
 OFFERS = 8  # seats that a newcomer tries before looking again

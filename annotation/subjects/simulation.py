@@ -4,13 +4,13 @@ from random import Random
 
 from django.db import transaction
 
-from annotation.answering import record_whole_seat
-from annotation.definition import clone_study, delete_study
-from annotation.lifecycle import close_study, open_study
 from annotation.models import Study, Trial
-from annotation.seating import join
-from annotation.stimuli import check_study, stimuli_by_cell
-from workspace.errors import InputError
+from annotation.stimuli.store import check_study, stimuli_by_cell
+from annotation.studies.drafts import clone_study, delete_study
+from annotation.studies.lifecycle import close_study, open_study
+from annotation.subjects.answers import record_whole_seat
+from annotation.subjects.seating import join
+from workspace.core.errors import InputError
 
 SPREAD = 0.4  # of the stimuli's and the subjects' effects, beside noise of 1
 

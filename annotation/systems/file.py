@@ -2,8 +2,8 @@ from typing import ClassVar, Literal
 
 from pydantic import Field
 
-from annotation.design.generation import Completer
-from annotation.design.prompts import Prompts
+from annotation.generation.prompts import Prompts
+from annotation.generation.redraws import Completer
 from annotation.systems.kind import Materials, System
 from workspace.fields import Text
 

@@ -1,8 +1,8 @@
 from collections.abc import Iterator, Sequence
 from typing import ClassVar, Literal
 
-from annotation.design.cutting import cut
-from annotation.design.generation import Completer
+from annotation.generation.cutting import cut
+from annotation.generation.redraws import Completer
 from annotation.systems.kind import Materials, System
 from modeling.text.continuation import Continuation, Request
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 from annotation.design.factors import Design
-from annotation.design.generation import Completer
-from annotation.design.supplied import Supplied
+from annotation.generation.redraws import Completer
+from annotation.generation.supplied import Supplied
 from workspace.fields import Label, SpecPart
 
 

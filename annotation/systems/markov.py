@@ -4,17 +4,17 @@ from typing import TYPE_CHECKING, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from annotation.design.generation import Completer
-from annotation.design.items import without
+from annotation.generation.redraws import Completer
+from annotation.generation.sentences import without
 from annotation.systems.kind import Materials, System
 from modeling.lm.settings import ChainSettings
 from modeling.text.continuation import Continuation, Request
-from modeling.text.drawing import drawn
-from workspace.errors import InputError
+from modeling.text.random_sample import drawn
+from workspace.core.errors import InputError
 from workspace.fields import Text
 
 if TYPE_CHECKING:
-    from modeling.markov import MarkovChain
+    from modeling.markov.chain import MarkovChain
 
 
 class Markov(System):
@@ -32,7 +32,7 @@ class Markov(System):
         return self
 
     def prepare(self, materials: Materials) -> Completer:
-        from modeling.markov import STATE_SIZE, MarkovChain
+        from modeling.markov.chain import STATE_SIZE, MarkovChain
 
         corpus = self.corpus or materials.corpus
         chain = (
@@ -53,7 +53,7 @@ class Markov(System):
         return Completer(self.name, complete, provenance=provenance)
 
     def _trained(self, corpus: str, materials: Materials) -> "MarkovChain":
-        from modeling.markov import MarkovChain
+        from modeling.markov.chain import MarkovChain
 
         sample = drawn(materials.sentences_of(corpus), ChainSettings().sentences, 0)
         chain = MarkovChain(without(sample, materials.sentences, materials.design))

@@ -5,10 +5,10 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field, field_validator
 
-from annotation.design.generation import Completer
+from annotation.generation.redraws import Completer
 from annotation.systems.kind import Materials, System
 from modeling.text.continuation import Continuation, Request
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 from workspace.fields import Label, Text
 
 

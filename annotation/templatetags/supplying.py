@@ -2,9 +2,9 @@ from typing import Any
 
 from django import template
 
-from annotation.continuations import files_of, has_prompts
-from annotation.design.prompts import PROMPT_FORMATS
+from annotation.generation.prompts import PROMPT_FORMATS
 from annotation.models import Study
+from annotation.stimuli.continuations import files_of, has_prompts
 
 register = template.Library()
 

@@ -9,14 +9,9 @@ from typing import Self
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
-from annotation.models import Person, Study, new_token
+from annotation.models import BROWSER_DIGITS, Person, Study, new_token
 
 TOKEN_COOKIE, RESUMED_COOKIE = "subject", "resumed"
-BROWSER_DIGITS = 16  # the first half of a token stays when the computer is handed on
-
-
-def browser_in(token: str) -> str:
-    return token[:BROWSER_DIGITS]
 
 
 def seal(study: Study, token: str, person: Person | None = None) -> str:
@@ -54,7 +49,7 @@ class Browser:
 
     def handed_on(self) -> "Browser":
         """Return the same browser, which has forgotten everyone who used it."""
-        return Browser(browser_in(self.token) + new_token()[BROWSER_DIGITS:])
+        return Browser(self.token[:BROWSER_DIGITS] + new_token()[BROWSER_DIGITS:])
 
     def save(self, request: HttpRequest, response: HttpResponse) -> None:
         for name, value in ((TOKEN_COOKIE, self.token), (RESUMED_COOKIE, self.resumed)):

@@ -7,10 +7,10 @@ from functools import wraps
 from django.db import DataError, Error, IntegrityError, ProgrammingError
 from django.http import Http404, HttpRequest, HttpResponse
 
-from annotation.design.spec import StudySpec
-from annotation.lookups import study_at
 from annotation.models import Study
-from annotation.pages import Pages
+from annotation.spec.study import StudySpec
+from annotation.subjects.lookups import study_at
+from annotation.web.pages import Pages
 
 logger = logging.getLogger(__name__)
 UNSEEN = StudySpec.model_construct(slug="", title="Study", tasks=[])

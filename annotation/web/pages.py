@@ -8,10 +8,10 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from annotation.design.platforms import Exit
-from annotation.design.questions import Question
-from annotation.design.spec import StudySpec, TaskSpec
-from annotation.tasks.forms import TrialForm, trial_form
+from annotation.spec.platforms import Exit
+from annotation.spec.questions import Question
+from annotation.spec.study import StudySpec, TaskSpec
+from annotation.tasks.base.forms import TrialForm, trial_form
 
 LONGEST_MS = 365 * 24 * 3600 * 1000
 

@@ -2,8 +2,8 @@
 
 from django.http import HttpResponse
 
-from annotation.design.recruiting import Practice
-from annotation.pages import Pages
+from annotation.spec.recruiting import Practice
+from annotation.web.pages import Pages
 
 
 def practice_pages(practice: list[Practice]) -> list[tuple[str, int]]:

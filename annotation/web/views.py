@@ -7,17 +7,17 @@ from django.views import csrf
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
-from annotation import admission, seating
-from annotation.addresses import count_arrival, count_try, forgive_tries, network_of
-from annotation.browsers import Browser, seal
-from annotation.changes import SUBJECT
-from annotation.design.platforms import BrokenLink, Exit, Origin, exit_for
-from annotation.design.recruiting import Outcome
-from annotation.leaving import exit_of, set_withdrawn
 from annotation.models import Study, Subject, new_token
-from annotation.outages import with_study
-from annotation.pages import Pages, posted_options
-from annotation.steps import contradicts_stored_answer, next_step
+from annotation.spec.platforms import BrokenLink, Exit, Origin, exit_for
+from annotation.spec.recruiting import Outcome
+from annotation.studies.change_log import SUBJECT
+from annotation.studies.rate_limit import count_arrival, count_try, forgive_tries, network_of
+from annotation.subjects import admission, seating
+from annotation.subjects.outcomes import exit_of, set_withdrawn
+from annotation.web.browsers import Browser, seal
+from annotation.web.db_errors import with_study
+from annotation.web.pages import Pages, posted_options
+from annotation.web.steps import contradicts_stored_answer, next_step
 
 
 @never_cache

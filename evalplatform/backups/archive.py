@@ -9,7 +9,7 @@ from zipfile import ZipFile
 
 from pydantic import BaseModel, field_validator
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 FORMAT = 1  # raised when an older release would misread the zip. A new migration needs no new format.
 MANIFEST = "manifest.json"

@@ -11,7 +11,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 
 from evalplatform.backups.archive import CHUNK, file_member
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 
 def stored_keys(folder: str = "") -> set[str]:

@@ -9,8 +9,8 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.state import ProjectState
 from django.db.models import Model
 
-from evalplatform.schema import is_foreign
-from workspace.errors import InputError
+from evalplatform.maintenance.schema import is_foreign
+from workspace.core.errors import InputError
 
 Migration = tuple[str, str]  # its app and name
 Tables = dict[str, type[Model]]

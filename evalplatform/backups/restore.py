@@ -11,19 +11,19 @@ from django.core.exceptions import ValidationError
 from django.core.management.color import no_style
 from django.db import DatabaseError, connection, transaction
 
-from evalplatform.accounts import password_file
 from evalplatform.backups.archive import Manifest, damaged, table_member, too_new, verified
 from evalplatform.backups.files import unpacking
 from evalplatform.backups.history import UnknownMigration, create_tables
 from evalplatform.backups.rows import load_table
-from evalplatform.home import SECRET_FILE, keep_secret
-from evalplatform.schema import migrate, schema_locked
+from evalplatform.config.home import SECRET_FILE, keep_secret
+from evalplatform.maintenance.accounts import password_file
+from evalplatform.maintenance.schema import migrate, schema_locked
 from worker.attempts import Attempt
 from worker.models import Job, Worker
-from workspace.errors import InputError, gist
+from workspace.core.errors import InputError, gist
+from workspace.core.phrasing import counted
 from workspace.models import Team
-from workspace.phrasing import counted
-from workspace.teams import DEFAULT
+from workspace.teams.access import DEFAULT
 
 # These have rows in an installation that nobody has used.
 BOOKKEEPING = {"auth_permission", "django_content_type", "django_migrations", Worker._meta.db_table}

@@ -11,14 +11,14 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.utils import timezone
 
-from evalplatform.accounts import password_file
 from evalplatform.backups.archive import MANIFEST, Manifest, table_member
 from evalplatform.backups.files import pack_files, stored_keys
 from evalplatform.backups.history import applied_state
 from evalplatform.backups.rows import dump_table
-from evalplatform.schema import connect
-from workspace.errors import InputError
-from workspace.outputs import writing
+from evalplatform.maintenance.accounts import password_file
+from evalplatform.maintenance.schema import connect
+from workspace.core.errors import InputError
+from workspace.files.outputs import writing
 
 TRIES = 5
 

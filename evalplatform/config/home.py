@@ -8,7 +8,7 @@ from pathlib import Path
 import platformdirs
 from filelock import FileLock
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 SECRET_FILE = "secret-key"
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
-FOLDER = "workspace.backends.folder.FolderStorage"
-BUCKET = "workspace.backends.bucket.BucketStorage"
+FOLDER = "workspace.storage.disk.FolderStorage"
+BUCKET = "workspace.storage.bucket.BucketStorage"
 
 
 def file_storage() -> dict[str, Any]:

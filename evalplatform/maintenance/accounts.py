@@ -5,9 +5,9 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 
-from evalplatform.home import kept_secret
-from evalplatform.schema import schema_locked
-from workspace.errors import InputError
+from evalplatform.config.home import kept_secret
+from evalplatform.maintenance.schema import schema_locked
+from workspace.core.errors import InputError
 
 USERNAME = "admin"
 

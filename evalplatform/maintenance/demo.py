@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from annotation.definition import create_study
-from annotation.design.spec import parse_spec
 from annotation.models import Study
+from annotation.spec.study import parse_spec
+from annotation.studies.drafts import create_study
 from modeling.corpora import store_corpus
 from modeling.models import Corpus
 from modeling.text.documents import Document, tidy
-from workspace.errors import InputError
-from workspace.teams import default_team
+from workspace.core.errors import InputError
+from workspace.teams.access import default_team
 
 SLUG = "demo"
 CORPUS = "state-of-the-union"

@@ -16,12 +16,12 @@ from django.db import Error, connection
 from django.utils import timezone
 from redis import Redis, RedisError
 
-from evalplatform.schema import is_behind
+from evalplatform.maintenance.schema import is_behind
 from worker.models import Job, Queue, Worker
 from worker.presence import GONE_AFTER
-from workspace.errors import InputError, gist
-from workspace.libraries import INSTALL
-from workspace.phrasing import counted, size
+from workspace.core.errors import InputError, gist
+from workspace.core.optional_deps import INSTALL
+from workspace.core.phrasing import counted, size
 
 NO_ROOM = 200 * 10**6  # bytes. Answers may soon be refused
 LITTLE_ROOM = 5 * 10**9  # a model and its checkpoint may not fit

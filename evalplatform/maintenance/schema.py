@@ -10,7 +10,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from filelock import FileLock
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 ADVISORY_LOCK = int.from_bytes(b"evalplat")
 FOREIGN = (

@@ -9,10 +9,10 @@ from django.db.models import CharField, Q
 from django.db.models.functions import Cast
 from django.http import HttpRequest
 
-from evalplatform.uploads import refusal
-from workspace.admin import TeamAdmin
-from workspace.submissions import acting_once
-from workspace.teams import TEAM_APPS, is_admitted
+from evalplatform.web.uploads import refusal
+from workspace.admin.base import TeamAdmin
+from workspace.admin.submissions import acting_once
+from workspace.teams.access import TEAM_APPS, is_admitted
 
 
 class LoginForm(AdminAuthenticationForm):

@@ -5,7 +5,7 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from workspace.errors import gist
+from workspace.core.errors import gist
 from workspace.models import Team
 
 logger = logging.getLogger(__name__)

@@ -6,8 +6,8 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
-from workspace.phrasing import size
-from workspace.teams import is_admitted
+from workspace.core.phrasing import size
+from workspace.teams.access import is_admitted
 
 WITHOUT_ACCOUNT = 2 * 10**6  # bytes; subjects and the login send only short forms
 

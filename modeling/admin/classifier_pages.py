@@ -7,15 +7,15 @@ from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 
 from modeling.admin.experiment_forms import LabellingForm
-from modeling.admin.running import run_in
+from modeling.admin.run_pages import run_in
 from modeling.classifiers.analysis.predictions import labels_table
-from modeling.classifiers.saved import Prediction
+from modeling.classifiers.runs.saved import Prediction
 from modeling.identification.classifiers import start_labelling, write_zip
 from modeling.models import Experiment, Labelling
 from worker.presence import missing_worker
-from workspace.admin import admin_url, download_table, download_written, form_page
+from workspace.admin.base import admin_url, download_table, download_written, form_page
+from workspace.tables.formats import FORMATS
 from workspace.tables.table import Table
-from workspace.tables.writing import FORMATS
 
 ROWS_SHOWN = 200
 

@@ -8,9 +8,9 @@ from django.utils.text import Truncator
 from modeling.corpora import delete_corpus, documents_of, store_corpus, unused_name
 from modeling.models import Corpus
 from modeling.text.documents import documents_in
-from workspace.admin import PagesAdmin, admin_url, form_page
-from workspace.forms import ScopedForm, SeveralFilesField, encoding_input
-from workspace.stock_edits import GuardedChanges
+from workspace.admin.base import PagesAdmin, admin_url, form_page
+from workspace.admin.forms import ScopedForm, SeveralFilesField, encoding_input
+from workspace.admin.stock_edits import GuardedChanges
 
 
 class UploadForm(ScopedForm):

@@ -9,10 +9,10 @@ from modeling.evaluation.evaluations import start_evaluation
 from modeling.evaluation.inputs import Input, Stash, stashing
 from modeling.evaluation.request import Request
 from modeling.models import Corpus, Evaluation, TrainedModel
-from modeling.trained.allowed import check_model
-from modeling.trained.references import Reference
+from modeling.training.access import check_model
+from modeling.training.references import Reference
+from workspace.admin.forms import LinesField, PartForm, SeveralFilesField, encoding_input, input_for
 from workspace.fields import validated
-from workspace.forms import LinesField, PartForm, SeveralFilesField, encoding_input, input_for
 from workspace.models import Team
 
 

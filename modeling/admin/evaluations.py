@@ -15,10 +15,17 @@ from modeling.evaluation.generation import Generation
 from modeling.evaluation.profile import Profiles
 from modeling.models import Evaluation
 from worker.presence import missing_worker
-from workspace.admin import PagesAdmin, admin_url, deleting_page, download_figure, download_table, form_page
-from workspace.figures import FIGURE_TYPES
-from workspace.scopes import scope_in
-from workspace.tables.writing import FORMATS
+from workspace.admin.base import (
+    PagesAdmin,
+    admin_url,
+    deleting_page,
+    download_figure,
+    download_table,
+    form_page,
+)
+from workspace.figures.drawing import FIGURE_TYPES
+from workspace.tables.formats import FORMATS
+from workspace.teams.scopes import scope_in
 
 
 def overview(request: HttpRequest, evaluation: Evaluation) -> HttpResponse:

@@ -14,12 +14,12 @@ from modeling.classifiers.methods.method import NeuralMethod
 from modeling.identification.experiments import store_experiment
 from modeling.identification.runs import add_run
 from modeling.models import Experiment, Run
-from modeling.trained.allowed import check_outside_model
-from workspace.errors import InputError
+from modeling.training.access import check_outside_model
+from workspace.admin.forms import LinesField, NumbersField, PartForm, encoding_input, input_for
+from workspace.core.errors import InputError
+from workspace.core.phrasing import pairs
 from workspace.fields import validated
-from workspace.forms import LinesField, NumbersField, PartForm, encoding_input, input_for
-from workspace.phrasing import pairs
-from workspace.tables.files import check_storable, normalised, read_text
+from workspace.files.text import check_storable, normalised, read_text
 
 
 def _file(help_text: str, **options: Any) -> forms.Field:

@@ -8,13 +8,13 @@ from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, reverse
 
-from modeling.admin import importing, labelling, reading, running, texts
+from modeling.admin import classifier_pages, result_pages, run_pages, shard_upload, texts
 from modeling.admin.experiment_forms import ExperimentForm
 from modeling.classifiers.methods import TITLES
 from modeling.identification import classifiers, runs
-from modeling.identification.standing import standing_of
+from modeling.identification.progress import standing_of
 from modeling.models import Experiment
-from workspace.admin import PagesAdmin, admin_url, deleting_page, form_page
+from workspace.admin.base import PagesAdmin, admin_url, deleting_page, form_page
 
 
 def overview(request: HttpRequest, experiment: Experiment) -> HttpResponse:
@@ -73,24 +73,24 @@ class ExperimentAdmin(PagesAdmin):
         return [
             self.page("change/", "change", overview),
             self.page("delete/", "delete", delete, needs="delete"),
-            self.page("methods/<slug:method>/", "method", running.new_run, needs="change"),
-            self.page(f"{run}/", "run", running.run_page),
+            self.page("methods/<slug:method>/", "method", run_pages.new_run, needs="change"),
+            self.page(f"{run}/", "run", run_pages.run_page),
             *(
-                self.page(f"{run}/{name}/", name, running.pressing(act), needs="change")
+                self.page(f"{run}/{name}/", name, run_pages.pressing(act), needs="change")
                 for name, act in buttons.items()
             ),
-            self.page(f"{run}/delete/", "delete_run", running.delete, needs="delete"),
-            self.page(f"{run}/classifier.zip", "classifier", labelling.download_classifier),
-            self.page(f"{run}/label/", "label", labelling.new_labelling, needs="change"),
-            self.page(f"{labelled}/", "labels", labelling.labels),
-            self.page(f"{labelled}.<slug:file_format>", "export_labels", labelling.export),
-            self.page("results/", "results", reading.results),
-            self.page("tables/<slug:table>.<slug:file_format>", "export", reading.export),
-            self.page("confusion.<slug:file_format>", "confusion", reading.export_confusion),
+            self.page(f"{run}/delete/", "delete_run", run_pages.delete, needs="delete"),
+            self.page(f"{run}/classifier.zip", "classifier", classifier_pages.download_classifier),
+            self.page(f"{run}/label/", "label", classifier_pages.new_labelling, needs="change"),
+            self.page(f"{labelled}/", "labels", classifier_pages.labels),
+            self.page(f"{labelled}.<slug:file_format>", "export_labels", classifier_pages.export),
+            self.page("results/", "results", result_pages.results),
+            self.page("tables/<slug:table>.<slug:file_format>", "export", result_pages.export),
+            self.page("confusion.<slug:file_format>", "confusion", result_pages.export_confusion),
             self.page("texts/", "texts", texts.text_list),
             self.page(f"{text}/", "text", texts.text_page),
             self.page(f"{text}/{run}/tokens.<slug:file_format>", "tokens", texts.export_tokens),
             self.page(f"{text}/{run}/<slug:figure>.<slug:file_format>", "figure", texts.export_figure),
-            self.list_page("import", partial(importing.import_page, self), needs="add"),
+            self.list_page("import", partial(shard_upload.import_page, self), needs="add"),
             *self.list_urls(),
         ]

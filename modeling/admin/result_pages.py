@@ -9,10 +9,10 @@ from modeling.classifiers.analysis.figures import draw_confusion
 from modeling.classifiers.analysis.tables import TABLES
 from modeling.identification.results import results_of
 from modeling.models import Experiment
-from workspace.admin import download_figure, download_table
-from workspace.errors import InputError
-from workspace.figures import FIGURE_TYPES
-from workspace.tables.writing import FORMATS
+from workspace.admin.base import download_figure, download_table
+from workspace.core.errors import InputError
+from workspace.figures.drawing import FIGURE_TYPES
+from workspace.tables.formats import FORMATS
 
 FOLDED = {
     "differences": "Differences between methods",

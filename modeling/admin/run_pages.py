@@ -12,13 +12,13 @@ from modeling.admin.experiment_forms import RunForm
 from modeling.classifiers.data.protocol import checked_folds
 from modeling.classifiers.data.texts import ALL_DATA
 from modeling.classifiers.methods import TITLES
-from modeling.identification.estimating import estimate_in_words
+from modeling.identification.cost import estimate_in_words
+from modeling.identification.progress import standing_of
 from modeling.identification.runs import delete_run, start_run
-from modeling.identification.standing import standing_of
 from modeling.models import Experiment, Run
-from workspace.admin import ObjectView, admin_url, deleting_page, form_page
-from workspace.phrasing import pairs
-from workspace.scopes import scope_in
+from workspace.admin.base import ObjectView, admin_url, deleting_page, form_page
+from workspace.core.phrasing import pairs
+from workspace.teams.scopes import scope_in
 
 
 def run_in(experiment: Experiment, run_id: int) -> Run:

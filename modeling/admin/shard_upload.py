@@ -6,13 +6,13 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 
-from modeling.classifiers.shards.merging import merge
-from modeling.identification.importing import import_run
+from modeling.classifiers.shards.merge import merge
+from modeling.identification.shard_import import import_run
 from modeling.models import Run
-from modeling.trained.allowed import check_outside_model
-from workspace.admin import PagesAdmin, admin_url, form_page
-from workspace.forms import ScopedForm, SeveralFilesField
-from workspace.tables.folders import folder_in_zip
+from modeling.training.access import check_outside_model
+from workspace.admin.base import PagesAdmin, admin_url, form_page
+from workspace.admin.forms import ScopedForm, SeveralFilesField
+from workspace.files.folders import folder_in_zip
 
 
 class ImportForm(ScopedForm):

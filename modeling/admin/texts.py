@@ -7,15 +7,15 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 
-from modeling.admin.running import run_in
+from modeling.admin.run_pages import run_in
 from modeling.classifiers.analysis.evidence import Evidence
 from modeling.classifiers.analysis.figures import TEXT_FIGURES
 from modeling.classifiers.analysis.outcomes import Results
 from modeling.identification.results import evidence_of, has_token_losses, results_of
 from modeling.models import Experiment
-from workspace.admin import download_figure, download_table
-from workspace.figures import FIGURE_TYPES
-from workspace.tables.writing import FORMATS
+from workspace.admin.base import download_figure, download_table
+from workspace.figures.drawing import FIGURE_TYPES
+from workspace.tables.formats import FORMATS
 
 PAGE = 50
 

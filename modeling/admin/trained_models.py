@@ -12,11 +12,11 @@ from django.urls import URLPattern, reverse
 from modeling.admin.training_forms import ResumingForm, TrainingForm
 from modeling.lm.settings import KINDS, NetworkSettings
 from modeling.models import TrainedModel
-from modeling.trained import lifecycle
-from modeling.trained.card import write_zip
-from modeling.trained.tables import TABLES, draw_curves, settings_table, sources_table
+from modeling.training import lifecycle
+from modeling.training.card import write_zip
+from modeling.training.tables import TABLES, draw_curves, settings_table, sources_table
 from worker.presence import missing_worker
-from workspace.admin import (
+from workspace.admin.base import (
     PagesAdmin,
     admin_url,
     deleting_page,
@@ -25,10 +25,10 @@ from workspace.admin import (
     download_written,
     form_page,
 )
-from workspace.edits import Input, editing, inputs_of
-from workspace.figures import FIGURE_TYPES
-from workspace.scopes import scope_in
-from workspace.tables.writing import FORMATS
+from workspace.admin.edits import Input, editing, inputs_of
+from workspace.figures.drawing import FIGURE_TYPES
+from workspace.tables.formats import FORMATS
+from workspace.teams.scopes import scope_in
 
 
 def overview(request: HttpRequest, model: TrainedModel) -> HttpResponse:

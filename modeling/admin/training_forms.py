@@ -8,11 +8,11 @@ from django import forms
 
 from modeling.lm.settings import ADJUSTABLE, NetworkSettings, Settings
 from modeling.models import Corpus, Source, TrainedModel
-from modeling.trained.allowed import check_model
-from modeling.trained.lifecycle import create_model
-from workspace.forms import PartForm, input_for
-from workspace.phrasing import pairs
-from workspace.scopes import Scope
+from modeling.training.access import check_model
+from modeling.training.lifecycle import create_model
+from workspace.admin.forms import PartForm, input_for
+from workspace.core.phrasing import pairs
+from workspace.teams.scopes import Scope
 
 UP_FRONT = ("name", "preset", "base", "language")
 OF_THE_NETWORK = ("machines", "main_address")  # they make the server connect to another machine

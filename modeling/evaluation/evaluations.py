@@ -12,8 +12,8 @@ from worker.attempts import Attempt
 from worker.models import Job
 from worker.queueing import cancel_all, enqueue
 from worker.registry import handles
-from workspace.errors import InputError
-from workspace.storage import delete_on_commit
+from workspace.core.errors import InputError
+from workspace.storage.folders import delete_on_commit
 from workspace.tables.table import Table
 
 EVALUATE = "evaluation.run"

@@ -4,15 +4,15 @@ from typing import Any
 
 from pydantic import Field
 
-from modeling.completing import completer_for
 from modeling.evaluation.request import Request
+from modeling.inference.complete import completer_for
 from modeling.lm.settings import SamplingSettings
 from modeling.text.continuation import first_words, request_for_words
 from modeling.text.documents import without_controls
 from worker.attempts import Attempt
-from workspace.errors import InputError
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed, pairs
 from workspace.fields import Text
-from workspace.phrasing import listed, pairs
 from workspace.tables.table import Table, Value, columns
 
 SETTINGS = ("prompt", "words", "samples", *SamplingSettings.model_fields)

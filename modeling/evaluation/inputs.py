@@ -14,10 +14,10 @@ from modeling.corpora import corpus_named
 from modeling.models import Corpus
 from modeling.profiling.trees import SUFFIXES, Tree, is_conllu, read_trees
 from modeling.text.documents import Document, documents_at, documents_in, pack, unpacked
-from workspace.errors import InputError
+from workspace.core.errors import InputError
+from workspace.files.text import open_bytes, read_lines, suffix_of
 from workspace.models import Team
-from workspace.storage import delete_on_commit, open_stored, storing
-from workspace.tables.files import open_bytes, read_lines, suffix_of
+from workspace.storage.folders import delete_on_commit, open_stored, storing
 
 Written = TypeVar("Written")
 

@@ -9,13 +9,13 @@ from pydantic import Field
 
 from modeling.evaluation.inputs import Input
 from modeling.evaluation.request import MAX_TEXTS, Request
-from modeling.measuring import Measured, measurer_for
+from modeling.inference.perplexity import Measured, measurer_for
 from modeling.text.overlap import WARNED_FROM, share_seen
-from modeling.trained.meter import Meter
-from modeling.trained.references import Reference, fingerprints_of
+from modeling.training.meter import Meter
+from modeling.training.references import Reference, fingerprints_of
 from worker.attempts import Attempt
-from workspace.errors import InputError
-from workspace.phrasing import listed, percent
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed, percent
 from workspace.tables.table import Table, Value, columns
 
 SETTINGS = ("window", "stride")

@@ -9,24 +9,24 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from modeling.completing import completer_for
 from modeling.evaluation.inputs import Input
 from modeling.evaluation.request import MAX_TEXTS, Request
+from modeling.inference.complete import completer_for
 from modeling.lm.settings import LANGUAGE_CODE, SamplingSettings
 from modeling.profiling.features import MAIN, POS, Moments, frequent_words, profile_of
 from modeling.profiling.openings import first_sentences
 from modeling.profiling.parsers import Parser, stanza_parser, udpipe_language, udpipe_parser
-from modeling.profiling.reporting import Profile, draw_profiles, profile_table
+from modeling.profiling.tables import Profile, draw_profiles, profile_table
 from modeling.profiling.trees import Tree
-from modeling.text.drawing import drawn
+from modeling.text.random_sample import drawn
 from modeling.text.sentences import sentences_in
-from modeling.trained.meter import Meter
-from modeling.trained.references import Reference
+from modeling.training.meter import Meter
+from modeling.training.references import Reference
 from worker.attempts import Attempt
 from worker.models import Queue
-from workspace.errors import InputError
-from workspace.phrasing import counted, listed, pairs
-from workspace.storage import fetched
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted, listed, pairs
+from workspace.storage.folders import fetched
 from workspace.tables.table import Table, Value, columns
 
 AS_IN_THE_PAPER = 19_000  # sentences

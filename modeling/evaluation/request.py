@@ -3,10 +3,10 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from modeling.trained.references import Reference
+from modeling.training.references import Reference
 from worker.attempts import Attempt
 from worker.models import Queue
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 from workspace.fields import SpecPart
 from workspace.tables.table import Table
 

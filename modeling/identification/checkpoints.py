@@ -10,7 +10,7 @@ from modeling.identification.runs import locked, storage_prefix
 from modeling.models import Part
 from worker.attempts import Attempt
 from worker.checkpoints import checkpointing
-from workspace.storage import fetched
+from workspace.storage.folders import fetched
 
 
 @dataclass(frozen=True)

@@ -8,17 +8,17 @@ from django.db import transaction
 
 from modeling.classifiers.data.texts import ALL_DATA, DEV
 from modeling.classifiers.methods.method import NeuralMethod
-from modeling.classifiers.saved import MANIFEST, Classifier, Member
+from modeling.classifiers.runs.saved import MANIFEST, Classifier, Member
 from modeling.identification.experiments import texts_of
 from modeling.identification.results import fold_outcome
 from modeling.identification.runs import finished_folds, locked, queue_parts
 from modeling.models import Labelling, Run
 from worker.models import Queue
 from worker.queueing import enqueue
-from workspace.errors import InputError
-from workspace.outputs import writing_folder
-from workspace.phrasing import counted
-from workspace.storage import add_to_zip, copy_out, fetched
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted
+from workspace.files.outputs import writing_folder
+from workspace.storage.folders import add_to_zip, copy_out, fetched
 
 LABEL = "identification.label"
 INTERACTIVE_WORDS = 20_000

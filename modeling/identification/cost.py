@@ -5,12 +5,12 @@ from functools import partial
 from statistics import mean
 
 from modeling.classifiers.data.texts import ALL_DATA
-from modeling.classifiers.estimates import Pace, estimate
+from modeling.classifiers.runs.cost import Pace, estimate
 from modeling.identification.experiments import texts_of
 from modeling.identification.runs import finished_folds
 from modeling.models import Run
 from worker.models import Job
-from workspace.phrasing import counted, duration, size
+from workspace.core.phrasing import counted, duration, size
 
 
 def estimate_in_words(run: Run, folds: Sequence[int]) -> str:

@@ -8,9 +8,9 @@ from modeling.classifiers.data.experiment import COLUMNS, ExperimentData, experi
 from modeling.classifiers.data.protocol import Protocol
 from modeling.classifiers.data.texts import LabelledCorpus, LabelledText
 from modeling.models import Experiment, Text
-from workspace.errors import InputError
+from workspace.core.errors import InputError
+from workspace.core.slugs import check_name, name_after
 from workspace.models import Team
-from workspace.naming import check_name, name_after
 
 STORED = (*COLUMNS, "copy_set")
 

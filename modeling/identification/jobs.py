@@ -9,9 +9,9 @@ from typing import TypeVar
 from django.db.models import Model, QuerySet
 
 from modeling.classifiers.data.texts import ALL_DATA, fold_of
-from modeling.classifiers.estimates import measure_pace
 from modeling.classifiers.methods import METHODS
-from modeling.classifiers.parts import Task, common_versions, evaluate_part, labels_of_parts, save_part
+from modeling.classifiers.runs.cost import measure_pace
+from modeling.classifiers.runs.parts import Task, common_versions, evaluate_part, labels_of_parts, save_part
 from modeling.identification.checkpoints import StoredCheckpoints
 from modeling.identification.classifiers import LABEL, classifier_of
 from modeling.identification.experiments import texts_of
@@ -19,9 +19,9 @@ from modeling.identification.runs import PART, PLAN, SCORES, locked, queue_parts
 from modeling.models import Labelling, Part, Run
 from worker.attempts import Attempt
 from worker.registry import handles
-from workspace.errors import InputError
-from workspace.phrasing import pairs
-from workspace.storage import delete_on_commit, storing
+from workspace.core.errors import InputError
+from workspace.core.phrasing import pairs
+from workspace.storage.folders import delete_on_commit, storing
 
 Row = TypeVar("Row", bound=Model)
 

@@ -9,12 +9,12 @@ from modeling.classifiers.analysis.evidence import Evidence
 from modeling.classifiers.analysis.outcomes import FoldOutcome, Outcome, Results
 from modeling.classifiers.data.texts import ALL_DATA, LabelledText, fold_of
 from modeling.classifiers.methods import ENSEMBLE
-from modeling.classifiers.parts import read_fold
+from modeling.classifiers.runs.parts import read_fold
 from modeling.identification.experiments import texts_of
 from modeling.identification.runs import finished_folds
 from modeling.models import Experiment, Run, Text
-from workspace.errors import InputError
-from workspace.storage import open_stored
+from workspace.core.errors import InputError
+from workspace.storage.folders import open_stored
 
 
 def results_of(

@@ -11,14 +11,14 @@ from modeling.classifiers.data.protocol import checked_folds
 from modeling.classifiers.data.texts import ALL_DATA
 from modeling.classifiers.methods import ENSEMBLE, METHODS, requests_for
 from modeling.classifiers.methods.method import NeuralMethod
-from modeling.classifiers.parts import labels_of_parts
+from modeling.classifiers.runs.parts import labels_of_parts
 from modeling.identification.experiments import texts_of
 from modeling.models import Experiment, Labelling, Part, Run
 from worker.models import Job, Queue
 from worker.queueing import cancel_all, enqueue, retry
-from workspace.errors import InputError
-from workspace.phrasing import listed
-from workspace.storage import delete_on_commit
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed
+from workspace.storage.folders import delete_on_commit
 
 PLAN, PART = "identification.plan", "identification.part"
 SCORES = "scores.npz"  # a finished part's file

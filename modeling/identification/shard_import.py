@@ -8,14 +8,14 @@ from typing import Any
 from django.utils import timezone
 
 from modeling.classifiers.methods import ENSEMBLE
-from modeling.classifiers.shards.merging import Merged
+from modeling.classifiers.shards.merge import Merged
 from modeling.classifiers.shards.plan import Plan, PlannedPart
 from modeling.identification import runs
 from modeling.identification.experiments import store_data
 from modeling.models import Experiment, Part, Run
 from worker.models import Job
 from workspace.models import Team
-from workspace.storage import delete_on_commit, storing
+from workspace.storage.folders import delete_on_commit, storing
 
 
 def import_run(team: Team, merged: Merged, slug: str = "") -> Run:

@@ -3,21 +3,21 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from modeling import markov
 from modeling.lm.settings import SamplingSettings
+from modeling.markov.chain import FILE, MarkovChain
 from modeling.text.continuation import Continuation, Request
 
 Complete = Callable[[Sequence[Request]], Iterable[Continuation]]
 
 
 def is_chain(name: str) -> bool:
-    return (Path(name) / markov.FILE).is_file()
+    return (Path(name) / FILE).is_file()
 
 
 def completer_for(name: str, settings: SamplingSettings, *, past_sentence_end: bool) -> Complete:
     """A chain follows its counts, and has no use for the settings."""
     if is_chain(name):
-        chain = markov.MarkovChain.load(Path(name))
+        chain = MarkovChain.load(Path(name))
         return lambda requests: (
             chain.continue_prompt(r, past_sentence_end=past_sentence_end) for r in requests
         )

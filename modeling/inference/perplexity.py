@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from modeling.completing import is_chain
-from modeling.markov import MarkovChain
+from modeling.inference.complete import is_chain
+from modeling.markov.chain import MarkovChain
 from modeling.text.documents import Document, in_groups
 from modeling.text.sentences import sentences_in
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 Advance = Callable[[float], None]  # is told how many words are done
 GROUP = 400_000  # characters

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from workspace.errors import InputError, gist
+from workspace.core.errors import InputError, gist
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 MODEL_SUFFIXES = {".safetensors", ".bin", ".json", ".model"}
 

@@ -3,7 +3,7 @@ import re
 
 import torch
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 
 def find_device(name: str | None = None) -> torch.device:

@@ -10,7 +10,7 @@ import transformers
 from huggingface_hub import try_to_load_from_cache
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
-from workspace.errors import InputError, gist, naming
+from workspace.core.errors import InputError, gist, naming
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from modeling.lm.predictor import as_predictor
 from modeling.lm.scoring import token_losses
 from modeling.lm.tokenizing import encoded
 from modeling.text.documents import Document, in_groups
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 GROUP = 400_000  # characters scored together, so that windows of like length share a batch
 LONGEST_DEFAULT = 2048  # of a model that records no block size; some claim contexts that no memory holds

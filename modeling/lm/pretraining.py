@@ -13,7 +13,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from transformers import GenerationConfig, GPT2Config, GPT2LMHeadModel
 
-from modeling.checksums import folder_checksum
+from modeling.lm.checksums import folder_checksum
 from modeling.lm.device import fastest_precision, find_device
 from modeling.lm.kernels import keep_freed_memory
 from modeling.lm.loading import LanguageModel, load_model, machinery, start_id
@@ -25,7 +25,7 @@ from modeling.lm.settings import STATE, NetworkSettings, SamplingSettings
 from modeling.lm.token_files import TokenFiles
 from modeling.lm.training import Diverged, Loop, Recipe
 from modeling.text.continuation import first_words, request_for_words
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 POSITIONS = 1024  # as GPT-2 has, whatever the block size
 WATCHED_TOKENS = 16_384  # of each source's held-out text, for the curves

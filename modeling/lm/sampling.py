@@ -10,7 +10,7 @@ from transformers import GenerationConfig, LogitsProcessor, StoppingCriteria
 
 from modeling.lm.loading import LanguageModel, start_id
 from modeling.text.continuation import Continuation, Request
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 BATCH_SIZE = 64
 TOKENS_PER_WORD = 12  # a bound, not an estimate: enough for a tokenizer that has only letters

@@ -4,7 +4,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 from workspace.fields import SpecPart, Text, validated
 
 SHAPE = ("layers", "heads", "width", "vocabulary")

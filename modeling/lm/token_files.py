@@ -10,7 +10,7 @@ import numpy as np
 from modeling.lm.loading import load_any_tokenizer, start_id
 from modeling.lm.tokenizing import encoded
 from modeling.text.holdout import Side
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 TRAINING = "training.ids"
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from modeling.lm.kernels import fast_layers
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 HALF = {"bf16": torch.bfloat16, "fp16": torch.float16}
 

@@ -10,9 +10,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from modeling.ngrams import Ids, KneserNey, Logs
+from modeling.markov.kneser_ney import Ids, KneserNey, Logs
 from modeling.text.continuation import Continuation, Request
-from workspace.errors import InputError, naming
+from workspace.core.errors import InputError, naming
 
 STATE_SIZE = 2
 FILE = "chain.npz"

@@ -12,7 +12,7 @@ import numpy as np
 import regex
 
 from modeling.profiling.trees import TAGS, Tree
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 TAKE_COPULA = {"ADJ", "NOUN", "PRON", "ADV"}
 FREQUENT_SHARE = 0.05

@@ -8,7 +8,7 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from modeling.profiling.trees import Tree, Word
-from workspace.errors import InputError, naming
+from workspace.core.errors import InputError, naming
 
 BATCH = 200  # sentences
 # By the names of UDPipe's published models.

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from modeling.profiling.features import MAIN, POS, Moments, effect_size
-from workspace.figure_labels import labels
-from workspace.figures import drawn
-from workspace.phrasing import counted
+from workspace.core.phrasing import counted
+from workspace.figures.drawing import drawn
+from workspace.figures.labels import labels
 from workspace.tables.table import Column, Table, Value
 
 COLOURS = ("#4d4d4d", "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, Self
 import conllu
 from conllu.exceptions import ParseException
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 SUFFIXES = {".conllu", ".conll"}
 # In the order of the GePpeTto paper's Table 3, and then the four that it leaves out.

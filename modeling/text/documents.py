@@ -12,10 +12,10 @@ from typing import IO
 from xml.sax.saxutils import unescape
 
 from modeling.text.wrapping import joiner_for
-from workspace.errors import InputError
-from workspace.tables.files import UNSTORABLE, open_bytes, read_lines, read_text, suffix_of
-from workspace.tables.reading import JSONL_SUFFIXES, TABLE_SUFFIXES, Row, jsonl_rows, read_rows
-from workspace.tables.workbooks import WORKBOOK_SUFFIXES
+from workspace.core.errors import InputError
+from workspace.files.rows import JSONL_SUFFIXES, TABLE_SUFFIXES, Row, jsonl_rows, read_rows
+from workspace.files.text import UNSTORABLE, open_bytes, read_lines, read_text, suffix_of
+from workspace.files.xlsx import WORKBOOK_SUFFIXES
 
 FOLDER_SUFFIXES = {"", ".txt", ".text"} | TABLE_SUFFIXES - WORKBOOK_SUFFIXES  # there, a workbook is metadata
 INVISIBLE = re.compile("[\u00ad\u200b\ufeff]")  # soft hyphens and zero-width spaces would split or join words

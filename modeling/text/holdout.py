@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from modeling.text.documents import Document
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 LOTS = 2**20
 PASSAGES = 100  # that the held-out text is drawn in, if the source is neither very small nor very large

@@ -3,9 +3,9 @@
 import re
 
 from modeling.text.documents import LABELS, Document
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 from workspace.fields import MAX_LABEL
-from workspace.tables.files import check_storable, normalised
+from workspace.files.text import check_storable, normalised
 
 PLACE = re.compile(r"\{(\w*)\}")
 

@@ -4,8 +4,8 @@ import os
 import re
 
 from modeling.models import TrainedModel
-from workspace.errors import InputError
-from workspace.scopes import Scope
+from workspace.core.errors import InputError
+from workspace.teams.scopes import Scope
 
 # With its owner, so that it can never be the name that another team gives a model.
 HUB_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)

@@ -7,11 +7,11 @@ from zipfile import ZipFile
 
 from modeling.lm.settings import STATE, ChainSettings
 from modeling.models import Source, TrainedModel
-from modeling.trained.tables import settings_table, sources_table
-from workspace.errors import InputError
-from workspace.outputs import writing_folder
-from workspace.storage import add_to_zip, copy_out
-from workspace.tables.writing import write_markdown
+from modeling.training.tables import settings_table, sources_table
+from workspace.core.errors import InputError
+from workspace.files.outputs import writing_folder
+from workspace.storage.folders import add_to_zip, copy_out
+from workspace.tables.formats import write_markdown
 
 CARD = "README.md"
 HEADER = "---\nlibrary_name: transformers\npipeline_tag: text-generation\n---\n\n"

@@ -11,15 +11,15 @@ from modeling.corpora import delete_corpus, documents_of
 from modeling.lm.settings import ChainSettings, NetworkSettings, Settings
 from modeling.models import Corpus, TrainedModel
 from modeling.text.prefixes import checked_prefix, lacking
-from modeling.trained.references import Reference
+from modeling.training.references import Reference
 from worker.attempts import Attempt
 from worker.models import Job, Queue
 from worker.queueing import cancel_all, enqueue
-from workspace.errors import InputError
+from workspace.core.errors import InputError
+from workspace.core.slugs import check_name
 from workspace.fields import validated
 from workspace.models import Team
-from workspace.naming import check_name
-from workspace.storage import delete_on_commit
+from workspace.storage.folders import delete_on_commit
 
 PREPARE = "model.prepare"
 TRAIN = "model.train"

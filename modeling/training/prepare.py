@@ -10,21 +10,21 @@ from typing import Any
 
 from modeling.corpora import documents_of, store_or_reuse
 from modeling.lm.settings import ChainSettings, NetworkSettings
-from modeling.markov import MarkovChain
+from modeling.markov.chain import MarkovChain
 from modeling.models import Corpus, Source, TrainedModel
 from modeling.text.documents import Document
-from modeling.text.drawing import drawn
 from modeling.text.holdout import Holdout, Side
 from modeling.text.overlap import WARNED_FROM, fingerprints, sentences_seen, share_seen
+from modeling.text.random_sample import drawn
 from modeling.text.sentences import sentences_in
-from modeling.trained.finishing import finish
-from modeling.trained.lifecycle import PREPARE, locked, model_of, next_job
-from modeling.trained.meter import Meter
-from modeling.trained.references import base_of, fingerprints_of
+from modeling.training.lifecycle import PREPARE, locked, model_of, next_job
+from modeling.training.meter import Meter
+from modeling.training.publish import finish
+from modeling.training.references import base_of, fingerprints_of
 from worker.attempts import Attempt
 from worker.registry import handles
-from workspace.errors import InputError
-from workspace.storage import storing
+from workspace.core.errors import InputError
+from workspace.storage.folders import storing
 
 # What a word costs in each pass, roughly.
 HOLDING_OUT, FINGERPRINTING, READING, TOKENIZING = 1, 4, 2, 16

@@ -4,14 +4,14 @@ from dataclasses import asdict
 from pathlib import Path
 
 from modeling.corpora import documents_of, texts_in
-from modeling.measuring import measurer_for
+from modeling.inference.perplexity import measurer_for
 from modeling.models import TrainedModel
 from modeling.text.overlap import share_seen
-from modeling.trained.card import CARD, card_of
-from modeling.trained.lifecycle import locked, model_of
-from modeling.trained.references import fingerprints_of
+from modeling.training.card import CARD, card_of
+from modeling.training.lifecycle import locked, model_of
+from modeling.training.references import fingerprints_of
 from worker.attempts import Attempt
-from workspace.storage import delete_on_commit, storing
+from workspace.storage.folders import delete_on_commit, storing
 
 
 def finish(attempt: Attempt, model: TrainedModel, folder: Path) -> None:

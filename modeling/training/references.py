@@ -8,11 +8,11 @@ from os.path import expanduser
 from pathlib import Path
 from typing import IO, Self
 
-from modeling.completing import is_chain
+from modeling.inference.complete import is_chain
 from modeling.lm.settings import ChainSettings
 from modeling.models import TrainedModel
-from workspace.errors import InputError
-from workspace.storage import fetched, open_stored
+from workspace.core.errors import InputError
+from workspace.storage.folders import fetched, open_stored
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from modeling.measuring import Measured
+from modeling.inference.perplexity import Measured
 from modeling.models import Source, TrainedModel
 from modeling.text.overlap import WARNED_FROM
-from workspace.figures import drawn
-from workspace.phrasing import pairs, percent
+from workspace.core.phrasing import pairs, percent
+from workspace.figures.drawing import drawn
 from workspace.tables.table import Table, Value, columns
 
 Curve = tuple[str, tuple[tuple[int, float], ...]]

@@ -7,13 +7,13 @@ import time
 
 from modeling.lm.settings import NetworkSettings
 from modeling.models import TrainedModel
-from modeling.trained.lifecycle import TRAIN
+from modeling.training.lifecycle import TRAIN
 from worker.attempts import Attempt
 from worker.models import Job
 from worker.runner import command_for
 from worker.stopping import deferring_termination
-from workspace.errors import InputError
-from workspace.outages import patiently
+from workspace.core.errors import InputError
+from workspace.core.outages import patiently
 
 MARK = "EVALPLATFORM_LAUNCHED"
 POLL_SECONDS = 1

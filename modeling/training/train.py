@@ -12,19 +12,19 @@ from modeling.lm.settings import NetworkSettings
 from modeling.models import Point, TrainedModel
 from modeling.text.continuation import first_words
 from modeling.text.documents import without_controls
-from modeling.text.drawing import drawn
-from modeling.trained import processes
-from modeling.trained.finishing import finish
-from modeling.trained.lifecycle import TRAIN, locked, model_of
-from modeling.trained.references import base_of
+from modeling.text.random_sample import drawn
+from modeling.training import torchrun
+from modeling.training.lifecycle import TRAIN, locked, model_of
+from modeling.training.publish import finish
+from modeling.training.references import base_of
 from worker.attempts import Attempt
 from worker.checkpoints import checkpointing, prune
 from worker.execution import MAKE_ROOM
 from worker.registry import handles
 from worker.stopping import Stop, Terminated, deferring_termination
-from workspace.errors import InputError
-from workspace.phrasing import pairs
-from workspace.storage import fetched
+from workspace.core.errors import InputError
+from workspace.core.phrasing import pairs
+from workspace.storage.folders import fetched
 
 if TYPE_CHECKING:
     from modeling.lm.pretraining import Pretraining
@@ -37,12 +37,12 @@ PROMPTS, PROMPT_WORDS = 3, 3
 def train(attempt: Attempt) -> None:
     model = model_of(attempt)
     settings = NetworkSettings(**model.settings_data)
-    if settings.all_processes > 1 and not processes.is_launched():
-        processes.lead(attempt, model.name, settings)
+    if settings.all_processes > 1 and not torchrun.is_launched():
+        torchrun.lead(attempt, model.name, settings)
         return
     from modeling.lm.pretraining import Pretraining, join_processes
 
-    accelerator = join_processes(settings.processes) if processes.is_launched() else None
+    accelerator = join_processes(settings.processes) if torchrun.is_launched() else None
     with ExitStack() as stack:
         data = stack.enter_context(fetched(model.token_files))
         with ExitStack() as loading:

@@ -18,7 +18,7 @@ LEAVING = """[...document.querySelectorAll("[href], [action]")]
 FURNISH = """
 from django.conf import settings
 settings.ALLOWED_HOSTS.append("testserver")
-from tests.evalplatform.test_routes import visits
+from tests.evalplatform.web.test_routes import visits
 from tests.teams import furnished
 print(*sorted({url for _, _, url in visits(furnished("own"))}), sep="\\n")
 """

@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.steps import downloaded, follow, log_in, press
-from tests.modeling.training import TINY
+from tests.modeling.training.tiny import TINY
 
 LONG = 180_000
 

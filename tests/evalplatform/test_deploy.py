@@ -17,7 +17,7 @@ import pytest
 from tests.installation import Installation
 from tests.proxies import DEPLOY, HttpsVisitor, listens
 from tests.services import eventually, free_port, postgres_url, program
-from workspace.libraries import MODEL_LIBRARIES
+from workspace.core.optional_deps import MODEL_LIBRARIES
 
 SPEC = """
 slug = "s"

@@ -12,7 +12,7 @@ import pytest
 from tests.installation import Installation
 from tests.services import eventually, program
 from tests.visitors import HttpVisitor
-from workspace.libraries import NEEDED
+from workspace.core.optional_deps import NEEDED
 
 ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.slow

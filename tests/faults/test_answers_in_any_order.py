@@ -19,9 +19,9 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from annotation.amending import add_seats
 from annotation.models import Study, Subject
-from annotation.seating import occupancy, set_excluded
+from annotation.studies.amendments import add_seats
+from annotation.subjects.seating import occupancy, set_excluded
 from tests.factories import opened, rows, tasks
 from tests.visitors import Visitor
 

@@ -11,11 +11,11 @@ from django.core.files.base import ContentFile
 from tests.faults.servers import S3, Redis
 from tests.installation import Installation
 from tests.labelled import write_labelled
-from tests.modeling.training import flags
+from tests.modeling.training.tiny import flags
 from tests.services import eventually, free_port
 from tests.worker.lab import PATIENCE
-from workspace.backends.bucket import BucketStorage
-from workspace.errors import InputError
+from workspace.core.errors import InputError
+from workspace.storage.bucket import BucketStorage
 
 pytestmark = pytest.mark.slow
 STUDY = """slug = "s"\ntitle = "T"\ndesign = {items = 2, prompt_lengths = [3], completion_lengths = [3]}

@@ -6,7 +6,7 @@ from tests.labelled import labelled_corpus
 from worker.attempts import claim
 from worker.execution import execute
 from worker.models import Job
-from workspace.teams import default_team
+from workspace.teams.access import default_team
 
 
 def stored(texts=None, **protocol):

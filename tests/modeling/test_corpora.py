@@ -5,8 +5,8 @@ from modeling.corpora import delete_corpus, store_corpus, store_or_reuse, texts_
 from modeling.models import Corpus
 from modeling.text.documents import Document
 from tests import factories
-from workspace.errors import InputError
-from workspace.teams import default_team
+from workspace.core.errors import InputError
+from workspace.teams.access import default_team
 
 pytestmark = pytest.mark.django_db
 

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 import psutil
 import psycopg2
 
-from tests.modeling.training import flags
+from tests.modeling.training.tiny import flags
 from tests.services import eventually, free_port
 
 STEPS, STALE_SECONDS, PATIENCE = 1600, 6, 100

@@ -11,7 +11,7 @@ from worker.models import Job, Worker
 from worker.presence import missing_worker
 from worker.queueing import cancel, retry
 from worker.sweeper import sweep
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 pytestmark = pytest.mark.django_db
 

@@ -8,7 +8,7 @@ from worker.embedded import embedded_runner
 from worker.models import Worker
 from worker.queueing import cancel
 from worker.waiting import wait_for, wait_for_all
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

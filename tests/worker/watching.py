@@ -4,7 +4,7 @@ from tests.services import eventually
 from worker.models import Queue
 from worker.queueing import enqueue
 from workspace.models import Team
-from workspace.teams import default_team
+from workspace.teams.access import default_team
 
 
 def probe(does="succeed", queue=Queue.CPU, folder=None, **options):

@@ -25,16 +25,16 @@ from django.urls import URLPattern, path, reverse
 from django.utils.http import content_disposition_header, url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from workspace.edits import Edit
-from workspace.errors import InputError
-from workspace.figures import FIGURE_TYPES
-from workspace.filters import discreet
+from workspace.admin.edits import Edit
+from workspace.admin.filters import discreet
+from workspace.core.errors import InputError
+from workspace.figures.drawing import FIGURE_TYPES
 from workspace.models import Team
-from workspace.permissions import InTeam
-from workspace.scopes import CHOSEN, Scope, scope_for, team_for, teams_for
+from workspace.tables.formats import FORMATS
 from workspace.tables.table import Table
-from workspace.tables.writing import FORMATS
-from workspace.teams import may, memberships_of, teams_allowing, visible
+from workspace.teams.access import may, memberships_of, teams_allowing, visible
+from workspace.teams.permissions import InTeam
+from workspace.teams.scopes import CHOSEN, Scope, scope_for, team_for, teams_for
 
 ObjectView = Callable[..., HttpResponseBase]
 Filled = TypeVar("Filled", bound=BaseForm)

@@ -17,7 +17,7 @@ from django.http import HttpRequest, QueryDict
 from django.utils.text import capfirst
 from pydantic import TypeAdapter, ValidationError
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 SHOWN = "shown"  # the hidden input
 _DIGESTS = TypeAdapter(dict[str, list[str]])

@@ -9,8 +9,8 @@ from django import forms
 from pydantic.fields import FieldInfo
 
 from workspace.fields import kind_of
-from workspace.scopes import Scope
-from workspace.teams import default_team
+from workspace.teams.access import default_team
+from workspace.teams.scopes import Scope
 
 
 class NumbersField(forms.CharField):

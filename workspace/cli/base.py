@@ -14,12 +14,12 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
 
-from workspace.errors import InputError
-from workspace.figures import FIGURE_TYPES
-from workspace.outputs import Protection, check_output, make_private, protecting, writing
-from workspace.phrasing import listed
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed
+from workspace.figures.drawing import FIGURE_TYPES
+from workspace.files.outputs import Protection, check_output, make_private, protecting, writing
+from workspace.tables.formats import FORMATS
 from workspace.tables.table import Table
-from workspace.tables.writing import FORMATS
 
 OUTPUTS = {"output", "figure", "zip"}  # the options that name a file to write
 HOME_FILES = ("secret-key", "admin-password", "public-url", "secrets.lock", "migrate.lock", "files")

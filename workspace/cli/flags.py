@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 from workspace.fields import kind_of
-from workspace.figures import FIGURE_TYPES
-from workspace.tables.writing import FORMATS
+from workspace.figures.drawing import FIGURE_TYPES
+from workspace.tables.formats import FORMATS
 
 
 def add_output(parser: Any, usual: str) -> None:

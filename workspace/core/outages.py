@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from django.db import DatabaseError, InterfaceError, OperationalError, connection
 
-from workspace.errors import gist
+from workspace.core.errors import gist
 
 RETRY_SECONDS = 1
 # PostgreSQL's codes for a broken connection, a shutdown, too many clients, and a transaction left idle.

@@ -6,7 +6,7 @@ from itertools import count
 
 from django.utils.text import slugify
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 
 def check_name(name: str, what: str) -> None:

@@ -5,8 +5,8 @@ from io import BytesIO
 from threading import Lock
 from typing import Any
 
-from workspace.figure_labels import Labels, wrapped
-from workspace.fonts import families, glyphs, missing_font_note, spelled_out
+from workspace.figures.fonts import families, glyphs, missing_font_note, spelled_out
+from workspace.figures.labels import Labels, wrapped
 
 FIGURE_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 DPI = 200

@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 import regex
 
-from workspace.fonts import INVISIBLE, glyphs, spelled_out
+from workspace.figures.fonts import INVISIBLE, glyphs, spelled_out
 
 LONGEST = 80  # characters of a name that are always shown in full
 ENDS, CONTEXT = 20, 8  # characters that a longer name keeps at each end, and on each side of a difference

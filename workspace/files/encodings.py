@@ -5,7 +5,7 @@ from itertools import zip_longest
 import chardet
 import regex
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 WESTERN = ("cp1252", "mac-roman")

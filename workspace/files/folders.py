@@ -10,8 +10,8 @@ from typing import IO
 from unicodedata import normalize
 from zipfile import BadZipFile, ZipFile
 
-from workspace.errors import InputError
-from workspace.tables.files import MAX_BYTES, TextFile, read_text
+from workspace.core.errors import InputError
+from workspace.files.text import MAX_BYTES, TextFile, read_text
 
 Openers = dict[PurePosixPath, Callable[[], IO[bytes]]]
 CLUTTER = ("__MACOSX", "Thumbs.db", "desktop.ini")

@@ -7,11 +7,11 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
-from workspace.errors import InputError
-from workspace.phrasing import listed
-from workspace.tables.files import MAX_BYTES, TextFile, normalised
-from workspace.tables.quoting import quotes_are_text
-from workspace.tables.workbooks import Sheet
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed
+from workspace.files.quoting import quotes_are_text
+from workspace.files.text import MAX_BYTES, TextFile, normalised
+from workspace.files.xlsx import Sheet
 
 # The first never occurs in a text. It serves one-column files, whose commas are prose.
 DELIMITERS = "\x1f,;\t|"

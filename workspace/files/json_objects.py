@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
-from workspace.errors import InputError
-from workspace.tables.files import MAX_BYTES
+from workspace.core.errors import InputError
+from workspace.files.text import MAX_BYTES
 
 Objects = Iterator[tuple[int, dict[str, Any]]]
 GAP = re.compile(r"\s*,?\s*")

@@ -17,7 +17,7 @@ from typing import IO
 from uuid import uuid4
 from zipfile import BadZipFile, ZipFile
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 OWNER_ONLY = 0o600
 DESCRIPTOR = re.compile(r"/dev/fd/\d+|/proc/[^/]+/fd/\d+")

@@ -8,7 +8,7 @@ import io
 import re
 from collections.abc import Iterator
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 OPENING_QUOTE = re.compile(r'(?:^|\t) *"', re.MULTILINE)
 EXCEL_QUOTES = ",;"  # it quotes each cell that holds its locale's list separator, even between tabs

@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from workspace.errors import InputError
-from workspace.phrasing import listed
-from workspace.tables.files import TextFile, check_storable, normalised
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed
+from workspace.files.headers import Header, Record, find_header, key_of, records_in
+from workspace.files.json_objects import objects_in
+from workspace.files.text import TextFile, check_storable, normalised
+from workspace.files.xlsx import WORKBOOK_SUFFIXES, Unreadable
 from workspace.tables.formulas import unguard
-from workspace.tables.json_objects import objects_in
-from workspace.tables.records import Header, Record, find_header, key_of, records_in
-from workspace.tables.workbooks import WORKBOOK_SUFFIXES, Unreadable
 
 JSONL_SUFFIXES = {".jsonl", ".ndjson", ".json"}
 TABLE_SUFFIXES = {".csv", ".tsv"} | JSONL_SUFFIXES | WORKBOOK_SUFFIXES

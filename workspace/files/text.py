@@ -14,9 +14,9 @@ from itertools import chain
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from workspace.errors import InputError
-from workspace.tables.encodings import encoding_of
-from workspace.tables.workbooks import WORKBOOK_SUFFIXES, Sheet, sheets_in
+from workspace.core.errors import InputError
+from workspace.files.encodings import encoding_of
+from workspace.files.xlsx import WORKBOOK_SUFFIXES, Sheet, sheets_in
 
 MAX_BYTES = 500 * 1024**2  # of a file that is read whole, unpacked; and of one line of any file
 BLOCK = 2 * 1024**2  # bytes read at once. The first block decides the encoding.

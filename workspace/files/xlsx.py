@@ -10,7 +10,7 @@ from io import BytesIO
 from typing import Any, Self
 from zipfile import ZipFile
 
-from workspace.errors import InputError, naming
+from workspace.core.errors import InputError, naming
 
 WORKBOOK_SUFFIXES = {".xlsx", ".xlsm"}
 MAX_UNPACKED = 200 * 1024**2

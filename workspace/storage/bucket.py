@@ -9,7 +9,7 @@ from botocore.config import Config
 from django.core.files import File
 from storages.backends.s3 import S3Storage
 
-from workspace.errors import InputError, gist
+from workspace.core.errors import InputError, gist
 
 IN_MEMORY = 8 * 1024**2  # bytes of an open file. By default, all of a model would be
 KEYS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"

@@ -5,7 +5,7 @@ from pathlib import Path
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 
 class FolderStorage(FileSystemStorage):

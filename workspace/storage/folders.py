@@ -13,9 +13,9 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import transaction
 
-from workspace.errors import InputError
-from workspace.outages import is_outage
-from workspace.outputs import check_output, writing
+from workspace.core.errors import InputError
+from workspace.core.outages import is_outage
+from workspace.files.outputs import check_output, writing
 
 
 @contextmanager

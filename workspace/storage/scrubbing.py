@@ -9,9 +9,9 @@ from axes.models import AccessAttempt
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections
 
-from workspace.errors import InputError, gist
-from workspace.outputs import is_backup
-from workspace.phrasing import listed
+from workspace.core.errors import InputError, gist
+from workspace.core.phrasing import listed
+from workspace.files.outputs import is_backup
 
 PATIENCE_SECONDS = 30
 POSTGRESQL = (

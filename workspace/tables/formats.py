@@ -15,7 +15,7 @@ from typing import TypeVar
 import xlsxwriter
 from xlsxwriter.exceptions import FileCreateError
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 from workspace.tables.formulas import guard
 from workspace.tables.latex import write_latex
 from workspace.tables.table import Table, Value, shown

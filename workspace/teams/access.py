@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 from django.contrib.auth.backends import ModelBackend
 from django.db.models import Model, QuerySet
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 from workspace.models import Membership, Team
 
 Row = TypeVar("Row", bound=Model)

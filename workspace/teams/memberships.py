@@ -3,9 +3,9 @@
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
-from workspace.errors import InputError
+from workspace.core.errors import InputError
+from workspace.core.slugs import check_name
 from workspace.models import Team
-from workspace.naming import check_name
 
 MAX_NAME = 200
 

@@ -6,7 +6,7 @@ from typing import Any
 from django.contrib.auth.backends import BaseBackend
 
 from workspace.models import Membership, Team
-from workspace.teams import TEAM_APPS, may, memberships_of, teams_allowing
+from workspace.teams.access import TEAM_APPS, may, memberships_of, teams_allowing
 
 
 class RoleBackend(BaseBackend):

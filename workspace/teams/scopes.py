@@ -7,7 +7,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 
 from workspace.models import Team
-from workspace.teams import DEFAULT, default_team, teams_allowing
+from workspace.teams.access import DEFAULT, default_team, teams_allowing
 
 CHOSEN = "workspace.team_chosen"  # marks a request whose page should say which team it works for
 

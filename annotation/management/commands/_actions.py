@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from collections.abc import Callable
 
-from workspace.commands import CommandGroup
+from workspace.cli.base import CommandGroup
 
 
 class StudyActions(CommandGroup):

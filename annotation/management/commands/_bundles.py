@@ -3,20 +3,21 @@
 from pathlib import Path
 from typing import Any
 
-from annotation import bundling, exports
 from annotation.analysis.replication import compare_runs
 from annotation.bundle.contents import Bundle
-from annotation.bundle.verifying import CORRECTIONS, stored_tables, verify
-from annotation.definition import find_study
+from annotation.bundle.verify import CORRECTIONS, stored_tables, verify
 from annotation.management.commands._actions import StudyActions
-from annotation.management.commands._reporting import add_include, add_raters, report_format
-from workspace.commands import table_format
-from workspace.errors import InputError
-from workspace.flags import add_output, add_team
-from workspace.outputs import is_stream
-from workspace.phrasing import counted, suggestion
-from workspace.tables.writing import as_document, json_bytes, write_markdown
-from workspace.teams import find_team
+from annotation.management.commands._results import add_include, add_raters, report_format
+from annotation.reports import exports
+from annotation.sharing import bundles
+from annotation.studies.drafts import find_study
+from workspace.cli.base import table_format
+from workspace.cli.flags import add_output, add_team
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted, suggestion
+from workspace.files.outputs import is_stream
+from workspace.tables.formats import as_document, json_bytes, write_markdown
+from workspace.teams.access import find_team
 
 
 class BundlingActions(StudyActions):
@@ -46,7 +47,7 @@ class BundlingActions(StudyActions):
         """Write the whole study to one zip file, and print its name."""
         study = find_study(slug)
         output = output or Path(exports.export_name(study, "bundle", ".zip"))
-        packed = bundling.bundle_study(study, include, options["raters"], reasons=options["reasons"])
+        packed = bundles.bundle_study(study, include, options["raters"], reasons=options["reasons"])
         self.deliver(packed, output)
         if not is_stream(output):  # on standard output, the name would end up in the zip file
             self.stdout.write(str(output))
@@ -70,7 +71,7 @@ class BundlingActions(StudyActions):
 
     def import_bundle(self, file: Path, new_slug: str | None, team: str | None, **options: Any) -> None:
         """Make a new draft with a bundle's texts, wording and seats, and print its slug."""
-        slug = bundling.import_bundle(find_team(team), Bundle.at(file), new_slug).slug
+        slug = bundles.import_bundle(find_team(team), Bundle.at(file), new_slug).slug
         self.stdout.write(slug)
         self.say(f"Next: evalplatform study open {slug}")
 
@@ -84,7 +85,7 @@ class BundlingActions(StudyActions):
         **options: Any,
     ) -> None:
         """Compare two runs of a study."""
-        first, second = (bundling.find_run(name, include, options["raters"]).run for name in runs)
+        first, second = (bundles.find_run(name, include, options["raters"]).run for name in runs)
         tables, notes = compare_runs(first, second)
         if table and table not in tables:
             raise InputError(f'The comparison has no table "{table}". {suggestion(table, tables)}')

@@ -5,18 +5,19 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from annotation import building, continuations
-from annotation.definition import find_study
-from annotation.design.prompts import PROMPT_FORMATS
-from annotation.design.supplied import read_continuations
+from annotation.generation.prompts import PROMPT_FORMATS
+from annotation.generation.supplied import read_continuations
 from annotation.management.commands._actions import StudyActions
 from annotation.models import Study
+from annotation.stimuli import continuations
+from annotation.studies import build_jobs
+from annotation.studies.drafts import find_study
 from worker.options import add_device_argument
 from worker.waiting import wait_for
-from workspace.errors import InputError
-from workspace.flags import add_encoding
-from workspace.phrasing import listed
-from workspace.tables.files import open_text
+from workspace.cli.flags import add_encoding
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed
+from workspace.files.text import open_text
 
 
 class SupplyingActions(StudyActions):
@@ -61,12 +62,12 @@ class SupplyingActions(StudyActions):
         study = find_study(slug)
         continuations.require_file_system(study, system)
         supplied = read_continuations(open_text(file, encoding, language=study.spec.language))
-        if job := building.supply(_with_prompts(study), system, supplied):
+        if job := build_jobs.supply(_with_prompts(study), system, supplied):
             wait_for(job)
         self._after_build(slug)
 
 
 def _with_prompts(study: Study) -> Study:
     if not continuations.has_prompts(study):
-        wait_for(building.start_drawing(study))
+        wait_for(build_jobs.start_drawing(study))
     return study

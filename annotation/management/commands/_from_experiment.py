@@ -1,10 +1,10 @@
 from typing import Any
 
-from annotation.experiments import Labelled, study_of_experiment
 from annotation.management.commands._actions import StudyActions
+from annotation.studies.from_experiment import Labelled, study_of_experiment
 from modeling.identification.experiments import find_experiment
+from workspace.cli.flags import add_field, given_in
 from workspace.fields import validated
-from workspace.flags import add_field, given_in
 
 
 class LabellingActions(StudyActions):

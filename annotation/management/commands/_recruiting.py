@@ -7,17 +7,18 @@ from typing import Any
 
 from django.db import transaction
 
-from annotation import amending, erasure, leaving, links, seating
-from annotation.definition import find_study
 from annotation.management.commands._actions import StudyActions
-from annotation.monitoring import watch
-from annotation.participation import payments_table
-from workspace.commands import table_format
-from workspace.errors import InputError
-from workspace.flags import add_output
-from workspace.phrasing import counted
-from workspace.tables.files import open_text
-from workspace.tables.writing import write_markdown
+from annotation.reports.live import watch
+from annotation.reports.subjects import payments_table
+from annotation.studies import amendments
+from annotation.studies.drafts import find_study
+from annotation.subjects import erasure, links, outcomes, seating
+from workspace.cli.base import table_format
+from workspace.cli.flags import add_output
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted
+from workspace.files.text import open_text
+from workspace.tables.formats import write_markdown
 
 PEOPLE: dict[str, Any] = {"metavar": "SUBJECT", "help": "a label, a personal code or an outside id"}
 
@@ -42,7 +43,7 @@ class RunningActions(StudyActions):
         shrink = self._on_study(self.shrink)
         extend.add_argument("seats", type=int, help="how many to add")
         shrink.add_argument("seats", type=int, help="how many to remove")
-        reword.add_argument("key", choices=[amending.INSTRUCTIONS, amending.CONSENT])
+        reword.add_argument("key", choices=[amendments.INSTRUCTIONS, amendments.CONSENT])
         reword.add_argument("old", help="words that the text has once")
         reword.add_argument("new")
         for parser in (extend, shrink, reword):
@@ -107,44 +108,44 @@ class RunningActions(StudyActions):
                 given = tomllib.loads(f"value = {value}")["value"]
             except tomllib.TOMLDecodeError as error:
                 raise InputError(f'{key} takes a TOML list, such as \'["a", "b"]\'.') from error
-        amending.set_key(find_study(slug), key, given)
+        amendments.set_key(find_study(slug), key, given)
 
     def extend(self, slug: str, seats: int, task: str | None, reason: str, **options: Any) -> None:
         """Add seats to an opened study."""
         study = find_study(slug)
-        amending.add_seats(study, seats, task, reason)
-        self.say(amending.coverage_of(study, task))
+        amendments.add_seats(study, seats, task, reason)
+        self.say(amendments.coverage_of(study, task))
 
     def shrink(self, slug: str, seats: int, task: str | None, reason: str, **options: Any) -> None:
         """Remove a task's last seats from an opened study, if nobody has sat in them."""
         study = find_study(slug)
-        amending.remove_seats(study, seats, task, reason)
-        self.say(amending.coverage_of(study, task))
+        amendments.remove_seats(study, seats, task, reason)
+        self.say(amendments.coverage_of(study, task))
 
     def reword(
         self, slug: str, key: str, old: str, new: str, task: str | None, reason: str, **options: Any
     ) -> None:
         """Fix some words in an opened study's instructions or consent text."""
-        amending.replace_words(find_study(slug), key, old, new, task, reason)
+        amendments.replace_words(find_study(slug), key, old, new, task, reason)
 
     def exclude(self, slug: str, subjects: Any, undo: bool, **options: Any) -> None:
         """Stop counting some subjects, and offer their seats again; or stop counting some items."""
         study, items, reason = find_study(slug), options.get("items"), options.get("reason", "")
         if not subjects and not items:
             raise InputError("Name some subjects, or give --items.")
-        chosen = leaving.find_subjects(study, subjects)
+        chosen = outcomes.find_subjects(study, subjects)
         with transaction.atomic():
             if items:
-                amending.set_items_excluded(study, items, not undo, reason)
+                amendments.set_items_excluded(study, items, not undo, reason)
             seating.set_excluded(chosen, not undo, reason)
 
     def paid(self, slug: str, subjects: Any, undo: bool, **options: Any) -> None:
         """Mark some subjects, or people who were screened out, as paid."""
-        leaving.set_paid_by_name(find_study(slug), subjects, not undo)
+        outcomes.set_paid_by_name(find_study(slug), subjects, not undo)
 
     def withdraw(self, slug: str, subjects: Any, undo: bool, **options: Any) -> None:
         """Record that some subjects withdrew. Their answers leave every export."""
-        leaving.set_withdrawn(leaving.find_subjects(find_study(slug), subjects), not undo)
+        outcomes.set_withdrawn(outcomes.find_subjects(find_study(slug), subjects), not undo)
 
     def erase(self, slug: str, subjects: Any, **options: Any) -> None:
         """Delete some people's answers and ids for good."""

@@ -4,21 +4,22 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation import bundling, exports, results
-from annotation.analysis.assumptions import Assumptions
 from annotation.analysis.figures import PLOTS
-from annotation.analysis.planning import power_table
-from annotation.analysis.raters import RANDOM, RATERS
 from annotation.analysis.report import REPORT_FORMATS
-from annotation.definition import find_study
 from annotation.management.commands._actions import StudyActions
-from annotation.planning import plans_for
+from annotation.power.assumptions import Assumptions
+from annotation.power.table import power_table
+from annotation.reports import exports, results
+from annotation.reports.power import plans_for
+from annotation.sharing import bundles
+from annotation.stats.raters import RANDOM, RATERS
+from annotation.studies.drafts import find_study
 from annotation.tasks import TASK_KINDS
-from workspace.commands import figure_format, table_format
-from workspace.errors import InputError
+from workspace.cli.base import figure_format, table_format
+from workspace.cli.flags import add_field, add_figure_output, add_output, given_in
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed
 from workspace.fields import validated
-from workspace.flags import add_field, add_figure_output, add_output, given_in
-from workspace.phrasing import listed
 from workspace.tables.latex import escape
 
 
@@ -96,7 +97,7 @@ class ReportingActions(StudyActions):
         """Say what difference the study can detect, and what a given difference needs."""
         chosen = table_format(format, output, "markdown")
         assumed = validated(Assumptions, given_in(options, Assumptions.model_fields))
-        plans = plans_for(find_study(slug), assumed, bundling.find_run(pilot, include) if pilot else None)
+        plans = plans_for(find_study(slug), assumed, bundles.find_run(pilot, include) if pilot else None)
         with self.busy("Simulating"):
             table = power_table(plans)
         self.deliver_with_notes(table, chosen, output)

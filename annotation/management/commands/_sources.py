@@ -5,9 +5,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from annotation.spec_files import spec_text
-from workspace.commands import values_of
-from workspace.errors import InputError
+from annotation.sharing.spec_files import spec_text
+from workspace.cli.base import values_of
+from workspace.core.errors import InputError
 
 PATH_KEYS = ("stimuli", "corpus", "file", "model")
 

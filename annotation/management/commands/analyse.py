@@ -3,26 +3,26 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.analysis.arguments import by_criterion, ends_by_criterion, mapping
 from annotation.analysis.figures import PLOTS
-from annotation.analysis.outside import INCLUDABLE, analyse
-from annotation.analysis.reader import REPEATS
 from annotation.analysis.report import REPORT_FORMATS
-from annotation.management.commands._reporting import add_raters
+from annotation.external.analyse import INCLUDABLE, analyse
+from annotation.external.arguments import by_criterion, ends_by_criterion, mapping
+from annotation.management.commands._results import add_raters
 from annotation.tasks import TASK_KINDS
-from annotation.tasks.rating.scoring import SCALES
-from workspace import commands
-from workspace.errors import InputError
-from workspace.figures import FIGURE_TYPES
-from workspace.flags import add_encoding
-from workspace.phrasing import listed
-from workspace.tables.writing import FORMATS
+from annotation.tasks.base.reader import REPEATS
+from annotation.tasks.rating.kind import SCALES
+from workspace.cli import base
+from workspace.cli.flags import add_encoding
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed
+from workspace.figures.drawing import FIGURE_TYPES
+from workspace.tables.formats import FORMATS
 
 # The options that `analyse` takes as they are.
 PLAIN = ("repeats", "raters", "gold", "machine_answer", "criterion", "include", "abstain", "encoding")
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Analyse judgements that were collected anywhere. The file needs subject, item, system and answer."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -86,9 +86,9 @@ class Command(commands.Command):
         if format and (format in FIGURE_TYPES) != bool(plot):
             raise InputError(f"--format {format} {'is not for a figure' if plot else 'needs --plot'}.")
         if plot:
-            chosen = commands.figure_format(format, output)
+            chosen = base.figure_format(format, output)
         elif table or format or output:
-            chosen = commands.table_format(format, output)
+            chosen = base.table_format(format, output)
             table = table or (None if chosen in REPORT_FORMATS else "counts")
         else:
             chosen = "markdown"

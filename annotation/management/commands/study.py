@@ -2,29 +2,32 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from annotation import building, definition, exports, lifecycle, seating, spec_files
-from annotation.definition import find_study
-from annotation.design.checks import Level
-from annotation.items import find_item, item_table
-from annotation.links import study_link
-from annotation.management.commands._bundling import BundlingActions
-from annotation.management.commands._labelling import LabellingActions
-from annotation.management.commands._reporting import ReportingActions
-from annotation.management.commands._running import RunningActions
+from annotation.checks.design_check import Level
+from annotation.management.commands._bundles import BundlingActions
+from annotation.management.commands._continuations import SupplyingActions
+from annotation.management.commands._from_experiment import LabellingActions
+from annotation.management.commands._recruiting import RunningActions
+from annotation.management.commands._results import ReportingActions
 from annotation.management.commands._sources import sources_near
-from annotation.management.commands._supplying import SupplyingActions
 from annotation.models import Study
-from annotation.planning import check_with_power
-from annotation.simulation import simulate_study
-from annotation.stimuli import check_study
+from annotation.reports import exports
+from annotation.reports.power import check_with_power
+from annotation.sharing import spec_files
+from annotation.stimuli.items import find_item, item_table
+from annotation.stimuli.store import check_study
+from annotation.studies import build_jobs, drafts, lifecycle
+from annotation.studies.drafts import find_study
+from annotation.subjects import seating
+from annotation.subjects.links import study_link
+from annotation.subjects.simulation import simulate_study
 from worker.options import add_device_argument
 from worker.waiting import wait_for
-from workspace.commands import values_of
-from workspace.errors import InputError
-from workspace.flags import add_team
-from workspace.phrasing import counted, listed
-from workspace.tables.writing import write_markdown
-from workspace.teams import find_team
+from workspace.cli.base import values_of
+from workspace.cli.flags import add_team
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted, listed
+from workspace.tables.formats import write_markdown
+from workspace.teams.access import find_team
 
 # These hold ids, personal links or completion codes. So does the table `subjects`.
 PRIVATE_ACTIONS = ("invite", "links", "payments", "write")
@@ -66,13 +69,13 @@ class Command(LabellingActions, BundlingActions, ReportingActions, RunningAction
         """Create a study from a TOML file, and build its stimuli."""
         with spec_files.study_from_file(find_team(options.get("team")), file) as study:
             if not study.is_built:
-                wait_for(building.start_build(study))
+                wait_for(build_jobs.start_build(study))
         self._after_build(study.slug)
 
     def build(self, slug: str, **options: Any) -> None:
         """Build the stimuli of a draft that has none."""
         study = find_study(slug)
-        wait_for(study.active_job or building.start_build(study))
+        wait_for(study.active_job or build_jobs.start_build(study))
         self._after_build(slug)
 
     def _after_build(self, slug: str) -> None:
@@ -107,7 +110,7 @@ class Command(LabellingActions, BundlingActions, ReportingActions, RunningAction
 
     def replace(self, slug: str, item: str, **options: Any) -> None:
         """Replace a draft's item with the next spare sentence."""
-        wait_for(building.start_replacement(find_item(find_study(slug), item)))
+        wait_for(build_jobs.start_replacement(find_item(find_study(slug), item)))
         self.item(slug, item)
 
     def open(self, slug: str, **options: Any) -> None:
@@ -130,11 +133,11 @@ class Command(LabellingActions, BundlingActions, ReportingActions, RunningAction
 
     def delete(self, slug: str, **options: Any) -> None:
         """Delete a study in which no person has taken part."""
-        definition.delete_study(find_study(slug))
+        drafts.delete_study(find_study(slug))
 
     def clone(self, slug: str, new_slug: str | None, **options: Any) -> None:
         """Copy a study and its stimuli into a new draft, and print its slug."""
-        self.stdout.write(definition.clone_study(find_study(slug), new_slug).slug)
+        self.stdout.write(drafts.clone_study(find_study(slug), new_slug).slug)
 
     def simulate(self, slug: str, new_slug: str | None, **options: Any) -> None:
         """Fill a copy of a study with simulated subjects, and print its slug."""

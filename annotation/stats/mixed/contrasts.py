@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 
-from annotation.analysis.crossed import NOTHING, Floats, Integers
-from annotation.analysis.estimates import Estimate, Sampling
-from annotation.analysis.mixed.intervals import covering, score_interval, t_interval
-from annotation.analysis.mixed.layout import Layout, units_in
+from annotation.stats.clustered import NOTHING, Floats, Integers
+from annotation.stats.estimates import Estimate, Sampling
+from annotation.stats.mixed.intervals import covering, score_interval, t_interval
+from annotation.stats.mixed.layout import Layout, units_in
 
 BORROWED = 5  # judgements' worth of the pooled variance that a group's own variance is steadied with
 # Answers that are all alike can't show how alike a subject's or an item's are, so this much is assumed.

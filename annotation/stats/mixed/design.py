@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import scipy  # loads each part on first use, so commands start quickly
 
-from annotation.analysis.crossed import Floats, Integers, combined, numbered
+from annotation.stats.clustered import Floats, Integers, combined, numbered
 
 SUBJECT, ITEM = "subject", "item"
 Sparse = Any  # scipy's sparse arrays have no type annotations

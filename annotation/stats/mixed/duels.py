@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from annotation.analysis.crossed import Floats, Integers, numbered
-from annotation.analysis.mixed.design import Sparse
+from annotation.stats.clustered import Floats, Integers, numbered
+from annotation.stats.mixed.design import Sparse
 
 MISFIT_P = 0.01
 

@@ -11,9 +11,9 @@ from typing import Protocol
 import numpy as np
 import scipy
 
-from annotation.analysis.crossed import Floats
-from annotation.analysis.measures import LeftOut
-from annotation.analysis.mixed.design import ITEM, SUBJECT, Design
+from annotation.stats.clustered import Floats
+from annotation.stats.measures import LeftOut
+from annotation.stats.mixed.design import ITEM, SUBJECT, Design
 
 MOST_EXACT_WORK = 6e8  # multiplications for one solution
 MOST_EXACT_NUMBERS = 2e7  # in one array

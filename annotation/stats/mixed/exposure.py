@@ -7,11 +7,11 @@ covariate removes the rest (Mundlak, 1978), and the change that this makes is it
 
 import numpy as np
 
-from annotation.analysis.crossed import Floats, numbered
-from annotation.analysis.estimates import MOST_COMPARED
-from annotation.analysis.mixed.design import indicators
-from annotation.analysis.mixed.layout import Layout
-from annotation.analysis.mixed.reml import Fit
+from annotation.stats.clustered import Floats, numbered
+from annotation.stats.estimates import MOST_COMPARED
+from annotation.stats.mixed.design import indicators
+from annotation.stats.mixed.layout import Layout
+from annotation.stats.mixed.reml import Fit
 
 
 class Exposure:

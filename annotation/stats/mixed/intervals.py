@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import scipy
 
-from annotation.analysis.estimates import ALPHA, Estimate, Sampling
+from annotation.stats.estimates import ALPHA, Estimate, Sampling
 
 
 def quantile(sampling: Sampling) -> float:

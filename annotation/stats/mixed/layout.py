@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from annotation.analysis.crossed import Floats, Integers, combined, numbered
-from annotation.analysis.mixed.design import (
+from annotation.stats.clustered import Floats, Integers, combined, numbered
+from annotation.stats.mixed.design import (
     Design,
     Term,
     crossed_terms,
@@ -18,8 +18,8 @@ from annotation.analysis.mixed.design import (
     indicators,
     linked,
 )
-from annotation.analysis.raters import FIXED
-from workspace.phrasing import joined
+from annotation.stats.raters import FIXED
+from workspace.core.phrasing import joined
 
 MOST_CELLS = 240  # that each get a mean of their own
 Conditions = tuple[int, ...]

@@ -4,13 +4,13 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.analysis.crossed import Floats, Integers
-from annotation.analysis.estimates import TOO_FEW, TOO_FEW_ITEMS, Sampling
-from annotation.analysis.mixed.design import ITEM, SUBJECT, indicators
-from annotation.analysis.mixed.layout import Degrees
-from annotation.analysis.mixed.reml import Fit
-from annotation.analysis.mixed.threads import one_thread
-from annotation.analysis.raters import FIXED
+from annotation.stats.clustered import Floats, Integers
+from annotation.stats.estimates import TOO_FEW, TOO_FEW_ITEMS, Sampling
+from annotation.stats.mixed.design import ITEM, SUBJECT, indicators
+from annotation.stats.mixed.layout import Degrees
+from annotation.stats.mixed.reml import Fit
+from annotation.stats.mixed.threads import one_thread
+from annotation.stats.raters import FIXED
 
 CONFOUNDED = "the data can't tell this from a difference between subjects or between items"
 FEWEST_DEGREES = 0.5  # below these, the data say nothing about the variance

@@ -7,10 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.analysis.crossed import Floats
-from annotation.analysis.mixed.design import Design
-from annotation.analysis.mixed.equations import Equations, NotConverged, equations_for
-from annotation.analysis.mixed.threads import one_thread
+from annotation.stats.clustered import Floats
+from annotation.stats.mixed.design import Design
+from annotation.stats.mixed.equations import Equations, NotConverged, equations_for
+from annotation.stats.mixed.threads import one_thread
 
 MOST_ROUNDS = 100
 LEAST_NOISE = 1e-4  # as a share of all variance. Without any noise, the equations have no single solution.

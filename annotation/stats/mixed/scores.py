@@ -6,16 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.analysis.crossed import NOTHING, Floats, Integers, numbered
-from annotation.analysis.estimates import Observations
-from annotation.analysis.measures import LeftOut
-from annotation.analysis.mixed import reml
-from annotation.analysis.mixed.contrasts import Contrast, Groups
-from annotation.analysis.mixed.exposure import Exposure
-from annotation.analysis.mixed.layout import Conditions, Degrees, Layout
-from annotation.analysis.mixed.means import CONFOUNDED, Means, too_few
-from annotation.analysis.mixed.threads import one_thread
-from annotation.analysis.raters import FIXED
+from annotation.stats.clustered import NOTHING, Floats, Integers, numbered
+from annotation.stats.estimates import Observations
+from annotation.stats.measures import LeftOut
+from annotation.stats.mixed import reml
+from annotation.stats.mixed.contrasts import Contrast, Groups
+from annotation.stats.mixed.exposure import Exposure
+from annotation.stats.mixed.layout import Conditions, Degrees, Layout
+from annotation.stats.mixed.means import CONFOUNDED, Means, too_few
+from annotation.stats.mixed.threads import one_thread
+from annotation.stats.raters import FIXED
 
 # Exposure is heeded if the change that it makes is significant at 10% and is a fifth of a standard error,
 # unless the data hold so little within subjects and items that the standard error would double.

@@ -11,16 +11,16 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from annotation.analysis.crossed import Floats, Integers, numbered
-from annotation.analysis.estimates import Estimate
-from annotation.analysis.mixed import reml
-from annotation.analysis.mixed.design import Design, Sparse, crossed_terms, distinct, linked
-from annotation.analysis.mixed.duels import Duels, chances
-from annotation.analysis.mixed.equations import NotConverged
-from annotation.analysis.mixed.intervals import covering, score_interval, t_interval
-from annotation.analysis.mixed.layout import MOST_CELLS, Layout, condition_weights, parts_of, units_in
-from annotation.analysis.mixed.means import CONFOUNDED, Means, too_few
-from annotation.analysis.raters import FIXED
+from annotation.stats.clustered import Floats, Integers, numbered
+from annotation.stats.estimates import Estimate
+from annotation.stats.mixed import reml
+from annotation.stats.mixed.design import Design, Sparse, crossed_terms, distinct, linked
+from annotation.stats.mixed.duels import Duels, chances
+from annotation.stats.mixed.equations import NotConverged
+from annotation.stats.mixed.intervals import covering, score_interval, t_interval
+from annotation.stats.mixed.layout import MOST_CELLS, Layout, condition_weights, parts_of, units_in
+from annotation.stats.mixed.means import CONFOUNDED, Means, too_few
+from annotation.stats.raters import FIXED
 
 PRIOR_SD = 4  # in logits. It keeps the point of expansion finite for a system that always wins.
 SETTLED = 0.02  # logits. The last linear step leaves an error of about its square.

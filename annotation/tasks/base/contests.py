@@ -8,17 +8,17 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.analysis.crossed import Floats, Integers, combined, numbered
-from annotation.analysis.estimates import Estimate
-from annotation.analysis.measures import LeftOut, Measure
-from annotation.analysis.mixed.duels import Duels
-from annotation.analysis.mixed.layout import Layout, effects_in_words
-from annotation.analysis.mixed.means import too_few
-from annotation.analysis.mixed.scores import ScoreModel
-from annotation.analysis.mixed.strengths import StrengthModel
-from annotation.analysis.observed import unbounded
-from annotation.analysis.plackett_luce import plackett_luce
-from annotation.analysis.statistics import BySystem, Pair, TaskStatistics
+from annotation.stats.clustered import Floats, Integers, combined, numbered
+from annotation.stats.estimates import Estimate
+from annotation.stats.measures import LeftOut, Measure
+from annotation.stats.mixed.duels import Duels
+from annotation.stats.mixed.layout import Layout, effects_in_words
+from annotation.stats.mixed.means import too_few
+from annotation.stats.mixed.scores import ScoreModel
+from annotation.stats.mixed.strengths import StrengthModel
+from annotation.stats.observed import unbounded
+from annotation.stats.plackett_luce import plackett_luce
+from annotation.tasks.base.statistics import BySystem, Pair, TaskStatistics
 
 WIN_RATE = Measure("win_rate", "win rate")
 NEVER_MET = "they never met"

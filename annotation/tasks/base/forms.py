@@ -7,7 +7,7 @@ from typing import Any
 
 from django import forms
 
-from annotation.design.task_spec import WITH_OPTIONS, TaskSpec
+from annotation.spec.task import WITH_OPTIONS, TaskSpec
 
 WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]*")
 

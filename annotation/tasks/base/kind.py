@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 from pydantic import Field
 
-from annotation.design.cells import About, Grid
 from annotation.design.counterbalancing import TrialPlan
+from annotation.design.grid import About, Grid
 from annotation.design.strings import default_strings
 from workspace.fields import SpecPart
 

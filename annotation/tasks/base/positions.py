@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from annotation.analysis.crossed import NOTHING, Floats, Integers, combined, summed
-from annotation.analysis.estimates import Estimate, Observations
-from annotation.analysis.measures import LeftOut, Measure
-from annotation.analysis.observed import contrast
+from annotation.stats.clustered import NOTHING, Floats, Integers, combined, summed
+from annotation.stats.estimates import Estimate, Observations
+from annotation.stats.measures import LeftOut, Measure
+from annotation.stats.observed import contrast
 
 if TYPE_CHECKING:
-    from annotation.analysis.statistics import TaskStatistics
+    from annotation.tasks.base.statistics import TaskStatistics
 
 
 def position_statistics(of: "TaskStatistics") -> dict[Measure, Callable[[], Estimate]]:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import ClassVar, Self
 
-from annotation.analysis.judgements import Judged
-from annotation.design.cells import About
+from annotation.design.grid import About
+from annotation.stats.judgements import Judged
 from annotation.tasks import TASK_KINDS
-from annotation.tasks.kind import TaskKind
-from workspace.errors import InputError
-from workspace.phrasing import counted
+from annotation.tasks.base.kind import TaskKind
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted
 
 Cells = dict[str, str]
 MEAN, SUM, KEEP = "mean", "sum", "keep"
@@ -121,4 +121,4 @@ class KindReader:
 
 
 def reader_class(kind: str) -> type[KindReader]:
-    return import_module(f"annotation.tasks.{kind}.reading").Reader
+    return import_module(f"annotation.tasks.{kind}.reader").Reader

@@ -11,17 +11,17 @@ from typing import ClassVar
 
 import numpy as np
 
-from annotation.analysis.comparisons import Tested, corrected, letters
-from annotation.analysis.crossed import Floats, Integers
-from annotation.analysis.estimates import MOST_COMPARED, Estimate
-from annotation.analysis.lengths import length_contrasts
-from annotation.analysis.measures import LeftOut, Measure
-from annotation.analysis.mixed.scores import Contrast
-from annotation.analysis.positions import position_statistics
-from annotation.analysis.raters import FIXED
-from annotation.analysis.reliability import krippendorff_alpha, with_the_rest
-from annotation.analysis.system_scores import SystemScores
-from workspace.phrasing import counted, joined
+from annotation.stats.clustered import Floats, Integers
+from annotation.stats.comparisons import Tested, corrected, letters
+from annotation.stats.estimates import MOST_COMPARED, Estimate
+from annotation.stats.lengths import length_contrasts
+from annotation.stats.measures import LeftOut, Measure
+from annotation.stats.mixed.scores import Contrast
+from annotation.stats.raters import FIXED
+from annotation.stats.reliability import krippendorff_alpha, with_the_rest
+from annotation.tasks.base.positions import position_statistics
+from annotation.tasks.base.system_scores import SystemScores
+from workspace.core.phrasing import counted, joined
 
 NO_SHARED_CONDITION = "they share no condition"
 ALPHA_OF_KRIPPENDORFF = Measure("krippendorff_alpha", "Krippendorff's alpha", 2, "")

@@ -9,19 +9,19 @@ from typing import ClassVar
 
 import numpy as np
 
-from annotation.analysis.crossed import NOTHING, Floats, Integers
-from annotation.analysis.estimates import TOO_FEW, TOO_FEW_ITEMS, Estimate, Observations
-from annotation.analysis.judgements import Judgements
-from annotation.analysis.measures import LeftOut, Measure
-from annotation.analysis.mixed.layout import effects_in_words
-from annotation.analysis.mixed.scores import Contrast, ScoreModel
-from annotation.analysis.observed import share
-from annotation.analysis.percentages import Tally
-from annotation.analysis.raters import FIXED, RANDOM
-from annotation.design.cells import POOLED, About
+from annotation.design.grid import POOLED, About
+from annotation.stats.clustered import NOTHING, Floats, Integers
+from annotation.stats.estimates import TOO_FEW, TOO_FEW_ITEMS, Estimate, Observations
+from annotation.stats.judgements import Judgements
+from annotation.stats.measures import LeftOut, Measure
+from annotation.stats.mixed.layout import effects_in_words
+from annotation.stats.mixed.scores import Contrast, ScoreModel
+from annotation.stats.observed import share
+from annotation.stats.percentages import Tally
+from annotation.stats.raters import FIXED, RANDOM
 from annotation.tasks import TASK_KINDS
-from annotation.tasks.kind import TaskKind
-from workspace.phrasing import listed
+from annotation.tasks.base.kind import TaskKind
+from workspace.core.phrasing import listed
 
 
 class SystemScores(ABC):

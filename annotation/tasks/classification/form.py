@@ -1,5 +1,5 @@
-from annotation.tasks.classification.scoring import ANSWERS
-from annotation.tasks.forms import ChoiceForm
+from annotation.tasks.base.forms import ChoiceForm
+from annotation.tasks.classification.kind import ANSWERS
 
 
 class Form(ChoiceForm):

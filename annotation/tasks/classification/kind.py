@@ -1,8 +1,8 @@
 from collections.abc import Mapping, Sequence
 
-from annotation.design.cells import Grid
 from annotation.design.counterbalancing import TrialPlan, latin_square
-from annotation.tasks.kind import TaskKind
+from annotation.design.grid import Grid
+from annotation.tasks.base.kind import TaskKind
 
 ANSWERS = {"yes": "yes", "no": "no", "cant_tell": "ct"}
 DOUBT = 0.15  # a simulated subject can't tell within this of 0

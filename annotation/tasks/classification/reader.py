@@ -1,6 +1,6 @@
 import re
 
-from annotation.analysis.reader import KindReader
+from annotation.tasks.base.reader import KindReader
 
 SPELLINGS = {
     "yes": ("yes", "y", "true", "1", "1.0"),

@@ -1,11 +1,11 @@
 from functools import cached_property
 
-from annotation.analysis.crossed import Floats
-from annotation.analysis.estimates import Estimate
-from annotation.analysis.measures import LeftOut, Measure
-from annotation.analysis.mixed.scores import ScoreModel
-from annotation.analysis.statistics import BySystem, TaskStatistics
-from annotation.tasks.classification.scoring import ANSWERS
+from annotation.stats.clustered import Floats
+from annotation.stats.estimates import Estimate
+from annotation.stats.measures import LeftOut, Measure
+from annotation.stats.mixed.scores import ScoreModel
+from annotation.tasks.base.statistics import BySystem, TaskStatistics
+from annotation.tasks.classification.kind import ANSWERS
 
 D_PRIME = Measure("d_prime", "d′", 2, "")
 

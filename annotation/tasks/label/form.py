@@ -1,4 +1,4 @@
-from annotation.tasks.forms import ChoiceForm
+from annotation.tasks.base.forms import ChoiceForm
 
 
 class Form(ChoiceForm):

@@ -3,12 +3,12 @@ from typing import Any
 
 from pydantic import Field
 
-from annotation.design.cells import About, Grid
 from annotation.design.counterbalancing import TrialPlan, latin_square
-from annotation.tasks.kind import Options, TaskKind
-from workspace.errors import InputError
+from annotation.design.grid import About, Grid
+from annotation.tasks.base.kind import Options, TaskKind
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed
 from workspace.fields import Label
-from workspace.phrasing import listed
 
 MOST_CLASSES = 100
 

@@ -1,12 +1,12 @@
 from collections.abc import Collection, Sequence
 
-from annotation.analysis.reader import Cells, KindReader
-from annotation.design.cells import About
-from annotation.tasks.kind import TaskKind
-from annotation.tasks.label.scoring import MOST_CLASSES, Labelling, LabelOptions
-from workspace.errors import InputError
+from annotation.design.grid import About
+from annotation.tasks.base.kind import TaskKind
+from annotation.tasks.base.reader import Cells, KindReader
+from annotation.tasks.label.kind import MOST_CLASSES, Labelling, LabelOptions
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed
 from workspace.fields import MAX_LABEL
-from workspace.phrasing import listed
 
 
 class WithStrays(Labelling):

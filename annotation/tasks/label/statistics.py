@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from annotation.analysis.comparisons import Tested, corrected
-from annotation.analysis.crossed import Floats, Integers, combined
-from annotation.analysis.estimates import Estimate, Observations
-from annotation.analysis.measures import LeftOut, Measure, said_p
-from annotation.analysis.mixed.scores import ScoreModel
-from annotation.analysis.observed import share
-from annotation.analysis.statistics import TaskStatistics
-from annotation.design.cells import About
-from workspace.phrasing import joined
+from annotation.design.grid import About
+from annotation.stats.clustered import Floats, Integers, combined
+from annotation.stats.comparisons import Tested, corrected
+from annotation.stats.estimates import Estimate, Observations
+from annotation.stats.measures import LeftOut, Measure, said_p
+from annotation.stats.mixed.scores import ScoreModel
+from annotation.stats.observed import share
+from annotation.tasks.base.statistics import TaskStatistics
+from workspace.core.phrasing import joined
 
 ACCURACY = Measure("accuracy", "accuracy")
 

@@ -2,10 +2,10 @@ from typing import Any
 
 import numpy as np
 
-from annotation.analysis.measures import any_differ, cell, outwards
 from annotation.analysis.notes import NOT_GIVEN, on_adjusting, on_intervals, on_tests
 from annotation.analysis.results import Result
 from annotation.analysis.tables import both_columns, cells_with_observed, observed_beside, table_of
+from annotation.stats.measures import any_differ, cell, outwards
 from annotation.tasks.label.statistics import ACCURACY
 from workspace.tables.table import Column, Table, Value, columns
 

@@ -1,5 +1,5 @@
-from annotation.tasks.forms import ChoiceForm
-from annotation.tasks.pairwise.scoring import OUTCOMES
+from annotation.tasks.base.forms import ChoiceForm
+from annotation.tasks.pairwise.kind import OUTCOMES
 
 
 class Form(ChoiceForm):

@@ -3,9 +3,9 @@ from math import comb
 
 from pydantic import Field
 
-from annotation.design.cells import Grid
 from annotation.design.counterbalancing import TrialPlan, in_pairs
-from annotation.tasks.kind import Options, TaskKind
+from annotation.design.grid import Grid
+from annotation.tasks.base.kind import Options, TaskKind
 
 # What the first and the second text get, by the subject's choice.
 OUTCOMES = {"a": ["win", "loss"], "b": ["loss", "win"], "tie": ["tie", "tie"]}

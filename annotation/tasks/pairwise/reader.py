@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Self
 
-from annotation.analysis.judgements import Judged
-from annotation.analysis.reader import KEEP, Answers, Cells, KindReader
-from annotation.tasks.kind import TaskKind
-from annotation.tasks.pairwise.scoring import ABSTAIN, OUTCOMES, Pairwise, PairwiseOptions
-from workspace.errors import InputError
-from workspace.phrasing import counted
+from annotation.stats.judgements import Judged
+from annotation.tasks.base.kind import TaskKind
+from annotation.tasks.base.reader import KEEP, Answers, Cells, KindReader
+from annotation.tasks.pairwise.kind import ABSTAIN, OUTCOMES, Pairwise, PairwiseOptions
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted
 
 SPELLINGS = {
     **dict.fromkeys(["a", "left", "first", "system_a"], "a"),

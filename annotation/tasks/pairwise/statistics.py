@@ -2,13 +2,13 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.analysis.contests import WIN_RATE, Contests
-from annotation.analysis.crossed import Floats, Integers, combined
-from annotation.analysis.estimates import Estimate
-from annotation.analysis.measures import Measure
-from annotation.analysis.statistics import BySystem
-from annotation.tasks.pairwise.scoring import ABSTAIN
-from workspace.phrasing import counted
+from annotation.stats.clustered import Floats, Integers, combined
+from annotation.stats.estimates import Estimate
+from annotation.stats.measures import Measure
+from annotation.tasks.base.contests import WIN_RATE, Contests
+from annotation.tasks.base.statistics import BySystem
+from annotation.tasks.pairwise.kind import ABSTAIN
+from workspace.core.phrasing import counted
 
 NET_WINS = Measure("score", "best-worst score", 2, "")
 STRENGTH = Measure("strength", "Bradley-Terry strength", 2, "")

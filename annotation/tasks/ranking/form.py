@@ -1,6 +1,6 @@
 from django import forms
 
-from annotation.tasks.forms import TrialForm
+from annotation.tasks.base.forms import TrialForm
 
 
 class Form(TrialForm):

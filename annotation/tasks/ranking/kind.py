@@ -2,9 +2,9 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
-from annotation.design.cells import Grid
 from annotation.design.counterbalancing import TrialPlan, side_by_side, side_by_side_round
-from annotation.tasks.kind import Options, TaskKind
+from annotation.design.grid import Grid
+from annotation.tasks.base.kind import Options, TaskKind
 
 
 def ordinal(number: int) -> str:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import chain
 
-from annotation.analysis.judgements import Judged
-from annotation.analysis.reader import Answers, KindReader
+from annotation.stats.judgements import Judged
+from annotation.tasks.base.reader import Answers, KindReader
 from annotation.tasks.ranking.ties import NOTATIONS, first_places, notations_of
-from workspace.errors import InputError
-from workspace.phrasing import counted
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted
 
 RANK = re.compile(r"(\d{1,9})(?:[.,](5?)0*|st|nd|rd|th|[°º])?", re.ASCII)
 Key = tuple[str, str, str, str | int]  # a ranking's subject, item, condition and trial

@@ -3,13 +3,13 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.analysis.contests import WIN_RATE, Contests, places_in
-from annotation.analysis.crossed import Floats, Integers, combined
-from annotation.analysis.estimates import Estimate
-from annotation.analysis.measures import Measure
-from annotation.analysis.reliability import kendall_w
-from annotation.analysis.statistics import BySystem
-from annotation.tasks.ranking.scoring import Ranking
+from annotation.stats.clustered import Floats, Integers, combined
+from annotation.stats.estimates import Estimate
+from annotation.stats.measures import Measure
+from annotation.stats.reliability import kendall_w
+from annotation.tasks.base.contests import WIN_RATE, Contests, places_in
+from annotation.tasks.base.statistics import BySystem
+from annotation.tasks.ranking.kind import Ranking
 
 MEAN_RANK = Measure("mean_rank", "mean rank", 2, "")
 STRENGTH = Measure("strength", "Plackett-Luce strength", 2, "")

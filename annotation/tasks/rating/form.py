@@ -3,8 +3,8 @@ import unicodedata
 
 from django import forms
 
-from annotation.tasks.forms import TrialForm
-from annotation.tasks.rating.scoring import Rating, read_number, written
+from annotation.tasks.base.forms import TrialForm
+from annotation.tasks.rating.kind import Rating, read_number, written
 
 # An Italian's 1.500 is a thousand and a half, and hardly anyone ends three decimals with a 0.
 POINT_FOR_THOUSANDS = re.compile(r"\+?[1-9]\d{0,2}\.\d\d0")

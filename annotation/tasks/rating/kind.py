@@ -6,9 +6,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from annotation.design.cells import About, Grid
 from annotation.design.counterbalancing import TrialPlan, latin_square, side_by_side, side_by_side_round
-from annotation.tasks.kind import Options, TaskKind
+from annotation.design.grid import About, Grid
+from annotation.tasks.base.kind import Options, TaskKind
 
 SCALES = {"likert": "on a Likert scale", "slider": "on a slider", "magnitude": "by magnitude estimation"}
 MOST_POINTS = 11

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 
-from annotation.tasks.rating.scoring import MOST_POINTS, written
+from annotation.tasks.rating.kind import MOST_POINTS, written
 
 CODE = re.compile(r"-?(?:9*[789]|9+\.9+|66+|77+|88+)")  # as survey tools and statistics packages have them
 MOST_CODES = 4  # at each end: refused, don't know, not asked and so on

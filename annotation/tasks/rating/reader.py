@@ -6,11 +6,10 @@ from collections.abc import Mapping, Sequence
 from shlex import quote
 from typing import Self
 
-from annotation.analysis.judgements import Judged
-from annotation.analysis.reader import MEAN, REPEATS, SUM, Answers, Cells, KindReader, Stated
-from annotation.tasks.kind import TaskKind
-from annotation.tasks.rating.missing_codes import likely_codes
-from annotation.tasks.rating.scoring import (
+from annotation.stats.judgements import Judged
+from annotation.tasks.base.kind import TaskKind
+from annotation.tasks.base.reader import MEAN, REPEATS, SUM, Answers, Cells, KindReader, Stated
+from annotation.tasks.rating.kind import (
     MOST_POINTS,
     SCALES,
     SLIDER,
@@ -20,8 +19,9 @@ from annotation.tasks.rating.scoring import (
     read_number,
     written,
 )
-from workspace.errors import InputError
-from workspace.phrasing import counted, joined, listed
+from annotation.tasks.rating.missing_codes import likely_codes
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted, joined, listed
 
 
 class AsFound(Rating):

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.analysis.crossed import Floats, Integers
-from annotation.analysis.estimates import Estimate
-from annotation.analysis.measures import Measure
-from annotation.analysis.mixed.scores import Contrast
-from annotation.analysis.observed import unbounded
-from annotation.analysis.statistics import BySystem, TaskStatistics
-from annotation.tasks.rating.scoring import SCALES
+from annotation.stats.clustered import Floats, Integers
+from annotation.stats.estimates import Estimate
+from annotation.stats.measures import Measure
+from annotation.stats.mixed.scores import Contrast
+from annotation.stats.observed import unbounded
+from annotation.tasks.base.statistics import BySystem, TaskStatistics
+from annotation.tasks.rating.kind import SCALES
 
 MEAN = Measure("mean", "mean rating", 2, "")
 LOG_MEAN = Measure("mean_log", "mean log rating", 2, "")

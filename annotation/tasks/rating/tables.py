@@ -1,8 +1,8 @@
-from annotation.analysis.estimates import Estimate
-from annotation.analysis.measures import any_differ, cell
 from annotation.analysis.notes import attempting, on_adjusting, on_intervals
 from annotation.analysis.results import Result
 from annotation.analysis.tables import both_columns, table_of
+from annotation.stats.estimates import Estimate
+from annotation.stats.measures import any_differ, cell
 from workspace.tables.table import Column, Table, Value
 
 

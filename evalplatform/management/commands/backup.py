@@ -5,12 +5,12 @@ from typing import Any
 
 from django.utils import timezone
 
-from evalplatform.backups.saving import back_up
-from workspace import commands
-from workspace.phrasing import counted, size
+from evalplatform.backups.save import back_up
+from workspace.cli import base
+from workspace.core.phrasing import counted, size
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Write the database, the stored files and the secret to one file. Studies and jobs may go on."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

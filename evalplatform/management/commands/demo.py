@@ -4,16 +4,17 @@ from typing import Any
 
 from django.urls import reverse
 
-from annotation.building import start_build
-from annotation.lifecycle import open_study
-from evalplatform import accounts, demo, server
+from annotation.studies.build_jobs import start_build
+from annotation.studies.lifecycle import open_study
+from evalplatform import server
+from evalplatform.maintenance import accounts, demo
 from worker.options import add_device_argument
 from worker.waiting import wait_for
-from workspace import commands
-from workspace.admin import admin_url
+from workspace.admin.base import admin_url
+from workspace.cli.base import Command
 
 
-class Command(commands.Command):
+class Command(Command):
     help = "Build and open a real English study of 100 items, and serve it. A second run reuses it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

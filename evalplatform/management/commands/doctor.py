@@ -1,14 +1,14 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from evalplatform.doctor import Level, examine
+from evalplatform.maintenance.doctor import Level, examine
 from worker.options import add_device_argument
-from workspace import commands
-from workspace.errors import InputError
-from workspace.phrasing import joined
+from workspace.cli import base
+from workspace.core.errors import InputError
+from workspace.core.phrasing import joined
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Check the database, Redis, workers, device, storage and disk, and say how to mend them."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -2,12 +2,12 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from evalplatform.backups.restoring import restore
-from workspace import commands
-from workspace.phrasing import counted
+from evalplatform.backups.restore import restore
+from workspace.cli import base
+from workspace.core.phrasing import counted
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Fill an empty installation from a backup, on SQLite or PostgreSQL."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -5,15 +5,16 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.urls import reverse
 
-from evalplatform import accounts, server
+from evalplatform import server
+from evalplatform.maintenance import accounts
 from worker.options import add_device_argument
-from workspace import commands
-from workspace.errors import InputError
+from workspace.cli import base
+from workspace.core.errors import InputError
 
 MOST_PROCESSES = 6  # each holds up to 13 connections to the database, and PostgreSQL allows 100 by default
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Serve the admin and the subjects' pages. Without REDIS_URL, also run jobs."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -1,14 +1,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from evalplatform.accounts import create_account
-from workspace import commands
-from workspace.memberships import create_team, find_account, join, leave
+from evalplatform.maintenance.accounts import create_account
+from workspace.cli import base
 from workspace.models import Membership, Team
-from workspace.teams import default_team, find_team
+from workspace.teams.access import default_team, find_team
+from workspace.teams.memberships import create_team, find_account, join, leave
 
 
-class Command(commands.CommandGroup):
+class Command(base.CommandGroup):
     help = "Make teams, and say who is in them."
 
     def add_actions(self) -> None:

@@ -3,15 +3,15 @@ from typing import Any
 
 from django.conf import settings
 
-from evalplatform.logs import announce
+from evalplatform.config.logs import announce
 from worker.models import Queue
 from worker.options import add_device_argument
-from workspace import commands
-from workspace.errors import InputError
-from workspace.storage import check_storage
+from workspace.cli import base
+from workspace.core.errors import InputError
+from workspace.storage.folders import check_storage
 
 
-class Command(commands.Command):
+class Command(base.Command):
     help = "Run a Celery worker, which takes jobs from the Redis at REDIS_URL."
 
     def add_arguments(self, parser: ArgumentParser) -> None:

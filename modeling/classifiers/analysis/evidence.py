@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from modeling.classifiers.data.texts import LabelledText
-from modeling.classifiers.scores import Floats, Integers
+from modeling.classifiers.methods.scores import Floats, Integers
 from workspace.tables.table import Column, Table, Value, columns
 
 

@@ -9,10 +9,10 @@ import numpy as np
 from modeling.classifiers.analysis.evidence import Evidence
 from modeling.classifiers.analysis.outcomes import Results
 from modeling.classifiers.analysis.statistics import confusion
-from workspace.errors import InputError
-from workspace.figure_labels import labels, wrapped
-from workspace.figures import drawn, legend_inches, name_ticks
-from workspace.phrasing import percent
+from workspace.core.errors import InputError
+from workspace.core.phrasing import percent
+from workspace.figures.drawing import drawn, legend_inches, name_ticks
+from workspace.figures.labels import labels, wrapped
 
 WINNER, RIVAL, OTHERS = "#00408c", "#d55e00", "#9a9a9a"
 COUNTS_WITHIN = 25  # classes; beyond that a cell has no room for its number

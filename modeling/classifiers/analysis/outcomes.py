@@ -11,7 +11,7 @@ import numpy as np
 from modeling.classifiers.data.folds import groups_of
 from modeling.classifiers.data.protocol import FOLDS, Protocol, describe
 from modeling.classifiers.data.texts import LabelledText, classes_of, fold_of
-from modeling.classifiers.scores import Integers, Scores, ensemble_of
+from modeling.classifiers.methods.scores import Integers, Scores, ensemble_of
 
 MAJORITY = "Majority class"
 

@@ -6,8 +6,8 @@ from typing import Any
 
 from modeling.classifiers.analysis.outcomes import Results
 from modeling.classifiers.analysis.statistics import accuracy_and_f1, balanced_accuracy
-from modeling.classifiers.saved import Prediction
-from workspace.phrasing import pairs
+from modeling.classifiers.runs.saved import Prediction
+from workspace.core.phrasing import pairs
 from workspace.tables.table import Column, Table, Value, columns
 
 DECIMALS = 6

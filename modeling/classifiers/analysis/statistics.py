@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from modeling.classifiers.scores import Floats, Integers, equal_class_weights
+from modeling.classifiers.methods.scores import Floats, Integers, equal_class_weights
 
 RESAMPLES = 2000
 SWAPS = 9999

@@ -27,8 +27,8 @@ from modeling.classifiers.analysis.statistics import (
     paired_test,
 )
 from modeling.classifiers.data.texts import DEV
-from modeling.classifiers.scores import Integers
-from workspace.phrasing import pairs, percent
+from modeling.classifiers.methods.scores import Integers
+from workspace.core.phrasing import pairs, percent
 from workspace.tables.table import Column, Table, Value, columns
 
 LENGTH_BANDS = 4

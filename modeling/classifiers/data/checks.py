@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from modeling.classifiers.data.sampling import has_unequal_words
 from modeling.classifiers.data.texts import TEST, LabelledText, by_class, trainable
-from workspace.phrasing import counted, listed
+from workspace.core.phrasing import counted, listed
 
 UNEQUAL = 1.5  # the largest class's training words over the smallest's
 TINY = 20  # training texts

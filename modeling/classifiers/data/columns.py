@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from workspace.errors import InputError
-from workspace.phrasing import listed
-from workspace.tables.files import TextFile
-from workspace.tables.reading import Row, read_rows
-from workspace.tables.records import key_of
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed
+from workspace.files.headers import key_of
+from workspace.files.rows import Row, read_rows
+from workspace.files.text import TextFile
 
 
 def column_names(entries: Sequence[str]) -> dict[str, str]:

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from modeling.classifiers.data.sampling import lot
 from modeling.classifiers.data.texts import DEV, TEST, TRAIN, LabelledText, by_class
-from workspace.errors import InputError
-from workspace.phrasing import counted
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted
 
 INNER_FOLDS = 5
 COPIES_ARE_JOINED = (

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 from modeling.classifiers.data.texts import DEV, TEST, TRAIN, LabelledCorpus, LabelledText
-from workspace.phrasing import counted, listed
-from workspace.tables.files import TextFile
-from workspace.tables.folders import Folder
-from workspace.tables.reading import read_rows
+from workspace.core.phrasing import counted, listed
+from workspace.files.folders import Folder
+from workspace.files.rows import read_rows
+from workspace.files.text import TextFile
 
 TOEFL11, SHARED_TASK, ICLE, PELIC = "toefl11", "nli2017", "icle", "pelic"
 HEAD = 5000  # characters within which a table's header is looked for

@@ -22,9 +22,9 @@ from modeling.classifiers.data.texts import (
     fold_of,
     trainable,
 )
-from workspace.errors import InputError
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed
 from workspace.fields import Label, SpecPart
-from workspace.phrasing import listed
 
 MAX_CLASSES = 200
 DEFAULT_FOLDS = 5

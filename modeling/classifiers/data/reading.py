@@ -17,12 +17,12 @@ from modeling.classifiers.data.layouts import (
     read_toefl11,
 )
 from modeling.classifiers.data.texts import DEV, TEST, TRAIN, LabelledCorpus, LabelledText
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 from workspace.fields import MAX_LABEL
-from workspace.tables.files import TextFile, read_text, suffix_of
-from workspace.tables.folders import Folder, folder_at, folder_in_zip
-from workspace.tables.reading import TABLE_SUFFIXES, columns_of, read_rows
-from workspace.tables.records import key_of
+from workspace.files.folders import Folder, folder_at, folder_in_zip
+from workspace.files.headers import key_of
+from workspace.files.rows import TABLE_SUFFIXES, columns_of, read_rows
+from workspace.files.text import TextFile, read_text, suffix_of
 
 MAX_TEXTS = 100_000
 OPTIONAL = ["id", "author", "prompt", "proficiency", "split"]

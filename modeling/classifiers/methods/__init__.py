@@ -5,12 +5,12 @@ from typing import Any
 
 from pydantic.fields import FieldInfo
 
-from modeling.checksums import folder_checksum
 from modeling.classifiers.methods.bert import Bert
 from modeling.classifiers.methods.generative import Generative
 from modeling.classifiers.methods.lstm import Lstm
 from modeling.classifiers.methods.method import FAST, PAPER, Method, NeuralMethod
 from modeling.classifiers.methods.svm import BowSvm, NgramSvm
+from modeling.lm.checksums import folder_checksum
 from workspace.fields import Label, SpecPart, validated
 
 METHODS: dict[str, type[Method]] = {

@@ -21,11 +21,11 @@ class Bert(NeuralMethod):
     class_weights: ClassWeights = None
 
     def new_model(self, texts: Sequence[LabelledText], seed: int) -> Model:
-        from modeling.classifiers.networks.encoder import EncoderModel
+        from modeling.classifiers.methods.networks.encoder import EncoderModel
 
         return EncoderModel(self, self.model, seed, classes_of(texts))
 
     def load_model(self, folder: Path) -> Model:
-        from modeling.classifiers.networks.encoder import EncoderModel
+        from modeling.classifiers.methods.networks.encoder import EncoderModel
 
         return EncoderModel(self, str(folder))

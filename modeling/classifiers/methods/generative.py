@@ -54,7 +54,7 @@ class Generative(NeuralMethod):
 
     @classmethod
     def settle(cls, preset: str | None, given: dict[str, Any], texts: Sequence[LabelledText]) -> Self:
-        from modeling.classifiers.networks.pretrained import fitted_to_model
+        from modeling.classifiers.methods.networks.pretrained import fitted_to_model
 
         method = super().settle(preset, given, texts)
         method = method.model_copy(update=fitted_to_model(method, keep_block_size="block_size" in given))
@@ -67,11 +67,11 @@ class Generative(NeuralMethod):
         )
 
     def new_model(self, texts: Sequence[LabelledText], seed: int) -> Model:
-        from modeling.classifiers.networks.pretrained import PretrainedModel
+        from modeling.classifiers.methods.networks.pretrained import PretrainedModel
 
         return PretrainedModel.new(self, seed)
 
     def load_model(self, folder: Path) -> Model:
-        from modeling.classifiers.networks.pretrained import PretrainedModel
+        from modeling.classifiers.methods.networks.pretrained import PretrainedModel
 
         return PretrainedModel.load(self, folder)

@@ -22,11 +22,11 @@ class Lstm(NeuralMethod):
     block_size: int = Field(35, ge=2, le=100_000, description="Tokens in a training block.")
 
     def new_model(self, texts: Sequence[LabelledText], seed: int) -> Model:
-        from modeling.classifiers.networks.lstm import LstmModel
+        from modeling.classifiers.methods.networks.lstm import LstmModel
 
         return LstmModel.new(self, texts, seed)
 
     def load_model(self, folder: Path) -> Model:
-        from modeling.classifiers.networks.lstm import LstmModel
+        from modeling.classifiers.methods.networks.lstm import LstmModel
 
         return LstmModel.load(self, folder)

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from modeling.classifiers.data.sampling import has_unequal_texts, has_unequal_words
 from modeling.classifiers.data.texts import LabelledText, fold_of, trainable
-from modeling.classifiers.scores import Scores
+from modeling.classifiers.methods.scores import Scores
 from workspace.fields import SpecPart, Text
 
 PAPER, FAST = "paper", "fast"

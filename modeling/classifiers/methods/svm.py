@@ -13,8 +13,8 @@ from pydantic import Field
 from modeling.classifiers.data.folds import inner_folds
 from modeling.classifiers.data.texts import LabelledText
 from modeling.classifiers.methods.method import FAST, PAPER, Advance, ClassWeights, Method, Model
-from modeling.classifiers.scores import Floats, Integers, Scores, equal_class_weights
-from workspace.errors import InputError
+from modeling.classifiers.methods.scores import Floats, Integers, Scores, equal_class_weights
+from workspace.core.errors import InputError
 
 WORDS = {"analyzer": "word", "token_pattern": r"\w+|[^\w\s]"}
 

@@ -8,7 +8,7 @@ from typing import Any
 from modeling.classifiers.data.sampling import lot
 from modeling.classifiers.data.texts import ALL_DATA, LabelledText, classes_of, fold_of
 from modeling.classifiers.methods.method import Method
-from modeling.classifiers.parts import labels_of_parts, training_texts
+from modeling.classifiers.runs.parts import labels_of_parts, training_texts
 
 TRIAL_SECONDS = 2
 TRIAL_WORDS = 20_000

@@ -13,9 +13,16 @@ import numpy as np
 from modeling.classifiers.data.sampling import balanced
 from modeling.classifiers.data.texts import Fold, LabelledText
 from modeling.classifiers.methods.method import Advance, Method, Model
-from modeling.classifiers.resuming import Arrays, Checkpoints, resuming
-from modeling.classifiers.scores import Floats, Integers, Scores, Tokens, equal_class_weights, side_by_side
-from workspace.errors import InputError
+from modeling.classifiers.methods.scores import (
+    Floats,
+    Integers,
+    Scores,
+    Tokens,
+    equal_class_weights,
+    side_by_side,
+)
+from modeling.classifiers.runs.checkpoints import Arrays, Checkpoints, resuming
+from workspace.core.errors import InputError
 
 Report = Callable[[str, int, int], None]  # the activity, and the work done of the total
 TRAINING_COST = 2  # of a word, where scoring it costs 1

@@ -12,9 +12,9 @@ from typing import Any
 
 from modeling.classifiers.methods import METHODS
 from modeling.classifiers.methods.method import Advance, Method
-from modeling.classifiers.scores import Scores, ensemble_of, side_by_side
-from workspace.errors import InputError, naming
-from workspace.tables.files import check_storable, normalised
+from modeling.classifiers.methods.scores import Scores, ensemble_of, side_by_side
+from workspace.core.errors import InputError, naming
+from workspace.files.text import check_storable, normalised
 
 MANIFEST = "classifier.json"
 FORMAT = 1

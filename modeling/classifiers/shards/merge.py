@@ -14,13 +14,13 @@ import numpy as np
 from modeling.classifiers.analysis.outcomes import FoldOutcome, Outcome, Results
 from modeling.classifiers.data.texts import fold_of
 from modeling.classifiers.methods import ENSEMBLE, TITLES
-from modeling.classifiers.parts import read_fold
+from modeling.classifiers.runs.parts import read_fold
 from modeling.classifiers.shards.files import drafting
 from modeling.classifiers.shards.plan import PLAN, Plan, PlannedPart, read_plan
 from modeling.classifiers.shards.scores import checked_provenance, path_of
-from workspace.errors import InputError, naming
-from workspace.phrasing import counted, joined, listed
-from workspace.tables.folders import Folder, folder_at, folder_in_zip
+from workspace.core.errors import InputError, naming
+from workspace.core.phrasing import counted, joined, listed
+from workspace.files.folders import Folder, folder_at, folder_in_zip
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,10 @@ from modeling.classifiers.data.protocol import FOLDS, OTHER_CORPUS, SPLIT
 from modeling.classifiers.data.texts import DEV, TEST, TRAIN, fold_of
 from modeling.classifiers.methods import METHODS, Request, checked_settings, members_of
 from modeling.classifiers.methods.method import Method, NeuralMethod
-from modeling.classifiers.parts import Task, labels_of_parts
-from workspace.errors import InputError
+from modeling.classifiers.runs.parts import Task, labels_of_parts
+from workspace.core.errors import InputError
 from workspace.fields import SpecPart, Text
-from workspace.tables.files import UNSTORABLE
+from workspace.files.text import UNSTORABLE
 
 PLAN = "plan.json"
 FORMAT = 1

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from modeling.classifiers.data.experiment import ExperimentData
-from modeling.classifiers.parts import Report, common_versions, evaluate_part
+from modeling.classifiers.runs.parts import Report, common_versions, evaluate_part
 from modeling.classifiers.shards.files import FolderCheckpoints, drafting
 from modeling.classifiers.shards.plan import PLAN, Asked, Plan, PlannedPart, make_plan, read_plan
 from modeling.classifiers.shards.scores import checked_provenance, path_of, with_note
-from workspace.errors import InputError
-from workspace.phrasing import joined
+from workspace.core.errors import InputError
+from workspace.core.phrasing import joined
 
 
 def agreed_plan(folder: Path, experiment: ExperimentData, asked: Asked, name: str = "") -> Plan:

@@ -6,7 +6,7 @@ from io import BytesIO
 from zipfile import BadZipFile, ZipFile
 
 from modeling.classifiers.shards.plan import Plan, PlannedPart
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 from workspace.fields import Label, SpecPart, Text
 
 NOTE = "part.json"

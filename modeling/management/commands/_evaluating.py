@@ -11,11 +11,11 @@ from modeling.evaluation.request import Request
 from modeling.models import Evaluation
 from worker.options import add_device_argument
 from worker.waiting import wait_for
-from workspace import commands
-from workspace.errors import InputError
-from workspace.flags import add_field, add_output, add_team
-from workspace.phrasing import suggestion
-from workspace.teams import find_team
+from workspace.cli import base
+from workspace.cli.flags import add_field, add_output, add_team
+from workspace.core.errors import InputError
+from workspace.core.phrasing import suggestion
+from workspace.teams.access import find_team
 
 MODEL = "trained here, a folder, or a name on the Hugging Face hub"
 TEXT = "a file, a folder or a stored corpus"
@@ -31,9 +31,9 @@ def add_settings(parser: Any, kind: type[Request], names: Iterable[str], usual: 
     parser.parse_args = parser.parse_intermixed_args  # so that a flag may stand between the files
 
 
-class Command(commands.Command):
+class Command(base.Command):
     def inputs(self, options: Mapping[str, Any]) -> Sequence[Path]:
-        return [*super().inputs(options), *map(Path, commands.values_of(options, SOURCES))]
+        return [*super().inputs(options), *map(Path, base.values_of(options, SOURCES))]
 
     def evaluate(self, ask: Callable[[Stash], Request], options: dict[str, Any]) -> Evaluation:
         """One that doesn't finish is not kept."""

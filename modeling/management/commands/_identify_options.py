@@ -11,10 +11,10 @@ from modeling.classifiers.data.experiment import ExperimentData, experiment_of
 from modeling.classifiers.data.protocol import Protocol, renaming, selector
 from modeling.classifiers.data.reading import columns_in, opened, read_corpus, read_ids
 from modeling.classifiers.methods import PRESETS, SETTINGS, TITLES, settings_of
+from workspace.cli.flags import add_encoding, add_field, flag, given_in
+from workspace.core.phrasing import listed
 from workspace.fields import validated
-from workspace.flags import add_encoding, add_field, flag, given_in
-from workspace.phrasing import listed
-from workspace.tables.files import open_text
+from workspace.files.text import open_text
 
 
 def add_columns(parser: Any, example: str) -> None:

@@ -14,21 +14,21 @@ from modeling.classifiers.analysis.predictions import run_as_json
 from modeling.classifiers.analysis.tables import TABLES
 from modeling.classifiers.data.protocol import checked_folds
 from modeling.classifiers.methods import requests_for
-from modeling.classifiers.parts import Report
-from modeling.classifiers.shards import working
-from modeling.classifiers.shards.merging import Merged, merged_at
+from modeling.classifiers.runs.parts import Report
+from modeling.classifiers.shards.merge import Merged, merged_at
 from modeling.classifiers.shards.plan import MAX_SHARDS, Asked, Plan
-from modeling.identification.importing import import_run
+from modeling.classifiers.shards.run import agreed_plan, checkpoints_of, do_part, parts_left
+from modeling.identification.shard_import import import_run
 from modeling.management.commands import _identify_options as flags
 from worker.stopping import STATUS, Terminated, raising_on_termination
-from workspace.commands import CommandGroup, table_format
-from workspace.errors import InputError
-from workspace.flags import add_output, add_team, flag
-from workspace.naming import check_name, name_after
-from workspace.outages import is_disk_full
-from workspace.outputs import check_output
-from workspace.phrasing import counted, pairs
-from workspace.teams import find_team
+from workspace.cli.base import CommandGroup, table_format
+from workspace.cli.flags import add_output, add_team, flag
+from workspace.core.errors import InputError
+from workspace.core.outages import is_disk_full
+from workspace.core.phrasing import counted, pairs
+from workspace.core.slugs import check_name, name_after
+from workspace.files.outputs import check_output
+from workspace.teams.access import find_team
 
 NEED_THE_DATABASE = ("save", "estimate", "again", "team")
 
@@ -69,7 +69,7 @@ class ShardActions(CommandGroup):
                 folds = checked_folds(data.folds, options["only_folds"])
                 asked = Asked(method=options["kind"], requests=requests, folds=folds, shards=shards)
                 with _writing(out):
-                    self._work(out, working.agreed_plan(out, data, asked, options["name"]), number)
+                    self._work(out, agreed_plan(out, data, asked, options["name"]), number)
         except Terminated:
             self.say("Stopped. The same command goes on from here.")
             sys.exit(STATUS)
@@ -84,13 +84,13 @@ class ShardActions(CommandGroup):
             self.say(f"{name}: {pairs(method.model_dump())}")
         for warning in plan.experiment.warnings:
             self.say(f"Warning: {warning}")
-        left = working.parts_left(out, plan, number)
+        left = parts_left(out, plan, number)
         self.say(f"The run has {counted(len(plan.parts), 'part')}, and this shard has {len(left)} to do.")
         for part in left:
             title = ", ".join(filter(None, [part.member, f"fold {part.fold}", part.label]))
-            if working.checkpoints_of(out, plan, part).number:
+            if checkpoints_of(out, plan, part).number:
                 self.say(f"{title}: Going on from a checkpoint.")
-            working.do_part(out, plan, part, self._reporter(title))
+            do_part(out, plan, part, self._reporter(title))
 
     def _reporter(self, title: str) -> Report:
         """A line for each activity and each tenth of the work, as it goes to a scheduler's log."""

@@ -4,10 +4,10 @@ from typing import Any
 from modeling.corpora import delete_corpus, find_corpus, store_corpus, unused_name
 from modeling.models import Corpus
 from modeling.text.documents import documents_at
-from workspace.commands import CommandGroup
-from workspace.flags import add_corpus_reading, add_team
-from workspace.phrasing import counted
-from workspace.teams import find_team
+from workspace.cli.base import CommandGroup
+from workspace.cli.flags import add_corpus_reading, add_team
+from workspace.core.phrasing import counted
+from workspace.teams.access import find_team
 
 
 class Command(CommandGroup):

@@ -4,8 +4,8 @@ from typing import Any
 from modeling.evaluation.evaluations import delete_evaluation, figure_of, find_evaluation
 from modeling.management.commands import _evaluating
 from modeling.models import Evaluation
-from workspace.commands import CommandGroup, figure_format, table_format
-from workspace.flags import add_figure_output, add_output
+from workspace.cli.base import CommandGroup, figure_format, table_format
+from workspace.cli.flags import add_figure_output, add_output
 
 
 class Command(CommandGroup, _evaluating.Command):

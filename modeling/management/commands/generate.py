@@ -3,10 +3,10 @@ from typing import Any
 
 from modeling.evaluation.generation import SETTINGS, Generation
 from modeling.management.commands import _evaluating
-from modeling.trained.references import Reference
-from workspace.commands import table_format
+from modeling.training.references import Reference
+from workspace.cli.base import table_format
+from workspace.cli.flags import given_in
 from workspace.fields import validated
-from workspace.flags import given_in
 
 
 class Command(_evaluating.Command):

@@ -14,23 +14,23 @@ from modeling.classifiers.analysis.tables import TABLES
 from modeling.classifiers.data.columns import column_names
 from modeling.classifiers.data.reading import opened, read_new_texts
 from modeling.classifiers.data.texts import ALL_DATA
-from modeling.classifiers.saved import load_classifier
+from modeling.classifiers.runs.saved import load_classifier
 from modeling.classifiers.shards.plan import PLAN
 from modeling.identification import classifiers, results, runs
-from modeling.identification.estimating import estimate_in_words
+from modeling.identification.cost import estimate_in_words
 from modeling.identification.experiments import find_experiment, store_data
 from modeling.management.commands import _identify_options as flags
 from modeling.management.commands._identify_shards import ShardActions
 from modeling.models import Experiment, Run
 from worker.options import add_device_argument
 from worker.waiting import wait_for_all
-from workspace.commands import figure_format, table_format
-from workspace.errors import InputError
-from workspace.figures import FIGURE_TYPES
-from workspace.flags import add_encoding, add_output, add_team
-from workspace.outputs import check_vacant
-from workspace.phrasing import counted, pairs
-from workspace.teams import find_team
+from workspace.cli.base import figure_format, table_format
+from workspace.cli.flags import add_encoding, add_output, add_team
+from workspace.core.errors import InputError
+from workspace.core.phrasing import counted, pairs
+from workspace.figures.drawing import FIGURE_TYPES
+from workspace.files.outputs import check_vacant
+from workspace.teams.access import find_team
 
 
 class Command(ShardActions):

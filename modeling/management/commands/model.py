@@ -7,15 +7,22 @@ from typing import Any
 from modeling.corpora import corpus_at
 from modeling.lm.settings import ADJUSTABLE, ChainSettings, NetworkSettings, Settings
 from modeling.models import TrainedModel
-from modeling.trained import card, lifecycle, processes
-from modeling.trained.tables import TABLES, draw_curves, sources_table
+from modeling.training import card, lifecycle, torchrun
+from modeling.training.tables import TABLES, draw_curves, sources_table
 from worker.options import add_device_argument
 from worker.waiting import wait_for
-from workspace.commands import CommandGroup, figure_format, table_format
-from workspace.errors import InputError
-from workspace.flags import add_corpus_reading, add_field, add_figure_output, add_output, add_team, given_in
-from workspace.phrasing import listed, pairs
-from workspace.teams import find_team
+from workspace.cli.base import CommandGroup, figure_format, table_format
+from workspace.cli.flags import (
+    add_corpus_reading,
+    add_field,
+    add_figure_output,
+    add_output,
+    add_team,
+    given_in,
+)
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed, pairs
+from workspace.teams.access import find_team
 
 
 class Command(CommandGroup):
@@ -117,7 +124,7 @@ class Command(CommandGroup):
 
     def join(self, name: str, machine: int, **options: Any) -> None:
         """Take part from this machine in training that was started with --machines."""
-        processes.join(lifecycle.find_model(name), machine)
+        torchrun.join(lifecycle.find_model(name), machine)
 
     def list(self, **options: Any) -> None:
         """List the models that were trained here."""

@@ -4,11 +4,11 @@ from typing import Any
 from modeling.evaluation.inputs import Stash
 from modeling.evaluation.perplexity import SETTINGS, Perplexity, held_out_of
 from modeling.management.commands import _evaluating
-from modeling.trained.references import Reference
-from workspace.commands import table_format
-from workspace.errors import InputError
+from modeling.training.references import Reference
+from workspace.cli.base import table_format
+from workspace.cli.flags import add_corpus_reading, given_in
+from workspace.core.errors import InputError
 from workspace.fields import validated
-from workspace.flags import add_corpus_reading, given_in
 
 
 class Command(_evaluating.Command):

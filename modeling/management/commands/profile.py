@@ -6,11 +6,11 @@ from modeling.evaluation.evaluations import figure_of
 from modeling.evaluation.inputs import Stash
 from modeling.evaluation.profile import SETTINGS, TABLES, Profiles
 from modeling.management.commands import _evaluating
-from modeling.trained.references import Reference
-from workspace.commands import figure_format, table_format
+from modeling.training.references import Reference
+from workspace.cli.base import figure_format, table_format
+from workspace.cli.flags import add_corpus_reading, given_in
 from workspace.fields import validated
-from workspace.flags import add_corpus_reading, given_in
-from workspace.tables.files import open_bytes
+from workspace.files.text import open_bytes
 
 
 class Command(_evaluating.Command):

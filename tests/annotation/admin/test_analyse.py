@@ -5,10 +5,10 @@ from inspect import signature
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotation.admin.analysing import AnalysisForm
-from annotation.analysis.outside import analyse
+from annotation.admin.analyse import AnalysisForm
+from annotation.external.analyse import analyse
 from annotation.management.commands.analyse import Command
-from tests.annotation.analysis.outside_files import command
+from tests.annotation.external.files import command
 
 pytestmark = pytest.mark.django_db
 JUDGEMENTS = b"subject,item,system_a,system_b,answer\n1,1,X,Y,a\n1,2,X,Y,b\n2,1,X,Y,a\n2,2,X,Y,5\n"

@@ -1,13 +1,13 @@
 import pytest
 
-from annotation.lifecycle import close_study, open_study
 from annotation.models import Judgement, Study, Subject
-from annotation.spec_files import read_spec, spec_as_toml
-from tests.annotation.test_admin import Untouched
+from annotation.sharing.spec_files import read_spec, spec_as_toml
+from annotation.studies.lifecycle import close_study, open_study
+from tests.annotation.admin.test_studies import Untouched
 from tests.crowds import CHECK, from_prolific, statuses
 from tests.factories import draft, opened, rows, tasks
 from tests.teams import client_of, member
-from workspace.admin import admin_url
+from workspace.admin.base import admin_url
 
 pytestmark = pytest.mark.django_db
 RECRUITING = {

@@ -4,15 +4,15 @@ import pytest
 from django.contrib.auth.models import Permission
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from annotation.building import start_build
-from annotation.lifecycle import close_study, open_study, pause_study
 from annotation.models import Study, Subject
+from annotation.studies.build_jobs import start_build
+from annotation.studies.lifecycle import close_study, open_study, pause_study
 from tests import factories
 from tests.factories import GOLD, MARKOV, built, draft, opened, rows, run_here, tasks, unbuilt
 from tests.routes import all_routes, everything_stored
 from tests.teams import member
 from tests.visitors import Visitor
-from workspace.admin import admin_url
+from workspace.admin.base import admin_url
 
 pytestmark = pytest.mark.django_db
 ADD = "/admin/annotation/study/add/"

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from annotation.analysis.outside import analyse
-from annotation.design.cells import Grid
-from annotation.design.seats import plan_seat
+from annotation.design.grid import Grid
+from annotation.external.analyse import analyse
+from annotation.spec.seat_plan import plan_seat
 from tests.factories import ready_made_spec
 
 LENGTHS = ["5+5", "5+10", "10+5", "10+10"]

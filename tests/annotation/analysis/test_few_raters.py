@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.proportion import proportion_confint
 
-from annotation.analysis.outside import analyse
+from annotation.external.analyse import analyse
 from tests.annotation.analysis.made_up import simulated, table
 
 COLUMNS = ["subject", "item", "system", "answer"]

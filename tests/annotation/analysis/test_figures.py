@@ -3,12 +3,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from annotation.analysis import comparisons
-from annotation.analysis.estimates import Estimate
 from annotation.analysis.figures import PLOTS
-from annotation.analysis.measures import Measure
-from annotation.analysis.percentages import Tally
-from tests.workspace.legibility import NAMES, TITLE, assert_legible, figure_of
+from annotation.stats import comparisons
+from annotation.stats.estimates import Estimate
+from annotation.stats.measures import Measure
+from annotation.stats.percentages import Tally
+from tests.workspace.figures.legibility import NAMES, TITLE, assert_legible, figure_of
 
 
 def result(systems, conditions=("x", "y"), answers=("yes", "no")):

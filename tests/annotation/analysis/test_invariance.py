@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from annotation.analysis.measures import LeftOut
-from annotation.analysis.outside import analyse
+from annotation.external.analyse import analyse
+from annotation.stats.measures import LeftOut
 from tests.annotation.analysis.uneven import ragged
 
 KINDS = ["ranking", "pairwise", "classification", "rating", "label"]

@@ -8,9 +8,9 @@ import pytest
 from scipy import stats
 from statsmodels.duration.hazard_regression import PHReg
 
-from annotation.analysis.lengths import length_contrasts
-from annotation.analysis.measures import LeftOut
-from annotation.analysis.outside import analyse
+from annotation.external.analyse import analyse
+from annotation.stats.lengths import length_contrasts
+from annotation.stats.measures import LeftOut
 from tests.annotation.analysis.made_up import LENGTHS, simulated, table
 
 NEAR = {"abs": 1e-4}

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from annotation.analysis.outside import analyse
+from annotation.external.analyse import analyse
 from tests.annotation.analysis.made_up import simulated, table
 
 
@@ -335,7 +335,7 @@ def test_a_mean_is_rounded_once_so_that_tables_and_prose_agree():
 
 
 def test_a_fit_that_does_not_converge_is_said_and_nothing_takes_its_place(monkeypatch):
-    monkeypatch.setattr("annotation.analysis.mixed.reml.MOST_ROUNDS", 1)
+    monkeypatch.setattr("annotation.stats.mixed.reml.MOST_ROUNDS", 1)
     for kind in ("rating", "pairwise"):
         report = analyse(simulated(kind, sd=1), kind)
         scores, pairs = report.frame("scores"), report.frame("pairs")

@@ -2,15 +2,15 @@ from io import BytesIO
 
 import pytest
 
-from annotation.design.cells import Cell, grid_of, read_stimuli
-from annotation.design.checks import check_design
-from annotation.design.generation import DroppedItem, Generated
+from annotation.checks.design_check import check_design
+from annotation.design.grid import Cell, grid_of, read_stimuli
 from annotation.design.strings import COMMON, untranslated
+from annotation.generation.redraws import DroppedItem, Generated
 from annotation.tasks import TASK_KINDS
 from tests.factories import SYSTEMS, generated_spec, ready_made_spec, tasks
 from tests.texts import made_up_texts
-from workspace.errors import InputError
-from workspace.tables.files import read_text
+from workspace.core.errors import InputError
+from workspace.files.text import read_text
 
 TEXTS = {Cell(*cell): text for cell, text in made_up_texts(30, SYSTEMS, ["a", "b", "c", "d"]).items()}
 GRID = grid_of(TEXTS)

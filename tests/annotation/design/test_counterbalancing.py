@@ -4,9 +4,9 @@ from itertools import permutations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.design.cells import Grid
 from annotation.design.counterbalancing import latin_square, side_by_side
-from annotation.design.seats import plan_seats
+from annotation.design.grid import Grid
+from annotation.spec.seat_plan import plan_seats
 from tests.factories import ready_made_spec, tasks
 
 

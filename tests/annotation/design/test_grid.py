@@ -2,10 +2,10 @@ from io import BytesIO
 
 import pytest
 
-from annotation.design.cells import About, read_stimuli
+from annotation.design.grid import About, read_stimuli
 from tests.workspace.spreadsheets import workbook
-from workspace.errors import InputError
-from workspace.tables.files import read_text
+from workspace.core.errors import InputError
+from workspace.files.text import read_text
 
 TEXTS = {
     ("1", "GPT-2", "all"): "a, b",

@@ -5,9 +5,9 @@ from hashlib import sha256
 
 import pytest
 
-from annotation.design.cells import Grid
 from annotation.design.counterbalancing import in_pairs, latin_square, side_by_side
-from tests.annotation.design.test_seats import grid
+from annotation.design.grid import Grid
+from tests.annotation.design.test_counterbalancing import grid
 
 
 class CountedItems(Sequence):

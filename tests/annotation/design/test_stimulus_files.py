@@ -6,21 +6,21 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.bundle.contents import Bundle
-from annotation.bundling import bundle_study
-from annotation.design.cells import grid_of, read_stimuli
-from annotation.lifecycle import open_study
+from annotation.design.grid import grid_of, read_stimuli
 from annotation.models import Study
-from annotation.simulation import simulate_study
-from annotation.spec_files import study_from_file, write_study
-from annotation.stimuli import stimuli_by_cell
-from tests.annotation.test_admin import ADD, save
+from annotation.sharing.bundles import bundle_study
+from annotation.sharing.spec_files import study_from_file, write_study
+from annotation.stimuli.store import stimuli_by_cell
+from annotation.studies.lifecycle import open_study
+from annotation.subjects.simulation import simulate_study
+from tests.annotation.admin.test_studies import ADD, save
 from tests.factories import rows
 from tests.visitors import Visitor
-from workspace.admin import admin_url
-from workspace.errors import InputError
-from workspace.outputs import Protection, protecting
-from workspace.tables.files import TextFile
-from workspace.teams import default_team
+from workspace.admin.base import admin_url
+from workspace.core.errors import InputError
+from workspace.files.outputs import Protection, protecting
+from workspace.files.text import TextFile
+from workspace.teams.access import default_team
 
 pytestmark = pytest.mark.django_db
 ONE, TWO = "The ship left the port at noon.", "A storm came up from the west."

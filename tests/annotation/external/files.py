@@ -4,8 +4,8 @@ import io
 
 from django.core.management import call_command
 
-from annotation.analysis.outside import analyse
-from workspace.tables.files import TextFile
+from annotation.external.analyse import analyse
+from workspace.files.text import TextFile
 
 HEAD = "subject,item,system,answer\n"
 PAIRS = "subject,item,system_a,system_b,answer\n"

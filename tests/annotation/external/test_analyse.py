@@ -7,12 +7,12 @@ import pandas as pd
 import pytest
 from django.core.management import CommandError
 
-from annotation.analysis.outside import analyse
+from annotation.external.analyse import analyse
 from tests.annotation.analysis.made_up import LENGTHS, simulated, table
-from tests.annotation.analysis.outside_files import HEAD, PAIRS, command, read
-from workspace.errors import InputError
-from workspace.figures import FIGURE_TYPES
-from workspace.tables.writing import FORMATS
+from tests.annotation.external.files import HEAD, PAIRS, command, read
+from workspace.core.errors import InputError
+from workspace.figures.drawing import FIGURE_TYPES
+from workspace.tables.formats import FORMATS
 
 
 def counted(report):
@@ -46,7 +46,7 @@ def test_a_file_with_other_names_in_any_order_gives_what_the_dataframe_gives(tmp
 
 def test_a_dataframe_is_analysed_without_django():
     script = (
-        "import sys, pandas; from annotation.analysis.outside import analyse\n"
+        "import sys, pandas; from annotation.external.analyse import analyse\n"
         "frame = pandas.DataFrame({'subject': 1, 'item': 7, 'system': list('ABC'), 'answer': [2, None, 1]})\n"
         "print(list(analyse(frame, 'ranking').frame('scores').system), 'django' in sys.modules)"
     )

@@ -9,9 +9,9 @@ import pytest
 from django.core.management import CommandError
 from openpyxl import Workbook
 
-from annotation.analysis.outside import analyse
-from tests.annotation.analysis.outside_files import command, notes, read, stored, trials
-from workspace.errors import InputError
+from annotation.external.analyse import analyse
+from tests.annotation.external.files import command, notes, read, stored, trials
+from workspace.core.errors import InputError
 
 ROUNDS = "rater,item,system,answer,Lang,round\n1,1,A,1,en,1\n1,2,A,2,de,1\n2,1,A,3,en,2\n2,2,A,x,fr,2\n"
 WIDE = "who,hit,m1,s1,m2,s2\n1,1,A,2,B,1\n1,1,C,1,A,2\n2,1,B,1,A,2\n"

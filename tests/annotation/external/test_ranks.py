@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 from scipy.stats import rankdata
 
-from tests.annotation.analysis.outside_files import HEAD, notes, read, stored, trials
+from tests.annotation.external.files import HEAD, notes, read, stored, trials
 
 WHOLE = "".join(f"other,0,{system},{rank}\n" for rank, system in enumerate("UVWXYZ", 1))
 

@@ -3,8 +3,8 @@
 import pytest
 from django.core.management import CommandError
 
-from tests.annotation.analysis.outside_files import HEAD, PAIRS, command, notes, read, stored, trials
-from workspace.errors import InputError
+from tests.annotation.external.files import HEAD, PAIRS, command, notes, read, stored, trials
+from workspace.core.errors import InputError
 
 FIVE, SEVEN, SLIDER = [*range(1, 6)] * 6, [*range(1, 8)] * 6, [*range(0, 101, 4)]
 

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotation.design.cutting import Fault, accept, cut, is_settled, split
 from annotation.design.factors import Design
+from annotation.generation.cutting import Fault, accept, cut, is_settled, split
 from modeling.text.continuation import Continuation
 
 DESIGN = Design(prompt_lengths=[2, 3], completion_lengths=[1, 2])

@@ -1,9 +1,9 @@
 import pytest
 
 from annotation.design.factors import Design
-from annotation.design.generation import Completer, DroppedItem, Generated, complete_items
+from annotation.generation.redraws import Completer, DroppedItem, Generated, complete_items
 from modeling.text.continuation import Continuation
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 DESIGN = Design(prompt_lengths=[1], completion_lengths=[2], max_draws=3)
 

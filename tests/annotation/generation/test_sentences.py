@@ -1,9 +1,9 @@
 import pytest
 
 from annotation.design.factors import Design
-from annotation.design.items import draw_sentences, without
+from annotation.generation.sentences import draw_sentences, without
 from tests.texts import made_up_sentences
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 SHORT = Design(items=2, prompt_lengths=[2], completion_lengths=[3])
 

@@ -4,13 +4,13 @@ from io import BytesIO
 import pytest
 
 from annotation.design.factors import Design
-from annotation.design.generation import DroppedItem, complete_items
-from annotation.design.prompts import PROMPT_FORMATS, Prompts
-from annotation.design.supplied import read_continuations
+from annotation.generation.prompts import PROMPT_FORMATS, Prompts
+from annotation.generation.redraws import DroppedItem, complete_items
+from annotation.generation.supplied import read_continuations
 from tests.workspace.spreadsheets import workbook
-from workspace.errors import InputError
-from workspace.tables.files import read_text
-from workspace.tables.reading import read_rows
+from workspace.core.errors import InputError
+from workspace.files.rows import read_rows
+from workspace.files.text import read_text
 
 DESIGN = Design(items=1, prompt_lengths=[2], completion_lengths=[2], max_draws=3)
 PROMPTS = Prompts(DESIGN, ["We real", "=A spare", "The last"])

@@ -7,11 +7,11 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from annotation.models import Study
-from annotation.spec_files import study_from_file
+from annotation.sharing.spec_files import study_from_file
 from modeling.models import Corpus
 from tests.factories import GOLD, MARKOV, built, draft, opened, rows, tasks
 from tests.visitors import Visitor
-from workspace.teams import default_team
+from workspace.teams.access import default_team
 
 pytestmark = pytest.mark.django_db(transaction=True)
 SPEC = """

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from annotation.analysis.assumptions import Assumptions
-from annotation.analysis.outside import analyse
-from annotation.analysis.pilot import variances_in
-from annotation.analysis.planning import Plan, power_findings, power_table
-from annotation.analysis.power import Simulation
-from annotation.design.cells import Grid
+from annotation.design.grid import Grid
+from annotation.external.analyse import analyse
+from annotation.power.assumptions import Assumptions
+from annotation.power.pilot import variances_in
+from annotation.power.simulate import Simulation
+from annotation.power.table import Plan, power_findings, power_table
 from tests.annotation.analysis.made_up import simulated
 from tests.factories import ready_made_spec, tasks
 

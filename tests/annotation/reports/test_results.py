@@ -2,17 +2,17 @@ import re
 
 import pytest
 
-from annotation.definition import clone_study, delete_study
-from annotation.exports import build_table, tables_of
-from annotation.lifecycle import open_study
 from annotation.models import Study, Subject
-from annotation.results import figure
-from annotation.simulation import simulate_study
+from annotation.reports.exports import build_table, tables_of
+from annotation.reports.results import figure
+from annotation.studies.drafts import clone_study, delete_study
+from annotation.studies.lifecycle import open_study
+from annotation.subjects.simulation import simulate_study
 from tests.factories import draft, opened, rows, tasks
 from tests.visitors import Visitor
-from workspace.errors import InputError
-from workspace.figures import FIGURE_TYPES
-from workspace.tables.writing import FORMATS
+from workspace.core.errors import InputError
+from workspace.figures.drawing import FIGURE_TYPES
+from workspace.tables.formats import FORMATS
 
 pytestmark = pytest.mark.django_db
 TEXTS = {(item, system, c): f"{item} {system} {c}" for item in "123" for system in "BA" for c in "yx"}

@@ -13,22 +13,22 @@ from django.urls import reverse
 from annotation.analysis.replication import compare_runs
 from annotation.bundle.archive import STATISTICS, pack
 from annotation.bundle.contents import Bundle
-from annotation.bundle.verifying import Verdict, verify
-from annotation.bundling import bundle_study, import_bundle, snapshot
-from annotation.exports import build_table
-from annotation.lifecycle import open_study
+from annotation.bundle.verify import Verdict, verify
 from annotation.models import Study
-from annotation.seating import set_excluded
-from annotation.simulation import simulate_study
+from annotation.reports.exports import build_table
+from annotation.sharing.bundles import bundle_study, import_bundle, snapshot
+from annotation.studies.lifecycle import open_study
+from annotation.subjects.seating import set_excluded
+from annotation.subjects.simulation import simulate_study
 from tests.factories import built, draft, opened, rows, tasks
 from tests.visitors import Visitor
-from workspace.admin import admin_url
-from workspace.errors import InputError
-from workspace.tables.writing import write_csv
-from workspace.teams import default_team
+from workspace.admin.base import admin_url
+from workspace.core.errors import InputError
+from workspace.tables.formats import write_csv
+from workspace.teams.access import default_team
 
 pytestmark = pytest.mark.django_db
-EARLIER = Path(__file__).parents[1] / "stored" / "bundle-1.zip"
+EARLIER = Path(__file__).parents[2] / "stored" / "bundle-1.zip"
 TEXTS = {
     (item, system, "5+5"): f'={item} "{system}",\nsì'
     for item in ("007", "None", "x")
@@ -204,7 +204,7 @@ def test_a_study_is_created_and_imported_for_a_named_team(answered, tmp_path):
     call_command("team", "create", "lab", stdout=io.StringIO(), stderr=io.StringIO())
     study_command("bundle", answered.slug, "--output", file := tmp_path / "b.zip")
     study_command("import", file, "--team", "lab")
-    study_command("create", Path(__file__).parents[2] / "examples/ready-made/study.toml", "--team", "lab")
+    study_command("create", Path(__file__).parents[3] / "examples/ready-made/study.toml", "--team", "lab")
     slugs = {study.slug for study in Study.objects.filter(team__slug="lab")}
     assert slugs == {"study-replication", "speeches"}
 

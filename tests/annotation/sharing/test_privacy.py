@@ -14,23 +14,23 @@ from django.contrib.sessions.models import Session
 from django.core.management import call_command
 from django.db import connection
 
-from annotation.amending import add_seats, set_items_excluded, set_key
 from annotation.bundle.contents import Bundle
-from annotation.bundle.verifying import verify
-from annotation.bundling import bundle_study
-from annotation.changes import RULE, publishable
-from annotation.erasure import anonymise, erase_named
-from annotation.lifecycle import close_study
-from annotation.links import codes_table, invite
+from annotation.bundle.verify import verify
 from annotation.models import Study
-from annotation.seating import set_excluded
+from annotation.sharing.bundles import bundle_study
+from annotation.studies.amendments import add_seats, set_items_excluded, set_key
+from annotation.studies.change_log import RULE, publishable
+from annotation.studies.lifecycle import close_study
+from annotation.subjects.erasure import anonymise, erase_named
+from annotation.subjects.links import codes_table, invite
+from annotation.subjects.seating import set_excluded
 from tests.crowds import from_prolific
 from tests.factories import opened, rows, tasks
 from tests.texts import made_up_texts, write_stimuli
 from tests.visitors import HttpVisitor, Visitor
-from workspace import scrubbing
-from workspace.admin import admin_url
-from workspace.errors import InputError
+from workspace.admin.base import admin_url
+from workspace.core.errors import InputError
+from workspace.storage import scrubbing
 
 pytestmark = pytest.mark.django_db(transaction=True)
 ID = "5f0a9c3be1d24477aa10bcde"

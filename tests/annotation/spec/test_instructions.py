@@ -5,7 +5,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from annotation.lifecycle import open_study
+from annotation.studies.lifecycle import open_study
 from tests.factories import draft, opened
 from tests.visitors import Visitor
 

@@ -1,7 +1,7 @@
 import pytest
 
-from annotation.design.spec import SpecError
 from annotation.design.strings import COMMON, default_strings
+from annotation.spec.study import SpecError
 from annotation.tasks import TASK_KINDS
 from tests.factories import GOLD, MARKOV, generated_spec, tasks
 

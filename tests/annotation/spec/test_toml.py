@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import BaseModel
 
-from annotation.design.spec import parse_spec
-from annotation.design.spec_text import as_toml, without_empty
+from annotation.spec.study import parse_spec
+from annotation.spec.toml import as_toml, without_empty
 from tests.factories import generated_spec
 
 KEYS = st.text('ab .=]"è\n', max_size=4)

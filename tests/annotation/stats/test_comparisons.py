@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats.multitest import multipletests
 
-from annotation.analysis.comparisons import corrected, letters
-from annotation.analysis.estimates import Estimate
+from annotation.stats.comparisons import corrected, letters
+from annotation.stats.estimates import Estimate
 
 
 def test_holms_correction_leaves_out_the_tests_that_could_not_be_made():

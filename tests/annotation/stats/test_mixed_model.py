@@ -8,9 +8,9 @@ import pytest
 import statsmodels.formula.api as smf
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
-from annotation.analysis.estimates import Sampling
-from annotation.analysis.mixed.intervals import change_between, quantile, score_interval, t_interval
-from annotation.analysis.outside import analyse
+from annotation.external.analyse import analyse
+from annotation.stats.estimates import Sampling
+from annotation.stats.mixed.intervals import change_between, quantile, score_interval, t_interval
 from benchmarks.lme4 import lmer_tests
 from tests.annotation.analysis.made_up import simulated
 from tests.services import program, require
@@ -91,7 +91,7 @@ def test_a_large_crowds_iterative_solution_is_the_exact_one(kind, raters, monkey
         return model.fit.equations.is_exact, first.value, first.high - first.low
 
     exact = ends(frame)
-    monkeypatch.setattr("annotation.analysis.mixed.equations.MOST_EXACT_WORK", 0)
+    monkeypatch.setattr("annotation.stats.mixed.equations.MOST_EXACT_WORK", 0)
     rough, shuffled = ends(frame), ends(frame.sample(frac=1, random_state=0))
     assert (exact[0], rough[0]) == (True, False)
     assert rough[1] == pytest.approx(exact[1], abs=exact[2] / 200) and rough[2] == pytest.approx(

@@ -8,8 +8,8 @@ from scipy import stats
 from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.proportion import proportion_confint
 
-from annotation.analysis.estimates import Estimate, Observations
-from annotation.analysis.observed import contrast, share, unbounded
+from annotation.stats.estimates import Estimate, Observations
+from annotation.stats.observed import contrast, share, unbounded
 
 
 def crossed(scores):

@@ -1,7 +1,7 @@
 import pytest
 
 from annotation.analysis.figures import draw_shares
-from annotation.analysis.percentages import Share, Tally
+from annotation.stats.percentages import Share, Tally
 
 ANSWERS = {"yes": "yes", "no": "no"}
 

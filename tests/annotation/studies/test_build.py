@@ -1,15 +1,15 @@
 import pytest
 
-from annotation.building import start_build, start_replacement
-from annotation.definition import clone_study, delete_study, update_study
-from annotation.design.cutting import split
-from annotation.lifecycle import open_study
+from annotation.generation.cutting import split
 from annotation.models import Generation, Item, Study
+from annotation.studies.build_jobs import start_build, start_replacement
+from annotation.studies.drafts import clone_study, delete_study, update_study
+from annotation.studies.lifecycle import open_study
 from tests import factories
 from tests.factories import GOLD, MARKOV, built, generated_spec, rows, run_here, tasks, unbuilt
 from tests.texts import made_up_sentences
 from worker.queueing import cancel, retry
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 pytestmark = pytest.mark.django_db
 

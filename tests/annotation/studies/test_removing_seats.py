@@ -4,19 +4,19 @@ from io import BytesIO, StringIO
 import pytest
 from django.core.management import call_command
 
-from annotation.amending import add_seats, remove_seats
 from annotation.bundle.contents import Bundle
-from annotation.bundle.verifying import verify
-from annotation.bundling import bundle_study
+from annotation.bundle.verify import verify
 from annotation.models import Study, Subject
-from annotation.seating import ANONYMOUS, join, seats_for, set_excluded
+from annotation.sharing.bundles import bundle_study
+from annotation.studies.amendments import add_seats, remove_seats
+from annotation.subjects.seating import ANONYMOUS, join, seats_for, set_excluded
 from tests.admin_forms import load
 from tests.crowds import at_once
 from tests.factories import draft, opened, rows, tasks
 from tests.routes import everything_stored
 from tests.visitors import Visitor
-from workspace.admin import admin_url
-from workspace.errors import InputError
+from workspace.admin.base import admin_url
+from workspace.core.errors import InputError
 
 pytestmark = pytest.mark.django_db
 

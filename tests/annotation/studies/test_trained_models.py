@@ -1,17 +1,17 @@
 import pytest
 
-from annotation.building import start_build
-from annotation.definition import create_study, delete_study
-from annotation.spec_files import study_from_file, write_study
-from annotation.trained import design_around
+from annotation.sharing.spec_files import study_from_file, write_study
+from annotation.studies.build_jobs import start_build
+from annotation.studies.drafts import create_study, delete_study
+from annotation.studies.trained_models import design_around
 from modeling.corpora import texts_in
-from modeling.trained.lifecycle import delete_model
+from modeling.training.lifecycle import delete_model
 from tests import factories
 from tests.factories import GOLD, MARKOV, generated_spec
-from tests.modeling.training import chain, network, started
+from tests.modeling.training.tiny import chain, network, started
 from tests.texts import made_up_sentences
-from workspace.errors import InputError
-from workspace.teams import default_team
+from workspace.core.errors import InputError
+from workspace.teams.access import default_team
 
 pytestmark = pytest.mark.django_db
 STORED = {"name": "Stored", "kind": "markov", "model": "chain"}

@@ -5,11 +5,11 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from annotation.amending import set_key
-from annotation.leaving import set_withdrawn
 from annotation.models import ScreenedOut
-from annotation.participation import payments_table
-from annotation.seating import set_excluded
+from annotation.reports.subjects import payments_table
+from annotation.studies.amendments import set_key
+from annotation.subjects.outcomes import set_withdrawn
+from annotation.subjects.seating import set_excluded
 from tests.crowds import CHECK, RETURN, from_prolific
 from tests.factories import opened, rows, tasks
 from tests.visitors import Visitor

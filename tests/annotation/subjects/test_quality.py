@@ -7,30 +7,30 @@ from zipfile import ZipFile
 import pytest
 from django.db.models import F
 
-from annotation.amending import add_seats, reword, set_items_excluded, set_key, set_running
-from annotation.analysis.outside import analyse
-from annotation.answering import next_trial, record_answer
 from annotation.bundle.contents import Bundle
-from annotation.bundle.verifying import verify
-from annotation.bundling import bundle_study, import_bundle
-from annotation.design.quality import Conduct, Quality
-from annotation.erasure import erase
-from annotation.exports import TABLES, build_table, tables_of
-from annotation.leaving import set_withdrawn
-from annotation.links import codes_table
+from annotation.bundle.verify import verify
+from annotation.external.analyse import analyse
 from annotation.models import CheckAnswer, Judgement, Study, Subject
-from annotation.monitoring import watch
-from annotation.participation import payments_table
-from annotation.results import full_report
-from annotation.seating import join, set_excluded
-from annotation.simulation import simulate_study
-from annotation.spec_files import spec_as_toml
+from annotation.reports.exports import TABLES, build_table, tables_of
+from annotation.reports.live import watch
+from annotation.reports.results import full_report
+from annotation.reports.subjects import payments_table
+from annotation.sharing.bundles import bundle_study, import_bundle
+from annotation.sharing.spec_files import spec_as_toml
+from annotation.spec.quality import Conduct, Quality
+from annotation.studies.amendments import add_seats, reword, set_items_excluded, set_key, set_running
+from annotation.subjects.answers import next_trial, record_answer
+from annotation.subjects.erasure import erase
+from annotation.subjects.links import codes_table
+from annotation.subjects.outcomes import set_withdrawn
+from annotation.subjects.seating import join, set_excluded
+from annotation.subjects.simulation import simulate_study
 from tests.crowds import CHECK, at_once, from_prolific, pass_an_hour, statuses
 from tests.factories import opened, rows, tasks
 from tests.visitors import Visitor
-from workspace.errors import InputError
-from workspace.tables.writing import write_csv
-from workspace.teams import default_team
+from workspace.core.errors import InputError
+from workspace.tables.formats import write_csv
+from workspace.teams.access import default_team
 
 pytestmark = pytest.mark.django_db
 RED, BLUE = 1, 2

@@ -7,23 +7,23 @@ from django.db import IntegrityError, transaction
 from django.db.models import F
 from django.test import RequestFactory
 
-from annotation.addresses import count_arrival, network_of
-from annotation.admission import admit
-from annotation.amending import reword, set_key
-from annotation.definition import clone_study
-from annotation.design.platforms import Origin
-from annotation.design.spec import SpecError
-from annotation.erasure import erase_named
-from annotation.lifecycle import close_study
-from annotation.links import codes_table, invitations_table, invite
 from annotation.models import Arrivals, ScreenedOut, Study, Subject
-from annotation.monitoring import watch
-from annotation.participation import payments_table
-from annotation.seating import join
+from annotation.reports.live import watch
+from annotation.reports.subjects import payments_table
+from annotation.spec.platforms import Origin
+from annotation.spec.study import SpecError
+from annotation.studies.amendments import reword, set_key
+from annotation.studies.drafts import clone_study
+from annotation.studies.lifecycle import close_study
+from annotation.studies.rate_limit import count_arrival, network_of
+from annotation.subjects.admission import admit
+from annotation.subjects.erasure import erase_named
+from annotation.subjects.links import codes_table, invitations_table, invite
+from annotation.subjects.seating import join
 from tests.crowds import RETURN, at_once, from_prolific, pass_an_hour, statuses
 from tests.factories import draft, opened, ready_made_spec, rows, tasks
 from tests.visitors import Visitor
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 from workspace.models import Team
 
 pytestmark = pytest.mark.django_db

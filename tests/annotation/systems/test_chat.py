@@ -2,9 +2,9 @@ from zipfile import ZipFile
 
 import pytest
 
-from annotation.building import start_build
-from annotation.design.spec import SpecError
-from annotation.results import describe
+from annotation.reports.results import describe
+from annotation.spec.study import SpecError
+from annotation.studies.build_jobs import start_build
 from annotation.systems.chat import Chat
 from modeling.lm.loading import load_tokenizer
 from tests import hub

@@ -3,23 +3,23 @@ import io
 import pytest
 from django.core.management import call_command
 
-from annotation.amending import set_items_excluded
-from annotation.analysis.outside import analyse
-from annotation.definition import create_study, find_study
-from annotation.design.cells import About, Cell, Texts, read_stimuli
-from annotation.exports import build_table
-from annotation.lifecycle import open_study
-from annotation.results import full_report
-from annotation.simulation import simulate_study
+from annotation.design.grid import About, Cell, Texts, read_stimuli
+from annotation.external.analyse import analyse
+from annotation.reports.exports import build_table
+from annotation.reports.results import full_report
+from annotation.studies.amendments import set_items_excluded
+from annotation.studies.drafts import create_study, find_study
+from annotation.studies.lifecycle import open_study
+from annotation.subjects.simulation import simulate_study
 from modeling.identification.results import results_of
 from tests.factories import SYSTEMS, opened, ready_made_spec, rows
 from tests.modeling.experiments import finished, stored
 from tests.texts import made_up_texts
 from tests.visitors import Visitor
-from workspace.admin import admin_url
-from workspace.tables.files import TextFile
-from workspace.tables.writing import write_csv
-from workspace.teams import default_team
+from workspace.admin.base import admin_url
+from workspace.files.text import TextFile
+from workspace.tables.formats import write_csv
+from workspace.teams.access import default_team
 
 pytestmark = pytest.mark.django_db
 TEXTS = {("1", system, "all"): system for system in "ABC"}

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from annotation.design.cells import About, Grid
-from annotation.design.coverage import coverage
-from annotation.design.seats import plan_seats
-from annotation.design.spec import SpecError, parse_spec
+from annotation.checks.coverage import coverage
+from annotation.design.grid import About, Grid
+from annotation.spec.seat_plan import plan_seats
+from annotation.spec.study import SpecError, parse_spec
 from tests.factories import ready_made_spec
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 
 def grid(items, systems, conditions=1):

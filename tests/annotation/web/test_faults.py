@@ -11,21 +11,21 @@ import pytest
 from django.db import IntegrityError, transaction
 from django.test.utils import override_script_prefix
 
-from annotation.answering import next_trial, record_answer
-from annotation.building import start_build, start_replacement
-from annotation.conduct import answer_check
-from annotation.definition import clone_study, replace_texts, update_study
-from annotation.design.cells import read_stimuli
-from annotation.exports import build_table
+from annotation.design.grid import read_stimuli
 from annotation.models import CheckAnswer, Judgement, Stimulus, Subject
-from annotation.seating import join, set_excluded, set_paid
+from annotation.reports.exports import build_table
+from annotation.studies.build_jobs import start_build, start_replacement
+from annotation.studies.drafts import clone_study, replace_texts, update_study
+from annotation.subjects.answers import next_trial, record_answer
+from annotation.subjects.quality_flags import answer_check
+from annotation.subjects.seating import join, set_excluded, set_paid
 from tests.crowds import CHECK, at_once, pass_an_hour, statuses
 from tests.factories import draft, opened, ready_made_spec, rows, tasks, unbuilt
 from tests.visitors import Visitor
-from workspace.admin import admin_url
-from workspace.errors import InputError
-from workspace.tables.files import read_text
-from workspace.tables.writing import FORMATS
+from workspace.admin.base import admin_url
+from workspace.core.errors import InputError
+from workspace.files.text import read_text
+from workspace.tables.formats import FORMATS
 
 pytestmark = pytest.mark.django_db
 ONE_CLASSIFIER = tasks(classification=1)

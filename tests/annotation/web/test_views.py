@@ -4,16 +4,16 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from annotation.definition import create_study
-from annotation.design.cells import About, Cell, Texts
+from annotation.design.grid import About, Cell, Texts
 from annotation.design.strings import COMMON, default_strings
-from annotation.lifecycle import close_study, open_study, pause_study
 from annotation.models import Judgement
+from annotation.studies.drafts import create_study
+from annotation.studies.lifecycle import close_study, open_study, pause_study
 from annotation.tasks import TASK_KINDS
 from tests.factories import SYSTEMS, draft, opened, ready_made_spec, rows, tasks
 from tests.texts import made_up_texts
 from tests.visitors import Visitor
-from workspace.teams import default_team
+from workspace.teams.access import default_team
 
 pytestmark = pytest.mark.django_db
 

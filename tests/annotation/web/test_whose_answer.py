@@ -4,16 +4,16 @@ from copy import copy
 
 import pytest
 
-from annotation.addresses import MOST_TRIES
-from annotation.amending import set_key
-from annotation.erasure import erase_named
-from annotation.links import invitations_table, invite
 from annotation.models import Arrivals, Judgement, Subject
-from annotation.participation import payments_table
+from annotation.reports.subjects import payments_table
+from annotation.studies.amendments import set_key
+from annotation.studies.rate_limit import MOST_TRIES
+from annotation.subjects.erasure import erase_named
+from annotation.subjects.links import invitations_table, invite
 from tests.crowds import CHECK, from_prolific, pass_an_hour, statuses
 from tests.factories import opened, rows, tasks
 from tests.visitors import Visitor
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 pytestmark = pytest.mark.django_db
 HAND_ON, WITHDRAW = "Hand this computer on", "Withdraw from the study"
@@ -170,10 +170,10 @@ def test_an_id_alone_resumes_the_trials_and_withdraws_nothing(finished):
 @pytest.fixture
 def one_hour(monkeypatch):
     """The test may run as the clock strikes."""
-    from annotation import addresses
+    from annotation.studies import rate_limit
 
-    hour = addresses._this_hour()
-    monkeypatch.setattr(addresses, "_this_hour", lambda: hour)
+    hour = rate_limit._this_hour()
+    monkeypatch.setattr(rate_limit, "_this_hour", lambda: hour)
 
 
 @pytest.mark.parametrize("address", ["203.0.113.7", "127.0.0.1"])

@@ -18,7 +18,7 @@ from django.db import connection
 from django.db.models import JSONField, Value
 
 from evalplatform.backups.archive import verified
-from evalplatform.backups.saving import back_up
+from evalplatform.backups.save import back_up
 from tests import factories
 from tests.installation import Installation
 from tests.routes import everything_stored
@@ -28,10 +28,10 @@ from tests.visitors import HttpVisitor
 from worker.attempts import claim
 from worker.models import Job, Queue
 from worker.queueing import enqueue
-from workspace.errors import InputError
-from workspace.teams import default_team
+from workspace.core.errors import InputError
+from workspace.teams.access import default_team
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).parents[3]
 pytestmark = pytest.mark.django_db(transaction=True)
 
 

@@ -2,7 +2,7 @@ import logging
 
 import pytest
 
-from evalplatform.logs import Discreet
+from evalplatform.config.logs import Discreet
 from tests import factories
 
 

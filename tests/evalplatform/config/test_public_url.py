@@ -3,9 +3,9 @@
 import pytest
 from django.urls import reverse
 
-from evalplatform.public import mounted, parse_public_url
+from evalplatform.config.public_url import mounted, parse_public_url
 from tests.teams import client_of, member, study_of, team
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 
 @pytest.mark.parametrize(

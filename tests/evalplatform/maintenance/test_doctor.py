@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from evalplatform.doctor import examine, room_in
+from evalplatform.maintenance.doctor import examine, room_in
 from tests.services import eventually, free_port, redis_url
 from worker.models import Queue
 from worker.presence import present

@@ -10,18 +10,18 @@ from django.db import transaction
 from django.urls import resolve
 from django.utils import timezone
 
-from annotation.lifecycle import open_study
 from annotation.models import Study, Subject
-from annotation.seating import set_excluded
+from annotation.studies.lifecycle import open_study
+from annotation.subjects.seating import set_excluded
 from modeling.models import Corpus
 from tests.admin_forms import load
 from tests.crowds import at_once, from_prolific
-from tests.evalplatform.test_routes import admin_routes, visits
+from tests.evalplatform.web.test_routes import admin_routes, visits
 from tests.factories import draft, opened
 from tests.routes import everything_stored
 from tests.teams import client_of, furnished, member
-from workspace import submissions
-from workspace.admin import admin_url
+from workspace.admin import submissions
+from workspace.admin.base import admin_url
 from workspace.models import Submission
 
 pytestmark = pytest.mark.django_db

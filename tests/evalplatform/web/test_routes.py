@@ -8,8 +8,8 @@ from django.test import Client
 
 from tests.routes import all_routes, everything_stored
 from tests.teams import client_of, draft_of, furnished, member, study_of, team
-from workspace.admin import TeamAdmin
-from workspace.teams import TEAM_APPS
+from workspace.admin.base import TeamAdmin
+from workspace.teams.access import TEAM_APPS
 
 pytestmark = pytest.mark.django_db
 SECRET = "zebra"
@@ -111,7 +111,7 @@ def test_an_outsider_sees_and_changes_nothing():
 
 
 def test_a_viewer_reads_and_changes_nothing(monkeypatch):
-    monkeypatch.setattr("annotation.analysis.power.RUNS", 20)  # what the pages say is tested elsewhere
+    monkeypatch.setattr("annotation.power.simulate.RUNS", 20)  # what the pages say is tested elsewhere
     world = furnished("own")
     plain, mixed = client_of(member(own="viewer")), client_of(member("bo", own="viewer", other="researcher"))
     before = everything_stored()

@@ -3,11 +3,11 @@
 import pytest
 from django.contrib.auth.models import Group, Permission, User
 
-from annotation.amending import reword, set_items_excluded, set_key, wording_of
-from annotation.building import start_replacement
-from annotation.definition import replace_texts, update_study
-from annotation.lifecycle import close_study, open_study, pause_study
 from annotation.models import Study
+from annotation.studies.amendments import reword, set_items_excluded, set_key, wording_of
+from annotation.studies.build_jobs import start_replacement
+from annotation.studies.drafts import replace_texts, update_study
+from annotation.studies.lifecycle import close_study, open_study, pause_study
 from modeling.models import Corpus, TrainedModel
 from tests.admin_forms import load
 from tests.crowds import at_once
@@ -24,8 +24,8 @@ from tests.factories import (
     unbuilt,
 )
 from tests.teams import client_of, member, team
-from workspace.admin import admin_url
-from workspace.memberships import join, leave
+from workspace.admin.base import admin_url
+from workspace.teams.memberships import join, leave
 
 pytestmark = pytest.mark.django_db
 REFUSED, BOTH = "Nothing was saved", "You changed this too"

@@ -1,4 +1,4 @@
-"""What a team's member can name, make and manage. tests/evalplatform/test_routes.py walks the pages."""
+"""What a team's member can name, make and manage. tests/evalplatform/web/test_routes.py walks the pages."""
 
 from html import unescape
 from io import StringIO
@@ -8,17 +8,17 @@ from django.contrib.auth.models import Group, Permission, User
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
-from annotation.definition import create_study
 from annotation.models import Study
+from annotation.studies.drafts import create_study
 from modeling.models import Corpus, Evaluation, Run, TrainedModel
 from tests import factories
-from tests.annotation.test_admin import save
+from tests.annotation.admin.test_studies import save
 from tests.crowds import from_prolific
 from tests.teams import chain_of, client_of, corpus_of, draft_of, experiment_of, member, study_of, team
-from workspace.admin import admin_url
-from workspace.memberships import leave
+from workspace.admin.base import admin_url
 from workspace.models import Membership
-from workspace.teams import may_change, visible
+from workspace.teams.access import may_change, visible
+from workspace.teams.memberships import leave
 
 pytestmark = pytest.mark.django_db
 NEW_STUDY, NEW_CORPUS = "/admin/annotation/study/add/", "/admin/modeling/corpus/add/"

@@ -6,13 +6,13 @@ import pytest
 from django.contrib.auth.models import Permission
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from modeling.classifiers.saved import load_classifier
+from modeling.classifiers.runs.saved import load_classifier
 from modeling.models import Experiment, Labelling, Run
 from tests.labelled import labelled_texts, write_labelled
 from tests.modeling.experiments import finished, stored, work
-from workspace.admin import admin_url
-from workspace.memberships import join
-from workspace.teams import default_team
+from workspace.admin.base import admin_url
+from workspace.teams.access import default_team
+from workspace.teams.memberships import join
 
 pytestmark = pytest.mark.django_db
 ADD = "/admin/modeling/experiment/add/"

@@ -8,11 +8,11 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from modeling.models import Evaluation, TrainedModel
 from tests import factories
-from tests.modeling.training import chain, finished, run_next, started
+from tests.modeling.training.tiny import chain, finished, run_next, started
 from worker.queueing import cancel
-from workspace.admin import admin_url
-from workspace.memberships import join
-from workspace.teams import default_team
+from workspace.admin.base import admin_url
+from workspace.teams.access import default_team
+from workspace.teams.memberships import join
 
 pytestmark = pytest.mark.django_db
 NEW_MODEL, NEW_EVALUATION = "/admin/modeling/trainedmodel/add/", "/admin/modeling/evaluation/add/"

@@ -9,7 +9,7 @@ from modeling.classifiers.data.copies import with_copies_marked
 from modeling.classifiers.data.texts import LabelledText, fold_of
 from tests.labelled import labelled_texts
 from tests.modeling.classifiers.test_protocol import SPLITS, arranged, folds_by_id
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 WORDS = [f"w{n}" for n in range(3000)]
 

@@ -5,8 +5,8 @@ from modeling.classifiers.analysis.evidence import Evidence
 from modeling.classifiers.analysis.figures import TEXT_FIGURES, draw_confusion
 from modeling.classifiers.analysis.outcomes import FoldOutcome, Outcome, Results
 from modeling.classifiers.data.texts import LabelledText
-from modeling.classifiers.scores import Scores
-from tests.workspace.legibility import NAMES, STEM, assert_legible, figure_of
+from modeling.classifiers.methods.scores import Scores
+from tests.workspace.figures.legibility import NAMES, STEM, assert_legible, figure_of
 
 
 def evidence(classes):

@@ -10,12 +10,12 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from modeling.classifiers.analysis.evidence import Evidence
 from modeling.classifiers.data.texts import Fold, LabelledText, classes_of, fold_of
-from modeling.classifiers.estimates import Pace, estimate
 from modeling.classifiers.methods import METHODS
-from modeling.classifiers.parts import Task, evaluate_part, labels_of_parts, read_fold, save_part
-from modeling.classifiers.scores import side_by_side
+from modeling.classifiers.methods.scores import side_by_side
+from modeling.classifiers.runs.cost import Pace, estimate
+from modeling.classifiers.runs.parts import Task, evaluate_part, labels_of_parts, read_fold, save_part
 from tests.labelled import labelled_texts
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 
 def split(texts):

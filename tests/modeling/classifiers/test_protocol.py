@@ -9,7 +9,7 @@ from modeling.classifiers.data.protocol import Protocol, arrange
 from modeling.classifiers.data.sampling import balanced
 from modeling.classifiers.data.texts import LabelledText, by_class, fold_of
 from tests.labelled import labelled_corpus, labelled_texts
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 SPLITS = ("train", "train", "dev", "test")
 

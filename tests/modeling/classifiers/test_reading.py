@@ -8,8 +8,8 @@ import pytest
 
 from modeling.classifiers.data.reading import opened, read_corpus, read_ids, read_new_texts, uploaded
 from modeling.classifiers.data.texts import LabelledText
-from workspace.errors import InputError
-from workspace.tables.files import TextFile
+from workspace.core.errors import InputError
+from workspace.files.text import TextFile
 
 
 def zipped(files, top="corpus/"):

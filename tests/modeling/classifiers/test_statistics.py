@@ -6,7 +6,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import accuracy_score, confusion_matrix, f1_score
 
 from modeling.classifiers.analysis.statistics import accuracy_and_f1, confusion, holm, paired_test
-from modeling.classifiers.scores import Scores, Tokens, ensemble_of
+from modeling.classifiers.methods.scores import Scores, Tokens, ensemble_of
 
 
 def guesses(size, seed=0):

@@ -7,10 +7,10 @@ import pytest
 from modeling.corpora import store_or_reuse
 from modeling.evaluation.profile import Profiles
 from modeling.text.documents import Document
-from tests.modeling.test_evaluation import SENTENCES, done, rows
-from tests.modeling.training import chain
+from tests.modeling.evaluation.test_evaluations import SENTENCES, done, rows
+from tests.modeling.training.tiny import chain
 from tests.treebank import conllu_of
-from workspace.teams import default_team
+from workspace.teams.access import default_team
 
 pytestmark = pytest.mark.django_db
 

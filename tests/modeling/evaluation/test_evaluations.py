@@ -12,15 +12,15 @@ from modeling.evaluation.inputs import Input, stashing
 from modeling.evaluation.perplexity import Perplexity, held_out_of
 from modeling.evaluation.profile import Profiles
 from modeling.models import Evaluation
-from modeling.trained.references import Reference
-from modeling.trained.tables import sources_table
+from modeling.training.references import Reference
+from modeling.training.tables import sources_table
 from tests import factories
-from tests.modeling.training import chain, network
+from tests.modeling.training.tiny import chain, network
 from tests.texts import made_up_sentences
 from tests.treebank import conllu_of
-from workspace.errors import InputError
-from workspace.tables.writing import FORMATS
-from workspace.teams import default_team
+from workspace.core.errors import InputError
+from workspace.tables.formats import FORMATS
+from workspace.teams.access import default_team
 
 pytestmark = pytest.mark.django_db
 SENTENCES = made_up_sentences(12, seed=7)

@@ -20,16 +20,16 @@ from modeling.classifiers.analysis.statistics import (
 from modeling.classifiers.analysis.tables import TABLES
 from modeling.classifiers.data.texts import Fold, LabelledText
 from modeling.classifiers.methods import METHODS
-from modeling.classifiers.parts import Task, evaluate_part, read_fold
+from modeling.classifiers.runs.parts import Task, evaluate_part, read_fold
 from modeling.identification.classifiers import train_classifier, write_folder
 from modeling.identification.results import results_of
 from modeling.identification.runs import add_run
 from modeling.models import Experiment, Run
 from tests.labelled import labelled_texts, write_labelled
 from tests.modeling.classifiers.test_copies import copied_corpus, passage
+from tests.modeling.classifiers.test_shards import identify
 from tests.modeling.experiments import finished, stored, work
-from tests.modeling.test_shards import identify
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 pytestmark = pytest.mark.django_db
 UNEQUAL = {"alto": 200, "basso": 20}

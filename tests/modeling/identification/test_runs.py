@@ -11,18 +11,18 @@ from django.core.files.storage import default_storage
 from django.db.models import F
 
 from modeling.classifiers.analysis.tables import TABLES
-from modeling.classifiers.saved import load_classifier
+from modeling.classifiers.runs.saved import load_classifier
 from modeling.identification import classifiers, runs
-from modeling.identification.estimating import estimate_in_words
+from modeling.identification.cost import estimate_in_words
+from modeling.identification.progress import standing_of
 from modeling.identification.results import results_of
-from modeling.identification.standing import standing_of
 from modeling.models import Part, Run
 from tests.labelled import labelled_texts
 from tests.modeling.experiments import finished, started, stored, work
 from worker.attempts import claim
 from worker.execution import execute
 from worker.models import Job
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 pytestmark = pytest.mark.django_db
 NEW = ["il mare nuovo cerca un ponte e la città guarda un mare", "il treno lento segue un fiume e un lunedì"]
@@ -133,7 +133,7 @@ def test_a_saved_classifier_labels_without_django_as_it_does_in_a_job(tuning, tm
     classifiers.write_folder(run, tmp_path / "saved")
     script = (
         "import json, sys; sys.modules['django'] = None\n"
-        "from modeling.classifiers.saved import load_classifier\n"
+        "from modeling.classifiers.runs.saved import load_classifier\n"
         "print(json.dumps([vars(one) for one in load_classifier(sys.argv[1]).label(sys.argv[2:])]))"
     )
     alone = json.loads(subprocess.check_output([sys.executable, "-c", script, tmp_path / "saved", *NEW]))

@@ -10,7 +10,7 @@ from modeling.lm.loading import load_model
 from modeling.lm.sampling import Sampling, continue_prompts, pick_tokens
 from modeling.text.continuation import Request
 from tests.texts import made_up_sentences
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 CPU = torch.device("cpu")
 USUAL, GREEDY = Sampling(1.0, 50, 0.95), Sampling(1.0, 1, 1.0)

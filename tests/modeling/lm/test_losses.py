@@ -18,7 +18,7 @@ from modeling.lm.scoring import token_losses
 from modeling.lm.training import Loop, Recipe
 from modeling.text.batches import batches_by_length, blocks_of
 from modeling.text.windows import windows
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 SHAPE = {"vocab_size": 2500, "num_hidden_layers": 2, "num_attention_heads": 2, "hidden_size": 32}
 SHAPE |= {"bos_token_id": 0, "eos_token_id": 0, "initializer_range": 0.2}

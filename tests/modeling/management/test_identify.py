@@ -13,8 +13,8 @@ from tests.labelled import labelled_texts, write_labelled
 from tests.modeling.experiments import finished, stored
 from tests.services import eventually
 from worker.models import Job
-from workspace.figures import FIGURE_TYPES
-from workspace.tables.writing import FORMATS
+from workspace.figures.drawing import FIGURE_TYPES
+from workspace.tables.formats import FORMATS
 
 pytestmark = pytest.mark.django_db(transaction=True)
 TWO = labelled_texts({"alto": 20, "basso": 20})

@@ -9,7 +9,7 @@ import psutil
 import pytest
 from safetensors.numpy import load_file
 
-from tests.modeling.training import flags
+from tests.modeling.training.tiny import flags
 from tests.services import eventually, free_port
 
 

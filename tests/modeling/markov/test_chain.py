@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modeling.markov import MarkovChain
-from modeling.ngrams import KneserNey
+from modeling.markov.chain import MarkovChain
+from modeling.markov.kneser_ney import KneserNey
 from modeling.text.continuation import Continuation, Request
 from tests.texts import made_up_sentences
 

@@ -7,7 +7,7 @@ from modeling.profiling.trees import is_conllu, read_trees
 from modeling.text.continuation import Continuation
 from tests.texts import made_up_sentences
 from tests.treebank import conllu_of
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 
 def lines(*rows):

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from modeling.text.documents import Document, documents_at, documents_in, pieces_of
 from modeling.text.sentences import sentences_in
 from tests.texts import made_up_sentences
-from workspace.errors import InputError
-from workspace.tables import files
+from workspace.core.errors import InputError
+from workspace.files import text as files
 
 DOCUMENTS = ["Primo, così.\nSecondo.", "Terzo."]
 

@@ -7,7 +7,7 @@ from modeling.text.holdout import Holdout
 from modeling.text.overlap import fingerprints, sentences_seen, share_seen
 from modeling.text.prefixes import checked_prefix, lead_of
 from tests.texts import made_up_sentences
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 
 BOOK = [Document("\n".join(dict.fromkeys(made_up_sentences(4000))), title="Libro")]
 

@@ -13,7 +13,7 @@ from modeling.classifiers.data.experiment import experiment_of
 from modeling.classifiers.data.protocol import Protocol
 from modeling.classifiers.data.texts import fold_of
 from modeling.classifiers.methods import METHODS
-from modeling.classifiers.parts import Task, evaluate_part
+from modeling.classifiers.runs.parts import Task, evaluate_part
 from modeling.classifiers.shards.files import FolderCheckpoints
 from modeling.identification.results import results_of
 from modeling.identification.runs import finished_folds, storage_prefix

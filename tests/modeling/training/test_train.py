@@ -15,17 +15,17 @@ from modeling.lm.pretraining import Pretraining, new_model
 from modeling.lm.settings import NetworkSettings
 from modeling.lm.token_files import TokenFiles, shuffled
 from modeling.lm.tokenizing import train_tokenizer
-from modeling.markov import MarkovChain
+from modeling.markov.chain import MarkovChain
 from modeling.models import Corpus
-from modeling.trained import lifecycle
-from modeling.trained.card import write_folder
-from modeling.trained.tables import sources_table
+from modeling.training import lifecycle
+from modeling.training.card import write_folder
+from modeling.training.tables import sources_table
 from tests import factories
-from tests.modeling.training import chain, finished, network, run_next, started
+from tests.modeling.training.tiny import chain, finished, network, run_next, started
 from tests.texts import made_up_sentences
 from worker.queueing import cancel
-from workspace.errors import InputError
-from workspace.storage import fetched
+from workspace.core.errors import InputError
+from workspace.storage.folders import fetched
 
 pytestmark = pytest.mark.django_db(transaction=True)
 

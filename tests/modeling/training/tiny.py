@@ -1,9 +1,9 @@
 """Models that train in a second or two."""
 
 from modeling.lm.settings import ChainSettings, NetworkSettings
-from modeling.trained.lifecycle import create_model
+from modeling.training.lifecycle import create_model
 from tests import factories
-from workspace.teams import default_team
+from workspace.teams.access import default_team
 
 TINY = {
     "layers": 1,

@@ -9,7 +9,7 @@ from pathlib import Path
 from django.db import OperationalError
 
 from worker.registry import handles
-from workspace.errors import InputError
+from workspace.core.errors import InputError
 from workspace.models import Team
 
 

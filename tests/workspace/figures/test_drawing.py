@@ -5,10 +5,10 @@ import matplotlib
 import pytest
 from matplotlib import font_manager
 
-from tests.workspace.legibility import NAMES, figure_of
-from workspace import fonts
-from workspace.figure_labels import labels, wrapped
-from workspace.figures import FIGURE_TYPES, drawn
+from tests.workspace.figures.legibility import NAMES, figure_of
+from workspace.figures import fonts
+from workspace.figures.drawing import FIGURE_TYPES, drawn
+from workspace.figures.labels import labels, wrapped
 
 
 @pytest.fixture

@@ -6,9 +6,9 @@ from io import BytesIO, StringIO
 
 import pytest
 
-from workspace.errors import InputError
-from workspace.tables.files import read_text
-from workspace.tables.reading import read_rows
+from workspace.core.errors import InputError
+from workspace.files.rows import read_rows
+from workspace.files.text import read_text
 
 CZECH = "Příští týden pojedeme k babičce na venkov.\nŘeka teče přes město až k moři.\n"
 LEGACY = [

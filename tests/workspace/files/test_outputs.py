@@ -16,8 +16,8 @@ from annotation.models import Study
 from tests.factories import opened
 from tests.texts import made_up_texts, write_stimuli
 from tests.visitors import Visitor
-from workspace.errors import InputError
-from workspace.outputs import writing, writing_folder
+from workspace.core.errors import InputError
+from workspace.files.outputs import writing, writing_folder
 
 pytestmark = pytest.mark.django_db(transaction=True)
 JUDGEMENTS = "subject,item,system,answer\n" + "".join(
@@ -129,8 +129,8 @@ def test_a_failed_write_leaves_the_old_file_and_no_half_folder():
 
 def test_a_killed_write_leaves_the_old_file_and_a_private_draft():
     program = """
-import os, pathlib, workspace.outputs
-with workspace.outputs.writing(pathlib.Path("j.csv"), private=True) as file:
+import os, pathlib, workspace.files.outputs
+with workspace.files.outputs.writing(pathlib.Path("j.csv"), private=True) as file:
     file.write(b"half" * 10**5)
     os.kill(os.getpid(), 9)
 """

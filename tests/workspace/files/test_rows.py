@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from workspace.errors import InputError
-from workspace.tables import files
-from workspace.tables.files import read_text
-from workspace.tables.reading import read_rows
+from workspace.core.errors import InputError
+from workspace.files import text as files
+from workspace.files.rows import read_rows
+from workspace.files.text import read_text
+from workspace.tables.formats import write_csv
 from workspace.tables.table import Table, columns
-from workspace.tables.writing import write_csv
 
 CLEAN = 'item,text\n007,"Però, la città è più bella"\nNone,Ich möchte Käse\n'
 CELLS = [{"item": "007", "text": "Però, la città è più bella"}, {"item": "None", "text": "Ich möchte Käse"}]

@@ -6,16 +6,16 @@ from zipfile import ZIP_DEFLATED, ZipFile
 import openpyxl
 import pytest
 
-from annotation.analysis.outside import analyse
+from annotation.external.analyse import analyse
 from modeling.classifiers.data.reading import read_corpus, read_ids, uploaded
 from modeling.text.documents import Document, documents_in
 from tests.workspace.spreadsheets import workbook
-from workspace.errors import InputError
-from workspace.tables import workbooks
-from workspace.tables.files import read_text
-from workspace.tables.reading import read_rows
+from workspace.core.errors import InputError
+from workspace.files import xlsx
+from workspace.files.rows import read_rows
+from workspace.files.text import read_text
+from workspace.tables.formats import write_xlsx
 from workspace.tables.table import Table, columns
-from workspace.tables.writing import write_xlsx
 
 HEADER = ["item", "text"]
 
@@ -148,8 +148,8 @@ def test_a_small_file_that_unpacks_to_too_much_is_refused_unread():
     "rows", [[[None] * 600 + ["far"]] * 2, [["one shared text " * 2000]] * 10], ids=["cells", "letters"]
 )
 def test_what_costs_no_bytes_in_the_file_counts_too(monkeypatch, rows):
-    monkeypatch.setattr(workbooks, "MAX_CELLS", 1000)
-    monkeypatch.setattr(workbooks, "MAX_UNPACKED", 100_000)
+    monkeypatch.setattr(xlsx, "MAX_CELLS", 1000)
+    monkeypatch.setattr(xlsx, "MAX_UNPACKED", 100_000)
     with pytest.raises(InputError, match="Save its table as CSV"):
         read(workbook(rows))
 

@@ -7,9 +7,9 @@ import openpyxl
 import pytest
 
 from tests.services import require
+from workspace.tables.formats import write_csv, write_json, write_markdown, write_xlsx
 from workspace.tables.latex import write_latex
 from workspace.tables.table import Column, Table, columns
-from workspace.tables.writing import write_csv, write_json, write_markdown, write_xlsx
 
 TABLE = Table(
     "Results",

@@ -4,8 +4,8 @@ from worker import queueing
 from worker.models import Job
 from worker.options import add_device_argument
 from worker.waiting import wait_for
-from workspace.commands import CommandGroup
-from workspace.errors import InputError
+from workspace.cli.base import CommandGroup
+from workspace.core.errors import InputError
 
 
 def find_job(number: int) -> Job:

@@ -11,19 +11,19 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification
 
-from modeling.checksums import folder_checksum
 from modeling.classifiers.data.folds import inner_folds
 from modeling.classifiers.data.texts import LabelledText
 from modeling.classifiers.methods.bert import Bert
 from modeling.classifiers.methods.method import Advance
-from modeling.classifiers.networks.network import NeuralModel
-from modeling.classifiers.scores import Scores, equal_class_weights
+from modeling.classifiers.methods.networks.network import NeuralModel
+from modeling.classifiers.methods.scores import Scores, equal_class_weights
+from modeling.lm.checksums import folder_checksum
 from modeling.lm.device import find_device, tokens_per_pass
 from modeling.lm.loading import hub_revision, load_any_tokenizer, load_config, machinery
 from modeling.lm.scoring import scoring
 from modeling.lm.training import Pass
 from modeling.text.batches import batches_by_length, padded
-from workspace.errors import InputError, naming
+from workspace.core.errors import InputError, naming
 
 MAX_TOKENS = 512  # the rest of a text is not read
 Example = tuple[list[int], int]

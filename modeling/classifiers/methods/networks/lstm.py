@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from modeling.classifiers.data.texts import LabelledText
 from modeling.classifiers.methods.lstm import Lstm
-from modeling.classifiers.networks.network import ClassLanguageModel, Encoded
+from modeling.classifiers.methods.networks.network import ClassLanguageModel, Encoded
 from modeling.lm.device import find_device
 from modeling.lm.loading import machinery
 from modeling.lm.predictor import Predictor

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from modeling.classifiers.data.texts import LabelledText
 from modeling.classifiers.methods.method import Advance, NeuralMethod
-from modeling.classifiers.scores import Scores, Tokens
+from modeling.classifiers.methods.scores import Scores, Tokens
 from modeling.lm.kernels import keep_freed_memory
 from modeling.lm.objective import next_token_passes
 from modeling.lm.predictor import Predictor

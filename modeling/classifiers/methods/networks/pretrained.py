@@ -10,13 +10,13 @@ from typing import Any, Self
 import torch
 from transformers import AutoModelForCausalLM
 
-from modeling.checksums import folder_checksum
 from modeling.classifiers.methods.generative import Generative
-from modeling.classifiers.networks.network import ClassLanguageModel, Encoded
+from modeling.classifiers.methods.networks.network import ClassLanguageModel, Encoded
+from modeling.lm.checksums import folder_checksum
 from modeling.lm.device import find_device
 from modeling.lm.loading import LanguageModel, load_config, load_model, load_tokenizer, machinery, start_id
 from modeling.lm.predictor import as_predictor
-from workspace.errors import InputError, naming
+from workspace.core.errors import InputError, naming
 
 LORA_SHARE = 0.02
 LORA_RANK = 8

@@ -1,10 +1,10 @@
 """Storing a study's prompts, and what was written for them elsewhere. Writers hold the draft's lock."""
 
-from annotation.design.prompts import Prompts
-from annotation.design.supplied import Draw, Supplied
+from annotation.generation.prompts import Prompts
+from annotation.generation.supplied import Draw, Supplied
 from annotation.models import Continuations, Study
-from workspace.errors import InputError
-from workspace.phrasing import joined, listed
+from workspace.core.errors import InputError
+from workspace.core.phrasing import joined, listed
 
 PROMPTS = ""  # their row is that of no system, since every system has a name
 

@@ -6,18 +6,18 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError, call_command
 
-from annotation.building import start_build, start_drawing, start_replacement, supply
-from annotation.continuations import Waiting, files_of, prompts_of
-from annotation.definition import clone_study, update_study
-from annotation.design.supplied import Draw, Supplied
-from annotation.lifecycle import open_study
+from annotation.generation.supplied import Draw, Supplied
 from annotation.models import Study
-from annotation.spec_files import spec_as_toml, study_from_file, write_study
-from annotation.stimuli import check_study
+from annotation.sharing.spec_files import spec_as_toml, study_from_file, write_study
+from annotation.stimuli.continuations import Waiting, files_of, prompts_of
+from annotation.stimuli.store import check_study
+from annotation.studies.build_jobs import start_build, start_drawing, start_replacement, supply
+from annotation.studies.drafts import clone_study, update_study
+from annotation.studies.lifecycle import open_study
 from tests.factories import GOLD, generated_spec, rows, run_here, unbuilt
-from workspace.admin import admin_url
-from workspace.errors import InputError
-from workspace.teams import default_team
+from workspace.admin.base import admin_url
+from workspace.core.errors import InputError
+from workspace.teams.access import default_team
 
 pytestmark = pytest.mark.django_db
 API = {"name": "Big API", "kind": "file"}
