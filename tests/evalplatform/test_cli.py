@@ -20,7 +20,8 @@ def test_help_and_plain_commands_do_not_import_torch(installation, words):
 
 
 def test_the_pure_parts_import_without_django():
-    pure = "modeling.markov.chain, modeling.lm.sampling, annotation.checks.design_check, workspace.tables.formats"
+    pure = "modeling.markov.chain, modeling.lm.sampling, annotation.checks.design_check, "
+    pure += "workspace.tables.formats"
     code = f"import sys, {pure}; print(sorted({{'django', 'celery'}} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
 
