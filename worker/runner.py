@@ -18,10 +18,10 @@ from typing import IO
 from django.db import DatabaseError, InterfaceError, connection
 
 from worker.attempts import Attempt, claim
+from worker.environment import portable_environment
 from worker.execution import DISK_FULL
 from worker.models import Job
 from worker.stopping import STATUS
-from worker.surroundings import portable_environment
 from worker.timing import STALE_SECONDS, STOP_SECONDS
 from workspace.core.errors import gist
 from workspace.core.outages import is_disk_full, patiently
