@@ -6,7 +6,7 @@ from django.urls import reverse
 
 from annotation.studies.build_jobs import start_build
 from annotation.studies.lifecycle import open_study
-from evalplatform import server
+from evalplatform.server import supervisor
 from evalplatform.maintenance import accounts, demo
 from worker.options import add_device_argument
 from worker.waiting import wait_for
@@ -18,14 +18,14 @@ class Command(Command):
     help = "Build and open a real English study of 100 items, and serve it. A second run reuses it."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        server.add_address_arguments(parser)
+        supervisor.add_address_arguments(parser)
         add_device_argument(parser)
 
     def is_private(self, options: Mapping[str, Any]) -> bool:
         return True  # it prints the password
 
     def handle(self, *args: Any, host: str, port: int, **options: Any) -> None:
-        listener = server.listen(host, port)  # a busy port should not cost a build first
+        listener = supervisor.listen(host, port)  # a busy port should not cost a build first
         self.say(f"Corpus: {demo.CREDIT}")
         study = demo.demo_study()
         if not study.is_built:
@@ -34,7 +34,7 @@ class Command(Command):
             open_study(study)
         accounts.create_first_admin()
         password = accounts.first_password() if accounts.first_password_holds() else "(the one that you set)"
-        base = server.base_url(listener)
+        base = supervisor.base_url(listener)
         self.stdout.write(
             f"Subjects: {base}{reverse('take_part', args=[study.slug])}\n"
             f"Admin:    {base}{admin_url(study)}\n"
@@ -45,4 +45,4 @@ class Command(Command):
         self.say(
             "A browser is one subject: open a private window for the other task. Ctrl-C stops the server."
         )
-        server.serve(listener)
+        supervisor.serve(listener)

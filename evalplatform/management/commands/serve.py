@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.urls import reverse
 
-from evalplatform import server
+from evalplatform.server import supervisor
 from evalplatform.maintenance import accounts
 from worker.options import add_device_argument
 from workspace.cli import base
@@ -18,7 +18,7 @@ class Command(base.Command):
     help = "Serve the admin and the subjects' pages. Without REDIS_URL, also run jobs."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        server.add_address_arguments(parser)
+        supervisor.add_address_arguments(parser)
         parser.add_argument(
             "--processes",
             type=int,
@@ -33,9 +33,9 @@ class Command(base.Command):
     def handle(self, *args: Any, host: str, port: int, processes: int, **options: Any) -> None:
         if not 1 <= processes <= MOST_PROCESSES:
             raise InputError(f"--processes must be from 1 to {MOST_PROCESSES}.")
-        listener = server.listen(host, port)
-        self.stdout.write(f"Admin:    {server.base_url(listener)}{reverse('admin:index')}")
+        listener = supervisor.listen(host, port)
+        self.stdout.write(f"Admin:    {supervisor.base_url(listener)}{reverse('admin:index')}")
         if accounts.create_first_admin():
             self.stdout.write(f"Username: {accounts.USERNAME}\nPassword: {accounts.first_password()}")
         self.stdout.flush()
-        server.serve(listener, processes)
+        supervisor.serve(listener, processes)
