@@ -1,3 +1,5 @@
+"""The one address of a study for its subjects."""
+
 from django.urls import path
 
 from annotation.web.views import take_part

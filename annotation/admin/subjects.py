@@ -1,3 +1,5 @@
+"""The lists of subjects and of people who were screened out, with the actions on them."""
+
 from typing import Any
 
 from django import forms
@@ -22,20 +24,20 @@ class ReasonForm(ActionForm):
 
 
 class PersonAdmin(TeamAdmin):
-    """Lists people without their outside ids, and marks them as paid."""
+    """A list of people without their outside ids, in which they can be marked as paid."""
 
     team_path = "study__team"
     list_display_links = None
 
     def lookup_allowed(self, lookup: str, value: str, request: Any = None) -> bool:
-        """Filters in the address could spell out, letter by letter, what the list doesn't show."""
+        """Refuse filters that could spell out, letter by letter, what the list doesn't show."""
         hidden = ("token", "outside_id", "submission", "screening", "code", "exit_code")
         return not lookup.startswith(hidden) and super().lookup_allowed(lookup, value, request)
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
     ) -> tuple[QuerySet[Any], bool]:
-        """Only those who may read the payment list may tie an outside id to a subject."""
+        """Also find a whole outside id, for those who may read the payment list."""
         found, may_repeat = super().get_search_results(request, queryset, search_term)
         teams = teams_allowing(request.user, "annotation.change_study")
         return found | queryset.filter(outside_id=search_term.strip(), study__team__in=teams), may_repeat
@@ -124,7 +126,7 @@ class SubjectAdmin(PersonAdmin):
         return subject.seat.task
 
     @admin.display(ordering="status")
-    def status(self, subject: Any) -> str:
+    def status(self, subject: Subject) -> str:
         return subject.status
 
     @admin.display(ordering="answered")
@@ -157,7 +159,7 @@ class SubjectAdmin(PersonAdmin):
 
     @admin.action(description="Erase their data…", permissions=["mark"])
     def erase(self, request: HttpRequest, subjects: QuerySet[Subject]) -> HttpResponse:
-        """The study's own page asks first."""
+        """Lead to the study's page for erasing, which asks first."""
         if len({subject.study_id for subject in subjects}) != 1:
             raise InputError("Erase the subjects of one study at a time.")
         query = urlencode([("subject", subject.label) for subject in subjects])

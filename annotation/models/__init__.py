@@ -1,3 +1,5 @@
+"""The database tables of studies, their subjects and their answers."""
+
 from annotation.models.answers import CheckAnswer, Judgement
 from annotation.models.studies import (
     Build,

@@ -14,16 +14,19 @@ from workspace.models import TeamOwned
 
 
 def new_token() -> str:
+    """Return a secret that can't be guessed. The released migration names this function."""
     return secrets.token_hex(16)
 
 
 @lru_cache(maxsize=64)
 def _spec_from(text: str) -> StudySpec:
-    """Every request of a subject needs it. The key is the whole text, so an amended spec is a new one."""
+    """Parse a spec once, as every request needs it. The cache's key is the whole text, so none is stale."""
     return StudySpec.model_validate(json.loads(text))
 
 
 class Study(TeamOwned):
+    """A spec with its stimuli, which is a draft until it is opened to subjects."""
+
     class Status(models.TextChoices):
         DRAFT = "draft"
         OPEN = "open"
@@ -61,6 +64,7 @@ class Study(TeamOwned):
 
     @property
     def code_secret(self) -> str:
+        """Return the secret from which this study's codes and seals are made."""
         return f"{self.pk}/{self.secret}"
 
     @property
@@ -77,7 +81,7 @@ class Study(TeamOwned):
 
 
 class CorpusUse(models.Model):
-    """Keeps a corpus from being deleted under a study."""
+    """A link that keeps a corpus from being deleted under a study."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE)
     corpus = models.ForeignKey(Corpus, on_delete=models.PROTECT, related_name="+")
@@ -87,7 +91,7 @@ class CorpusUse(models.Model):
 
 
 class ModelUse(models.Model):
-    """Keeps a trained model from being deleted under a study."""
+    """A link that keeps a trained model from being deleted under a study."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE)
     model = models.ForeignKey(TrainedModel, on_delete=models.PROTECT, related_name="+")
@@ -124,6 +128,8 @@ class Continuations(models.Model):
 
 
 class Item(models.Model):
+    """A sentence or an input, of which each system has a text in each condition."""
+
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="items")
     label = models.TextField()
     sentence = models.TextField(blank=True)  # from the corpus; empty for ready-made stimuli
@@ -161,6 +167,8 @@ class Generation(models.Model):
 
 
 class Stimulus(models.Model):
+    """The text of one item, system and condition."""
+
     item = models.ForeignKey(Item, on_delete=models.CASCADE, related_name="stimuli")
     system = models.TextField()
     condition = models.TextField()
@@ -191,6 +199,8 @@ class Seat(models.Model):
 
 
 class Trial(models.Model):
+    """One page of a seat, with one text or several."""
+
     seat = models.ForeignKey(Seat, on_delete=models.CASCADE, related_name="trials", db_index=False)
     number = models.PositiveIntegerField()
     stimuli = models.JSONField()  # ids, in display order

@@ -1,4 +1,4 @@
-"""Who took part, and how they came."""
+"""The people who took part, and the consent texts and invitations with which they came."""
 
 from django.db import models
 from django.db.models import Case, OuterRef, Q, Subquery, Value, When
@@ -22,7 +22,7 @@ INCLUDED = Q(excluded_at=None, withdrawn_at=None)
 
 class SubjectQuerySet(models.QuerySet["Subject"]):
     def with_status(self) -> "SubjectQuerySet":
-        """Adds `status`. A seat's first finished subject who was not excluded is the one who counts."""
+        """Give each subject a `status`. A seat's first finisher who is not excluded is the one who counts."""
         finishers = Subject.objects.filter(INCLUDED, seat=OuterRef("seat"), finished_at__isnull=False)
         first = Subquery(finishers.order_by("finished_at", "pk").values("pk")[:1])
         return self.annotate(
@@ -37,7 +37,7 @@ class SubjectQuerySet(models.QuerySet["Subject"]):
 
 
 class Person(models.Model):
-    """Someone who consented."""
+    """What is stored of anyone who consented, whether or not they got a seat."""
 
     token = models.CharField(max_length=64)  # the cookie of the browser in which they consented
     platform = models.CharField(max_length=20, blank=True)
@@ -62,7 +62,7 @@ class Person(models.Model):
 
 
 def _known_once(name: str) -> list[models.UniqueConstraint]:
-    """A person is known by their platform's id or, if they came by the plain link, by their browser."""
+    """Allow one row for each platform's id and, by the plain link, for each browser."""
     return [
         models.UniqueConstraint(
             fields=["study", "token"], condition=Q(platform=""), name=f"{name}_per_browser"
@@ -97,6 +97,8 @@ class Subject(Person):
     erased_at = models.DateTimeField("erased", null=True)
     reward = models.FloatField(null=True)  # the study's, when they finished
 
+    status: str  # a SubjectStatus, in the rows of `with_status()`
+
     objects = SubjectQuerySet.as_manager()
 
     class Meta:
@@ -110,7 +112,7 @@ class Subject(Person):
 
     @property
     def personal_code(self) -> str | None:
-        """A finisher's, unless they were shown one code for all."""
+        """Return a finisher's own completion code, unless they were shown one code for all."""
         return self.code if self.finished_at and self.exit_code == self.code else None
 
 
@@ -147,6 +149,8 @@ class Consent(models.Model):
 
 
 class Invitation(models.Model):
+    """A personal link for a named person."""
+
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="invitations")
     name = models.TextField()
     key = models.CharField(max_length=32, default=new_token, unique=True)

@@ -1,4 +1,4 @@
-"""A seated subject's way through the trials."""
+"""Storing what a seated subject sends. Each function acts once, however many copies of a form arrive."""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
@@ -10,76 +10,35 @@ from django.utils import timezone
 
 from annotation.models import CheckAnswer, Judgement, Subject, Trial
 from annotation.spec.recruiting import Outcome
-from annotation.spec.task import OVERALL
-from annotation.subjects.lookups import texts_and_sources, trial_in
 from annotation.subjects.outcomes import store_terms
-
-
-def start(subject: Subject) -> None:
-    now = timezone.now()
-    Subject.objects.filter(pk=subject.pk, started_at=None).update(started_at=now, active_at=now)
-
-
-def pass_practice_page(subject: Subject) -> None:
-    due = Subject.objects.filter(pk=subject.pk, practised=subject.practised)
-    due.update(practised=subject.practised + 1, active_at=timezone.now())
-
-
-def end_break(subject: Subject) -> None:
-    due = Subject.objects.filter(pk=subject.pk, answered=subject.answered)
-    due.update(rested=subject.answered, active_at=timezone.now())
+from annotation.subjects.quality_flags import exclude_if_careless, stop_if_inattentive
 
 
 @transaction.atomic
-def record_check(subject: Subject, number: int, answer: str) -> bool:
-    """False if it wasn't this attention check's turn."""
-    due = Subject.objects.filter(pk=subject.pk, checked=number - 1, withdrawn_at=None)
-    if not due.update(checked=number, active_at=timezone.now()):
-        return False
-    CheckAnswer.objects.create(subject=subject, number=number, answer=answer)
-    return True
-
-
-def next_trial(subject: Subject) -> Trial:
-    return trial_in(subject.seat_id, subject.answered + 1)
-
-
-def texts_of(trial: Trial) -> list[str]:
-    return shown_in(trial)[0]
-
-
-def shown_in(trial: Trial) -> tuple[list[str], str]:
-    """The texts, and their item's source."""
-    found = texts_and_sources(trial.stimuli)
-    return [found[pk][0] for pk in trial.stimuli], found[trial.stimuli[0]][1]
-
-
-@transaction.atomic(savepoint=False)
 def record_answer(
     subject: Subject,
     trial: Trial,
     answers: Sequence[str],
     response_ms: int | None = None,
     browser_ms: int | None = None,
-    criteria: Sequence[str] = (OVERALL,),
 ) -> bool:
-    """Stores the answer and moves the subject on, in one commit. False if it wasn't this trial's turn."""
+    """Store a trial's answers and move the subject on, in one commit. Return False if it wasn't due.
+
+    `answers` has one for each text, criterion after criterion.
+    """
     now = timezone.now()
     if not _move_on(subject, trial.number, now):
         return False
     times = {"response_ms": response_ms, "browser_ms": browser_ms, "answered_at": now}
-    Judgement.objects.bulk_create(_judgements(subject, trial, answers, criteria, **times))
+    Judgement.objects.bulk_create(_judgements(subject, trial, answers, **times))
+    if trial.number == subject.seat.length:
+        store_terms(subject, Outcome.COMPLETED)
+        exclude_if_careless(subject)  # in this commit, so that they never count, even for a moment
     return True
 
 
-def stored_answers(subject: Subject, number: int, criteria: Sequence[str]) -> list[str]:
-    """Return what the subject answered in that trial, in the order in which `record_answer` took it."""
-    rows = subject.judgements.filter(trial=number).order_by("position")
-    return [row.answer for criterion in criteria for row in rows if row.criterion == criterion]
-
-
 def _move_on(subject: Subject, number: int, now: datetime) -> bool:
-    """In SQL, like the reads in `lookups`. Of several copies of an answer, only one finds its row."""
+    """Count the trial as answered if it is the one due. It is SQL for speed, like the reads in `lookups`."""
     query = """
         UPDATE annotation_subject SET answered = %s, active_at = %s, finished_at = %s
         WHERE id = %s AND answered = %s AND withdrawn_at IS NULL
@@ -91,36 +50,68 @@ def _move_on(subject: Subject, number: int, now: datetime) -> bool:
         return bool(cursor.rowcount)
 
 
-def record_whole_seat(
-    subject: Subject, answers: Mapping[Trial, Sequence[str]], criteria: Sequence[str] = (OVERALL,)
-) -> None:
-    """For a simulated subject, who answers everything at once."""
-    now = timezone.now()
-    rows = [
-        j
-        for trial, given in answers.items()
-        for j in _judgements(subject, trial, given, criteria, answered_at=now)
-    ]
-    with transaction.atomic():
-        Judgement.objects.bulk_create(rows)
-        Subject.objects.filter(pk=subject.pk).update(answered=len(answers), started_at=now, finished_at=now)
-        store_terms(subject, Outcome.COMPLETED)
-
-
-def _judgements(
-    subject: Subject, trial: Trial, answers: Sequence[str], criteria: Sequence[str], **times: Any
-) -> list[Judgement]:
-    """`answers` has one for each text, criterion after criterion."""
-    asked = product(criteria, enumerate(trial.stimuli, 1))
+def _judgements(subject: Subject, trial: Trial, answers: Sequence[str], **times: Any) -> list[Judgement]:
+    asked = product(_criteria_of(subject), enumerate(trial.stimuli, 1))
     return [
         Judgement(
             subject=subject,
             trial=trial.number,
-            position=place,
-            stimulus_id=pk,
+            position=position,
+            stimulus_id=stimulus_id,
             criterion=criterion,
             answer=answer,
             **times,
         )
-        for (criterion, (place, pk)), answer in zip(asked, answers, strict=True)
+        for (criterion, (position, stimulus_id)), answer in zip(asked, answers, strict=True)
     ]
+
+
+def _criteria_of(subject: Subject) -> list[str]:
+    task = subject.study.spec.task(subject.seat.task)
+    assert task  # an opened study's tasks never change
+    return task.criterion_names
+
+
+def stored_answers(subject: Subject, number: int) -> list[str]:
+    """Return what the subject answered in that trial, in the order in which `record_answer` took it."""
+    rows = subject.judgements.filter(trial=number).order_by("position")
+    return [row.answer for criterion in _criteria_of(subject) for row in rows if row.criterion == criterion]
+
+
+@transaction.atomic
+def record_check(subject: Subject, number: int, answer: str) -> None:
+    """Store the answer to an attention check if it is the one due, and apply the rule on failures."""
+    due = Subject.objects.filter(pk=subject.pk, checked=number - 1, withdrawn_at=None)
+    if due.update(checked=number, active_at=timezone.now()):
+        CheckAnswer.objects.create(subject=subject, number=number, answer=answer)
+        # Only a new failure applies the rule, so a subject whom the researcher let back in can go on.
+        if not subject.study.spec.quality.passes(number, answer):
+            stop_if_inattentive(subject)
+
+
+def record_start(subject: Subject) -> None:
+    """Note that the subject has read the instructions."""
+    now = timezone.now()
+    Subject.objects.filter(pk=subject.pk, started_at=None).update(started_at=now, active_at=now)
+
+
+def record_practice_page(subject: Subject) -> None:
+    """Note that the subject has passed a page of the practice, whose answer is not stored."""
+    due = Subject.objects.filter(pk=subject.pk, practised=subject.practised)
+    due.update(practised=subject.practised + 1, active_at=timezone.now())
+
+
+def record_break(subject: Subject) -> None:
+    """Note that the subject has come back from a break."""
+    due = Subject.objects.filter(pk=subject.pk, answered=subject.answered)
+    due.update(rested=subject.answered, active_at=timezone.now())
+
+
+def record_whole_seat(subject: Subject, answers: Mapping[Trial, Sequence[str]]) -> None:
+    """Store all the answers of a simulated subject at once."""
+    now = timezone.now()
+    rows = [row for trial in answers for row in _judgements(subject, trial, answers[trial], answered_at=now)]
+    with transaction.atomic():
+        Judgement.objects.bulk_create(rows)
+        Subject.objects.filter(pk=subject.pk).update(answered=len(answers), started_at=now, finished_at=now)
+        store_terms(subject, Outcome.COMPLETED)

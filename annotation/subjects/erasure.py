@@ -70,7 +70,7 @@ def erase_named(study: Study, names: list[str], by: str = "") -> int:
 
 @transaction.atomic
 def anonymise(study: Study, by: str = "") -> None:
-    """Deletes every outside id and invitation, and keeps the answers."""
+    """Delete every outside id and invitation, and keep the answers."""
     if study.status != Study.Status.CLOSED:
         raise InputError(
             f'Close "{study.slug}" first: without their ids, its subjects could take part twice.'

@@ -27,12 +27,14 @@ MEANINGS = {
 
 
 def study_link(study: Study, local: str = "") -> str:
+    """Return the study's plain link, at the public address if there is one, and else at `local`."""
     base = settings.PUBLIC_URL or local or settings.SERVED_URL or "http://127.0.0.1:8000"
     # A public address ends in its sub-path, with which `reverse` begins.
     return f"{base}/{reverse('take_part', args=[study.slug]).removeprefix(get_script_prefix())}"
 
 
 def entries_table(study: Study, link: str) -> Table:
+    """List the link to give to each platform that the study admits."""
     recruiting = study.spec.recruiting
     rows: list[list[Value]] = [["The plain link", link]] if recruiting.admit == "anyone" else []
     if recruiting.admit != "invited":
@@ -45,6 +47,7 @@ def entries_table(study: Study, link: str) -> Table:
 
 
 def codes_table(study: Study) -> Table:
+    """List each outcome's code and return link."""
     recruiting = study.spec.recruiting
     rows: list[list[Value]] = []
     for outcome, meaning in MEANINGS.items():
@@ -58,7 +61,7 @@ def codes_table(study: Study) -> Table:
 
 
 def invite(study: Study, names: Sequence[str]) -> None:
-    """A name that is there already keeps its link."""
+    """Make a personal link for each name. A name that is there already keeps its link."""
     if len(names) > MOST_INVITATIONS:
         raise InputError(f"Invite at most {MOST_INVITATIONS:,} people at a time.")
     names = [name.strip() for name in names]

@@ -1,9 +1,9 @@
-"""What every request of a seated subject reads.
+"""The four reads that every request of a seated subject makes.
 
-These few are written in SQL, as the ORM takes several times longer to build them than the database to answer.
+They are written in SQL, as the ORM takes several times longer to build them than the database to answer.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Generic, TypeVar
 
@@ -17,7 +17,7 @@ Row = TypeVar("Row", bound=Model)
 
 
 class _Reader(Generic[Row]):
-    """What `Model.objects.raw` works out anew for every query."""
+    """Turns a row into a model, with what `Model.objects.raw` would work out anew for every query."""
 
     def __init__(self, model: type[Row]) -> None:
         fields: Any = model._meta.concrete_fields
@@ -34,7 +34,7 @@ class _Reader(Generic[Row]):
         ]
 
     def take(self, row: list[Any]) -> Row:
-        """Takes its columns off the front of the row."""
+        """Build a model from the first columns of the row, and remove them from it."""
         values = row[: len(self._names)]
         del row[: len(values)]
         for place, col, convert in self._conversions:
@@ -56,8 +56,8 @@ def study_at(slug: str) -> Study | None:
     return _STUDY.take(found[0]) if found else None
 
 
-def subject_in(study: Study, token: str, origin: Origin) -> Subject | None:
-    """With their seat. It knows them as `seating.known_by` does."""
+def find_subject(study: Study, token: str, origin: Origin) -> Subject | None:
+    """Return the subject of this outside id or, without one, of this browser, with their seat."""
     # Each repeats its partial index's condition, so that SQLite uses the index.
     if origin.outside_id:
         known_by = "outside_id = %s AND platform = %s AND NOT (outside_id = '')"
@@ -76,17 +76,19 @@ def subject_in(study: Study, token: str, origin: Origin) -> Subject | None:
     return subject
 
 
-def trial_in(seat_id: int, number: int) -> Trial:
+def trial_of(subject: Subject, number: int) -> Trial:
     query = f"SELECT {_TRIAL.columns} FROM annotation_trial WHERE seat_id = %s AND number = %s"
-    if not (found := _rows(query, seat_id, number)):
-        raise Trial.DoesNotExist
-    return _TRIAL.take(found[0])
+    [row] = _rows(query, subject.seat_id, number)
+    return _TRIAL.take(row)
 
 
-def texts_and_sources(stimuli: Sequence[int]) -> dict[int, tuple[str, str]]:
+def texts_and_source(trial: Trial) -> tuple[list[str], str]:
+    """Return the trial's texts in display order, and their item's source."""
     query = f"""
         SELECT stimulus.id, stimulus.text, item.source
         FROM annotation_stimulus stimulus JOIN annotation_item item ON item.id = stimulus.item_id
-        WHERE stimulus.id IN ({", ".join(["%s"] * len(stimuli))})
+        WHERE stimulus.id IN ({", ".join(["%s"] * len(trial.stimuli))})
     """
-    return {pk: (text, source) for pk, text, source in _rows(query, *stimuli)}
+    rows = _rows(query, *trial.stimuli)
+    texts = {pk: text for pk, text, _ in rows}
+    return [texts[pk] for pk in trial.stimuli], rows[0][2]

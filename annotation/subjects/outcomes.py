@@ -1,4 +1,4 @@
-"""How a subject's part ends."""
+"""How a person's part ends: their outcome, their code and reward, withdrawal, and being paid."""
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -13,7 +13,7 @@ from workspace.core.errors import InputError
 
 
 def outcome_of(person: Person) -> Outcome | None:
-    """None while they can go on. Whoever finished has earned the code, whether or not they count."""
+    """Return how the person's part ended, or None if they can go on. A finisher has always completed."""
     if not isinstance(person, Subject):
         return Outcome.SCREENED_OUT
     if person.finished_at:
@@ -24,6 +24,7 @@ def outcome_of(person: Person) -> Outcome | None:
 
 
 def exit_of(recruiting: Recruiting, person: Person) -> Exit:
+    """Return the code that the person was given, and the link back to their platform."""
     if not (outcome := outcome_of(person)):
         return Exit()
     return exit_with(person.exit_code, recruiting, outcome, person.origin)
@@ -44,12 +45,11 @@ def store_terms(subject: Subject, outcome: Outcome) -> None:
 
 
 def find_people(study: Study, names: list[str]) -> tuple[QuerySet[Subject], QuerySet[ScreenedOut]]:
-    """By label, personal code, outside id or invited name."""
+    """Find subjects and people who were screened out, by label, personal code, outside id or invited name."""
     known: dict[str, list[Person]] = {}
     for person in [*study.subjects.all(), *study.screened_out.all()]:
-        for name in {str(person), getattr(person, "code", ""), person.outside_id.removeprefix(INVITED)} - {
-            ""
-        }:
+        code = person.code if isinstance(person, Subject) else ""
+        for name in {str(person), code, person.outside_id.removeprefix(INVITED)} - {""}:
             known.setdefault(name, []).append(person)
     for name in names:
         if name not in known:
@@ -66,6 +66,7 @@ def find_people(study: Study, names: list[str]) -> tuple[QuerySet[Subject], Quer
 
 
 def find_subjects(study: Study, names: list[str]) -> QuerySet[Subject]:
+    """Find subjects as `find_people` does, and refuse anyone who was screened out."""
     subjects, screened_out = find_people(study, names)
     if person := screened_out.first():
         raise InputError(f"{person} was screened out, and has no seat.")
@@ -80,7 +81,7 @@ def set_paid_by_name(study: Study, names: list[str], paid: bool) -> None:
 
 @transaction.atomic
 def set_withdrawn(subjects: QuerySet[Subject], withdrawn: bool, by: str = "") -> int:
-    """Their answers leave every export, and their seat is offered again. Nothing is deleted."""
+    """Record or undo a withdrawal, which takes the answers out of every export and frees the seat."""
     changed = 0
     for subject in subjects.select_related("study").order_by("pk"):
         due = Subject.objects.filter(pk=subject.pk, withdrawn_at__isnull=withdrawn, erased_at=None)

@@ -1,22 +1,20 @@
-"""Flags, read from stored answers, and the rules that act on them."""
+"""The quality flags that stored answers raise, and the rules that exclude a subject for them."""
 
 from collections import defaultdict
 from itertools import groupby
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from annotation.models import CheckAnswer, Judgement, Subject
-from annotation.spec.quality import Conduct, Flag, Quality
+from annotation.spec.quality import Conduct, Flag
 from annotation.spec.recruiting import Outcome
 from annotation.studies.change_log import RULE
-from annotation.subjects.answers import record_check
 from annotation.subjects.outcomes import store_terms
 from annotation.subjects.seating import set_excluded
 
 
 def conduct_of(subjects: QuerySet[Subject]) -> defaultdict[int, Conduct]:
-    """By primary key, in two queries."""
+    """Gather the answers, times and checks of each subject, by primary key."""
     found: defaultdict[int, Conduct] = defaultdict(Conduct)
     judgements = Judgement.objects.filter(subject__in=subjects).order_by(
         "subject", "trial", "position", "criterion"
@@ -32,24 +30,24 @@ def conduct_of(subjects: QuerySet[Subject]) -> defaultdict[int, Conduct]:
     return found
 
 
-def _broken_rules(subject: Subject, quality: Quality) -> list[Flag]:
+def _broken_rules(subject: Subject) -> list[Flag]:
+    quality = subject.study.spec.quality
+    if not quality.exclude:
+        return []
     conduct = conduct_of(Subject.objects.filter(pk=subject.pk))[subject.pk]
     return [flag for flag in quality.flags(conduct) if flag in quality.exclude]
 
 
-@transaction.atomic
-def answer_check(subject: Subject, quality: Quality, number: int, answer: str) -> None:
-    """Only a new failure applies the rule, so a subject whom the researcher let back in can go on."""
-    if not record_check(subject, number, answer) or quality.passes(number, answer):
-        return
-    own = Subject.objects.filter(pk=subject.pk)
-    if "failed_checks" in _broken_rules(subject, quality):
-        set_excluded(own, True, "failed_checks", RULE)
-        own.update(stopped=True)
+def stop_if_inattentive(subject: Subject) -> None:
+    """End the part of a subject who has failed too many checks, if the study has that rule."""
+    if "failed_checks" in _broken_rules(subject):
+        row = Subject.objects.filter(pk=subject.pk)
+        set_excluded(row, True, "failed_checks", RULE)
+        row.update(stopped=True)
         store_terms(subject, Outcome.FAILED_CHECKS)
 
 
-def apply_rules(subject: Subject, quality: Quality) -> None:
-    """In the transaction of the last answer, so that a careless subject never counts, even for a moment."""
-    if broken := [flag for flag in _broken_rules(subject, quality) if flag != "failed_checks"]:
+def exclude_if_careless(subject: Subject) -> None:
+    """Exclude a finisher who has broken one of the study's rules on speed or sameness."""
+    if broken := [flag for flag in _broken_rules(subject) if flag != "failed_checks"]:
         set_excluded(Subject.objects.filter(pk=subject.pk), True, ", ".join(broken), RULE)

@@ -16,6 +16,7 @@ SPREAD = 0.4  # of the stimuli's and the subjects' effects, beside noise of 1
 
 
 def simulate_study(original: Study, slug: str | None = None) -> Study:
+    """Make a closed copy of the study, in which a simulated subject has finished every seat."""
     if blocking := check_study(original).blocking:
         raise InputError(f"{blocking[0].topic}: {blocking[0].message}")
     with transaction.atomic():  # nobody ever sees the copy open, or unmarked
@@ -33,7 +34,7 @@ def simulate_study(original: Study, slug: str | None = None) -> Study:
 
 
 def _fill(study: Study) -> None:
-    """A short transaction for each subject, so that people in other studies don't wait for SQLite's lock."""
+    """Answer every seat, each in a short transaction, so that nobody waits long for SQLite's lock."""
     spec = study.spec
     rng = Random(f"{spec.seed}/simulation")
     # Gold seems the most natural, and the others less and less in the order in which they are listed.
@@ -50,4 +51,4 @@ def _fill(study: Study) -> None:
             for _ in task.criterion_names:
                 seems = [rng.gauss(naturalness[pk] + leniency, 1) for pk in trial.stimuli]
                 answers[trial] += task.rules.simulate(seems, task.means_machine)
-        record_whole_seat(subject, answers, task.criterion_names)
+        record_whole_seat(subject, answers)

@@ -1,0 +1,1 @@
+"""The pages that subjects see. A request starts in `views`, and goes on to `newcomers` or to `steps`."""

@@ -26,6 +26,8 @@ def seal(study: Study, token: str, person: Person | None = None) -> str:
 
 @dataclass(frozen=True)
 class Browser:
+    """What a browser's cookies hold for one study."""
+
     token: str  # empty until it has been given one
     resumed: str = ""  # the seal of the person whose id it brought, and who consented in another browser
 
@@ -38,9 +40,11 @@ class Browser:
         return self.token == person.token
 
     def has_served(self, study: Study, person: Person) -> bool:
+        """Tell whether the person has consented or resumed in this browser."""
         return self.took_consent_of(person) or self.resumed == seal(study, person.token, person)
 
     def serving(self, study: Study, person: Person) -> Self:
+        """Return the same browser, which remembers that the person has used it."""
         return (
             self
             if self.has_served(study, person)
@@ -52,7 +56,8 @@ class Browser:
         return Browser(self.token[:BROWSER_DIGITS] + new_token()[BROWSER_DIGITS:])
 
     def save(self, request: HttpRequest, response: HttpResponse) -> None:
-        for name, value in ((TOKEN_COOKIE, self.token), (RESUMED_COOKIE, self.resumed)):
+        """Set the changed cookies. A token comes before a seat, so a double click is one subject."""
+        for name, value in ((TOKEN_COOKIE, self.token or new_token()), (RESUMED_COOKIE, self.resumed)):
             if value != request.COOKIES.get(name, ""):
                 response.set_cookie(
                     name,

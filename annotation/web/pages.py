@@ -1,44 +1,23 @@
-"""The pages that a subject sees. The real study and the researcher's preview both use them."""
+"""Rendering the pages that a subject sees, for the real study and for the researcher's preview."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 
 from annotation.spec.platforms import Exit
 from annotation.spec.questions import Question
 from annotation.spec.study import StudySpec, TaskSpec
 from annotation.tasks.base.forms import TrialForm, trial_form
-
-LONGEST_MS = 365 * 24 * 3600 * 1000
-
-
-def now_ms() -> int:
-    return time.time_ns() // 10**6
-
-
-def posted_number(request: HttpRequest, name: str) -> int | None:
-    value = request.POST.get(name, "")
-    return int(value) if value.isascii() and value.isdigit() and len(value) < 16 else None
-
-
-def posted_options(request: HttpRequest, questions: Sequence[Question]) -> list[str | None]:
-    return [one.chosen(posted_number(request, f"option_{n}")) for n, one in enumerate(questions, 1)]
-
-
-def response_times(request: HttpRequest) -> tuple[int | None, int | None]:
-    """By the server's clock and by the browser's. A senseless time is dropped; the answer is not."""
-    shown, browser = posted_number(request, "shown"), posted_number(request, "browser_ms")
-    server = None if shown is None else now_ms() - shown
-    sensible = [ms if ms is not None and 0 <= ms < LONGEST_MS else None for ms in (server, browser)]
-    return sensible[0], sensible[1]
+from annotation.web.posted import now_ms, posted_number, posted_options
 
 
 @dataclass(frozen=True)
 class Pages:
+    """The pages of one study, in its wording, as replies to one request."""
+
     request: HttpRequest
     spec: StudySpec
     task: TaskSpec | None = None
@@ -49,16 +28,25 @@ class Pages:
     may_hand_on: bool = False
 
     @property
+    def is_post(self) -> bool:
+        return self.request.method == "POST"
+
+    @property
     def side_page(self) -> str:
+        """Return the name of the page that was asked for beside the study's steps, such as "withdraw"."""
         return self.request.GET.get("page", "")
 
     def link(self, page: str = "") -> str:
-        """This address, which keeps the subject's id, or a page beside the study's own way."""
+        """Return the address of the step that is due, or of a side page, with the subject's id kept."""
         if not self.request.GET:  # the usual case, which needs no copy
             return self.request.path + (f"?page={page}" if page else "")
         query = self.request.GET.copy()
         query.setlist("page", [page] if page else [])
         return f"{self.request.path}?{query.urlencode()}".removesuffix("?")
+
+    def redirect(self, page: str = "") -> HttpResponse:
+        """Send the browser on after a POST, so that a reload sends nothing twice."""
+        return HttpResponseRedirect(self.link(page), status=303)
 
     @property
     def withdraw_link(self) -> str:
@@ -75,12 +63,12 @@ class Pages:
         )
 
     def screening(self, version: str = "") -> HttpResponse:
-        """It carries the consent along, so nothing is stored until it is answered."""
+        """Ask the screening questions. The form carries the consent, so nothing is stored before it."""
         hidden = {"consent": "yes", "version": version, "screening": "yes"}
         return self._questions("screening", self.spec.recruiting.screening, hidden)
 
     def check(self, number: int, question: Question, trial: int) -> HttpResponse:
-        """Before that trial."""
+        """Ask an attention check, under the progress bar of the trial that follows it."""
         return self._questions("check", [question], {"check": str(number)}, number=trial)
 
     def _questions(
@@ -91,57 +79,52 @@ class Pages:
         return self._render(template, asked=list(asked), hidden=hidden, refused=refused, **context)
 
     def interlude(self, name: str, hidden: dict[str, int], number: int = 0, **context: Any) -> HttpResponse:
-        """A page with nothing to answer: a break, or a word on the practice."""
+        """Show a page with nothing to answer: a break, or feedback on the practice."""
         return self._render("interlude", hidden=hidden, **self._parts(name, number) | context)
 
     def instructions(self) -> HttpResponse:
         return self._render("instructions")
 
     def form(self, number: int, texts: list[str], source: str = "") -> TrialForm:
-        """Bound if the request is a POST, which the caller has matched to this trial."""
-        data = self.request.POST if self.request.method == "POST" else None
+        """Build a trial's form. It holds the posted values, which the caller has matched to this trial."""
+        data = self.request.POST if self.is_post else None
         assert self.task
         return trial_form(self._kind, texts, self._wording(number), data, self.task, source)
 
     def practice(self, place: int, number: int, count: int, form: TrialForm) -> HttpResponse:
-        """It posts its place in the practice with a minus, so that it can't pass for a real trial."""
+        """Show a practice trial. It posts its place with a minus, so that it can't pass for a real one."""
         progress = replace(self, trials=count)._wording(number)["practice_progress"]
-        return self.trial(-place, form, t=self._wording(number) | {"progress": progress})
+        return self.trial(-place, form, progress=progress)
 
-    def trial(self, number: int, form: TrialForm, **context: Any) -> HttpResponse:
+    def trial(self, number: int, form: TrialForm, **strings: str) -> HttpResponse:
         # After a refused answer, the clocks run on.
         shown = posted_number(self.request, "shown") or now_ms()
         browser_ms = posted_number(self.request, "browser_ms") or ""
-        return self._render(
-            f"tasks/{self._kind}", number=number, form=form, shown=shown, browser_ms=browser_ms, **context
-        )
+        context = {"number": number, "form": form, "shown": shown, "browser_ms": browser_ms}
+        return self._render(f"tasks/{self._kind}", t=form.wording | strings, **context)
 
     def done(self, code: str, link: str = "") -> HttpResponse:
         return self.end("done", Exit(code, link), debrief=self.spec.recruiting.debrief)
 
     def end(self, reason: str, way_out: Exit, **context: Any) -> HttpResponse:
-        return self._render("done", reason=reason, **vars(way_out), **self._parts(reason), **context)
-
-    def withdraw(self) -> HttpResponse:
-        return self._confirm("withdraw")
+        """Show a last page, with its code and return link. `reason` starts the keys of its strings."""
+        return self._render("done", reason=reason, way_out=way_out, **self._parts(reason), **context)
 
     def withdraw_elsewhere(self, label: str) -> HttpResponse:
         context = self._parts("withdraw_elsewhere") | {"button": self._wording()["back_button"]}
-        return replace(self, may_withdraw=False)._render("notice", 403, label=label, **context)
+        return self._render("notice", 403, label=label, **context)
 
-    def hand_on(self) -> HttpResponse:
-        return self._confirm("hand_on")
-
-    def _confirm(self, name: str) -> HttpResponse:
-        return replace(self, may_withdraw=False)._render("confirm", name=name, **self._parts(name))
+    def confirm(self, name: str) -> HttpResponse:
+        """Ask before an action. `name` starts the keys of the page's strings, and names its button."""
+        return self._render("confirm", name=name, **self._parts(name))
 
     def notice(self, reason: str, status: int = 200) -> HttpResponse:
-        """`reason` starts the keys of the page's strings, as "paused" does."""
+        """Say why the subject can't go on. `reason` starts the keys of the strings, as "paused" does."""
         return self._render("notice", status, **self._parts(reason))
 
     def try_again(self) -> HttpResponse:
-        """Its button sends the same form again, which is harmless if that was stored after all."""
-        if self.request.method != "POST":
+        """Offer to send the same form again, which is harmless if it was stored after all."""
+        if not self.is_post:
             return self.notice("unavailable", 503)
         return self._render("unsaved", 503, sent=list(self.request.POST.items()), **self._parts("unsaved"))
 
@@ -164,5 +147,6 @@ class Pages:
         return text.replace("{trials}", str(self.trials or "")).replace("{number}", str(number or ""))
 
     def _render(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
-        context = {"page": self, "t": self._wording(context.get("number"))} | context
-        return render(self.request, f"subject/{template}.html", context, status=status)
+        if "t" not in context:
+            context["t"] = self._wording(context.get("number"))
+        return render(self.request, f"subject/{template}.html", context | {"page": self}, status=status)

@@ -7,24 +7,24 @@ from annotation.web.pages import Pages
 
 
 def practice_pages(practice: list[Practice]) -> list[tuple[str, int]]:
-    """Each page's sort, and the number of its practice trial."""
+    """List the practice's pages, each as "trial", "feedback" or "over" and the number of its trial."""
     pages = []
-    for number, one in enumerate(practice, 1):
-        pages += [("trial", number), *([("feedback", number)] if one.feedback else [])]
+    for number, trial in enumerate(practice, 1):
+        pages += [("trial", number), *([("feedback", number)] if trial.feedback else [])]
     return [*pages, ("over", len(practice))] if pages else []
 
 
 def practice_page(pages: Pages, practice: list[Practice], place: int, size: int) -> HttpResponse | None:
-    """None once a POST has passed it. `place` counts from 1, and a real trial shows `size` texts."""
-    sort, number = practice_pages(practice)[place - 1]
-    one = practice[number - 1]
-    if sort == "trial":
-        form = pages.form(number, one.texts[:size], one.source or "")
+    """Return the page at `place`, from 1, or None if a POST passed it. A real trial has `size` texts."""
+    kind, number = practice_pages(practice)[place - 1]
+    trial = practice[number - 1]
+    if kind == "trial":
+        form = pages.form(number, trial.texts[:size], trial.source or "")
         return None if form.is_valid() else pages.practice(place, number, len(practice), form)
-    if pages.request.method == "POST":
+    if pages.is_post:
         return None
-    if sort == "feedback":
+    if kind == "feedback":
         return pages.interlude(
-            "practice_feedback", {"trial": -place}, text=one.feedback, texts=one.texts[:size]
+            "practice_feedback", {"trial": -place}, text=trial.feedback, texts=trial.texts[:size]
         )
     return pages.interlude("practice_over", {"trial": -place})

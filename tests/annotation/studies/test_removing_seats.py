@@ -9,7 +9,7 @@ from annotation.bundle.verify import verify
 from annotation.models import Study, Subject
 from annotation.sharing.bundles import bundle_study
 from annotation.studies.amendments import add_seats, remove_seats
-from annotation.subjects.seating import ANONYMOUS, join, seats_for, set_excluded
+from annotation.subjects.seating import ANONYMOUS, join, offers_for, set_excluded
 from tests.admin_forms import load
 from tests.crowds import at_once
 from tests.factories import draft, opened, rows, tasks
@@ -51,7 +51,7 @@ def test_the_plan_is_that_of_so_many_seats_and_additions_continue_it():
 
 def test_no_seat_goes_that_anyone_has_sat_in_or_that_comes_before_one():
     study = opened(tasks=tasks(ranking=5))
-    join(study, "token", seats=seats_for(study, ANONYMOUS)[2:3])
+    join(study, "token", offers=offers_for(study, ANONYMOUS)[2:3])
     set_excluded(Subject.objects.all(), True)
     before = everything_stored()
     for count in (3, 10**30):
@@ -81,9 +81,9 @@ def test_the_admin_and_the_command_remove_seats(admin_client):
 @pytest.mark.django_db(transaction=True)
 def test_a_newcomer_whose_seat_was_just_removed_is_not_seated_in_it():
     study = opened()
-    offered = seats_for(study, ANONYMOUS)
+    offered = offers_for(study, ANONYMOUS)
     remove_seats(study, 1)
-    assert join(study, "token", seats=offered[::-1]).seat.number == 1
+    assert join(study, "token", offers=offered[::-1]).seat.number == 1
 
 
 @pytest.mark.django_db(transaction=True)
@@ -95,8 +95,8 @@ def test_newcomers_who_race_with_a_removal_keep_their_seats():
             own = Study.objects.get(pk=pk)
             if number:
                 for _ in range(delay):  # each attempt meets the removal at another of its steps
-                    offered = seats_for(own, ANONYMOUS)
-                return join(own, f"token-{number}", seats=offered[::-1] if delay else None)
+                    offered = offers_for(own, ANONYMOUS)
+                return join(own, f"token-{number}", offers=offered[::-1] if delay else None)
             with suppress(InputError):
                 remove_seats(own, 3)
             return None

@@ -19,9 +19,10 @@ from annotation.sharing.bundles import bundle_study, import_bundle
 from annotation.sharing.spec_files import spec_as_toml
 from annotation.spec.quality import Conduct, Quality
 from annotation.studies.amendments import add_seats, reword, set_items_excluded, set_key, set_running
-from annotation.subjects.answers import next_trial, record_answer
+from annotation.subjects.answers import record_answer
 from annotation.subjects.erasure import erase
 from annotation.subjects.links import codes_table
+from annotation.subjects.lookups import trial_of
 from annotation.subjects.outcomes import set_withdrawn
 from annotation.subjects.seating import join, set_excluded
 from annotation.subjects.simulation import simulate_study
@@ -239,7 +240,7 @@ def test_an_answer_that_races_an_erasure_is_not_kept():
     study = classifying(seats=5)
     for number in range(5):
         subject = join(study, f"token-{number}")
-        trial, own = next_trial(subject), Subject.objects.filter(pk=subject.pk)
+        trial, own = trial_of(subject, subject.answered + 1), Subject.objects.filter(pk=subject.pk)
         acts = [lambda s=subject, t=trial: record_answer(s, t, ["no"]), lambda own=own: erase(own)]
         at_once(2, lambda n, acts=acts: acts[n]())
     assert Judgement.objects.count() == 0

@@ -16,8 +16,8 @@ from annotation.models import CheckAnswer, Judgement, Stimulus, Subject
 from annotation.reports.exports import build_table
 from annotation.studies.build_jobs import start_build, start_replacement
 from annotation.studies.drafts import clone_study, replace_texts, update_study
-from annotation.subjects.answers import next_trial, record_answer
-from annotation.subjects.quality_flags import answer_check
+from annotation.subjects.answers import record_answer, record_check
+from annotation.subjects.lookups import trial_of
 from annotation.subjects.seating import join, set_excluded, set_paid
 from tests.crowds import CHECK, at_once, pass_an_hour, statuses
 from tests.factories import draft, opened, ready_made_spec, rows, tasks, unbuilt
@@ -42,7 +42,7 @@ def test_a_repeated_post_is_harmless():
 @pytest.mark.django_db(transaction=True)
 def test_simultaneous_copies_of_an_answer_are_stored_once():
     subject = join(opened(tasks=ONE_CLASSIFIER), "token")
-    trial = next_trial(subject)
+    trial = trial_of(subject, subject.answered + 1)
     assert sorted(at_once(8, lambda _: record_answer(subject, trial, ["no"]))) == [False] * 7 + [True]
     assert (Judgement.objects.count(), Subject.objects.get().answered) == (1, 1)
 
@@ -208,7 +208,7 @@ def test_one_failed_check_counts_once_however_often_it_is_sent():
     study = opened(tasks=ONE_CLASSIFIER, quality={"checks": [CHECK, CHECK], "exclude": ["failed_checks"]})
     visitor = Visitor(study).begin().answer()
     post, subject = visitor.form | {"option_1": 1}, Subject.objects.get()
-    at_once(6, lambda _: answer_check(subject, study.spec.quality, 1, "Red"))
+    at_once(6, lambda _: record_check(subject, 1, "Red"))
     visitor.send(post).send(post).answer().send(post).choose(2).finish()
     [row] = rows(study, "subjects")
     assert (row["status"], row["failed_checks"], CheckAnswer.objects.count()) == ("counted", 1, 2)

@@ -112,8 +112,10 @@ def test_a_study_can_override_every_word_that_a_subject_sees(kind):
         pages.append(visitor.submit().page)  # which is refused where something is asked
         if "alert" in visitor.page:
             pages.append(visitor.answer().page)
-    pages += [visitor.follow("§").page, visitor.submit().page.replace("s001", ""), Visitor(study).page]
-    assert (len(pages), rows(study, "subjects")[0]["status"]) == (19, "withdrawn")
+    pages.append(visitor.visit("/s/study/?PROLIFIC_PID=1&page=withdraw").page)
+    pages += [visitor.submit().page.replace("s001", ""), Visitor(study).page]
+    pages += [visitor.visit("/s/study/?PROLIFIC_PID=1&page=hand-on").page, visitor.submit().page]
+    assert (len(pages), rows(study, "subjects")[0]["status"]) == (21, "withdrawn")
     shown = re.sub("<[^>]*>", "", "".join(pages))
     assert re.findall("[A-Za-z]+", shown) == []
 
