@@ -107,7 +107,7 @@ class Site:
         port = free_port()
         command = [COMMAND, "serve", "--port", port, "--processes", processes]
         with listening(command, port, self.folder, self.env) as server:
-            Browser(port).get("/admin/login/")  # it listens a moment before it answers
+            Browser(port).get("/admin/login/")  # the first page loads its templates
             yield server
 
     def mismatches(self, slug: str, subjects: Sequence[SimulatedSubject]) -> int:

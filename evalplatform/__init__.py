@@ -1,6 +1,6 @@
-"""The project: settings, URLs, the Celery app, and the `evalplatform` command.
+"""The Django project: its settings, URLs, server, backups and the `evalplatform` command.
 
-Internal, but for `api`.
+Only `api` is public.
 """
 
 __all__ = ["api"]

@@ -12,7 +12,7 @@ from workspace.models import Membership, Team
 
 
 class ForSuperusers:
-    """No permission opens these pages, as whoever has them can join any team."""
+    """A mixin that opens pages to superusers alone, since whoever has them can join any team."""
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.is_superuser
@@ -22,12 +22,16 @@ class ForSuperusers:
 
 
 class Members(ForSuperusers, admin.TabularInline):
+    """The memberships that are edited on the page of a team or an account."""
+
     model = Membership
     extra = 1
 
 
 @admin.register(Team)
 class TeamsAdmin(ForSuperusers, GuardedChanges):
+    """The pages that list, add and change teams."""
+
     list_display = ["name", "slug", "members"]
     fields = ["name", "slug"]
     ordering = ["slug"]
@@ -46,10 +50,12 @@ admin.site.unregister([User, Group])
 
 @admin.register(User)
 class AccountsAdmin(GuardedChanges, auth_admin.UserAdmin):
+    """Django's pages for accounts, with each account's teams."""
+
     inlines = [Members]
     readonly_fields = ["last_login", "date_joined"]  # or saving the page would undo a login since
 
 
 @admin.register(Group)
 class GroupsAdmin(GuardedChanges, auth_admin.GroupAdmin):
-    pass
+    """Django's pages for groups, guarded against two people changing one at once."""

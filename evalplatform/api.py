@@ -1,4 +1,4 @@
-"""The Python interface. It needs neither Django nor a database, and docs/interface.md describes it."""
+"""The Python interface, which needs neither Django nor a database. See docs/reference/interface.md."""
 
 from pathlib import Path
 
@@ -22,10 +22,10 @@ __all__ = [
 
 
 def analyse_bundle(path: str | Path) -> Report:
-    """Computed from the bundle's judgements, and not read from its tables."""
+    """Return a bundle's report, computed afresh from its judgements and not read from its tables."""
     return Bundle.at(Path(path)).report()
 
 
 def verify_bundle(path: str | Path) -> list[str]:
-    """What doesn't agree in it. A wrong checksum raises InputError."""
+    """Return a message for each inconsistency in a bundle. A wrong checksum raises InputError."""
     return verify(Bundle.at(Path(path))).faults

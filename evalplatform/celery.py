@@ -1,3 +1,5 @@
+"""The Celery app, through which jobs reach workers when there is a Redis."""
+
 from celery import Celery
 from django.conf import settings
 

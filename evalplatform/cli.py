@@ -1,4 +1,4 @@
-"""The `evalplatform` command: Django's, on a home that is created and migrated as needed."""
+"""The `evalplatform` command, which runs Django's commands on a home that it creates and migrates."""
 
 import atexit
 import gc
@@ -48,6 +48,7 @@ LEAVE_DATABASE_ALONE = {
 
 
 def main() -> None:
+    """Run the command that the program's arguments name."""
     words = sys.argv[1:]
     if words in ([], ["--help"], ["-h"]):
         print(USAGE)
@@ -58,6 +59,7 @@ def main() -> None:
 
 
 def _run(words: list[str]) -> None:
+    """Set Django up, bring the database up to date and run the command. A user's mistake is one line."""
     atexit.register(gc.freeze)  # a last collection would take a fifth of a short command's time
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalplatform.settings")
     for stop in (signal.SIGTERM, signal.SIGHUP):
@@ -66,7 +68,10 @@ def _run(words: list[str]) -> None:
     if words[0] in ("serve", "demo"):
         _read_public_url(words)
     try:
+        gc.disable()  # importing leaves next to no garbage
         django.setup()
+        gc.freeze()
+        gc.enable()
         if words[0] not in LEAVE_DATABASE_ALONE and not {"--help", "-h"} & set(words):
             with schema_locked():
                 migrate()
@@ -84,7 +89,7 @@ def _run(words: list[str]) -> None:
 
 
 def _read_public_url(words: list[str]) -> None:
-    """The settings depend on it, and Django loads them before a command reads its options."""
+    """Copy --public-url into the environment, since Django loads settings before a command's options."""
     parser = ArgumentParser(add_help=False, exit_on_error=False)
     parser.add_argument("--public-url")
     with suppress(ArgumentError):  # the command will say what is wrong

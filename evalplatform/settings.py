@@ -1,4 +1,4 @@
-"""Settings come from the environment; docs/running.md lists the variables."""
+"""Settings come from the environment; docs/reference/running.md lists the variables."""
 
 import os
 from datetime import timedelta
@@ -7,13 +7,13 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
-from evalplatform.config.home import SECRET_FILE, keep_database_private, kept_secret, make_home
-from evalplatform.config.public_url import parse_public_url, remembered
+from evalplatform.config.home import SECRET_FILE, keep_database_private, make_home, read_or_create_secret
+from evalplatform.config.public_url import parse_public_url, remembered_url
 from evalplatform.config.storage import file_storage
 from workspace.core.errors import InputError
 
 HOME = make_home()
-SECRET_KEY = os.environ.get("EVALPLATFORM_SECRET_KEY") or kept_secret(HOME / SECRET_FILE, 48)
+SECRET_KEY = os.environ.get("EVALPLATFORM_SECRET_KEY") or read_or_create_secret(HOME / SECRET_FILE, 48)
 SECRET_IS_GIVEN = bool(os.environ.get("EVALPLATFORM_SECRET_KEY"))
 if SECRET_IS_GIVEN and (len(SECRET_KEY) < 50 or len(set(SECRET_KEY)) < 5):
     raise InputError("EVALPLATFORM_SECRET_KEY needs 50 random characters or more. Try: openssl rand -hex 32")
@@ -44,8 +44,9 @@ if PUBLIC_URL:
         # These two ask to force https on every subdomain, and for good. Under example.edu/lab, that would
         # shut out other people's sites. It is for the domain's owner to decide, in the proxy.
         SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
-SERVED_URL = remembered(HOME)  # the public address of the latest `serve`, for printed links alone
+SERVED_URL = remembered_url(HOME)  # the public address of the latest `serve`, for printed links alone
 PROXY = os.environ.get("EVALPLATFORM_PROXY", "")
+IDLE_SECONDS = 120  # after which the server gives up on a client that neither sends nor reads
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": ["'self'"],
@@ -100,7 +101,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "evalplatform.web.uploads.limiting",  # the CSRF check reads the body only when the view is reached
+    "evalplatform.web.uploads.limit_uploads",  # the CSRF check reads the body only when the view is reached
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
@@ -167,15 +168,12 @@ LOGGING = {
     "disable_existing_loggers": False,
     "formatters": {
         "timed": {
-            "class": "evalplatform.config.logs.Discreet",
+            "class": "evalplatform.config.logs.RedactingFormatter",
             "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
         }
     },
     "filters": {"request": {"()": "evalplatform.config.logs.FailedRequests"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "timed"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {
-        "django.request": {"level": "WARNING", "filters": ["request"]},
-        "waitress.queue": {"level": "ERROR"},
-    },
+    "loggers": {"django.request": {"level": "WARNING", "filters": ["request"]}},
 }

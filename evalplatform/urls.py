@@ -1,8 +1,12 @@
+"""The site's routes: the admin, the health check and the subjects' pages."""
+
 from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
 from evalplatform.web.health import health
+
+admin.autodiscover()
 
 urlpatterns = [
     path("", RedirectView.as_view(pattern_name="admin:index")),

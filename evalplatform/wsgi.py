@@ -1,3 +1,5 @@
+"""The WSGI application, which our server runs, and which any other WSGI server can."""
+
 import os
 from wsgiref.types import WSGIApplication
 

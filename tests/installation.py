@@ -3,12 +3,31 @@
 import csv
 import io
 import os
+import socket
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from tests.services import eventually, free_port
 from tests.texts import made_up_texts, write_stimuli
+
+
+def listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def web_processes(server):
+    children = psutil.Process(server.pid).children()
+    return [child for child in children if is_web_process(child)]
+
+
+def is_web_process(process):
+    with suppress(psutil.NoSuchProcess):
+        return "--multiprocessing-fork" in process.cmdline()
 
 
 class Installation:
@@ -61,12 +80,22 @@ class Installation:
         earlier = self.log.read_text().count("Admin:") if self.log.exists() else 0
         server = self.start("serve", "--port", self.port, *options)
 
-        def listens():
+        def has_started():
             assert server.poll() is None, self.log.read_text()
             return self.log.read_text().count("Admin:") > earlier
 
-        eventually(listens)
+        eventually(has_started)
         return server
+
+    def kill(self, server):
+        """Send SIGKILL to the server and to each of its web processes."""
+        victims = web_processes(server)
+        server.kill()
+        server.wait()
+        for victim in victims:
+            with suppress(psutil.NoSuchProcess):
+                victim.kill()
+        eventually(lambda: not listens(self.port))
 
     @property
     def password(self):

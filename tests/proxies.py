@@ -1,11 +1,11 @@
 """Real proxies that do TLS, configured by the files in deploy/."""
 
-import socket
 import ssl
 import subprocess
 import urllib.request
 from pathlib import Path
 
+from tests.installation import listens
 from tests.services import eventually, free_port, program
 from tests.visitors import HttpVisitor
 
@@ -27,11 +27,6 @@ http {{
     }}
 }}
 """
-
-
-def listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 class Nginx:

@@ -1,1 +1,1 @@
-"""An installation in one file, which any later release restores on either database."""
+"""Backups, which hold an installation in one file that any later release restores on either database."""

@@ -1,4 +1,4 @@
-"""The format: a zip with manifest.json, a JSON Lines file for each table, and the stored files."""
+"""The format of a backup: a zip with manifest.json, a JSON Lines file for each table, and stored files."""
 
 import json
 from collections.abc import Iterator
@@ -17,13 +17,15 @@ CHUNK = 1024**2
 
 
 class Dump(BaseModel, frozen=True):
-    """Of one table. Each line of its file lists a row's values in the order of `columns`."""
+    """The columns and row count of one table. Each line of its file lists a row's values in that order."""
 
     columns: list[str]
     rows: int
 
 
 class Manifest(BaseModel, frozen=True):
+    """The backup's list of contents, with the release that made it and the installation's secrets."""
+
     format: int = FORMAT
     release: str
     made_at: datetime
@@ -42,20 +44,23 @@ class Manifest(BaseModel, frozen=True):
 
     @property
     def rows(self) -> int:
+        """Return the number of rows in all tables."""
         return sum(dump.rows for dump in self.tables.values())
 
 
 def table_member(table: str) -> str:
+    """Return the name in the zip of a table's rows."""
     return f"tables/{table}.jsonl"
 
 
 def file_member(key: str) -> str:
+    """Return the name in the zip of a stored file."""
     return f"files/{key}"
 
 
 @contextmanager
-def verified(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
-    """Reads everything once, so that a damaged backup is refused before anything changes."""
+def open_verified(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
+    """Open a backup and read all of it once, so that a damaged one is refused before anything changes."""
     try:
         file = path.open("rb")
     except OSError as error:
@@ -63,30 +68,31 @@ def verified(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
     with file:
         try:
             archive = ZipFile(file)
-            manifest = _manifest_of(archive, path)
-            for member in (*map(table_member, manifest.tables), *map(file_member, manifest.files)):
-                with archive.open(member) as content:
-                    while content.read(CHUNK):  # the checksum is compared at the end
-                        pass
+            manifest = _read_manifest(archive, path)
+            members = {*map(table_member, manifest.tables), *map(file_member, manifest.files)}
+            if not members <= set(archive.namelist()) or archive.testzip():
+                raise damaged_error(path)
         except InputError:
             raise
         except Exception as error:  # each part of a zip breaks with an error of its own
-            raise damaged(path) from error
+            raise damaged_error(path) from error
         yield archive, manifest
 
 
-def _manifest_of(archive: ZipFile, path: Path) -> Manifest:
+def _read_manifest(archive: ZipFile, path: Path) -> Manifest:
     data = json.loads(archive.read(MANIFEST))
     if data["format"] > FORMAT:
-        raise too_new(path, data["release"])
+        raise too_new_error(path, data["release"])
     return Manifest(**data)
 
 
-def damaged(path: Path) -> InputError:
+def damaged_error(path: Path) -> InputError:
+    """Build the error for a file that can't be read as a backup."""
     return InputError(f"{path} is damaged, or is not a backup. Nothing was changed.")
 
 
-def too_new(path: Path, release: str) -> InputError:
+def too_new_error(path: Path, release: str) -> InputError:
+    """Build the error for a backup that a later release made."""
     return InputError(
         f"{path} was made by evalplatform {release}, and this release can't read it. Upgrade, and try again."
     )

@@ -1,4 +1,4 @@
-"""The stored files, through Django's storage API."""
+"""Copying of the stored files into a backup and out of it, through Django's storage API."""
 
 import shutil
 import zlib
@@ -15,6 +15,7 @@ from workspace.core.errors import InputError
 
 
 def stored_keys(folder: str = "") -> set[str]:
+    """Return the keys of all files in storage, or of those under one folder."""
     try:
         folders, files = default_storage.listdir(folder)
     except FileNotFoundError:
@@ -26,7 +27,7 @@ def stored_keys(folder: str = "") -> set[str]:
 
 
 def pack_files(archive: ZipFile, keys: Iterable[str]) -> None:
-    """Raises FileNotFoundError for one that has been deleted meanwhile."""
+    """Copy stored files into the zip. Raise FileNotFoundError for one that has been deleted meanwhile."""
     # Checkpoints go first, since training soon replaces them.
     for key in sorted(keys, key=lambda key: ("checkpoint" not in key, key)):
         # A bare ZipInfo is not compressed: corpora are already, and weights hardly shrink.
@@ -37,14 +38,17 @@ def pack_files(archive: ZipFile, keys: Iterable[str]) -> None:
 
 @contextmanager
 def unpacking(archive: ZipFile, keys: Sequence[str]) -> Iterator[None]:
-    """If the block fails, what was added is removed. Files that are there already stay as they are."""
-    there = stored_keys()
-    for key in there.intersection(keys):  # as when only the database is replaced
+    """Copy the zip's files into storage, and remove them again if the block fails.
+
+    Files that are there already stay as they are.
+    """
+    existing = stored_keys()
+    for key in existing.intersection(keys):  # as when only the database is replaced
         if _checksum(key) != archive.getinfo(file_member(key)).CRC:
-            raise InputError(f"The storage holds another {key} than the backup. Restore into an empty one.")
+            raise InputError(f"The storage holds a different {key}. Restore into an empty storage.")
     added = []
     try:
-        for key in (key for key in keys if key not in there):
+        for key in (key for key in keys if key not in existing):
             # Storage may seek, which in a zip means reading again from the start.
             with archive.open(file_member(key)) as packed, TemporaryFile() as copy:
                 shutil.copyfileobj(packed, copy, CHUNK)

@@ -17,10 +17,13 @@ Tables = dict[str, type[Model]]
 
 
 class UnknownMigration(Exception):
+    """A backup has had a migration that this release doesn't know."""
+
     pass
 
 
 def applied_state() -> tuple[list[Migration], Tables]:
+    """Return the migrations that the database has had, and the models of its tables at that point."""
     loader = MigrationLoader(connection)
     applied = sorted(loader.applied_migrations.keys() & loader.graph.nodes.keys())
     if not applied:
@@ -33,7 +36,7 @@ def applied_state() -> tuple[list[Migration], Tables]:
 
 
 def create_tables(migrations: Iterable[Migration]) -> Tables:
-    """In a database that has none."""
+    """Apply exactly these migrations to an empty database, and return the models of its tables."""
     executor, wanted = MigrationExecutor(connection), set(migrations)
     loader = executor.loader
     if wanted - loader.graph.nodes.keys():  # perhaps squashed since

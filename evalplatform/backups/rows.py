@@ -1,4 +1,4 @@
-"""One table to JSON Lines and back, a batch at a time. Django's serializers would drop microseconds."""
+"""Copying of one table to JSON Lines and back, in batches. Django's serializers drop microseconds."""
 
 import json
 from collections.abc import Callable, Iterable, Sequence
@@ -16,6 +16,7 @@ _encode = json.JSONEncoder(separators=(",", ":"), default=str).encode  # str kee
 
 
 def dump_table(model: type[Model], file: IO[bytes]) -> Dump:
+    """Write each row of the model's table to the file as a line of JSON."""
     fields, count = model._meta.local_concrete_fields, 0
     stored = model._base_manager.order_by("pk").values_list(*(field.attname for field in fields))
     rows = stored.iterator(BATCH)
@@ -26,7 +27,10 @@ def dump_table(model: type[Model], file: IO[bytes]) -> Dump:
 
 
 def load_table(model: type[Model], columns: Sequence[str], lines: Iterable[bytes]) -> int:
-    """Returns how many rows had a NUL replaced. It is plain SQL, as the ORM would renew creation times."""
+    """Insert dumped rows into the model's table, and return in how many a NUL was replaced.
+
+    It uses plain SQL, as the ORM would renew creation times.
+    """
     database = connections[DEFAULT_DB_ALIAS]
     by_column = {field.column: field for field in model._meta.local_concrete_fields}
     fields = [by_column[column] for column in columns]
@@ -35,24 +39,24 @@ def load_table(model: type[Model], columns: Sequence[str], lines: Iterable[bytes
     insert = f"INSERT INTO {quoted(model._meta.db_table)} ({', '.join(map(quoted, columns))}) VALUES "
     marks = f"({', '.join(['%s'] * len(columns))})"
     size = min(BATCH, (database.features.max_query_params or 10**9) // len(columns))
-    refuses_nul, mended = database.features.prohibits_null_characters_in_text_exception, 0
-    rest = map(bytes.decode, lines)
-    while batch := list(islice(rest, size)):
+    refuses_nul, altered_rows = database.features.prohibits_null_characters_in_text_exception, 0
+    decoded = map(bytes.decode, lines)
+    while batch := list(islice(decoded, size)):
         values = []
         for line in batch:
             row = json.loads(line)
             if refuses_nul and NUL in line and (clean := _without_nul(row)) != row:
-                row, mended = clean, mended + 1
+                row, altered_rows = clean, altered_rows + 1
             for place, adapt in adapters:
                 row[place] = adapt(row[place])
             values += row
         with database.cursor() as cursor:
             cursor.execute(insert + ", ".join([marks] * len(batch)), values)
-    return mended
+    return altered_rows
 
 
 def _adapter(field: Field, database: Any) -> Callable[[Any], Any] | None:
-    """None where JSON's value is the database's."""
+    """Return the function that turns a JSON value into the column's, or None if they are the same."""
     if isinstance(getattr(field, "target_field", field), IntegerField | TextField):
         return None
     if isinstance(field, JSONField) and not field.null:  # so None is JSON's null, and not SQL's
@@ -61,7 +65,7 @@ def _adapter(field: Field, database: Any) -> Callable[[Any], Any] | None:
 
 
 def _without_nul(value: Any) -> Any:
-    """SQLite stores NUL in text, and PostgreSQL doesn't."""
+    """Replace every NUL in a JSON value's strings, since SQLite stores it and PostgreSQL doesn't."""
     if isinstance(value, str):
         return value.replace("\0", "\N{REPLACEMENT CHARACTER}")
     if isinstance(value, list):

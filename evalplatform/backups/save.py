@@ -24,7 +24,7 @@ TRIES = 5
 
 
 def back_up(path: Path) -> Manifest:
-    """The file appears only once it is whole, and only its owner can read it."""
+    """Write a backup. The file appears only once it is whole, and only its owner can read it."""
     if path.exists():
         raise InputError(f"{path} is there already. Name a new file, or a folder.")
     connect()
@@ -33,9 +33,10 @@ def back_up(path: Path) -> Manifest:
 
 
 def _write_undisturbed(file: IO[bytes]) -> Manifest:
-    """A file is stored before a row names it, and deleted after none does.
+    """Write the backup, and start again if a stored file is deleted meanwhile.
 
-    So the files that are there just after the snapshot include all that it names, unless one goes meanwhile.
+    A file is stored before a row names it, and deleted after none does. So the files that are there just
+    after the snapshot include all that it names, unless one goes meanwhile.
     """
     for _ in range(TRIES):
         file.seek(0)
@@ -73,7 +74,7 @@ def _write(file: IO[bytes]) -> Manifest:
 
 @contextmanager
 def _snapshot() -> Iterator[None]:
-    """Every read inside sees the database as the first one did, and no writer waits."""
+    """Let every read in the block see the database as the first one did, without blocking writers."""
     if connection.vendor == "postgresql":
         with transaction.atomic(), connection.cursor() as cursor:
             cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")

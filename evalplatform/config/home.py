@@ -14,6 +14,7 @@ SECRET_FILE = "secret-key"
 
 
 def make_home() -> Path:
+    """Return the installation's folder, and create it if it is missing."""
     named = os.environ.get("EVALPLATFORM_HOME") or platformdirs.user_data_dir("evalplatform")
     home = Path(named).expanduser().absolute()
     try:
@@ -28,9 +29,8 @@ def keep_database_private(path: Path) -> None:
 
     SQLite gives the files that it adds beside the database the database's mode.
     """
-    with suppress(
-        OSError
-    ):  # connecting says what is wrong with the path, and another's file is theirs to set
+    # Connecting will say what is wrong with the path, and another user's file is theirs to protect.
+    with suppress(OSError):
         if not path.exists():
             path.touch(mode=0o600)
         for file in (path, Path(f"{path}-wal"), Path(f"{path}-shm")):
@@ -38,8 +38,8 @@ def keep_database_private(path: Path) -> None:
                 file.chmod(mode & 0o600)
 
 
-def kept_secret(path: Path, size: int) -> str:
-    """A random string, made on first use and readable by the owner alone."""
+def read_or_create_secret(path: Path, size: int) -> str:
+    """Return the random string in this file, which is made on first use for its owner alone to read."""
     try:
         with FileLock(path.with_name("secrets.lock")):
             if not path.exists() or not path.stat().st_size:
@@ -50,7 +50,8 @@ def kept_secret(path: Path, size: int) -> str:
         raise InputError(f"Can't use {path}: {error.strerror}.") from error
 
 
-def keep_secret(path: Path, secret: str) -> None:
+def write_secret(path: Path, secret: str) -> None:
+    """Replace the secret in this file. A new file is readable by its owner alone."""
     with FileLock(path.with_name("secrets.lock")):
         path.touch(mode=0o600)
         path.write_text(secret)

@@ -1,4 +1,4 @@
-"""What a long-running process writes to standard error. It must not say who took part."""
+"""The log that a server or worker writes to standard error. It must not say who took part."""
 
 import logging
 import re
@@ -18,15 +18,15 @@ PLAIN_START = re.compile(r"(?:/[\w.-]*){0,2}", re.ASCII)
 logger = logging.getLogger(__name__)
 
 
-class Discreet(logging.Formatter):
-    """Takes addresses and ids out of whole entries, as libraries and tracebacks quote them too."""
+class RedactingFormatter(logging.Formatter):
+    """A formatter that removes addresses and ids from whole entries, as tracebacks quote them too."""
 
     def format(self, record: logging.LogRecord) -> str:
         text = ROW.sub("DETAIL: [row]", QUERY.sub("?[query]", super().format(record)))
-        return ADDRESS.sub(_hidden, text)
+        return ADDRESS.sub(_redact_address, text)
 
 
-def _hidden(found: re.Match[str]) -> str:
+def _redact_address(found: re.Match[str]) -> str:
     try:
         address = ip_address(found[0])
     except ValueError:  # such as a time of day
@@ -35,7 +35,10 @@ def _hidden(found: re.Match[str]) -> str:
 
 
 class FailedRequests(logging.Filter):
-    """Rewords Django's entries on requests. It makes none for those that succeed, so they cost nothing."""
+    """A filter that shortens Django's entries on failed requests to a status, a method and a path.
+
+    Django makes no entry for a request that succeeds, so those cost nothing.
+    """
 
     def filter(self, record: logging.LogRecord) -> bool:
         request, status = getattr(record, "request", None), getattr(record, "status_code", None)
@@ -48,10 +51,15 @@ class FailedRequests(logging.Filter):
         return True
 
 
-def announce(doing: str) -> None:
-    """Starts the log of a server or worker. Other commands show their jobs' progress instead."""
+def log_info() -> None:
+    """Log what happens to jobs too, as a server or worker does. Other commands show progress instead."""
     for package in ("evalplatform", "worker"):
         logging.getLogger(package).setLevel(logging.INFO)
+
+
+def announce(doing: str) -> None:
+    """Start the log of a server or worker with a line on what it does, and on which installation."""
+    log_info()
     logger.info(
         "evalplatform %s %s. Home: %s. Database: %s. Jobs: %s.",
         *(version("evalplatform"), doing, settings.HOME, connection.display_name),

@@ -8,7 +8,7 @@ from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from workspace.core.errors import InputError
 
-FORM = re.compile(
+URL_PATTERN = re.compile(
     r"(?P<scheme>https?)://(?P<host>[a-z0-9.-]+|\[[0-9a-f:]+\])(?::(?P<port>\d{1,5}))?"
     r"(?P<path>(?:/[\w~-][\w.~-]*)*)/*",
     re.ASCII | re.IGNORECASE,
@@ -18,6 +18,8 @@ USUAL_PORTS = {"http": 80, "https": 443}
 
 @dataclass(frozen=True)
 class PublicUrl:
+    """The parts of the address that visitors type."""
+
     scheme: str
     host: str
     port: int
@@ -25,11 +27,12 @@ class PublicUrl:
 
     @property
     def authority(self) -> str:
-        """Without the usual port, as a browser writes it in Origin."""
+        """Return the host and port as a browser writes them in Origin, which omits the usual port."""
         return self.host if self.port == USUAL_PORTS[self.scheme] else f"{self.host}:{self.port}"
 
     @property
     def origin(self) -> str:
+        """Return the address without its sub-path."""
         return f"{self.scheme}://{self.authority}"
 
     def __str__(self) -> str:
@@ -37,25 +40,27 @@ class PublicUrl:
 
 
 def parse_public_url(text: str) -> PublicUrl:
-    found = FORM.fullmatch(text.strip())
+    """Split an address into its parts, or raise InputError if it can't be a server's."""
+    found = URL_PATTERN.fullmatch(text.strip())
     if not found or int(found["port"] or 0) > 65535:
         raise InputError(
-            "--public-url or EVALPLATFORM_PUBLIC_URL must look like "
+            "--public-url or EVALPLATURL_PATTERN_PUBLIC_URL must look like "
             "https://studies.example.org or https://example.org/lab."
         )
     scheme = found["scheme"].lower()
     return PublicUrl(scheme, found["host"].lower(), int(found["port"] or USUAL_PORTS[scheme]), found["path"])
 
 
-def remember(home: Path, url: str) -> None:
-    """So that commands in another shell print the links that the server answers."""
+def remember_url(home: Path, url: str) -> None:
+    """Store the server's address, so that commands in another shell print links that it answers."""
     if not url:
         (home / "public-url").unlink(missing_ok=True)
-    elif url != remembered(home):
+    elif url != remembered_url(home):
         (home / "public-url").write_text(url)
 
 
-def remembered(home: Path) -> str:
+def remembered_url(home: Path) -> str:
+    """Return the public address of the latest `serve`, or an empty string if it had none."""
     try:
         return (home / "public-url").read_text().strip()
     except OSError:
@@ -63,7 +68,10 @@ def remembered(home: Path) -> str:
 
 
 def mounted(application: WSGIApplication, url: PublicUrl) -> WSGIApplication:
-    """Shows Django each request as the visitor made it. A proxy may keep the sub-path or strip it."""
+    """Wrap the application so that it sees each request as the visitor made it.
+
+    A proxy may keep the sub-path or strip it.
+    """
 
     def as_visited(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         path = environ.get("PATH_INFO", "")

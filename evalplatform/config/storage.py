@@ -1,4 +1,4 @@
-"""Where corpora, models and results are kept."""
+"""The setting that says where corpora, models and results are stored."""
 
 import os
 from importlib.util import find_spec
@@ -13,7 +13,10 @@ BUCKET = "workspace.storage.bucket.BucketStorage"
 
 
 def file_storage() -> dict[str, Any]:
-    """EVALPLATFORM_STORAGE is a folder or s3://BUCKET/PREFIX. Without it, the folder is in the home."""
+    """Return Django's storage setting for EVALPLATFORM_STORAGE, a folder or s3://BUCKET/PREFIX.
+
+    Without that variable, files go to a folder in the home.
+    """
     place = os.environ.get("EVALPLATFORM_STORAGE")
     if not place:
         return {"BACKEND": FOLDER}

@@ -1,3 +1,5 @@
+"""The accounts that the command line creates: the first admin, and members of teams."""
+
 import secrets
 from pathlib import Path
 
@@ -5,7 +7,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 
-from evalplatform.config.home import kept_secret
+from evalplatform.config.home import read_or_create_secret
 from evalplatform.maintenance.schema import schema_locked
 from workspace.core.errors import InputError
 
@@ -13,15 +15,17 @@ USERNAME = "admin"
 
 
 def password_file() -> Path:
+    """Return the path of the file that holds the first admin's password."""
     return settings.HOME / "admin-password"
 
 
 def first_password() -> str:
-    return kept_secret(password_file(), 12)
+    """Return the password that was generated for the first admin."""
+    return read_or_create_secret(password_file(), 12)
 
 
 def create_first_admin() -> bool:
-    """Gives an installation without accounts its first one. Returns whether it did."""
+    """Create the admin if the installation has no account yet, and return whether it was created."""
     with schema_locked():  # several servers may start together
         if User.objects.exists():
             return False
@@ -30,7 +34,7 @@ def create_first_admin() -> bool:
 
 
 def create_account(username: str) -> str:
-    """Returns its password."""
+    """Create an account with a random password, and return the password."""
     password, user = secrets.token_urlsafe(12), User(username=username)
     user.set_password(password)
     try:
@@ -41,6 +45,7 @@ def create_account(username: str) -> str:
     return password
 
 
-def first_password_holds() -> bool:
+def has_first_password() -> bool:
+    """Return whether the first admin still has the generated password."""
     user = User.objects.filter(username=USERNAME).first()
     return user is not None and user.check_password(first_password())

@@ -34,7 +34,7 @@ SPEC = {
 
 
 def demo_study() -> Study:
-    """The study that an earlier run left, or a new draft."""
+    """Return the demo study that an earlier run left, or create it as a draft."""
     if study := Study.objects.filter(slug=SLUG).first():
         if study.spec.corpus != CORPUS:
             raise InputError(f'You have a study called "{SLUG}". Give the demo another EVALPLATFORM_HOME.')

@@ -1,8 +1,8 @@
-"""What an installation needs in order to work, each part checked on its own."""
+"""The checks of `doctor`, one for each part that an installation needs in order to work."""
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from importlib.util import find_spec
@@ -13,6 +13,7 @@ from django.conf import settings
 from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import Error, connection
+from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from redis import Redis, RedisError
 
@@ -23,11 +24,13 @@ from workspace.core.errors import InputError, gist
 from workspace.core.optional_deps import INSTALL
 from workspace.core.phrasing import counted, size
 
-NO_ROOM = 200 * 10**6  # bytes. Answers may soon be refused
-LITTLE_ROOM = 5 * 10**9  # a model and its checkpoint may not fit
+NO_ROOM = 200 * 10**6  # bytes; with less, answers may soon be refused
+LITTLE_ROOM = 5 * 10**9  # with less, a model and its checkpoint may not fit
 
 
 class Level(StrEnum):
+    """How serious a finding is."""
+
     OK = "ok"
     WARNING = "warning"
     FAILED = "FAILED"
@@ -35,41 +38,44 @@ class Level(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
+    """What a check found, and what to do about it."""
+
     level: Level
     fact: str
     remedy: str = ""
 
 
 def examine() -> Iterator[tuple[str, Finding]]:
-    checks: dict[str, Callable[[], Iterator[Finding]]] = {
-        "database": _database,
-        "redis": _redis,
-        "workers": _workers,
-        "device": _device,
-        "storage": _storage,
-        "disk": _disk,
+    """Run every check, and yield each finding with the name of the part that it concerns."""
+    checks = {
+        "database": _check_database,
+        "redis": _check_redis,
+        "workers": _check_workers,
+        "device": _check_device,
+        "storage": _check_storage,
+        "disk": _check_disk,
     }
     for part, check in checks.items():
         yield from ((part, finding) for finding in check())
 
 
-def _database() -> Iterator[Finding]:
-    is_file = connection.vendor == "sqlite"
+def _check_database() -> Iterator[Finding]:
+    is_sqlite = connection.vendor == "sqlite"
     name = f"{connection.display_name}, {connection.settings_dict['NAME']}"
     try:
         with connection.cursor() as cursor:
-            cursor.execute("PRAGMA quick_check(1)" if is_file else "SHOW transaction_read_only")
+            cursor.execute("PRAGMA quick_check(1)" if is_sqlite else "SHOW transaction_read_only")
             [answer] = cursor.fetchone()
-        is_new, behind = not connection.introspection.table_names(), is_behind()
+        is_new, behind = not connection.introspection.table_names(), is_behind(MigrationExecutor(connection))
     except Error as error:
         remedy = (
             "Check the file's owner and the disk. If it is damaged, restore a backup into a new home."
-            if is_file
+            if is_sqlite
             else "Start PostgreSQL, and check the host, name, user and password in DATABASE_URL."
         )
         yield Finding(Level.FAILED, f"{name}: {gist(error)}", remedy)
         return
-    if is_file and answer != "ok":
+    if is_sqlite and answer != "ok":
         yield Finding(Level.FAILED, f"{name} is damaged.", "Restore a backup into a new home.")
     elif answer == "on":
         yield Finding(Level.FAILED, f"{name} is read-only.", "Name the primary server in DATABASE_URL.")
@@ -82,7 +88,7 @@ def _database() -> Iterator[Finding]:
         yield Finding(Level.OK, name)
 
 
-def _redis() -> Iterator[Finding]:
+def _check_redis() -> Iterator[Finding]:
     if not settings.REDIS_URL:
         yield Finding(Level.OK, "Not used: without REDIS_URL, `serve` and commands run the jobs.")
         return
@@ -98,15 +104,15 @@ def _redis() -> Iterator[Finding]:
         yield Finding(Level.OK, f"It answers, and holds {counted(waiting, 'message')}.")
 
 
-def _workers() -> Iterator[Finding]:
+def _check_workers() -> Iterator[Finding]:
     try:
         has_tables = Worker._meta.db_table in connection.introspection.table_names()
-        living = Worker.objects.filter(seen_at__gt=timezone.now() - GONE_AFTER)
+        alive = Worker.objects.filter(seen_at__gt=timezone.now() - GONE_AFTER)
         unfinished = Job.objects.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
-        queues = list(living.values_list("queue", flat=True)) if has_tables else []
+        queues = list(alive.values_list("queue", flat=True)) if has_tables else []
         jobs = list(unfinished.values_list("queue", flat=True)) if has_tables else []
     except Error:
-        yield Finding(Level.WARNING, "Unknown, as they report to the database.", "Mend that first.")
+        yield Finding(Level.WARNING, "Unknown, as workers report to the database.", "Fix the database first.")
         return
     for queue in Queue.values:
         fact = f"The {queue} queue has {counted(queues.count(queue), 'worker')} and "
@@ -121,7 +127,7 @@ def _workers() -> Iterator[Finding]:
             yield Finding(Level.OK, fact)
 
 
-def _device() -> Iterator[Finding]:
+def _check_device() -> Iterator[Finding]:
     if not find_spec("torch"):
         if settings.REDIS_URL:
             yield Finding(Level.OK, "No torch here. Run `doctor` on each worker's machine too.")
@@ -143,7 +149,7 @@ def _device() -> Iterator[Finding]:
         yield Finding(Level.OK, device)
 
 
-def _storage() -> Iterator[Finding]:
+def _check_storage() -> Iterator[Finding]:
     content = uuid4().hex.encode()
     remedy = "Check EVALPLATFORM_STORAGE, and that this user may read, write and delete there."
     try:
@@ -159,10 +165,10 @@ def _storage() -> Iterator[Finding]:
     if is_same:
         yield Finding(Level.OK, f"{default_storage}: a file was written, read and deleted.")
     else:
-        yield Finding(Level.FAILED, f"{default_storage} gave back other bytes than were written.", remedy)
+        yield Finding(Level.FAILED, f"{default_storage} returned different bytes from those written.", remedy)
 
 
-def _disk() -> Iterator[Finding]:
+def _check_disk() -> Iterator[Finding]:
     folders = [settings.HOME, Path(tempfile.gettempdir())]
     if isinstance(default_storage, FileSystemStorage):
         folders.append(Path(default_storage.location))
@@ -173,6 +179,7 @@ def _disk() -> Iterator[Finding]:
 
 
 def room_in(folder: Path, free: int) -> Finding:
+    """Judge whether this many free bytes are enough for the folder."""
     fact = f"{size(free)} free in {folder}"
     if free >= LITTLE_ROOM:
         return Finding(Level.OK, fact)

@@ -1,4 +1,4 @@
-"""Keeping the database's tables up to date, whichever processes start together."""
+"""Migration of the database, which is safe when several processes start together."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +20,7 @@ FOREIGN = (
 
 
 def connect() -> None:
+    """Open the database, or raise InputError with the reason why it can't be opened."""
     try:
         connection.ensure_connection()
     except DatabaseError as error:
@@ -28,7 +29,10 @@ def connect() -> None:
 
 @contextmanager
 def schema_locked() -> Iterator[None]:
-    """Processes that share PostgreSQL may have separate homes, so there the lock is the database's."""
+    """Keep other processes from changing the tables while the block runs.
+
+    Processes that share PostgreSQL may have separate homes, so there the lock is the database's.
+    """
     if connection.vendor != "postgresql":
         with FileLock(settings.HOME / "migrate.lock"):
             connect()
@@ -44,21 +48,22 @@ def schema_locked() -> Iterator[None]:
             cursor.execute("SELECT pg_advisory_unlock(%s)", [ADVISORY_LOCK])
 
 
-def is_behind() -> bool:
-    executor = MigrationExecutor(connection)
+def is_behind(executor: MigrationExecutor) -> bool:
+    """Return whether the database lacks a migration of this release."""
     return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 def is_foreign(loader: MigrationLoader) -> bool:
-    """Whether the database has had a migration that this release doesn't know."""
+    """Return whether the database has had a migration that this release doesn't know."""
     squashed = {old for new in loader.replacements.values() for old in new.replaces}
     unknown = loader.applied_migrations.keys() - loader.disk_migrations.keys() - squashed
     return any(app in loader.migrated_apps for app, _ in unknown)
 
 
 def migrate() -> None:
-    """Call it with the schema locked."""
-    if is_foreign(MigrationLoader(connection)):
+    """Apply any missing migrations, and refuse another release's database. Lock the schema first."""
+    executor = MigrationExecutor(connection)
+    if is_foreign(executor.loader):
         raise InputError(FOREIGN)
-    if is_behind():
+    if is_behind(executor):
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

@@ -1,27 +1,35 @@
-"""The web server, with the embedded runner beside it."""
+"""The main process of `serve`. It starts and replaces the web processes, and runs jobs without Redis."""
 
-import gc
+import multiprocessing
+import resource
+import signal
 import socket
 import sys
+import time
 from argparse import ArgumentParser
-from contextlib import nullcontext
-from functools import partial
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
 from ipaddress import ip_address
+from threading import Thread
 
-import waitress
 from django.conf import settings
+from granian import Granian
+from granian.constants import HTTPModes, Interfaces, RuntimeModes
+from granian.http import HTTP1Settings
+from granian.log import LogLevels
 
-from evalplatform.config.logs import announce
-from evalplatform.config.public_url import parse_public_url, remember
-from evalplatform.forking import copies
-from evalplatform.lanes import Lanes
-from evalplatform.receiving import Channel, Sockets
-from evalplatform.wsgi import application
+from evalplatform.config.logs import announce, log_info
+from evalplatform.config.public_url import parse_public_url, remember_url
+from evalplatform.server.web_process import load_application
 from worker.embedded import embedded_runner
 from workspace.core.errors import InputError
 
+OPEN_FILES = 10_240  # the most that macOS allows a process
+STOP_SECONDS = 5  # how long the requests under way have to finish when the server is stopped
+
 
 def add_address_arguments(parser: ArgumentParser) -> None:
+    """Add the options that say where the server listens and how others reach it."""
     parser.add_argument("--port", type=int, default=8000, help="default: 8000")
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on (default: loopback)")
     # The settings depend on it, so cli.py reads it before Django starts.
@@ -32,58 +40,79 @@ def add_address_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def listen(host: str, port: int) -> socket.socket:
+def reserve_port(host: str, port: int) -> socket.socket:
+    """Return a socket that holds the port until `serve` starts. Port 0 picks a free one.
+
+    Granian can't be left to find a busy port, since on Linux it would share it with another Granian.
+    """
     if not 0 <= port <= 65535:
         raise InputError("--port must be from 0 to 65535.")
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family, backlog=1024)
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         raise InputError(f"Can't listen on port {port}: {error.strerror}. Try another --port.") from error
 
 
-def base_url(listener: socket.socket) -> str:
-    """What goes before a path from `reverse`, which has the sub-path already."""
+def base_url(reserved: socket.socket) -> str:
+    """Return the scheme, host and port that go before a path from `reverse`, which has the sub-path."""
     if settings.PUBLIC_URL:
         return parse_public_url(settings.PUBLIC_URL).origin
-    host = "[::1]" if listener.family == socket.AF_INET6 else "127.0.0.1"
-    return f"http://{host}:{listener.getsockname()[1]}"
+    host = "[::1]" if reserved.family == socket.AF_INET6 else "127.0.0.1"
+    return f"http://{host}:{reserved.getsockname()[1]}"
 
 
-def serve(listener: socket.socket, processes: int = 1) -> None:
-    """Runs until Ctrl-C or SIGTERM."""
-    host, port = listener.getsockname()[:2]
-    announce(f"listens on {host}, port {port}, for {settings.PUBLIC_URL or 'this computer'}")
-    remember(settings.HOME, settings.PUBLIC_URL)
+def serve(reserved: socket.socket, greeting: str, processes: int = 1) -> None:
+    """Serve on the reserved port until Ctrl-C or SIGTERM. The greeting is printed once the port is open."""
+    host, port = reserved.getsockname()[:2]
+    remember_url(settings.HOME, settings.PUBLIC_URL)
     if not settings.PUBLIC_URL and not ip_address(host).is_loopback:
         print("Other computers will be refused until --public-url names this one.", file=sys.stderr)
-    gc.freeze()  # or each full collection walks all that was imported, while every subject waits
-    answer = partial(_answer_requests, listener)
-    with copies(processes - 1, answer), nullcontext() if settings.REDIS_URL else embedded_runner():
-        answer()
-
-
-def _answer_requests(listener: socket.socket) -> None:
-    server = waitress.create_server(
-        application,
-        map=Sockets(),
-        sockets=[listener],
-        threads=8,
-        connection_limit=1000,
-        asyncore_use_poll=True,
-        log_socket_errors=False,
-        **_proxy(listener),
+    # A forked process would inherit the job runner's locks and database connections. macOS spawns anyway.
+    multiprocessing.set_start_method("spawn", force=True)
+    server = Granian(
+        "evalplatform",
+        address=host,
+        port=port,
+        workers=processes,
+        interface=Interfaces.ASGINL,
+        http=HTTPModes.http1,
+        websockets=False,
+        runtime_mode=RuntimeModes.st,
+        backpressure=_raise_file_limit() // 2,  # open connections; the rest is for files and the database
+        http1_settings=HTTP1Settings(header_read_timeout=settings.IDLE_SECONDS * 1000),
+        respawn_failed_workers=True,
+        workers_kill_timeout=STOP_SECONDS,
+        log_level=LogLevels.error,
+        log_dictconfig=settings.LOGGING,
     )
-    server.channel_class, server.task_dispatcher = Channel, Lanes(server.task_dispatcher)
-    server.run()
+    server.on_startup(_hangup_restorer())
+    server.on_startup(Thread(target=_greet_when_open, args=(host, port, greeting), daemon=True).start)
+    log_info()
+    with nullcontext() if settings.REDIS_URL else embedded_runner():
+        reserved.close()
+        server.serve(target_loader=load_application, wrap_loader=False)
 
 
-def _proxy(listener: socket.socket) -> dict[str, str]:
-    """Behind a proxy, everyone would share its address, and so its limits."""
-    if not settings.PROXY and not settings.PUBLIC_URL:
-        return {}
-    loopback = "::1" if listener.family == socket.AF_INET6 else "127.0.0.1"
-    return {
-        "trusted_proxy": settings.PROXY or loopback,
-        "trusted_proxy_headers": "x-forwarded-for x-forwarded-proto",
-    }
+def _raise_file_limit() -> int:
+    """Let the server open more files than a shell allows by default, and return how many."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    allowed = min(hard, OPEN_FILES)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, allowed), hard))
+    return allowed
+
+
+def _hangup_restorer() -> Callable[[], object]:
+    """Return a hook by which SIGHUP stops the server, except under nohup. Granian would reload on it."""
+    is_ignored = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
+    return lambda: signal.signal(
+        signal.SIGHUP, signal.SIG_IGN if is_ignored else signal.getsignal(signal.SIGTERM)
+    )
+
+
+def _greet_when_open(host: str, port: int, greeting: str) -> None:
+    while True:
+        with suppress(OSError), socket.create_connection((host, port)):
+            break
+        time.sleep(0.05)
+    print(greeting, flush=True)
+    announce(f"listens on {host}, port {port}, for {settings.PUBLIC_URL or 'this computer'}")

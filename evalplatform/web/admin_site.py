@@ -16,6 +16,8 @@ from workspace.teams.access import TEAM_APPS, is_admitted
 
 
 class LoginForm(AdminAuthenticationForm):
+    """The login form, which refuses an account that is neither staff nor in a team."""
+
     error_messages = {
         **AdminAuthenticationForm.error_messages,
         "invalid_login": "The username or password is wrong, or the account is in no team.",
@@ -27,6 +29,8 @@ class LoginForm(AdminAuthenticationForm):
 
 
 class Site(admin.AdminSite):
+    """The admin site, with our own rule on who may enter and what they see."""
+
     site_header = site_title = "evalplatform"
     index_title = "Home"
     site_url = None
@@ -37,28 +41,29 @@ class Site(admin.AdminSite):
         return is_admitted(request.user)
 
     def admin_view(self, view: Any, cacheable: bool = False) -> Any:
-        """Every page of the admin passes through here, so none of its forms acts twice."""
+        """Wrap a view so that its forms never act twice. Every page of the admin passes through here."""
         return super().admin_view(acting_once(view), cacheable)
 
     def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        """Add the upload limit to every page's context, so that a browser can warn before sending."""
         uploads = {"max_upload": settings.MAX_UPLOAD, "too_large": refusal(settings.MAX_UPLOAD)}
         return super().each_context(request) | uploads
 
     def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
-        """The work comes before the accounts."""
+        """List the apps with studies, models and jobs before the one with accounts."""
         apps = super().get_app_list(request, app_label)
         return sorted(apps, key=lambda app: [*TEAM_APPS, app["app_label"]].index(app["app_label"]))
 
     def get_log_entries(self, request: HttpRequest) -> Any:
-        """One who has left a team no longer sees its things among their recent actions."""
+        """Return the user's recent actions, without those on things of a team that they have left."""
         entries = super().get_log_entries(request)
         if request.user.is_superuser:
             return entries
-        for model, pages in self._registry.items():
-            if isinstance(pages, TeamAdmin):
-                seen = pages.get_queryset(request).order_by().values(key=Cast("pk", CharField()))
+        for model, model_admin in self._registry.items():
+            if isinstance(model_admin, TeamAdmin):
+                visible = model_admin.get_queryset(request).order_by().values(key=Cast("pk", CharField()))
                 kind = Q(
                     content_type__app_label=model._meta.app_label, content_type__model=model._meta.model_name
                 )
-                entries = entries.filter(~kind | Q(object_id__in=seen))
+                entries = entries.filter(~kind | Q(object_id__in=visible))
         return entries

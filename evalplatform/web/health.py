@@ -1,3 +1,5 @@
+"""The health check, for a monitor or a proxy."""
+
 import logging
 
 from django.db import Error, connection
@@ -14,7 +16,10 @@ logger = logging.getLogger(__name__)
 @never_cache
 @require_safe
 def health(request: HttpRequest) -> JsonResponse:
-    """Whether subjects can be served. They need neither Redis nor a worker, so those are left to `doctor`."""
+    """Report whether subjects can be served, which takes only the database.
+
+    They need neither Redis nor a worker, so those are left to `doctor`.
+    """
     try:
         Team.objects.exists()
     except Error as error:

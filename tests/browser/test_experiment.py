@@ -45,4 +45,4 @@ def test_from_labelled_texts_to_a_new_texts_label_without_a_terminal(installatio
     press(page, "Label")
     expect(page.locator(".verdict")).to_have_text("Identified as basso", timeout=120_000)
     imported = {line.rpartition("|")[2].strip() for line in installation.log.read_text().splitlines()}
-    assert "waitress" in imported and "torch" not in imported
+    assert "granian" in imported and "torch" not in imported

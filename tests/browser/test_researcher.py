@@ -95,4 +95,4 @@ def test_from_upload_to_export_without_a_terminal(installation, new_page, corpus
     press(page, "Simulate subjects")
     expect(page.get_by_text("These subjects' answers are invented")).to_be_visible()
     imported = {line.split("|")[-1].strip() for line in installation.log.read_text().splitlines()}
-    assert "waitress" in imported and "torch" not in imported
+    assert "granian" in imported and "torch" not in imported

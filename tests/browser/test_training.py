@@ -52,4 +52,4 @@ def test_from_a_corpus_to_a_study_of_its_model_without_a_terminal(
     follow(page, "New study of this model")
     expect(page.locator("[name=corpus]")).to_have_value("corpus-held-out")
     imported = {line.rpartition("|")[2].strip() for line in installation.log.read_text().splitlines()}
-    assert "waitress" in imported and "torch" not in imported
+    assert "granian" in imported and "torch" not in imported

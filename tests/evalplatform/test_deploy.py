@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 import psycopg2
 import pytest
 
-from tests.installation import Installation
-from tests.proxies import DEPLOY, HttpsVisitor, listens
+from tests.installation import Installation, listens
+from tests.proxies import DEPLOY, HttpsVisitor
 from tests.services import eventually, free_port, postgres_url, program
 from workspace.core.optional_deps import MODEL_LIBRARIES
 

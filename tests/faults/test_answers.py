@@ -101,8 +101,7 @@ def test_twenty_kills_of_the_web_server_lose_no_answer(open_lab, mode):
     for last in range(4, 81, 4):
         with answering(crowd, last) as witness:
             witness.answer_up_to(last - rng.randint(2, 3))
-            lab.server.kill()
-            lab.server.wait()
+            lab.installation.kill(lab.server)
             assert not witness.try_once()
             lab.server = lab.installation.serve()
     assert set().union(*(one.failures for one in crowd)) == {UNREACHABLE}

@@ -120,5 +120,5 @@ class Lab:
 
 
 def job_process(worker):
-    [child] = psutil.Process(worker.pid).children()
+    [child] = (child for child in psutil.Process(worker.pid).children() if "worker" in child.cmdline())
     return child

@@ -1,4 +1,4 @@
-"""Who goes first among the web server's threads, which share one interpreter lock.
+"""Priority for subjects among the web server's threads, which share one interpreter lock.
 
 A request lets go of that lock at each step of each query. Beside a busy thread it waits 5 ms to get it back,
 a hundred times over.
@@ -16,6 +16,7 @@ _requests = 0
 
 @contextmanager
 def serving_a_subject() -> Iterator[None]:
+    """Mark the block as a subject's request, which long reads wait for."""
     _count(1)
     try:
         yield
@@ -24,7 +25,7 @@ def serving_a_subject() -> Iterator[None]:
 
 
 def give_way() -> None:
-    """A long read calls this every few milliseconds."""
+    """Wait briefly while subjects are being served. A long read calls this every few milliseconds."""
     with _changed:
         _changed.wait_for(lambda: not _requests, LONGEST_WAIT)
 

@@ -1,3 +1,5 @@
+"""The `backup` command, which writes the whole installation to one file."""
+
 from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence
 from pathlib import Path

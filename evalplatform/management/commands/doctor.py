@@ -1,3 +1,5 @@
+"""The `doctor` command, which checks an installation and says how to fix it."""
+
 from argparse import ArgumentParser
 from typing import Any
 
@@ -9,7 +11,7 @@ from workspace.core.phrasing import joined
 
 
 class Command(base.Command):
-    help = "Check the database, Redis, workers, device, storage and disk, and say how to mend them."
+    help = "Check the database, Redis, workers, device, storage and disk, and say how to fix any problem."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_device_argument(parser)

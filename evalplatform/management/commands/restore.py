@@ -1,3 +1,5 @@
+"""The `restore` command, which fills an empty installation from a backup."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any

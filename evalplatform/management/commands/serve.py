@@ -1,3 +1,5 @@
+"""The `serve` command, which runs the web server."""
+
 from argparse import ArgumentParser
 from collections.abc import Mapping
 from typing import Any
@@ -5,13 +7,13 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.urls import reverse
 
-from evalplatform.server import supervisor
 from evalplatform.maintenance import accounts
+from evalplatform.server import supervisor
 from worker.options import add_device_argument
 from workspace.cli import base
 from workspace.core.errors import InputError
 
-MOST_PROCESSES = 6  # each holds up to 13 connections to the database, and PostgreSQL allows 100 by default
+MOST_PROCESSES = 6  # each holds up to 12 connections to the database, and PostgreSQL allows 100 by default
 
 
 class Command(base.Command):
@@ -33,9 +35,8 @@ class Command(base.Command):
     def handle(self, *args: Any, host: str, port: int, processes: int, **options: Any) -> None:
         if not 1 <= processes <= MOST_PROCESSES:
             raise InputError(f"--processes must be from 1 to {MOST_PROCESSES}.")
-        listener = supervisor.listen(host, port)
-        self.stdout.write(f"Admin:    {supervisor.base_url(listener)}{reverse('admin:index')}")
+        reserved = supervisor.reserve_port(host, port)
+        greeting = f"Admin:    {supervisor.base_url(reserved)}{reverse('admin:index')}"
         if accounts.create_first_admin():
-            self.stdout.write(f"Username: {accounts.USERNAME}\nPassword: {accounts.first_password()}")
-        self.stdout.flush()
-        supervisor.serve(listener, processes)
+            greeting += f"\nUsername: {accounts.USERNAME}\nPassword: {accounts.first_password()}"
+        supervisor.serve(reserved, greeting, processes)

@@ -1,3 +1,5 @@
+"""The `team` command, which makes teams and changes their members."""
+
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The `worker` command, which runs jobs from Redis."""
+
 from argparse import ArgumentParser
 from typing import Any
 

@@ -2,7 +2,7 @@ import logging
 
 import pytest
 
-from evalplatform.config.logs import Discreet
+from evalplatform.config.logs import RedactingFormatter
 from tests import factories
 
 
@@ -21,14 +21,14 @@ from tests import factories
     ],
 )
 def test_an_entry_holds_no_address_query_or_row(message, written):
-    assert Discreet().format(logging.makeLogRecord({"msg": message})) == written
+    assert RedactingFormatter().format(logging.makeLogRecord({"msg": message})) == written
 
 
 def test_a_traceback_is_kept_and_treated_alike():
     with pytest.raises(ValueError) as raised:
         int(".".join(["203", "0", "113", "9"]))
     record = logging.makeLogRecord({"msg": "Oh", "exc_info": (raised.type, raised.value, raised.tb)})
-    lines = Discreet().format(record).splitlines()
+    lines = RedactingFormatter().format(record).splitlines()
     assert (lines[1], lines[-1][-11:]) == ("Traceback (most recent call last):", "'[address]'")
 
 

@@ -24,7 +24,13 @@ def test_everything_broken_at_once_gives_a_remedy_for_each(installation):
         1,
         "CommandError: Failed: database, redis, device and storage.\n",
     )
-    for remedy in ("Start PostgreSQL", "Start Redis", "Mend that first", "--device", "EVALPLATFORM_STORAGE"):
+    for remedy in (
+        "Start PostgreSQL",
+        "Start Redis",
+        "Fix the database first",
+        "--device",
+        "EVALPLATFORM_STORAGE",
+    ):
         assert remedy in done.stdout
     assert "hush" not in done.stdout
 

@@ -17,7 +17,7 @@ from tests.crowds import from_prolific
 from tests.teams import chain_of, client_of, corpus_of, draft_of, experiment_of, member, study_of, team
 from workspace.admin.base import admin_url
 from workspace.models import Membership
-from workspace.teams.access import may_change, visible
+from workspace.teams.access import may, visible
 from workspace.teams.memberships import leave
 
 pytestmark = pytest.mark.django_db
@@ -55,10 +55,11 @@ def test_roles_decide_what_is_visible_and_may_change(admin_user):
     list(map(draft_of, teams))
     user = member(a="researcher", b="viewer", c="custom", permissions=["view_study"])
     assert sorted(study.team.slug for study in visible(user, Study.objects.all())) == ["a", "b", "c"]
-    assert [may_change(user, one) for one in teams] == [True, False, False, False]
-    assert [may_change(admin_user, one) for one in teams] == [True] * 4
+    assert [may(user, "annotation.change_study", one) for one in teams] == [True, False, False, False]
+    assert [may(admin_user, "annotation.change_study", one) for one in teams] == [True] * 4
     user.is_active = False
-    assert (visible(user, Study.objects.all()).count(), may_change(user, teams[0])) == (0, False)
+    assert visible(user, Study.objects.all()).count() == 0
+    assert may(user, "annotation.change_study", teams[0]) is False
 
 
 def test_a_viewer_stays_one_whatever_permissions_the_account_has():
