@@ -1,6 +1,7 @@
-"""The Job table and what runs it. Knows nothing of what a job does: apps register handlers in jobs.py.
+"""This package holds the Job table and the code that runs jobs.
 
-Internal: programs import from evalplatform.api.
+It knows nothing of what a job does: each app registers its handlers in its own jobs.py. The package is
+internal, and programs import from evalplatform.api.
 """
 
 __all__: list[str] = []

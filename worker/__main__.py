@@ -1,4 +1,4 @@
-"""The subprocess of one attempt: python -m worker JOB ATTEMPT [SCRATCH]."""
+"""This is the subprocess that runs one attempt at a job: python -m worker JOB ATTEMPT [SCRATCH]."""
 
 import atexit
 import gc
@@ -11,14 +11,15 @@ import django
 
 
 def exit_with_parent() -> None:
+    """Wait until the parent dies, which closes standard input, and then end this process."""
     os.read(0, 1)
-    for scratch in sys.argv[3:]:  # which the parent can no longer remove
+    for scratch in sys.argv[3:]:  # the parent can no longer remove it
         shutil.rmtree(scratch, ignore_errors=True)
     os._exit(1)
 
 
 if __name__ == "__main__":
-    os.nice(10)  # subjects go first, where a job shares their server's cores
+    os.nice(10)  # so that subjects go first where a job shares their server's cores
     atexit.register(gc.freeze)  # a last collection of torch's objects would delay the next job
     Thread(target=exit_with_parent, daemon=True).start()
     django.setup()

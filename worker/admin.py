@@ -1,3 +1,5 @@
+"""These admin pages list the jobs, show one job's progress and log, and cancel or retry it."""
+
 from django.contrib import admin
 from django.http import HttpRequest, HttpResponseBase
 from django.template.response import TemplateResponse
@@ -19,17 +21,12 @@ class JobAdmin(PagesAdmin):
     list_display = ["title", "state", "progress", "time_left", "queue", "created_at", "error"]
     list_filter = ["state", "queue"]
 
-    @admin.display
     def progress(self, job: Job) -> str:
         return f"{job.percent}%"
 
     def get_urls(self) -> list[URLPattern]:
-        own = [
-            self.page("change/", "change", job_page),
-            self.button("cancel", cancel),
-            self.button("retry", retry),
-        ]
-        return own + self.list_urls()
+        buttons = [self.button("cancel", cancel), self.button("retry", retry)]
+        return [self.page("change/", "change", job_page), *buttons, *self.list_urls()]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

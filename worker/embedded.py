@@ -1,4 +1,4 @@
-"""Runners that poll the Job table: for an installation without Redis, and for interactive jobs."""
+"""These runners poll the Job table: for all jobs where there is no Redis, and else for interactive ones."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -6,15 +6,16 @@ from threading import Event
 
 from django.db.models import QuerySet
 
+from worker.background import repeating
 from worker.models import Job, Queue
-from worker.presence import present, repeating
+from worker.presence import present
 from worker.runner import run
 
 POLL_SECONDS = 0.5
 
 
 def polling(jobs: QuerySet[Job]) -> AbstractContextManager[None]:
-    """Runs those of the jobs that are queued, one at a time, for as long as the block lasts."""
+    """Run the queued ones among these jobs, one at a time, for as long as the block lasts."""
     stopping = Event()
     queued = jobs.filter(state=Job.State.QUEUED).order_by("pk").values_list("pk", flat=True)
 
@@ -26,12 +27,8 @@ def polling(jobs: QuerySet[Job]) -> AbstractContextManager[None]:
 
 
 @contextmanager
-def embedded_runner(only: Job | QuerySet[Job] | None = None) -> Iterator[None]:
-    """Runs queued jobs, or only the given ones. Interactive jobs have a slot of their own."""
-    if only is not None:
-        with present([]), polling(Job.objects.filter(pk=only.pk) if isinstance(only, Job) else only):
-            yield
-        return
+def embedded_runner() -> Iterator[None]:
+    """Run all queued jobs during the block. Interactive jobs have a thread of their own."""
     usual, interactive = (polling(Job.objects.filter(interactive=kind)) for kind in (False, True))
     with present(Queue.values), usual, interactive:
         yield

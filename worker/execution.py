@@ -1,4 +1,4 @@
-"""Calling a job's handler, inside the job's own process."""
+"""This module calls a job's handler, inside the job's own process."""
 
 import os
 import traceback
@@ -17,13 +17,13 @@ from workspace.core.errors import InputError
 from workspace.core.optional_deps import NEEDED, lacks_model_library
 from workspace.core.outages import is_disk_full, is_outage, patiently
 
-RESERVE = 2 * 1024**2  # bytes
+RESERVED_BYTES = 2 * 1024**2
 MAKE_ROOM = "Make room in the storage, EVALPLATFORM_HOME and TMPDIR"
 DISK_FULL = f"The disk is full. {MAKE_ROOM}, and try again."
 
 
 def execute(attempt: Attempt) -> None:
-    """Calls the job's handler in this process, and records how it ended."""
+    """Call the job's handler in this process, and record how it ended."""
     job = patiently(partial(Job.objects.get, pk=attempt.job_id))
     try:
         with _room_reserved():
@@ -34,12 +34,13 @@ def execute(attempt: Attempt) -> None:
         if is_outage(error):
             patiently(partial(attempt.lose, "The database went away in the middle of a query."))
         else:
-            patiently(partial(attempt.fail, _explained(error)))
+            patiently(partial(attempt.fail, _error_message(error)))
     else:
         patiently(attempt.finish)
 
 
-def _explained(error: Exception) -> str:
+def _error_message(error: Exception) -> str:
+    """Return the error as the job's page shows it. A bug's traceback goes to the job's log."""
     if isinstance(error, InputError):
         return str(error)
     if is_disk_full(error):
@@ -52,10 +53,10 @@ def _explained(error: Exception) -> str:
 
 @contextmanager
 def _room_reserved() -> Iterator[None]:
-    """SQLite needs some disk to record that the disk is full."""
+    """Hold some disk space during the block, as SQLite needs room to record that the disk is full."""
     if connection.vendor != "sqlite":
         yield
         return
     with TemporaryFile(dir=Path(connection.settings_dict["NAME"]).parent) as reserve:
-        reserve.write(os.urandom(RESERVE))  # zeros would be compressed away
+        reserve.write(os.urandom(RESERVED_BYTES))  # zeros would be compressed away
         yield

@@ -1,3 +1,5 @@
+"""These are the tables of jobs and of the workers that are alive."""
+
 from datetime import timedelta
 
 from django.db import models
@@ -12,7 +14,7 @@ class Queue(models.TextChoices):
 
 
 class Job(TeamOwned):
-    """The truth about one piece of work. Celery carries only the id."""
+    """A job is one piece of background work. Its row holds all its state, and Celery carries only its id."""
 
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -66,7 +68,7 @@ class Job(TeamOwned):
 
 
 class Worker(models.Model):
-    """A sign of life from a process that takes jobs from a queue."""
+    """A row says when a process that takes jobs from a queue was last seen alive."""
 
     name = models.CharField(max_length=100)
     queue = models.CharField(max_length=10, choices=Queue)

@@ -1,4 +1,4 @@
-"""Command-line options of the commands that run jobs."""
+"""This module holds the --device flag of the commands that run jobs."""
 
 import os
 from argparse import ArgumentParser

@@ -1,76 +1,51 @@
-"""Which queues have a living worker, and the chores that each worker does in the background."""
+"""Workers record that they are alive, so that a page can say when a queue has no worker."""
 
-import logging
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
-from threading import Event, Thread
+from threading import Event
 
 from django.conf import settings
 from django.db import DatabaseError, InterfaceError, connection
 from django.utils import timezone
 
+from worker.background import repeating
 from worker.models import Job, Worker
 from worker.sweeper import STALE_AFTER, limit_transactions, sweep
 from worker.timing import STALE_SECONDS
-from workspace.core.outages import patiently
 
-SIGN_SECONDS = min(5, STALE_SECONDS / 4)
+HEARTBEAT_SECONDS = min(5, STALE_SECONDS / 4)
 GONE_AFTER = timedelta(seconds=30)
-logger = logging.getLogger(__name__)
-
-
-@contextmanager
-def repeating(chore: Callable[[], None], seconds: float, stopping: Event) -> Iterator[None]:
-    """Repeats the chore in a thread that outlives its errors. Leaving the block sets `stopping`."""
-
-    def repeat() -> None:
-        while not stopping.is_set():
-            try:
-                patiently(chore, stopping)
-            except Exception:
-                logger.exception("A background chore failed, and will be tried again")
-                connection.close()
-            stopping.wait(seconds)
-        connection.close()
-
-    thread = Thread(target=repeat, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        stopping.set()
-        thread.join()
 
 
 @contextmanager
 def present(queues: Sequence[str]) -> Iterator[None]:
-    """Shows this process as a worker of the queues, and sweeps."""
-    name, signed = uuid.uuid4().hex, timezone.now()
+    """Record this process as a live worker of the queues during the block, and sweep up lost jobs."""
+    name, last_beat = uuid.uuid4().hex, timezone.now()
 
-    def sign() -> None:
-        nonlocal signed
+    def beat() -> None:
+        nonlocal last_beat
         limit_transactions(connection)
         now = timezone.now()
         for queue in queues:
             Worker.objects.update_or_create(name=name, queue=queue, defaults={"seen_at": now})
         Worker.objects.filter(seen_at__lt=now - GONE_AFTER).delete()
-        # After an outage or a sleep every heartbeat is old, so living jobs get a round to show themselves.
-        was_away, signed = timezone.now() - signed > STALE_AFTER / 2, timezone.now()
+        # After an outage or a sleep every heartbeat is old, so running jobs get a round to beat again.
+        was_away, last_beat = timezone.now() - last_beat > STALE_AFTER / 2, timezone.now()
         if not was_away:
             sweep()
 
     try:
-        with repeating(sign, SIGN_SECONDS, Event()):
+        with repeating(beat, HEARTBEAT_SECONDS, Event()):
             yield
     finally:
-        with suppress(DatabaseError, InterfaceError):  # the sign fades by itself
+        with suppress(DatabaseError, InterfaceError):  # the row expires by itself
             Worker.objects.filter(name=name).delete()
 
 
 def missing_worker(job: Job) -> str:
-    """Why nothing is working on an unfinished job and how to mend that; empty when all is well."""
+    """Return a message that says how to start the worker that an unfinished job lacks, or ""."""
     recently = timezone.now() - GONE_AFTER
     beating = job.state == Job.State.RUNNING and job.heartbeat_at and job.heartbeat_at > recently
     if not job.is_active or beating or Worker.objects.filter(queue=job.queue, seen_at__gt=recently).exists():

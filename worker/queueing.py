@@ -1,7 +1,6 @@
-"""Putting jobs on a queue and taking them off."""
+"""These functions queue, cancel and retry jobs."""
 
 import logging
-from typing import Any
 
 from django.conf import settings
 from django.db import transaction
@@ -12,12 +11,14 @@ from worker.models import Job, Queue
 from workspace.core.errors import InputError
 from workspace.models import Team
 
+TASK_NAME = "worker.run_job"  # messages that wait in Redis carry it, so it must never change
 logger = logging.getLogger(__name__)
 
 
 def enqueue(
-    team: Team, kind: str, title: str, queue: Queue, *, interactive: bool = False, **arguments: Any
+    team: Team, kind: str, title: str, queue: Queue, *, interactive: bool = False, **arguments: object
 ) -> Job:
+    """Create and queue a job, which passes `arguments` to the handler of its kind."""
     job = Job.objects.create(
         team=team, kind=kind, title=title, queue=queue, interactive=interactive, arguments=arguments
     )
@@ -26,24 +27,24 @@ def enqueue(
 
 
 def publish(job: Job) -> None:
-    """Tells Celery once the row is committed. Other runners poll the table, and need no telling."""
+    """Send a queued job to Celery once its row is committed. Other runners poll, and need no message."""
     if settings.REDIS_URL and not job.interactive:
         transaction.on_commit(lambda: _send(job))
 
 
 def _send(job: Job) -> None:
+    # Imported here, so that an installation without Redis never loads Celery.
+    from celery import current_app
     from kombu.exceptions import OperationalError
 
-    from worker.tasks import run_job
-
     try:
-        run_job.apply_async([job.pk], queue=str(job.queue), retry=False)
+        current_app.send_task(TASK_NAME, [job.pk], queue=str(job.queue), retry=False, ignore_result=True)
     except OperationalError as error:
         logger.warning("Redis can't be reached, so job %s waits until it is back: %s", job.pk, error)
 
 
 def has_messages(queue: str) -> bool:
-    """False also when Redis can't say."""
+    """Return whether messages wait in the Redis queue. If Redis can't be reached, return False."""
     if not settings.REDIS_URL:
         return False
     from redis import Redis, RedisError
@@ -56,21 +57,22 @@ def has_messages(queue: str) -> bool:
 
 
 def cancel_all(jobs: QuerySet[Job]) -> int:
-    """Returns how many had not ended."""
+    """Cancel those of the jobs that have not ended, and return their number."""
     active = jobs.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING])
     return active.update(state=Job.State.CANCELLED, ended_at=timezone.now())
 
 
 def cancel(job: Job) -> None:
-    """A running job's process is ended at its next heartbeat, and can publish nothing meanwhile."""
+    """Cancel a job. If it is running, it can store nothing more, and is killed at its next heartbeat."""
     if not cancel_all(Job.objects.filter(pk=job.pk)):
         raise InputError(f"Job {job.pk} has already ended.")
 
 
 def retry(job: Job) -> None:
+    """Queue a failed or cancelled job again."""
     ended = Job.objects.filter(pk=job.pk, state__in=[Job.State.FAILED, Job.State.CANCELLED])
     if not ended.update(
         state=Job.State.QUEUED, losses=0, error="", ended_at=None, published_at=timezone.now()
     ):
-        raise InputError(f"Job {job.pk} has not failed and was not cancelled.")
+        raise InputError(f"Job {job.pk} can't be retried, as it has neither failed nor been cancelled.")
     publish(job)

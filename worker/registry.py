@@ -1,4 +1,4 @@
-"""Which function does which kind of job."""
+"""The registry maps each kind of job to the function that does it."""
 
 from collections.abc import Callable
 
@@ -9,7 +9,10 @@ _handlers: dict[str, Handler] = {}
 
 
 def handles(kind: str) -> Callable[[Handler], Handler]:
-    """Registers `handler(attempt, **job.arguments)`. It writes its result inside `attempt.publishing()`."""
+    """Register the decorated function as the handler of this kind of job.
+
+    It is called as `handler(attempt, **job.arguments)`, and writes its result inside `attempt.publishing()`.
+    """
 
     def register(handler: Handler) -> Handler:
         _handlers[kind] = handler
@@ -19,5 +22,6 @@ def handles(kind: str) -> Callable[[Handler], Handler]:
 
 
 def handler_for(kind: str) -> Handler:
+    """Return the handler of a kind of job, after loading each app's jobs.py."""
     autodiscover_modules("jobs")
     return _handlers[kind]

@@ -1,4 +1,7 @@
-"""Runs a job in a fresh subprocess, which can be killed, can start CUDA, and frees its memory on exit."""
+"""The runner runs each job in a fresh subprocess, and watches it.
+
+Such a process can be killed, can start CUDA, and frees its memory when it exits.
+"""
 
 import codecs
 import logging
@@ -27,15 +30,15 @@ from workspace.core.errors import gist
 from workspace.core.outages import is_disk_full, patiently
 
 HEARTBEAT_SECONDS = 1
-# By so much, a signal to all processes may stop the job before its runner.
+# A signal that is sent to all processes may reach the job this long before it reaches the runner.
 SAME_SIGNAL_SECONDS = min(10, STALE_SECONDS / 2)
 logger = logging.getLogger(__name__)
 
 
 def run(job_id: int, stopping: Event) -> None:
-    """Returns when the job has ended or is someone else's.
+    """Claim and run a job, and return when it has ended or another worker has taken it.
 
-    Once `stopping` is set, the job may save a checkpoint, and is handed back.
+    Once `stopping` is set, the job gets time to save a checkpoint, and goes back to its queue.
     """
     attempt = None if stopping.is_set() else patiently(partial(claim, job_id), stopping)
     if attempt is None:
@@ -44,13 +47,17 @@ def run(job_id: int, stopping: Event) -> None:
     patiently(partial(attempt.log, f"Attempt {attempt.number}\n"), stopping)
     title = patiently(jobs.values_list("title", flat=True).first, stopping)
     logger.info("Job %s starts, attempt %s: %s", job_id, attempt.number, title)
-    patiently(_ending(attempt, stopping), stopping)
+    record_outcome = _run_attempt(attempt, stopping)
+    patiently(record_outcome, stopping)
     state = patiently(jobs.filter(attempt=attempt.number).values_list("state", flat=True).first, stopping)
     logger.info("Job %s is %s", job_id, state or "someone else's")
 
 
-def _ending(attempt: Attempt, stopping: Event) -> Callable[[], None]:
-    """Runs the process, and gives what is to be recorded. That does nothing to a job that has ended."""
+def _run_attempt(attempt: Attempt, stopping: Event) -> Callable[[], None]:
+    """Run the attempt's process, and return a function that records why it ended.
+
+    That function does nothing if the process has already marked the job as done or failed.
+    """
     try:
         status = _run_process(attempt, stopping)
     except OSError as error:
@@ -63,30 +70,28 @@ def _ending(attempt: Attempt, stopping: Event) -> Callable[[], None]:
 
 
 def _run_process(attempt: Attempt, stopping: Event) -> int:
-    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        path = Path(folder) / "log"
-        with (
-            path.open("wb") as output,
-            path.open("rb") as written,
-            _start(attempt, output.fileno(), folder) as child,
-        ):
+    """Run the attempt's process to its end, and return its exit status."""
+    with TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        log = Path(scratch) / "log"
+        with log.open("wb") as output, log.open("rb") as written:
             copy_log = _log_copier(attempt, written)
-            try:
-                _watch(attempt, child, stopping, copy_log)
-            finally:
-                child.kill()
-                child.wait()
+            with _start(attempt, output.fileno(), scratch) as child:
+                try:
+                    _watch(attempt, child, stopping, copy_log)
+                finally:
+                    child.kill()
             patiently(copy_log, stopping)
     return child.returncode
 
 
 def command_for(attempt: Attempt) -> list[str]:
+    """Return the command line of the process that runs the attempt."""
     # -P keeps a user's own worker.py in the current folder from being imported.
     return [sys.executable, "-P", "-u", "-m", "worker", str(attempt.job_id), str(attempt.number)]
 
 
 def _start(attempt: Attempt, output: int, scratch: str) -> subprocess.Popen[bytes]:
-    """The child's temporary files go into `scratch`, so that none outlives a kill."""
+    """Start the attempt's process. Its temporary files go into `scratch`, so that none outlives a kill."""
     return subprocess.Popen(
         [*command_for(attempt), scratch],
         stdin=subprocess.PIPE,  # closes when this process dies, which ends the child
@@ -101,7 +106,10 @@ def _start(attempt: Attempt, output: int, scratch: str) -> subprocess.Popen[byte
 
 
 def _log_copier(attempt: Attempt, written: IO[bytes]) -> Callable[[], None]:
-    """What the database doesn't take is kept for the next call."""
+    """Return a function that appends the process's new output to the job's log.
+
+    Output that the database fails to take is kept for the next call.
+    """
     decoder, unsent = codecs.getincrementaldecoder("utf-8")(errors="replace"), []
 
     def copy_log() -> None:
@@ -115,9 +123,10 @@ def _log_copier(attempt: Attempt, written: IO[bytes]) -> Callable[[], None]:
 def _watch(
     attempt: Attempt, child: subprocess.Popen[bytes], stopping: Event, copy_log: Callable[[], None]
 ) -> None:
+    """Send heartbeats and copy the log until the process ends, loses its claim, or is too slow to stop."""
     deadline, is_beating = inf, True
     while child.poll() is None and monotonic() < deadline:
-        must_stop = stopping.is_set() and deadline == inf  # read first: a command stops once its job is done
+        must_stop = stopping.is_set() and deadline == inf  # read first, as a command stops after its job
         try:
             if not attempt.beat():
                 with suppress(subprocess.TimeoutExpired):  # a finished job still removes its checkpoints

@@ -1,4 +1,4 @@
-"""SIGTERM, which asks work to stop for now. Ctrl-C gives it up."""
+"""This module handles SIGTERM, which asks work to stop so that it can resume. Ctrl-C cancels it instead."""
 
 import signal
 from collections.abc import Iterator
@@ -6,53 +6,64 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import current_thread, main_thread
 
-STATUS = 128 + signal.SIGTERM  # of a process that has stopped as it was asked
+STATUS = 128 + signal.SIGTERM  # the exit status of a process that stopped when it was asked to
 
 
 class Terminated(KeyboardInterrupt):
-    """It cleans up as Ctrl-C does, and cancels nothing."""
+    """The process was asked to stop. It cleans up as after Ctrl-C, but cancels no job."""
 
 
 @contextmanager
 def raising_on_termination() -> Iterator[None]:
-    """Only the first signal raises, as a second may come while a checkpoint is saved."""
-    if current_thread() is not main_thread():  # where no signal arrives
+    """Raise Terminated in the block on SIGTERM or SIGHUP.
+
+    Only the first signal raises, as a second may come while a checkpoint is being saved.
+    """
+    if current_thread() is not main_thread():  # signals reach only the main thread
         yield
         return
-    earlier = {stop: signal.getsignal(stop) for stop in (signal.SIGTERM, signal.SIGHUP)}
-    stops = [stop for stop in earlier if earlier[stop] is not signal.SIG_IGN]  # as under nohup
+    handlers = {sig: signal.getsignal(sig) for sig in (signal.SIGTERM, signal.SIGHUP)}
+    caught = [sig for sig in handlers if handlers[sig] is not signal.SIG_IGN]  # nohup ignores SIGHUP
 
     def terminate(*_: object) -> None:
-        for stop in stops:
-            signal.signal(stop, lambda *_: None)  # a child would inherit SIG_IGN
+        for sig in caught:
+            signal.signal(sig, lambda *_: None)  # a child would inherit SIG_IGN
         raise Terminated
 
-    for stop in stops:
-        signal.signal(stop, terminate)
+    for sig in caught:
+        signal.signal(sig, terminate)
     try:
         yield
     finally:
-        for stop in stops:
-            signal.signal(stop, earlier[stop])
+        for sig in caught:
+            signal.signal(sig, handlers[sig])
 
 
 @dataclass
 class Stop:
+    """This flag tells running work whether SIGTERM has arrived."""
+
     is_asked: bool = False
+
+    def ask(self, *_: object) -> None:
+        self.is_asked = True
 
 
 @contextmanager
 def deferring_termination() -> Iterator[Stop]:
-    """For work that has something to save. It watches `is_asked`, and the block then ends in `Terminated`."""
+    """Put off SIGTERM until the block ends, and raise Terminated then.
+
+    Work that has something to save checks `is_asked` on the yielded flag.
+    """
     stop = Stop()
     if current_thread() is not main_thread():
         yield stop
         return
-    earlier = signal.signal(signal.SIGTERM, lambda *_: setattr(stop, "is_asked", True))
+    handler = signal.signal(signal.SIGTERM, stop.ask)
     try:
         yield stop
     finally:
-        if not stop.is_asked:  # else a second signal would cut the cleaning up short
-            signal.signal(signal.SIGTERM, earlier)
+        if not stop.is_asked:  # or else a second signal would interrupt the clean-up
+            signal.signal(signal.SIGTERM, handler)
     if stop.is_asked:
         raise Terminated

@@ -1,6 +1,7 @@
+"""A summary gives the joint progress of several jobs, for a page or a progress bar."""
+
 from dataclasses import dataclass
 from datetime import timedelta
-from statistics import mean
 
 from django.utils import timezone
 
@@ -10,20 +11,20 @@ from worker.presence import missing_worker
 
 @dataclass(frozen=True)
 class Summary:
-    """Several jobs as one piece of work."""
+    """A summary treats several jobs as one piece of work."""
 
     jobs: list[Job]
 
     @property
     def active(self) -> list[Job]:
-        """Those that are running come first."""
+        """Return the jobs that have not ended, with the running ones first."""
         return sorted(
             (job for job in self.jobs if job.is_active), key=lambda job: job.state != Job.State.RUNNING
         )
 
     @property
     def stopped(self) -> list[Job]:
-        """Those that failed come before those that were cancelled."""
+        """Return the jobs that failed, and then those that were cancelled."""
         return sorted((job for job in self.jobs if job.can_retry), key=lambda job: not job.error)
 
     @property
@@ -36,6 +37,7 @@ class Summary:
 
     @property
     def done(self) -> int:
+        """Return the number of jobs that are done."""
         return sum(job.state == Job.State.DONE for job in self.jobs)
 
     @property
@@ -45,14 +47,17 @@ class Summary:
 
     @property
     def time_left(self) -> timedelta | None:
-        """Takes the waiting jobs to last as long as the others, shared among as many workers as now."""
+        """Estimate the time until all jobs are done.
+
+        It assumes that the waiting jobs last as long as the others, and that as many workers run as now.
+        """
         running = [job for job in self.active if job.state == Job.State.RUNNING]
-        ends = [(job.started_at, job.ended_at) for job in self.jobs if job.state == Job.State.DONE]
-        ends += [(job.started_at, job.expected_end) for job in running]
-        lengths = [(end - start).total_seconds() for start, end in ends if start and end]
-        if not (running and lengths):
+        periods = [(job.started_at, job.ended_at) for job in self.jobs if job.state == Job.State.DONE]
+        periods += [(job.started_at, job.expected_end) for job in running]
+        durations = [(end - start).total_seconds() for start, end in periods if start and end]
+        if not (running and durations):
             return None
-        now, length = timezone.now(), mean(lengths)
-        left = [(job.expected_end - now).total_seconds() if job.expected_end else length for job in running]
-        waiting = length * (len(self.active) - len(running))
+        now, typical = timezone.now(), sum(durations) / len(durations)
+        left = [(job.expected_end - now).total_seconds() if job.expected_end else typical for job in running]
+        waiting = typical * (len(self.active) - len(running))
         return timedelta(seconds=max(1, round((sum(left) + waiting) / len(running))))

@@ -1,4 +1,4 @@
-"""Mends what a dead worker or an emptied Redis leaves behind."""
+"""The sweeper queues again the jobs that a dead worker or an emptied Redis has left behind."""
 
 from datetime import timedelta
 
@@ -15,13 +15,18 @@ STALE_AFTER = timedelta(seconds=STALE_SECONDS)
 
 
 def limit_transactions(connection: BaseDatabaseWrapper, **_: object) -> None:
-    """A process that freezes inside a transaction would keep its locks, and its job could never move on."""
+    """Have PostgreSQL end a transaction on this connection that stays idle for too long.
+
+    A process that freezes inside a transaction would otherwise keep its locks, and its job could never move
+    on.
+    """
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SET idle_in_transaction_session_timeout = %s", [STALE_SECONDS * 1000])
 
 
 def sweep() -> None:
+    """Take back the running jobs that have no heartbeat, and send again those whose message may be lost."""
     now = timezone.now()
     for job in Job.objects.filter(state=Job.State.RUNNING, heartbeat_at__lt=Now() - STALE_AFTER):
         Attempt(job.pk, job.attempt).lose("The job's worker stopped answering.")

@@ -1,7 +1,7 @@
-"""The Celery side: one task, which carries a job's id."""
+"""This module holds the one Celery task, which runs the job whose id it is sent."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from threading import Event
 
 from celery import shared_task
@@ -11,22 +11,24 @@ from django.db import connection
 from worker.embedded import polling
 from worker.models import Job
 from worker.presence import present
+from worker.queueing import TASK_NAME
 from worker.runner import run
 
 _stopping = Event()
 
 
-@shared_task(name="worker.run_job")
+@shared_task(name=TASK_NAME)
 def run_job(job_id: int) -> None:
-    try:
+    with closing(connection):
         run(job_id, _stopping)
-    finally:
-        connection.close()
 
 
 @contextmanager
 def attend(queues: list[str]) -> Iterator[None]:
-    """Wraps a Celery worker's life. On shutdown its jobs are handed back, as one may last for days."""
+    """Mark a Celery worker as alive during the block, and run its queues' interactive jobs.
+
+    On shutdown its running jobs go back to their queue, as one may last for days.
+    """
     worker_shutting_down.connect(lambda **_: _stopping.set(), weak=False)
     with present(queues), polling(Job.objects.filter(interactive=True, queue__in=queues)):
         yield

@@ -1,4 +1,4 @@
-"""The times that the environment may set."""
+"""These are the time limits of jobs that environment variables may set."""
 
 import os
 
@@ -12,6 +12,6 @@ def _seconds(name: str, default: int) -> int:
     return int(given)
 
 
-STALE_SECONDS = _seconds("EVALPLATFORM_STALE_SECONDS", 60)  # without a heartbeat, until a job moves on
-STOP_SECONDS = _seconds("EVALPLATFORM_STOP_SECONDS", 60)  # for a job that is stopped to save a checkpoint
-CHECKPOINT_SECONDS = _seconds("EVALPLATFORM_CHECKPOINT_SECONDS", 1800)  # of work that has no steps set
+STALE_SECONDS = _seconds("EVALPLATFORM_STALE_SECONDS", 60)  # without a heartbeat, until a job is taken back
+STOP_SECONDS = _seconds("EVALPLATFORM_STOP_SECONDS", 60)  # for a stopped job to save a checkpoint
+CHECKPOINT_SECONDS = _seconds("EVALPLATFORM_CHECKPOINT_SECONDS", 1800)  # for work that sets no steps

@@ -1,16 +1,15 @@
-"""Waiting for jobs on the command line."""
+"""A command waits for its jobs here, and shows their progress."""
 
 import time
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import ExitStack
 
 from django.conf import settings
 from django.db.models import QuerySet
-from rich.console import Console
-from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
-from worker.embedded import embedded_runner
+from worker.embedded import polling
 from worker.models import Job
+from worker.presence import present
 from worker.queueing import cancel_all
 from worker.stopping import Terminated, raising_on_termination
 from worker.summary import Summary
@@ -21,17 +20,21 @@ POLL_SECONDS = 0.2
 
 
 def wait_for(job: Job) -> None:
+    """Wait until the job is done, as `wait_for_all` does, and reload its row."""
     wait_for_all([job])
     patiently(job.refresh_from_db)
 
 
 def wait_for_all(jobs: Sequence[Job]) -> None:
-    """Shows progress on standard error, and without Redis runs the jobs here.
+    """Wait for the jobs, and show their progress on standard error. Without Redis, run them here.
 
-    Ctrl-C cancels them, and so does the first that fails. SIGTERM leaves them to be gone on with.
+    Ctrl-C cancels them all, and so does the first that fails. After SIGTERM they can be resumed.
     """
     rows = Job.objects.filter(pk__in=[job.pk for job in jobs]).defer("log").order_by("pk")
-    with raising_on_termination(), nullcontext() if settings.REDIS_URL else embedded_runner(only=rows):
+    with raising_on_termination(), ExitStack() as runner:
+        if not settings.REDIS_URL:
+            runner.enter_context(present([]))  # it sweeps, but serves no queue
+            runner.enter_context(polling(rows))
         try:
             stopped = _show_progress(rows)
         except Terminated:
@@ -46,37 +49,27 @@ def wait_for_all(jobs: Sequence[Job]) -> None:
 
 
 def _show_progress(rows: QuerySet[Job]) -> Job | None:
-    """Returns the job that failed or was cancelled, if one was."""
+    """Show progress until all jobs are done, or one fails or is cancelled. Return that one, if any."""
+    from rich.console import Console  # slow to import, and few commands wait for a job
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
     console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
-    bar = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        TextColumn("{task.fields[left]}"),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    )
-    task, said = bar.add_task("", left=""), set()
-    with bar:
-        while (now := patiently(lambda: Summary(list(rows.all())))).active and not now.stopped:
-            job, alone = now.active[0], len(now.jobs) == 1
-            doing = (
-                (job.activity or job.title) if alone else f"{job.title} ({now.done} of {len(now.jobs)} done)"
-            )
-            bar.update(
-                task,
-                description=doing,
-                completed=now.percent,
-                left=f"{now.time_left} left" if now.time_left else "",
-            )
+    description = TextColumn("{task.description}", markup=False)
+    columns = description, BarColumn(), TaskProgressColumn(), "{task.fields[left]}"
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        task, printed = bar.add_task("", left=""), {""}
+        while (summary := patiently(lambda: Summary(list(rows.all())))).active and not summary.stopped:
+            job, total = summary.active[0], len(summary.jobs)
+            text = f"{job.title} ({summary.done} of {total} done)" if total > 1 else job.activity or job.title
+            left = f"{summary.time_left} left" if summary.time_left else ""
+            bar.update(task, description=text, completed=summary.percent, left=left)
+            lines = [patiently(lambda: summary.missing_worker)] if settings.REDIS_URL else []
             # A log file gets a line for each activity and each tenth of the work, not a bar.
-            news = [patiently(lambda: now.missing_worker) if settings.REDIS_URL else ""]
             if not console.is_terminal and job.activity:
-                news.append(f"{doing} ({job.percent // 10 * 10}%)" if alone and job.total else doing)
-            for line in news:
-                if line and line not in said:
+                lines.append(f"{text} ({job.percent // 10 * 10}%)" if total == 1 and job.total else text)
+            for line in lines:
+                if line not in printed:
                     console.print(line)
-                    said.add(line)
+                    printed.add(line)
             time.sleep(POLL_SECONDS)
-    return now.stopped[0] if now.stopped else None
+    return summary.stopped[0] if summary.stopped else None

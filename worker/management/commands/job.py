@@ -1,3 +1,5 @@
+"""The `job` command lists, inspects, cancels and retries jobs."""
+
 from typing import Any
 
 from worker import queueing
@@ -19,11 +21,10 @@ class Command(CommandGroup):
 
     def add_actions(self) -> None:
         self.action(self.list)
-        for method in (self.log, self.cancel, self.retry):
-            parser = self.action(method)
+        parsers = [self.action(method) for method in (self.log, self.cancel, self.retry)]
+        for parser in parsers:
             parser.add_argument("number", type=int)
-            if method == self.retry:
-                add_device_argument(parser)
+        add_device_argument(parsers[-1])
 
     def list(self, **options: Any) -> None:
         """List the jobs, newest first."""
