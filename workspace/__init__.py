@@ -1,6 +1,6 @@
-"""Teams, and what every app shares: the user-facing error, tables, and admin and command bases.
+"""This package holds teams and what every app shares: errors, files, tables, figures, admin and commands.
 
-Internal: programs import from evalplatform.api.
+It is internal, and programs import from evalplatform.api.
 """
 
 __all__: list[str] = []

@@ -1,11 +1,10 @@
-"""What the parts of a spec are made of."""
+"""This module holds the base class and the text types of every spec, and validates a part of one."""
 
 import unicodedata
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar, get_args, get_origin
+from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints, ValidationError
-from pydantic.fields import FieldInfo
 
 from workspace.core.errors import InputError
 from workspace.files.text import UNSTORABLE
@@ -20,20 +19,19 @@ def _storable(text: str) -> str:
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n"))
 
 
-Label = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_LABEL),
-    AfterValidator(_storable),
-]
-Text = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_TEXT),
-    AfterValidator(_storable),
-]
+def _constraints(max_length: int) -> StringConstraints:
+    return StringConstraints(strip_whitespace=True, min_length=1, max_length=max_length)
+
+
+Label = Annotated[str, _constraints(MAX_LABEL), AfterValidator(_storable)]
+Text = Annotated[str, _constraints(MAX_TEXT), AfterValidator(_storable)]
 
 
 class SpecPart(BaseModel):
-    """A field's description is its help in the admin."""
+    """This is the base of a spec's tables, which are frozen and refuse unknown keys.
+
+    A field's description is its help in the admin.
+    """
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -42,17 +40,10 @@ Part = TypeVar("Part", bound=SpecPart)
 
 
 def validated(part: type[Part], data: Mapping[str, Any]) -> Part:
+    """Build a part of a spec from the data, or raise an InputError that names the first wrong field."""
     try:
         return part.model_validate(data)
     except ValidationError as invalid:
         error = invalid.errors()[0]
         problem = error["msg"].removeprefix("Value error, ").replace("Input should", "this must")
         raise InputError(f"{str(error['loc'][0]).replace('_', ' ').capitalize()}: {problem}.") from invalid
-
-
-def kind_of(field: FieldInfo) -> Any:
-    """A field's type, without `| None` and constraints."""
-    kind: Any = field.annotation
-    if type(None) in get_args(kind):
-        kind = get_args(kind)[0]
-    return get_args(kind)[0] if get_origin(kind) is Annotated else kind

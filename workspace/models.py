@@ -1,8 +1,12 @@
+"""These are the tables of teams, their members, and the admin forms that have been sent."""
+
 from django.conf import settings
 from django.db import models
 
 
 class Team(models.Model):
+    """A team owns studies, corpora, models and jobs, which only its members see."""
+
     slug = models.SlugField(unique=True)
     name = models.CharField(max_length=200)
 
@@ -11,6 +15,8 @@ class Team(models.Model):
 
 
 class Membership(models.Model):
+    """A membership gives an account a role in a team."""
+
     class Role(models.TextChoices):
         RESEARCHER = "researcher"
         VIEWER = "viewer"
@@ -30,6 +36,8 @@ class Membership(models.Model):
 
 
 class TeamOwned(models.Model):
+    """This is the base of every model whose rows belong to a team."""
+
     team = models.ForeignKey(Team, on_delete=models.PROTECT, related_name="+", editable=False)
     created_at = models.DateTimeField("created", auto_now_add=True)
 
@@ -38,11 +46,11 @@ class TeamOwned(models.Model):
 
 
 class Submission(models.Model):
-    """One sending of an admin form, by which a repeat is recognised."""
+    """A submission records that an admin form was sent, so that a repeat can be recognised."""
 
     key = models.CharField(max_length=64, unique=True)  # a hash of the page's token and the form's values
     sent_at = models.DateTimeField(auto_now_add=True, db_index=True)
-    acted = models.BooleanField(default=False)  # false while its view is at work
+    acted = models.BooleanField(default=False)  # false while its view is running
     location = models.TextField(blank=True)  # where it led; empty for the form's own address
     messages = models.JSONField(default=list)  # the level and text of each
 

@@ -1,7 +1,7 @@
-"""Keeping a form from overwriting a change that its page didn't show.
+"""This module keeps a form from overwriting a change that its page didn't show.
 
 A page carries a digest of each stored value that it showed. If one has changed by the time the form is sent,
-nothing is saved. The page comes back with the changes named and merged into what was typed.
+nothing is saved. The page comes back with the changes named, and merged into what was typed.
 """
 
 import json
@@ -9,56 +9,55 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from hashlib import sha256
-from typing import Any
 
 from django import forms
 from django.core.exceptions import BadRequest
 from django.http import HttpRequest, QueryDict
 from django.utils.text import capfirst
-from pydantic import TypeAdapter, ValidationError
 
 from workspace.core.errors import InputError
 
-SHOWN = "shown"  # the hidden input
-_DIGESTS = TypeAdapter(dict[str, list[str]])
+SHOWN = "shown"  # the name of the hidden input that carries the digests
 
 
 @dataclass(frozen=True)
 class Input:
-    """An input whose value comes from the database. Without a `name`, it is only read."""
+    """This describes a form input whose value comes from the database. Without a `name`, it is only read."""
 
     key: str  # the same on every load of the page
     label: str  # empty for a hidden or disabled input, whose change is no conflict
     values: list[str]  # as a browser would send them
     name: str = ""
-    words: str = ""  # the values for a reader; empty if they are too many to show
+    words: str = ""  # the values as a message shows them; empty if they are too many to show
 
     def typed(self, data: QueryDict) -> list[str]:
-        return _tidy(data.getlist(self.name))
+        """Return the values that the user sent for this input."""
+        return _cleaned(data.getlist(self.name))
 
     def put(self, data: QueryDict, values: list[str]) -> None:
+        """Replace this input's values in the posted data."""
         data.setlist(self.name, values)
 
     def merged(self, typed: list[str], shown: list[str]) -> list[str]:
-        """Keep what was typed, and give an untouched input the stored value."""
+        """Return what the user typed, or the stored values if the user left the input as it was shown."""
         return self.values if _digests(typed) == shown else typed
 
 
 class SetInput(Input):
-    """An input with several values, in which both sides' additions and removals stand."""
+    """This input has several values, and a merge keeps the additions and removals of both users."""
 
     def merged(self, typed: list[str], shown: list[str]) -> list[str]:
-        was = set(shown)
+        old_digests = set(shown)
         either = dict.fromkeys([*typed, *self.values])
         both = set(typed) & set(self.values)
-        return [value for value in either if value in both or _digest(value) not in was]
+        return [value for value in either if value in both or _digest(value) not in old_digests]
 
 
 class LinesInput(SetInput):
-    """A set that is typed into a text area, one value to a line."""
+    """This input is a set of values that are typed into a text area, one on each line."""
 
     def typed(self, data: QueryDict) -> list[str]:
-        return _tidy(data.get(self.name, "").splitlines())
+        return _cleaned(data.get(self.name, "").splitlines())
 
     def put(self, data: QueryDict, values: list[str]) -> None:
         data[self.name] = "\n".join(values)
@@ -66,48 +65,51 @@ class LinesInput(SetInput):
 
 @dataclass(frozen=True)
 class NthInput(Input):
-    """One of several inputs that share a name."""
+    """This input is one of several that share a name, and is found by its place among them."""
 
     place: int = 0
 
     def typed(self, data: QueryDict) -> list[str]:
-        return _tidy(data.getlist(self.name)[self.place : self.place + 1])
+        return _cleaned(data.getlist(self.name)[self.place : self.place + 1])
 
     def put(self, data: QueryDict, values: list[str]) -> None:
-        every = data.getlist(self.name)
-        every[self.place : self.place + 1] = values or [""]
-        data.setlist(self.name, every)
+        posted = data.getlist(self.name)
+        posted[self.place : self.place + 1] = values or [""]
+        data.setlist(self.name, posted)
 
 
-def fact(label: str, value: Any, words: str = "") -> Input:
-    """Describe something that the form can't edit, but relies on or may throw away."""
+def fact(label: str, value: object, words: str = "") -> Input:
+    """Describe a stored value that the form can't edit, but relies on or may throw away."""
     return Input(label, label, [json.dumps(value, sort_keys=True)], words=words)
 
 
 def inputs_of(form: forms.BaseForm, title: str | None = None, key: str = "") -> list[Input]:
-    """Describe the inputs of an unbound form. `key` stands for a prefix that may change."""
+    """Describe the inputs of an unbound form. Give `key` if the form's prefix may change between loads."""
     if title is None:
         title = " ".join(str(int(w) + 1) if w.isdecimal() else w for w in (form.prefix or "").split("-"))
-    found = []
-    for own in form:
-        if isinstance(own.field, forms.FileField):
+    inputs = []
+    for bound in form:
+        if isinstance(bound.field, forms.FileField):
             continue
-        value = own.value()
-        if isinstance(own.field.widget, forms.CheckboxInput):
+        value = bound.value()
+        if isinstance(bound.field.widget, forms.CheckboxInput):
             values, words = (["on"], "yes") if value else ([], "no")
         else:
-            values = _tidy(value if isinstance(value, list | tuple) else [value])
-            names = {str(choice): str(name) for choice, name in getattr(own.field, "choices", ())}
-            words = ", ".join(names.get(one, one) for one in values) or "empty"
-        is_edited = not (own.is_hidden or own.field.disabled)
-        label = capfirst(f"{title}: {own.label}" if title else str(own.label)) if is_edited else ""
-        kind = SetInput if getattr(own.field.widget, "allow_multiple_selected", False) else Input
-        found.append(kind(f"{key}-{own.name}" if key else own.html_name, label, values, own.html_name, words))
-    return found
+            values = _cleaned(value if isinstance(value, list | tuple) else [value])
+            names = {str(choice): str(name) for choice, name in getattr(bound.field, "choices", ())}
+            words = ", ".join(names.get(text, text) for text in values) or "empty"
+        is_editable = not (bound.is_hidden or bound.field.disabled)
+        label = capfirst(f"{title}: {bound.label}" if title else str(bound.label)) if is_editable else ""
+        kind = SetInput if getattr(bound.field.widget, "allow_multiple_selected", False) else Input
+        stable_key = f"{key}-{bound.name}" if key else bound.html_name
+        inputs.append(kind(stable_key, label, values, bound.html_name, words))
+    return inputs
 
 
 @dataclass(frozen=True)
 class Conflict:
+    """A conflict is a stored value that has changed since the page was loaded."""
+
     label: str
     stored: str
     was_typed: bool = False  # the form holds another value, which the next save stores
@@ -115,17 +117,18 @@ class Conflict:
 
 @dataclass(frozen=True)
 class Edit:
-    """What a page needs for admin/edit.html. A view saves nothing while there are `conflicts`."""
+    """An edit holds what admin/edit.html shows. A view must save nothing while it has `conflicts`."""
 
     inputs: Sequence[Input]
     conflicts: list[Conflict] = field(default_factory=list)
 
     @property
     def shown(self) -> str:
-        return json.dumps({one.key: _digests(one.values) for one in self.inputs if one.values})
+        """Return the digests of the stored values as JSON, for the page's hidden input."""
+        return json.dumps({entry.key: _digests(entry.values) for entry in self.inputs if entry.values})
 
     def require_unchanged(self) -> None:
-        """Refuse a button, which has nothing typed to keep."""
+        """Raise InputError if there is a conflict. It suits a button, which has no typing to keep."""
         if self.conflicts:
             first = self.conflicts[0]
             now = f", and is now: {first.stored}" if first.stored else ""
@@ -134,7 +137,7 @@ class Edit:
 
 @contextmanager
 def editing(
-    request: HttpRequest, lock: AbstractContextManager[Any], read: Callable[[], Sequence[Input]]
+    request: HttpRequest, lock: AbstractContextManager[object], read: Callable[[], Sequence[Input]]
 ) -> Iterator[Edit]:
     """Compare what a POST's page showed with what `read` finds now, and hold `lock` for the save.
 
@@ -150,33 +153,36 @@ def editing(
 
 
 def _merge(request: HttpRequest, inputs: Sequence[Input]) -> list[Conflict]:
+    """Merge the stored changes into `request.POST`, and return them as conflicts."""
+    from pydantic import TypeAdapter, ValidationError  # slow to import, and every command loads the admin
+
     try:
-        shown = _DIGESTS.validate_json(request.POST[SHOWN])
+        shown = TypeAdapter(dict[str, list[str]]).validate_json(request.POST[SHOWN])
     except ValidationError as error:
-        raise BadRequest("The form is damaged. Load its page anew.") from error
+        raise BadRequest("The form is damaged. Please reload its page.") from error
     data, conflicts = request.POST.copy(), []
-    for one in inputs:
-        if _digests(one.values) == (was := shown.pop(one.key, [])):
+    for stored in inputs:
+        if _digests(stored.values) == (old_digests := shown.pop(stored.key, [])):
             continue
-        values = one.values
-        if one.name:
-            if (typed := one.typed(data)) == one.values:  # both made the same change
+        values = stored.values
+        if stored.name:
+            if (typed := stored.typed(data)) == stored.values:  # both made the same change
                 continue
-            one.put(data, values := one.merged(typed, was))
-        if one.label:
-            is_replaced = values != one.values and not isinstance(one, SetInput)
-            conflicts.append(Conflict(one.label, one.words, is_replaced))
+            stored.put(data, values := stored.merged(typed, old_digests))
+        if stored.label:
+            is_replaced = values != stored.values and not isinstance(stored, SetInput)
+            conflicts.append(Conflict(stored.label, stored.words, is_replaced))
     if shown:
         conflicts.append(Conflict("An entry that the page showed", "removed"))
         for name in shown.keys() & data.keys():
-            if _digests(_tidy(data.getlist(name))) == shown[name]:
+            if _digests(_cleaned(data.getlist(name))) == shown[name]:
                 del data[name]
     request.POST = data  # type: ignore[assignment]
     return conflicts
 
 
-def _tidy(values: Iterable[Any]) -> list[str]:
-    """Drop the differences that a trip through a browser makes."""
+def _cleaned(values: Iterable[object]) -> list[str]:
+    """Return the values as texts, without the differences in white space that a browser makes."""
     texts = ("\n".join(str(value).strip().splitlines()) for value in values if value is not None)
     return [text for text in texts if text]
 

@@ -1,23 +1,22 @@
-"""Django's list filters offer every related row's values. These offer those of the listed rows alone."""
+"""These list filters offer only the values of the listed rows. Django's would show other teams' too."""
 
 from typing import Any
 
 from django.contrib import admin
 from django.contrib.admin.utils import get_fields_from_path
+from django.contrib.admin.views.main import ChangeList
 from django.db import models
 
 
 class ListedValuesFilter(admin.AllValuesFieldListFilter):
-    def __init__(
-        self, field: Any, request: Any, params: Any, model: Any, model_admin: Any, field_path: str
-    ) -> None:
-        super().__init__(field, request, params, model, model_admin, field_path)
-        listed = model_admin.get_queryset(request).order_by(field_path)
-        self.lookup_choices = listed.values_list(field_path, flat=True).distinct()
+    def choices(self, changelist: ChangeList) -> Any:
+        listed = changelist.root_queryset.order_by(self.field_path)
+        self.lookup_choices = listed.values_list(self.field_path, flat=True).distinct()
+        return super().choices(changelist)
 
 
-def discreet(model: type[models.Model], entry: Any) -> Any:
-    """An entry of `list_filter`, with such a filter where it needs one."""
+def limited_to_listed_rows(model: type[models.Model], entry: Any) -> Any:
+    """Return an entry of `list_filter`, paired with such a filter if it needs one."""
     if not isinstance(entry, str):
         return entry
     field: Any = get_fields_from_path(model, entry)[-1]

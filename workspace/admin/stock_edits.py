@@ -1,4 +1,4 @@
-"""Keeping Django's own change pages from overwriting a change that they didn't show."""
+"""This module keeps Django's own change pages from overwriting a change that they didn't show."""
 
 from functools import partial
 from typing import Any
@@ -16,6 +16,8 @@ REFUSED = "workspace.edit_refused"  # marks a request whose form must not be sav
 
 
 class GuardedChanges(admin.ModelAdmin):
+    """This admin saves nothing if the object or its inline rows changed after the page was loaded."""
+
     def change_view(
         self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
     ) -> Any:
@@ -33,15 +35,18 @@ class GuardedChanges(admin.ModelAdmin):
         return type(form.__name__, (_Refusing, form), {}) if request.META.get(REFUSED) else form
 
     def _stored_inputs(self, request: HttpRequest, obj: Any) -> list[Input]:
-        """For a POST this also locks the rows, and moves its inline rows to the places that they have now."""
+        """Describe the stored values of the object's form and its inline forms.
+
+        For a POST, also lock the rows, and move the posted inline rows to the places that they have now.
+        """
         is_post = request.method == "POST"
         if is_post:
             obj = self.model.objects.select_for_update().filter(pk=obj.pk).first() or obj
         fields = flatten_fieldsets(self.get_fieldsets(request, obj))
         inputs = inputs_of(self.get_form(request, obj, change=True, fields=fields)(instance=obj))
-        for make, inline in self.get_formsets_with_inlines(request, obj):
+        for formset_class, inline in self.get_formsets_with_inlines(request, obj):
             rows = inline.get_queryset(request)
-            formset = make(instance=obj, queryset=rows.select_for_update() if is_post else rows)
+            formset = formset_class(instance=obj, queryset=rows.select_for_update() if is_post else rows)
             for form in formset.initial_forms:
                 inputs += inputs_of(form, str(form.instance), f"{formset.prefix}-id{form.instance.pk}")
             if SHOWN in request.POST:
@@ -50,6 +55,8 @@ class GuardedChanges(admin.ModelAdmin):
 
 
 class _Refusing:
+    """This mixin makes a form invalid, so that Django shows it again and saves nothing."""
+
     def clean(self) -> None:
         raise ValidationError("This has changed since the page was loaded.")
 

@@ -1,0 +1,1 @@
+"""This package holds the base classes and the shared flags of the management commands."""

@@ -1,4 +1,4 @@
-"""The base of every management command."""
+"""This module holds the base classes of every management command."""
 
 import codecs
 import os
@@ -14,20 +14,19 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
 
+from workspace.cli.flags import figure_format, table_format, values_of  # noqa: F401  MOVED
 from workspace.core.errors import InputError
-from workspace.core.phrasing import listed
-from workspace.figures.drawing import FIGURE_TYPES
 from workspace.files.outputs import Protection, check_output, make_private, protecting, writing
 from workspace.tables.formats import FORMATS
 from workspace.tables.table import Table
 
 OUTPUTS = {"output", "figure", "zip"}  # the options that name a file to write
 HOME_FILES = ("secret-key", "admin-password", "public-url", "secrets.lock", "migrate.lock", "files")
-SQLITE_ENDS = ("", "-wal", "-shm", "-journal")
+SQLITE_SUFFIXES = ("", "-wal", "-shm", "-journal")
 
 
 class Command(BaseCommand):
-    """Turns a user's mistake into one message and a non-zero exit, and keeps outputs off the inputs."""
+    """This base turns an InputError into a message and a non-zero exit, and keeps outputs off the inputs."""
 
     _in_shell = False
     requires_system_checks: list[str] = []
@@ -43,7 +42,7 @@ class Command(BaseCommand):
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
-            protection = Protection(self.inputs(options), _installation(), self.is_private(options))
+            protection = Protection(self.inputs(options), _installation_paths(), self.is_private(options))
             with protecting(protection):
                 self._check_outputs(options, protection.private)  # now, and not after hours of work
                 return super().execute(*args, **options)
@@ -62,9 +61,9 @@ class Command(BaseCommand):
         outputs = [Path(value) for value in values_of(options, OUTPUTS)]
         for output in outputs:
             check_output(output)
-        files = [os.path.realpath(one) for one in outputs if one.is_file() or not one.exists()]
+        files = [os.path.realpath(output) for output in outputs if output.is_file() or not output.exists()]
         if len(set(files)) < len(files):
-            raise InputError("Two outputs have the same file. Give each its own.")
+            raise InputError("Two outputs name the same file. Give each a different name.")
         if private and self._in_shell and not outputs:
             make_private(1)  # the shell may have sent standard output to a file
 
@@ -76,20 +75,22 @@ class Command(BaseCommand):
         super().run_from_argv(argv)
 
     def say(self, message: str) -> None:
-        """Progress and remarks go to standard error, so that standard output holds results alone."""
+        """Write progress or a remark to standard error, so that standard output holds only results."""
         self.stderr.write(message, style_func=str)
 
-    def busy(self, activity: str) -> AbstractContextManager[Any]:
-        """Shows a terminal that work of unknown length goes on."""
-        from rich.console import Console
+    def busy(self, activity: str) -> AbstractContextManager[object]:
+        """Show a spinner on a terminal during the block, for work of unknown length."""
+        from rich.console import Console  # slow to import, and few commands need it
         from rich.text import Text
 
         return Console(stderr=True).status(Text(activity))
 
     def deliver(self, content: bytes, output: Path | None, *, binary: bool = False) -> None:
+        """Write the content to the output file, or to standard output if there is none."""
         self._deliver_pieces([content], output, binary)
 
     def deliver_table(self, table: Table, file_format: str, output: Path | None) -> None:
+        """Write a table in one of FORMATS to the output file, or to standard output."""
         chosen = FORMATS[file_format]
         self._deliver_pieces(chosen.pieces(table), output, chosen.binary)
 
@@ -110,57 +111,36 @@ class Command(BaseCommand):
             sys.stdout.buffer.writelines(pieces)
 
     def deliver_with_notes(self, table: Table, file_format: str, output: Path | None) -> None:
+        """Deliver a table, and print its notes where the user would otherwise not see them."""
         self.deliver_table(table, file_format, output)
-        for note in (
-            table.notes if output or not FORMATS[file_format].has_notes else []
-        ):  # which leave them unseen
-            self.say(note)
+        if output or not FORMATS[file_format].has_notes:
+            for note in table.notes:
+                self.say(note)
 
 
-def _installation() -> list[Path]:
+def _installation_paths() -> list[Path]:
     """List the files and folders that hold the installation's state, whether they exist yet or not."""
     paths = [settings.HOME / name for name in HOME_FILES]
     if isinstance(default_storage, FileSystemStorage):
         paths.append(Path(default_storage.location))
     if connection.vendor == "sqlite":
-        paths += [Path(f"{connection.settings_dict['NAME']}{end}") for end in SQLITE_ENDS]
+        paths += [Path(f"{connection.settings_dict['NAME']}{suffix}") for suffix in SQLITE_SUFFIXES]
     return paths
 
 
-def values_of(options: Mapping[str, Any], names: Iterable[str]) -> list[Any]:
-    """List the values that were given for these options, each of which may take one or several."""
-    given = filter(None, map(options.get, names))
-    return [value for one in given for value in (one if isinstance(one, list) else [one])]
-
-
-def table_format(named: str | None, output: Path | None, otherwise: str = "csv") -> str:
-    return named or _format_of(output, {known.suffix: name for name, known in FORMATS.items()}, otherwise)
-
-
-def figure_format(named: str | None, output: Path | None) -> str:
-    return named or _format_of(output, {f".{name}": name for name in FIGURE_TYPES}, "svg")
-
-
-def _format_of(output: Path | None, by_suffix: dict[str, str], otherwise: str) -> str:
-    if output is None:
-        return otherwise
-    if output.suffix.lower() not in by_suffix:
-        raise InputError(f"Give --format, or end the name of {output} in one of: {listed(by_suffix)}.")
-    return by_suffix[output.suffix.lower()]
-
-
 class CommandGroup(Command):
-    """A command such as `study`, whose first word chooses a method."""
+    """This is the base of a command such as `study`, whose first argument chooses an action."""
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         self._actions: _SubParsersAction = parser.add_subparsers(required=True, metavar="ACTION")
         self.add_actions()
 
     def add_actions(self) -> None:
+        """Offer each of the command's actions, by calling `action`."""
         raise NotImplementedError
 
     def action(self, method: Callable[..., None]) -> ArgumentParser:
-        """Offers the method under the first word of its name, with its docstring as help."""
+        """Offer the method as an action named by its first word, with its docstring as help."""
         parser = self._actions.add_parser(
             method.__name__.split("_")[0], help=method.__doc__, description=method.__doc__
         )

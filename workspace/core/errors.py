@@ -1,14 +1,22 @@
+"""This module holds the error for a user's mistake, and functions that describe other errors."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 
 class InputError(Exception):
-    """A mistake that the user can mend. The message names the cause and the place, and is shown as it is."""
+    """The user made a mistake that they can correct.
+
+    The message names the cause and the place, and is shown as it is.
+    """
 
 
 @contextmanager
 def naming(what: str) -> Iterator[None]:
-    """Around loading a user's files with a library."""
+    """Turn any error in the block into an InputError which says that `what` can't be loaded.
+
+    Use it where a library loads a user's files.
+    """
     try:
         yield
     except InputError:
@@ -18,4 +26,12 @@ def naming(what: str) -> Iterator[None]:
 
 
 def gist(error: Exception) -> str:
+    """Return the first line of an error's message, or its class's name if it has none."""
     return (str(error).strip() or type(error).__name__).splitlines()[0]
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """Yield the error, the error that it was raised from, and so on."""
+    while error:
+        yield error
+        error = error.__cause__

@@ -1,4 +1,6 @@
-"""The libraries that a web-only install leaves out."""
+"""This module names the libraries that a web-only install leaves out, and detects that one is missing."""
+
+from workspace.core.errors import causes
 
 MODEL_LIBRARIES = ("accelerate", "peft", "torch", "transformers")
 INSTALL = "To add them, run the `pip install` of evalplatform again without --no-deps."
@@ -6,7 +8,6 @@ NEEDED = f"Neural models need torch and transformers, which this install leaves 
 
 
 def lacks_model_library(error: BaseException | None) -> bool:
-    """Also if the error was reworded on its way up."""
-    if isinstance(error, ModuleNotFoundError) and error.name in MODEL_LIBRARIES:
-        return True
-    return error is not None and lacks_model_library(error.__cause__)
+    """Return whether the error, or one that it was raised from, is about a missing model library."""
+    missing = (cause.name for cause in causes(error) if isinstance(cause, ModuleNotFoundError))
+    return any(name in MODEL_LIBRARIES for name in missing)

@@ -1,21 +1,25 @@
-"""Small pieces of English for messages to researchers."""
+"""These functions put numbers and lists into English, for messages to researchers."""
 
 from collections.abc import Iterable, Mapping
-from decimal import ROUND_HALF_UP, Decimal
 from difflib import get_close_matches
+
+from workspace.core.rounding import percent, rounded  # noqa: F401  MOVED
 
 
 def counted(number: int, noun: str) -> str:
+    """Return a number with its noun, such as "1 item" or "1,200 items"."""
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def listed(things: Iterable[str], most: int = 8) -> str:
+    """Join the first `most` names with commas, and say how many more there are."""
     names = list(things)
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
 
 
 def suggestion(wrong: str, known: Iterable[str]) -> str:
+    """Return a sentence that suggests the known name closest to a wrong one, or that lists the names."""
     names = list(known)
     if close := get_close_matches(wrong.lower(), names, n=1):
         return f'Did you mean "{close[0]}"?'
@@ -23,6 +27,7 @@ def suggestion(wrong: str, known: Iterable[str]) -> str:
 
 
 def duration(seconds: float) -> str:
+    """Return a length of time in a fitting unit, such as "3 hours"."""
     for unit, length in (("day", 86_400), ("hour", 3600), ("minute", 60)):
         if seconds >= 2 * length:
             return counted(round(seconds / length), unit)
@@ -30,7 +35,7 @@ def duration(seconds: float) -> str:
 
 
 def size(count: int) -> str:
-    """Of so many bytes."""
+    """Return a number of bytes in a fitting unit, such as "1.5 GB"."""
     for unit, length in (("GB", 10**9), ("MB", 10**6)):
         if count >= length:
             return f"{count / length:,.1f} {unit}"
@@ -38,7 +43,7 @@ def size(count: int) -> str:
 
 
 def pairs(values: Mapping[str, object]) -> str:
-    """As in "epochs 2, lora no". What has no value is left out."""
+    """Return names and values as in "epochs 2, lora no", leaving out those that are None."""
     words = {True: "yes", False: "no"}
     return ", ".join(
         f"{key} {words[value] if isinstance(value, bool) else value}"
@@ -47,21 +52,12 @@ def pairs(values: Mapping[str, object]) -> str:
     )
 
 
-def percent(share: float) -> float:
-    """To one decimal, with halves away from zero, as people round them."""
-    return rounded(100 * share, 1)
-
-
-def rounded(number: float, decimals: int) -> float:
-    return float(Decimal(f"{number:.9f}").quantize(Decimal(10) ** -decimals, ROUND_HALF_UP)) + 0.0
-
-
 def joined(things: Iterable[str]) -> str:
-    """As in "a, b and c"."""
+    """Join names as in "a, b and c"."""
     *others, last = things
     return f"{', '.join(others)} and {last}" if others else last
 
 
 def with_stop(sentence: str) -> str:
-    """A quotation at its end may have brought one."""
+    """End a sentence with a full stop, unless it or a quotation at its end has a closing mark."""
     return sentence if sentence.removesuffix("”").endswith((".", "?", "!")) else sentence + "."

@@ -1,4 +1,4 @@
-"""What every figure is drawn on, and the parts that figures share."""
+"""This module renders a figure to a file, and draws the ticks and legends that figures share."""
 
 from collections.abc import Callable, Sequence
 from io import BytesIO
@@ -10,7 +10,7 @@ from workspace.figures.labels import Labels, wrapped
 
 FIGURE_TYPES = {"svg": "image/svg+xml", "pdf": "application/pdf", "png": "image/png"}
 DPI = 200
-MOST_PIXELS = 40e6  # at four bytes each; a larger PNG gets fewer to the inch
+MOST_PIXELS = 40e6  # at four bytes each; a larger PNG gets a lower resolution
 LONGEST_TITLE = 600  # characters
 _drawing = Lock()  # matplotlib is not thread-safe
 
@@ -23,13 +23,8 @@ def drawn(
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
-    # Users' names and questions are text, not maths.
-    style: Any = {
-        "text.parse_math": False,
-        "pdf.fonttype": 42,
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-    }
+    style: Any = {"pdf.fonttype": 42, "axes.spines.top": False, "axes.spines.right": False}
+    style["text.parse_math"] = False  # users' names and questions are text, not maths
     with _drawing, rc_context(style):
         figure = Figure(figsize=inches, layout="constrained")
         draw(figure)
@@ -61,7 +56,7 @@ def _choose_fonts(figure: Any) -> None:
         if not text.get_text().isascii():
             text.set_fontfamily(families(text.get_text()))
             # As Type 42, matplotlib would declare any font to be TrueType, and strict viewers then fail.
-            if not all(one.is_truetype for one in glyphs(text.get_text())):
+            if not all(glyph.is_truetype for glyph in glyphs(text.get_text())):
                 rcParams["pdf.fonttype"] = 3
     if note := missing_font_note(text.get_text() for text in texts):
         _add_text(figure, figure.supxlabel, note, 8)

@@ -1,5 +1,6 @@
-"""Finds a font for each character of a figure, and spells out the characters that no font has."""
+"""This module finds a font for each character of a figure, and spells out those that no font has."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,19 +10,20 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-import regex
-
 MAIN = "DejaVu Sans"  # comes with matplotlib
 PACKAGES = ("noto_cjk_sans_otc", "manimgx_fonts")  # Noto Sans: for CJK, and for other scripts and emoji
 CHINESE, JAPANESE = "Noto Sans CJK SC", "Noto Sans CJK JP"
-INVISIBLE = regex.compile(r"[\n\p{Default_Ignorable_Code_Point}]")  # these only steer how others are drawn
-CODE = regex.compile(r"\[U\+((?:10|[0-9A-F])?[0-9A-F]{4})\]")
+INVISIBLE = r"[\n\p{Default_Ignorable_Code_Point}]"  # these only steer how others are drawn
+KANA = r"[\p{Hiragana}\p{Katakana}]"
+CODE = r"\[U\+((?:10|[0-9A-F])?[0-9A-F]{4})\]"
 
 
 @dataclass(frozen=True)
 class Glyph:
+    """A glyph is a character as one font draws it."""
+
     family: str
-    ems: float  # its width
+    ems: float  # its width, in font sizes
     is_truetype: bool
 
 
@@ -38,11 +40,11 @@ def _font_files() -> Iterator[str]:
 
 @cache
 def _system_font_files() -> list[str]:
-    """Search afresh, as matplotlib's stored list lacks the fonts that were installed after it."""
+    """List the system's fonts. Matplotlib's stored list would lack those installed since."""
     from matplotlib.font_manager import findSystemFonts
 
     # Matplotlib can't draw colour fonts, and Last Resort has a box for every character.
-    paths = [path for path in findSystemFonts() if not regex.search("(?i)color|lastresort", Path(path).name)]
+    paths = [path for path in findSystemFonts() if not re.search("(?i)color|lastresort", Path(path).name)]
     return sorted(paths, key=lambda path: ("Regular" not in path, "Sans" not in path, path))
 
 
@@ -71,7 +73,7 @@ def _registered(path: str) -> tuple[str, Any] | None:
 
 @cache
 def glyph(character: str) -> Glyph | None:
-    """Return the character as the first font that has it draws it."""
+    """Return the character's glyph in the first font that has it, or None if no font has."""
     from matplotlib.font_manager import get_font
     from matplotlib.ft2font import LoadFlags
 
@@ -84,27 +86,39 @@ def glyph(character: str) -> Glyph | None:
     return None
 
 
+@cache
+def _is_in(character: str, character_class: str) -> bool:
+    import regex  # slow to import, and few commands draw
+
+    return bool(regex.match(character_class, character))
+
+
+def visible(text: str) -> str:
+    """Return the text without the characters that are not drawn."""
+    return "".join(character for character in text if not _is_in(character, INVISIBLE))
+
+
 def spelled_out(text: str) -> str:
     """Replace each character that no font has by its code, such as [U+0F56]. Boxes would all look alike."""
-    return "".join(c if INVISIBLE.match(c) or glyph(c) else f"[U+{ord(c):04X}]" for c in text)
+    return "".join(c if _is_in(c, INVISIBLE) or glyph(c) else f"[U+{ord(c):04X}]" for c in text)
 
 
 def glyphs(text: str) -> list[Glyph]:
     """Return the glyphs of the text's visible characters."""
-    return [found for character in INVISIBLE.sub("", text) if (found := glyph(character))]
+    return [found for character in visible(text) if (found := glyph(character))]
 
 
 def families(text: str) -> list[str]:
     """Return the font families that the text needs, in the order in which matplotlib should try them."""
     needed = {MAIN: None} | dict.fromkeys(found.family for found in glyphs(text))
     # The two languages draw the same characters differently, and only Japanese has kana.
-    is_japanese = regex.search(r"[\p{Hiragana}\p{Katakana}]", text)
+    is_japanese = any(_is_in(character, KANA) for character in text)
     return [JAPANESE if family == CHINESE and is_japanese else family for family in needed]
 
 
 def missing_font_note(texts: Iterable[str]) -> str:
-    """Say what the first code in these texts stands for and how to get its font, if there is a code."""
-    for code in CODE.findall("\n".join(texts)):
+    """Return a note on the first spelled-out character in the texts and how to get its font, or ""."""
+    for code in re.findall(CODE, "\n".join(texts)):
         if not glyph(character := chr(int(code, 16))) and (name := unicodedata.name(character, "")):
             return (
                 f"Codes stand for characters that no installed font has: U+{code} is {name}. "

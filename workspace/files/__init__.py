@@ -1,0 +1,1 @@
+"""This package reads users' text files, tables and folders, and writes their outputs. It needs no Django."""

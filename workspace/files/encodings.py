@@ -1,9 +1,7 @@
-"""Which encoding a file has. chardet ranks them, and the language of the texts says which to expect."""
+"""This module detects a file's encoding. chardet ranks them, and the texts' language says which to expect."""
 
+import re
 from itertools import zip_longest
-
-import chardet
-import regex
 
 from workspace.core.errors import InputError
 
@@ -35,18 +33,19 @@ CANDIDATES = {"ascii", *UNICODE, *WESTERN, *(page for pages in CODE_PAGES.values
 LEAD_OVER_USUAL = 1.05
 LEAD_OVER_EXPECTED = 1.35
 # A wrong code page puts capitals and signs inside words, as in "cafŽ" and "Wprowad¼".
-MISPLACED = regex.compile(
-    r"\p{Ll}[\p{Lu}--A-Z]|\p{L}[\p{Sc}\p{So}\p{No}ˆ˜•‰†‡‹›«»]\p{Ll}|[\x80-\x9f]", regex.V1
-)
+MISPLACED = r"(?V1)\p{Ll}[\p{Lu}--A-Z]|\p{L}[\p{Sc}\p{So}\p{No}ˆ˜•‰†‡‹›«»]\p{Ll}|[\x80-\x9f]"
 SHOWN = 60  # characters on each side of the place where two readings differ
 
 
 def encoding_of(opening: bytes, name: str, language: str | None = None) -> str:
     """Return the encoding of a file that starts with these bytes, or ask for it where that is uncertain."""
+    import chardet  # both are slow to import, and few commands read a file
+    import regex
+
     # Lines of plain ASCII would drown the few that tell code pages apart. UTF-16 has zero bytes.
-    telling = [line for line in opening.splitlines(keepends=True) if not line.isascii()]
+    non_ascii = [line for line in opening.splitlines(keepends=True) if not line.isascii()]
     ranked = chardet.detect_all(
-        opening if b"\0" in opening else b"".join(telling),
+        opening if b"\0" in opening else b"".join(non_ascii),
         ignore_threshold=True,
         include_encodings=CANDIDATES,
         no_match_encoding=None,
@@ -64,8 +63,8 @@ def encoding_of(opening: bytes, name: str, language: str | None = None) -> str:
     )
     text = opening.decode(best, "replace")
     rivals = [page for page, score in scores.items() if score > LEAD_OVER_EXPECTED * scores.get(best, -1)]
-    if MISPLACED.search(text):
-        rivals += [page for page in scores if not MISPLACED.search(opening.decode(page, "replace"))][:1]
+    if (misplaced := regex.compile(MISPLACED)).search(text):
+        rivals += [page for page in scores if not misplaced.search(opening.decode(page, "replace"))][:1]
     for rival in rivals:
         if (other := opening.decode(rival, "replace")) != text:
             raise _uncertain(name, {rival: other, best: text})
@@ -74,11 +73,9 @@ def encoding_of(opening: bytes, name: str, language: str | None = None) -> str:
 
 def _uncertain(name: str, readings: dict[str, str]) -> InputError:
     """Build the error that shows the first line on which two readings differ."""
-    pairs = enumerate(
-        zip_longest(*(regex.split("\r\n?|\n", text) for text in readings.values()), fillvalue=""), 1
-    )
-    number, lines = next((number, lines) for number, lines in pairs if lines[0] != lines[1])
-    place = next(n for n, (one, other) in enumerate(zip_longest(*lines)) if one != other)
+    pairs = zip_longest(*(re.split("\r\n?|\n", text) for text in readings.values()), fillvalue="")
+    number, lines = next((number, lines) for number, lines in enumerate(pairs, 1) if lines[0] != lines[1])
+    place = next(n for n, (left, right) in enumerate(zip_longest(*lines)) if left != right)
     shown = (
         f"as {page} it reads “{line[max(0, place - SHOWN) : place + SHOWN]}”"
         for page, line in zip(readings, lines, strict=True)

@@ -1,4 +1,4 @@
-"""The records of a CSV file or a sheet, and which of them is the header."""
+"""This module splits a CSV file or a sheet into records, and finds the record that is the header."""
 
 import csv
 import io
@@ -21,12 +21,16 @@ csv.field_size_limit(MAX_BYTES)
 
 
 class Record(NamedTuple):
+    """A record is one row of a CSV file or a sheet, before its cells are matched to columns."""
+
     line: int
     cells: list[str]  # stripped, and without the empty last ones
     source: Any  # its text in a CSV file, or its cells in a sheet
 
 
 class Header(NamedTuple):
+    """A header is the row that names the columns, together with how the rest of the table is read."""
+
     within: str | Sheet  # the delimiter, or the sheet
     record: Record
     keys: list[str]
@@ -35,11 +39,15 @@ class Header(NamedTuple):
 
 
 def key_of(column: str) -> str:
+    """Return the form in which column names are compared, which ignores case and spacing."""
     return " ".join(normalised(column).split()).casefold()
 
 
 def find_header(file: TextFile, required: Sequence[str], likely: Sequence[str]) -> Header:
-    """The right delimiter or sheet, and header row, are those that yield the required columns."""
+    """Find the delimiter or sheet, and the header row, that yield the required columns.
+
+    If several do, take the one with the most `likely` columns.
+    """
     keys = {key_of(column) for column in required}
     candidates = []
     for within in file.sheets or DELIMITERS:
@@ -52,9 +60,9 @@ def find_header(file: TextFile, required: Sequence[str], likely: Sequence[str]) 
     known = keys | {key_of(column) for column in likely}
 
     def fit(header: Header) -> tuple[int, ...]:
-        """Of two rows that fit, the one with more columns is the header and the other a title."""
-        own = set(header.keys)
-        return len(keys & own), len(known & own), len(header.keys) * (keys <= own), -header.record.line
+        """Rank a candidate. Of two that fit, the one with more columns is the header, the other a title."""
+        found = set(header.keys)
+        return len(keys & found), len(known & found), len(header.keys) * (keys <= found), -header.record.line
 
     best = max(candidates, key=fit)
     if missing := [column for column in required if key_of(column) not in best.keys]:
@@ -70,6 +78,7 @@ def find_header(file: TextFile, required: Sequence[str], likely: Sequence[str]) 
 
 
 def records_in(file: TextFile, within: str | Sheet, *, as_typed: bool = False) -> Iterator[Record]:
+    """Yield the records of a sheet, or of a CSV file read with the delimiter `within`."""
     if isinstance(within, Sheet):
         yield from (Record(number, _trimmed(row), row) for number, row in enumerate(within.rows, 1))
         return

@@ -1,4 +1,4 @@
-"""The objects of a JSON table, which has one to a line or is one array of them."""
+"""This module reads the objects of a JSON table, which is either JSON Lines or one array."""
 
 import json
 import re
@@ -13,12 +13,12 @@ Objects = Iterator[tuple[int, dict[str, Any]]]
 GAP = re.compile(r"\s*,?\s*")
 
 
-def _constant(name: str) -> str | None:
-    """Python writes pandas' missing values as a bare NaN, which must not be shown as a text."""
+def _nan_as_missing(name: str) -> str | None:
+    """Read a bare NaN as missing. Python writes it for pandas' missing values, and it is no text."""
     return None if name == "NaN" else name
 
 
-DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=_constant)
+DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=_nan_as_missing)
 
 
 def objects_in(name: str, lines: Iterable[str]) -> Objects:
@@ -26,7 +26,7 @@ def objects_in(name: str, lines: Iterable[str]) -> Objects:
     rest = iter(lines)
     for number, source in enumerate(rest, 1):
         if source.lstrip().startswith("["):
-            yield from _in_array(name, "\n" * (number - 1) + _whole(name, chain([source], rest)))
+            yield from _in_array(name, "\n" * (number - 1) + _array_text(name, chain([source], rest)))
         elif source.strip():
             try:
                 record = DECODER.decode(source)
@@ -40,17 +40,21 @@ def objects_in(name: str, lines: Iterable[str]) -> Objects:
             yield number, record
 
 
-def _whole(name: str, lines: Iterable[str]) -> str:
-    taken, size = [], 0
+def _array_text(name: str, lines: Iterable[str]) -> str:
+    """Join the lines of an array, and refuse one that is too large to read whole."""
+    kept, size = [], 0
     for line in lines:
-        taken.append(line.removesuffix("\n"))
+        kept.append(line.removesuffix("\n"))
         if (size := size + len(line)) > MAX_BYTES:
             raise InputError(f"{name} is an array of more than {MAX_BYTES // 1024**2} MB. Write JSON Lines.")
-    return "\n".join(taken)
+    return "\n".join(kept)
 
 
 def _in_array(name: str, text: str) -> Objects:
-    """Objects that share a line are numbered on from it, since a row's number must be its own."""
+    """Yield the objects of an array with their line numbers.
+
+    Objects that share a line get the numbers that follow it, since no two rows may have the same number.
+    """
     end, line, start, number = text.index("[") + 1, 1, 0, 0
     while True:
         place = gap.end() if (gap := GAP.match(text, end)) else end

@@ -1,4 +1,4 @@
-"""Writing a user's output: whole or not at all, and never over a file that must stay.
+"""This module writes a user's output whole or not at all, and never over a file that must stay.
 
 Write a file with `writing`, and a folder with `writing_folder`. Every command runs inside `protecting`.
 """
@@ -26,14 +26,14 @@ SQLITE_HEADER = b"SQLite format 3\0"
 
 @dataclass(frozen=True)
 class Protection:
-    """The files and folders that a command must leave alone, and whether its output is secret."""
+    """This lists what a command's output must not replace, and says whether the output is secret."""
 
     inputs: Sequence[Path] = ()
     installation: Sequence[Path] = ()
     private: bool = False
 
 
-_protection: ContextVar[Protection | None] = ContextVar("protection", default=None)
+_protection = ContextVar("protection", default=Protection())  # noqa: B039  (it is frozen)
 
 
 @contextmanager
@@ -48,15 +48,14 @@ def protecting(protection: Protection) -> Iterator[None]:
 
 def check_output(path: Path) -> None:
     """Refuse a path that leads to an input, a backup, a database or one of the installation's files."""
-    protection = _protection.get() or Protection()
-    with _reporting(path):
+    protection = _protection.get()
+    with explaining_errors(path):
         if path.exists() and not (path.is_file() or path.is_dir()):  # a pipe or a device holds nothing
             return
         target = _real(path)
         # Before the file is opened: closing the database's file would drop this process's locks on it.
-        if any(target.is_relative_to(_real(own)) for own in protection.installation) or _holder(
-            path, protection.installation
-        ):
+        is_inside = any(target.is_relative_to(_real(place)) for place in protection.installation)
+        if is_inside or _holder(path, protection.installation):
             raise _refusal(path, "it is among the installation's own files")
         if source := _holder(path, protection.inputs):
             where = "in the input folder" if source.is_dir() else "the input"
@@ -72,8 +71,8 @@ def writing(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
     It is no more readable than the file that it replaces. A private one is readable by its owner alone.
     """
     check_output(path)
-    private = private or (_protection.get() or Protection()).private
-    with _reporting(path):
+    private = private or _protection.get().private
+    with explaining_errors(path):
         if is_stream(path):
             with path.open("ab") as stream:
                 if private:
@@ -99,9 +98,9 @@ def writing(path: Path, *, private: bool = False) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def writing_folder(folder: Path) -> Iterator[Path]:
-    """Give a folder to fill, whose files appear in a new or empty `folder` once the block has ended well."""
+    """Yield a folder to fill, whose files appear in a new or empty `folder` if the block succeeds."""
     check_vacant(folder)
-    with _reporting(folder):
+    with explaining_errors(folder):
         target = _real(folder)
         # An empty folder is filled and not replaced, as it may be a mount point or a shell's current folder.
         draft = _draft_in(target if (fills := target.exists()) else target.parent)
@@ -117,30 +116,31 @@ def writing_folder(folder: Path) -> Iterator[Path]:
 def check_vacant(folder: Path) -> None:
     """Refuse a path that is neither new nor an empty folder."""
     check_output(folder)
-    with _reporting(folder):
+    with explaining_errors(folder):
         if folder.exists() and not (folder.is_dir() and not any(folder.iterdir())):
             raise InputError(f"{folder} is there already. Name a new or empty folder.")
 
 
 def is_backup(path: Path) -> bool:
-    """Tell a backup by its content, as it may have any name."""
+    """Return whether the file is a backup. It goes by the content, as a backup may have any name."""
     with suppress(OSError, BadZipFile, ValueError, NotImplementedError), ZipFile(path) as archive:
         return "tables/auth_user.jsonl" in archive.namelist()
     return False
 
 
 def make_private(descriptor: int) -> None:
-    """Close an open file to other accounts. A pipe or a terminal is left as it is."""
+    """Make an open file readable by its owner alone. A pipe or a terminal is left as it is."""
     status = os.fstat(descriptor)
     if stat.S_ISREG(status.st_mode) and status.st_uid == os.geteuid() and status.st_mode & 0o077:
         try:
             os.fchmod(descriptor, status.st_mode & OWNER_ONLY)
         except OSError as error:
-            raise InputError(f"Can't close the output file to other accounts: {error.strerror}.") from error
+            raise InputError(f"Can't make the output file private: {error.strerror}.") from error
 
 
 @contextmanager
-def _reporting(path: Path) -> Iterator[None]:
+def explaining_errors(path: Path) -> Iterator[None]:
+    """Turn an OSError in the block into an InputError which says that the path can't be written."""
     try:
         yield
     except BrokenPipeError:  # the reader has seen enough, which is no mistake
@@ -162,7 +162,7 @@ def _draft_in(folder: Path) -> Path:
 
 
 def _holder(path: Path, places: Iterable[Path]) -> Path | None:
-    """Return the place that is the file, or that has it inside, under whatever name."""
+    """Return the place that is this file, or that contains it, under whatever name."""
     if not path.is_file():
         return None
     status = path.stat()

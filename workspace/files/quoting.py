@@ -1,4 +1,4 @@
-"""Whether the double quotes in a tab-separated file wrap its cells, or belong to its texts.
+"""This module decides whether double quotes in a tab-separated file wrap its cells or belong to its texts.
 
 Excel, pandas and R quote cells as in CSV. People and most scripts only put tabs between the texts.
 """
@@ -15,7 +15,7 @@ EXCEL_QUOTES = ",;"  # it quotes each cell that holds its locale's list separato
 
 
 def quotes_are_text(text: str, name: str, header_line: int) -> bool:
-    """Return whether each line is a row as it was typed. Where both readings fit, ask for a plainer file."""
+    """Return whether the quotes belong to the texts. If both readings fit, ask for another format."""
     if not OPENING_QUOTE.search(text):
         return False
     lines = text.split("\n")[header_line - 1 :]
@@ -26,10 +26,10 @@ def quotes_are_text(text: str, name: str, header_line: int) -> bool:
     except csv.Error:
         # Unless a line is the loose end of a text, which shows a quoted file that is broken.
         return "\t" not in lines[0] or all("\t" in line for line in lines if '"' in line)
-    spanning = {number: own for number, own in records.items() if _spans(own)}
-    rows = {number: own[0].split("\t") for number, own in records.items() if number not in spanning}
+    spanning = {number: record for number, record in records.items() if _spans(record)}
+    rows = {number: record[0].split("\t") for number, record in records.items() if number not in spanning}
     widths = {len(cells) for cells in rows.values() if len(cells) > 1 or "\t" not in lines[0]}
-    if not all(_could_be_rows(own, widths) for own in spanning.values()):
+    if not all(_could_be_rows(record, widths) for record in spanning.values()):
         return False
     del rows[header_line]
     quoted = {
@@ -80,5 +80,5 @@ def _spans(lines: list[str]) -> bool:
 
 def _could_be_rows(lines: list[str], widths: set[int]) -> bool:
     """Return whether a record's lines are as wide as other rows, or at least as each other."""
-    own = {line.count("\t") + 1 for line in lines if line.strip()}
-    return own <= widths or (len(own) == 1 and 1 < min(own) < max(widths))
+    counts = {line.count("\t") + 1 for line in lines if line.strip()}
+    return counts <= widths or (len(counts) == 1 and 1 < min(counts) < max(widths))

@@ -1,10 +1,11 @@
-"""The one reader of tables: CSV with any usual delimiter, XLSX and JSON. Every cell stays text."""
+"""This is the one reader of tables: CSV with any usual delimiter, XLSX and JSON. Every cell stays text."""
 
 import csv
 import io
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from workspace.core.errors import InputError
@@ -22,6 +23,8 @@ FENCE = ["```"]  # the last line of a table that was copied from Markdown
 
 @dataclass(frozen=True)
 class Row:
+    """A row holds the cells of one line of a table, by the names of their columns."""
+
     line: int  # in a workbook, the row's number
     cells: dict[str, str]  # the columns asked for that the file has, stripped
 
@@ -34,9 +37,10 @@ def read_rows(
     unstripped: Collection[str] = (),
     nested: Collection[str] = (),
 ) -> Iterator[Row]:
-    """Columns are matched in any case and order. Empty rows, and rows above the header, are skipped.
+    """Yield a table's rows, with the required columns and those optional ones that it has.
 
-    `unstripped` columns keep the space around their texts. `nested` ones may hold a JSON object.
+    Columns are matched in any case and order. Empty rows, and rows above the header, are skipped.
+    `unstripped` columns keep the space around their texts, and `nested` ones may hold a JSON object.
     """
     _require_content(file)
     if file.suffix in JSONL_SUFFIXES:
@@ -46,7 +50,10 @@ def read_rows(
 
 
 def columns_of(file: TextFile, required: Sequence[str], likely: Sequence[str] = ()) -> list[str]:
-    """The header as it is spelt. Of several rows or sheets, the one with most `likely` columns is taken."""
+    """Return the names of a table's columns as they are spelt.
+
+    If several rows or sheets could be the header, take the one with the most `likely` columns.
+    """
     _require_content(file)
     if file.suffix not in JSONL_SUFFIXES:
         return [normalised(cell) for cell in find_header(file, required, likely).record.cells]
@@ -55,7 +62,7 @@ def columns_of(file: TextFile, required: Sequence[str], likely: Sequence[str] = 
 
 
 def opening(file: TextFile, likely: Sequence[str], rows: int) -> list[list[str]]:
-    """Return the header as it is spelt, and then so many rows, without reading the rest of the file."""
+    """Return the header as it is spelt and the first `rows` rows, without reading the rest of the file."""
     _require_content(file)
     if file.suffix in JSONL_SUFFIXES:
         objects = [record for _, record in islice(objects_in(file.name, io.StringIO(file.text)), rows)]
@@ -82,6 +89,7 @@ def jsonl_rows(
     unstripped: Collection[str] = (),
     nested: Collection[str] = (),
 ) -> Iterator[Row]:
+    """Yield the rows of a JSON table, as `read_rows` does, from lines that may be streamed."""
     wanted = {key_of(column): column for column in (*required, *optional)}
     for line, record in objects_in(name, lines):
         place, cells = f"{name}, line {line}", {}
@@ -117,23 +125,21 @@ def _rows(
     if twice := [column for key, column in wanted.items() if header.keys.count(key) > 1]:
         raise InputError(f'{file.name}, line {header.record.line}: the column "{twice[0]}" is there twice.')
     places = {column: header.keys.index(key) for key, column in wanted.items() if key in header.keys}
-    read = _sheet_cells if file.sheets else _csv_cells
+    read = _sheet_cells if file.sheets else partial(_csv_cells, header)
     for record in records_in(file, header.within, as_typed=header.as_typed):
         line, cells, _ = record
         if line <= header.record.line or cells in ([], FENCE):
             continue
         if key_of(cells[0]) == header.keys[0] and list(map(key_of, cells)) == header.keys:
-            continue  # as where files were joined
+            continue  # a repeated header, as where files were joined
         try:
-            row = Row(line, read(header, places, unstripped, record))
+            row = Row(line, read(places, unstripped, record))
         except InputError as error:
             raise InputError(f"{file.name}, line {line}: {error}") from error
         yield row
 
 
-def _sheet_cells(
-    header: Header, places: dict[str, int], unstripped: Collection[str], record: Record
-) -> dict[str, str]:
+def _sheet_cells(places: dict[str, int], unstripped: Collection[str], record: Record) -> dict[str, str]:
     cells = {}
     for column, place in places.items():
         text = record.source[place] if place < len(record.source) else ""
@@ -146,12 +152,13 @@ def _sheet_cells(
 def _csv_cells(
     header: Header, places: dict[str, int], unstripped: Collection[str], record: Record
 ) -> dict[str, str]:
+    """Return a CSV record's cells by column, and refuse one whose text was split at a delimiter."""
     delimiter, names, cells = str(header.within), header.keys, record.cells
-    mend = f"Put a text that holds {delimiter!r} in double quotes."
+    advice = f"Put a text that holds {delimiter!r} in double quotes."
     if header.as_typed:
-        mend = "Take the tab out of the text, or save the table as CSV, XLSX or JSONL."
+        advice = "Take the tab out of the text, or save the table as CSV, XLSX or JSONL."
     if len(cells) > len(names):
-        raise InputError(f"{len(cells)} cells under {len(names)} columns. {mend}")
+        raise InputError(f"{len(cells)} cells under {len(names)} columns. {advice}")
     spaced = f"{delimiter} " in header.record.source
     read = set(places.values())
     for place in () if spaced else places.values():
@@ -163,7 +170,9 @@ def _csv_cells(
             and f"{cells[place]}{delimiter} {cells[place + 1]}" in record.source
             and _unstripped(record, header)[place + 1].startswith(" ")  # and not within some quoted text
         ):
-            raise InputError(f'the column "{names[place]}" seems to run on into "{names[place + 1]}". {mend}')
+            raise InputError(
+                f'the column "{names[place]}" seems to run on into "{names[place + 1]}". {advice}'
+            )
     cells = cells + [""] * (len(names) - len(cells))
     found = {column: unguard(cells[place]) for column, place in places.items()}
     if unstripped and not spaced:

@@ -1,4 +1,4 @@
-"""A user's file, from bytes to validated text."""
+"""This module turns a user's file into validated text: it unpacks, decodes and checks the bytes."""
 
 import bz2
 import codecs
@@ -37,13 +37,16 @@ NOT_TEXT = {
 
 @dataclass(frozen=True)
 class TextFile:
+    """This is the whole text of a user's file, decoded and checked."""
+
     name: str
     text: str  # NFC, with \n for line ends
-    vouched_for: bool = False
-    sheets: tuple[Sheet, ...] = ()  # of a workbook, whose text is theirs in turn
+    is_encoding_named: bool = False  # by the user, who thereby accepts letters that look garbled
+    sheets: tuple[Sheet, ...] = ()  # only a workbook has them, and its text is theirs joined
 
     def refuse_garbled(self) -> None:
-        for text in [] if self.vouched_for else [sheet.text for sheet in self.sheets] or [self.text]:
+        """Raise InputError at the first garbled character. Reading alone lets a stray one pass."""
+        for text in [] if self.is_encoding_named else [sheet.text for sheet in self.sheets] or [self.text]:
             if found := GARBLED.search(JSON_LETTER.sub(lambda code: chr(int(code[1], 16)), text)):
                 raise _garbled(self.name, found)
 
@@ -53,13 +56,14 @@ class TextFile:
 
 
 def suffix_of(name: str) -> str:
-    """The suffix that says what a file holds: `.csv` for `Outputs.CSV.gz`."""
+    """Return the suffix that says what a file holds, such as `.csv` for `Outputs.CSV.gz`."""
     path = PurePath(name.lower())
     return PurePath(path.stem).suffix if path.suffix in PACKED else path.suffix
 
 
 @contextmanager
 def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """Open a user's file for reading, or raise an InputError that says why it can't be read."""
     try:
         stream = path.open("rb")
     except OSError as error:
@@ -69,6 +73,7 @@ def open_bytes(path: Path) -> Iterator[IO[bytes]]:
 
 
 def open_text(path: Path, encoding: str | None = None, *, language: str | None = None) -> TextFile:
+    """Read the file at a path, as `read_text` does."""
     with open_bytes(path) as stream:
         return read_text(stream, str(path), encoding, language=language)
 
@@ -92,13 +97,13 @@ def read_text(
         pieces = (_checked([s.text], f'{name}, sheet "{s.title}"', encoding) for s in sheets)
         return TextFile(name, "".join(chain.from_iterable(pieces)), bool(encoding), sheets)
     text = "".join(_checked(_decoded(iter(blocks), name, encoding, language), name, encoding))
-    return TextFile(name, text, vouched_for=bool(encoding))
+    return TextFile(name, text, bool(encoding))
 
 
 def read_lines(
     stream: IO[bytes], name: str, encoding: str | None = None, *, language: str | None = None
 ) -> Iterator[str]:
-    """The same text as `read_text`, from a file of any size, without the lines' ends."""
+    """Yield the lines of `read_text`'s text without their ends, from a file of any size."""
     pieces: Iterable[str] = (
         [read_text(stream, name, encoding).text]
         if suffix_of(name) in WORKBOOK_SUFFIXES
@@ -109,10 +114,12 @@ def read_lines(
 
 
 def normalised(text: str) -> str:
+    """Return the text in Unicode's NFC form, with a line feed for each line end."""
     return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
 def check_storable(text: str, place: str) -> str:
+    """Return the text, or raise an InputError that names `place` if it has an unstorable character."""
     if found := UNSTORABLE.search(text):
         raise InputError(f"{place}: the text holds a broken or control character (U+{ord(found[0]):04X}).")
     return text
@@ -130,13 +137,14 @@ def _garbled(name: str, found: re.Match[str], lines_before: int = 0) -> InputErr
 
 
 def _blocks(stream: IO[bytes], name: str) -> Iterator[bytes]:
+    """Yield the file's bytes in blocks, unpacked if it is compressed. Refuse a file that is no text."""
     packing, unpack = PACKED.get(PurePath(name.lower()).suffix, ("", None))
     try:
         source = unpack(stream) if unpack else stream
         block = source.read(BLOCK)
         for start, kind in NOT_TEXT.items():
             if block.startswith(start) and suffix_of(name) not in WORKBOOK_SUFFIXES:
-                raise InputError(f"{name} is {kind}. Save it as plain text, CSV or XLSX, and name it so.")
+                raise InputError(f"{name} is {kind}. Save it as plain text, CSV or XLSX, with that suffix.")
         while block:
             yield block
             block = source.read(BLOCK)
@@ -147,6 +155,7 @@ def _blocks(stream: IO[bytes], name: str) -> Iterator[bytes]:
 
 
 def _checked(texts: Iterable[str], name: str, encoding: str | None) -> Iterator[str]:
+    """Yield the text in pieces of whole lines, and refuse control characters and garbled text."""
     lines = garbled = beyond_ascii = 0
     refusal = None
     for piece in _whole_lines(texts, name):
@@ -166,20 +175,22 @@ def _checked(texts: Iterable[str], name: str, encoding: str | None) -> Iterator[
 
 
 def _whole_lines(texts: Iterable[str], name: str) -> Iterator[str]:
-    begun: list[str] = []
+    """Cut the texts again, so that each piece but the last ends with a line."""
+    pending: list[str] = []
     for text in texts:
         lines, end, rest = text.rpartition("\n")
         if end:
-            yield "".join([*begun, lines, end])
-            begun.clear()
-        begun.append(rest)
-        if sum(map(len, begun)) > MAX_BYTES:
+            yield "".join([*pending, lines, end])
+            pending.clear()
+        pending.append(rest)
+        if sum(map(len, pending)) > MAX_BYTES:
             raise InputError(f"{name} has a line of more than {MAX_BYTES // 1024**2} MB.")
-    if last := "".join(begun):
+    if last := "".join(pending):
         yield last
 
 
 def _decoded(blocks: Iterator[bytes], name: str, encoding: str | None, language: str | None) -> Iterator[str]:
+    """Yield the text of each block, in the named encoding or in the one that the first block suggests."""
     first, line = next(blocks, b""), 1
     encoding = encoding or encoding_of(first, name, language)
     try:

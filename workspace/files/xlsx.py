@@ -1,4 +1,4 @@
-"""An XLSX workbook's visible sheets, with each cell as the text that it shows."""
+"""This module reads an XLSX workbook's visible sheets, with each cell as the text that it shows."""
 
 import re
 import warnings
@@ -22,7 +22,7 @@ DIGITS = re.compile(r"[#,]*(0+)(?:\.(0+))?(%?)")  # the number formats 000, 0.00
 
 
 class Unreadable(str):
-    """A cell that shows no text of the user's. That is a mistake only in a column that is read."""
+    """This marks a cell that holds an error or an uncalculated formula. Only reading it is a mistake."""
 
     why: str
 
@@ -35,16 +35,19 @@ class Unreadable(str):
 
 @dataclass(frozen=True)
 class Sheet:
+    """A sheet holds the texts of a worksheet's cells."""
+
     title: str
     rows: list[list[str]]  # from row 1 and column A
 
     @property
     def text(self) -> str:
-        """A line to a row."""
+        """Return the sheet as tab-separated text, with one line for each row."""
         return "".join(re.sub("[\r\n]", " ", "\t".join(row)) + "\n" for row in self.rows)
 
 
 def sheets_in(data: bytes, name: str) -> list[Sheet]:
+    """Return the visible sheets of a workbook, or raise InputError if it is unreadable or too large."""
     if not data:
         return []
     if not data.startswith(b"PK"):
@@ -90,7 +93,10 @@ def _sheets(data: bytes, name: str) -> Iterator[Sheet]:
 
 
 def _mark_uncalculated(rows: list[list[str]], data: bytes, title: str) -> None:
-    """Libraries store nothing, or 0, as a formula's value, and ask Excel to calculate it on opening."""
+    """Mark the cells whose formula was never calculated as Unreadable.
+
+    Libraries store nothing, or 0, as a formula's value, and ask Excel to calculate it on opening.
+    """
     from openpyxl import load_workbook
 
     if not re.search(rb'fullCalcOnLoad="(1|true)"', ZipFile(BytesIO(data)).read("xl/workbook.xml")):
@@ -105,7 +111,7 @@ def _mark_uncalculated(rows: list[list[str]], data: bytes, title: str) -> None:
 
 
 def _fill_down(rows: list[list[str]], merged: str) -> int:
-    """A cell that is merged over several rows belongs to each of them. Returns the letters added."""
+    """Copy a merged cell into each row that it spans, and return the number of characters added."""
     from openpyxl.utils import range_boundaries
 
     left, top, _, bottom = range_boundaries(merged)
@@ -119,11 +125,12 @@ def _fill_down(rows: list[list[str]], merged: str) -> int:
 
 
 def _shown(cell: Any) -> str:
+    """Return the text that a spreadsheet shows for the cell."""
     match cell.value:
         case None:
             return ""
         case error if cell.data_type == "e":
-            return Unreadable.showing(error, f"the error {error}. Mend the cell")
+            return Unreadable.showing(error, f"the error {error}. Correct the cell")
         case str(text):
             return CONTROL.sub(lambda code: chr(int(code[1], 16)), text)
         case bool(truth):
@@ -137,7 +144,10 @@ def _shown(cell: Any) -> str:
 
 
 def _number(value: float, style: str) -> str:
-    """A format may add zeros, as in 007 and 1.10, but never rounds: that would change a judgement."""
+    """Return a number as its format shows it.
+
+    A format may add zeros, as in 007 and 1.10, but never rounds, since that would change a judgement.
+    """
     found = DIGITS.fullmatch(style or "")
     zeros, decimals, percent = found.groups("") if found else ("", "", "")
     number = Decimal(f"{value:.15g}" if isinstance(value, float) else value)  # a spreadsheet's precision

@@ -1,1 +1,4 @@
-"""The two kinds of storage. What is saved is durable, and a failure is one clear message."""
+"""This package stores files on a disk or in a bucket, and removes all traces of deleted data.
+
+What is saved is durable, and a failure gives one clear message.
+"""

@@ -1,5 +1,6 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
+"""This module holds the storage that keeps files in an S3 bucket."""
+
+from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,12 +12,28 @@ from storages.backends.s3 import S3Storage
 
 from workspace.core.errors import InputError, gist
 
-IN_MEMORY = 8 * 1024**2  # bytes of an open file. By default, all of a model would be
+IN_MEMORY = 8 * 1024**2  # bytes of an open file; by default a whole model would be held in memory
 KEYS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
 
 
+def _explaining(method: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap a storage method so that boto's errors become an InputError that says what to do."""
+
+    def explained(storage: "BucketStorage", *args: object, **kwargs: object) -> Any:
+        try:
+            storage._connect()
+            return method(storage, *args, **kwargs)
+        except (exceptions.BotoCoreError, exceptions.ClientError, Boto3Error) as error:
+            raise InputError(f"The storage {storage} {storage._fault(error)}") from error
+
+    return explained
+
+
 class BucketStorage(S3Storage):
-    """The server, region and credentials are boto's own settings, such as AWS_ENDPOINT_URL."""
+    """This storage uses an S3 bucket, and explains its failures.
+
+    The server, region and credentials are boto's own settings, such as AWS_ENDPOINT_URL.
+    """
 
     def get_default_settings(self) -> dict[str, Any]:
         return super().get_default_settings() | {
@@ -29,37 +46,15 @@ class BucketStorage(S3Storage):
     def __str__(self) -> str:
         return f"s3://{self.bucket_name}/{self.location}".rstrip("/")
 
+    @_explaining
     def _open(self, name: str, mode: str = "rb") -> File:
-        with self._explaining():
-            return super()._open(name, mode).open()  # downloads now, and not at some later read
+        return super()._open(name, mode).open()  # downloads now, and not at some later read
 
-    def _save(self, name: str, content: File) -> str:
-        with self._explaining():
-            return super()._save(name, content)
-
-    def delete(self, name: str) -> None:
-        with self._explaining():
-            super().delete(name)
-
-    def exists(self, name: str) -> bool:
-        with self._explaining():
-            return super().exists(name)
-
-    def listdir(self, name: str) -> tuple[list[str], list[str]]:
-        with self._explaining():
-            return super().listdir(name)
-
-    def size(self, name: str) -> int:
-        with self._explaining():
-            return super().size(name)
-
-    @contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            self._connect()
-            yield
-        except (exceptions.BotoCoreError, exceptions.ClientError, Boto3Error) as error:
-            raise InputError(f"The storage {self} {self._fault(error)}") from error
+    _save = _explaining(S3Storage._save)
+    delete = _explaining(S3Storage.delete)
+    exists = _explaining(S3Storage.exists)
+    listdir = _explaining(S3Storage.listdir)
+    size = _explaining(S3Storage.size)
 
     def _connect(self) -> None:
         try:
@@ -68,6 +63,7 @@ class BucketStorage(S3Storage):
             raise InputError("AWS_ENDPOINT_URL must look like https://s3.example.org.") from error
 
     def _fault(self, error: Exception) -> str:
+        """Return the end of a sentence that says what is wrong with the storage, and what to do."""
         if isinstance(error, exceptions.NoCredentialsError | exceptions.PartialCredentialsError):
             return f"needs credentials. Set {KEYS}."
         if isinstance(error, exceptions.ConnectionError | exceptions.HTTPClientError):
@@ -75,7 +71,7 @@ class BucketStorage(S3Storage):
             return f"can't be reached at {server}. Is the server up, and is AWS_ENDPOINT_URL right?"
         if isinstance(error, exceptions.ClientError):
             if error.response.get("Error", {}).get("Code") == "NoSuchBucket":
-                return "has no such bucket. Create it, or mend EVALPLATFORM_STORAGE."
+                return "has no such bucket. Create it, or correct EVALPLATFORM_STORAGE."
             if error.response.get("ResponseMetadata", {}).get("HTTPStatusCode") in (401, 403):
                 return f"refuses the credentials. Check {KEYS}, and what they may do."
         return f"can't be used: {gist(error)}"

@@ -1,3 +1,5 @@
+"""This module holds the storage that keeps files in a folder on disk."""
+
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +11,8 @@ from workspace.core.errors import InputError
 
 
 class FolderStorage(FileSystemStorage):
+    """This storage flushes each saved file to the disk, and explains its failures."""
+
     def __str__(self) -> str:
         return str(self.location)
 
@@ -23,7 +27,7 @@ class FolderStorage(FileSystemStorage):
         return name
 
     def _sync(self, name: str) -> None:
-        """A row must not name what a power cut can still take: the file, or a new folder above it."""
+        """Flush the file and the folders above it, so that no row names a file that a power cut loses."""
         for inside in (Path(name), *Path(name).parents):
             descriptor = os.open(Path(self.location) / inside, os.O_RDONLY)
             try:

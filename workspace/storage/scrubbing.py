@@ -1,4 +1,4 @@
-"""Removing deleted rows from the files that still hold them."""
+"""This module removes deleted rows from the database files that still hold them."""
 
 import logging
 import time
@@ -14,7 +14,7 @@ from workspace.core.phrasing import listed
 from workspace.files.outputs import is_backup
 
 PATIENCE_SECONDS = 30
-POSTGRESQL = (
+POSTGRESQL_WARNING = (
     "The rows are deleted, but PostgreSQL's files hold them until you clear those: "
     'see "Erasing" in docs/deployment.md.'
 )
@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 
 def scrub(retry: str) -> None:
-    """Leave no deleted row in the home folder, or raise an error that says where some remain.
+    """Remove all traces of deleted rows from the home folder, or raise an error that says where they remain.
 
     Call it after the commit. `retry` tells the user how to try again.
     """
@@ -35,7 +35,7 @@ def scrub(retry: str) -> None:
     if cause:
         raise InputError(f"The data are deleted, but the database's files still hold them: {cause}. {retry}")
     if connection.vendor != "sqlite":
-        logger.warning(POSTGRESQL)
+        logger.warning(POSTGRESQL_WARNING)
     if copies := _copies_in_home():
         raise InputError(
             "The data are deleted, but older copies in the home folder may hold them. "
@@ -45,7 +45,7 @@ def scrub(retry: str) -> None:
 
 def _rewrite_sqlite() -> str:
     """Rebuild the file from its live rows, and empty the write-ahead log. Return what prevented that."""
-    with closing(connections.create_connection(DEFAULT_DB_ALIAS)) as own, own.cursor() as cursor:
+    with closing(connections.create_connection(DEFAULT_DB_ALIAS)) as database, database.cursor() as cursor:
         # Zeroing rows as they go (secure_delete) would miss the copies that earlier writes left behind.
         cursor.execute("VACUUM")
         # Subjects can't write while a checkpoint waits for a reader, so it waits briefly and often.

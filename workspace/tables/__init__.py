@@ -1,1 +1,1 @@
-"""Reading users' files and writing tables. Pure: no Django."""
+"""This package holds the table of results and the formats that it is exported in. It needs no Django."""

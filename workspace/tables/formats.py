@@ -1,4 +1,4 @@
-"""Every export format. A new one is a function and a line in FORMATS."""
+"""These are the formats in which a table is exported. A new one is a function and a line in FORMATS."""
 
 import codecs
 import csv
@@ -10,10 +10,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain, islice
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import TypeVar
-
-import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
+from typing import Any, TypeVar
 
 from workspace.core.errors import InputError
 from workspace.tables.formulas import guard
@@ -41,27 +38,16 @@ def stream_csv(table: Table, delimiter: str = ",") -> Iterator[bytes]:
         yield text.getvalue().encode()
 
 
-def write_csv(table: Table) -> bytes:
-    return b"".join(stream_csv(table))
-
-
-def stream_tsv(table: Table) -> Iterator[bytes]:
-    return stream_csv(table, "\t")
-
-
-def write_tsv(table: Table) -> bytes:
-    return b"".join(stream_tsv(table))
-
-
 def stream_xlsx(table: Table) -> Iterator[bytes]:
-    """A workbook is a zip file, so it is written to disk whole before its first byte is sent."""
+    """Yield a workbook. It is a zip file, so it is written to disk whole before its first byte is sent."""
+    from xlsxwriter import Workbook  # slow to import, and few commands write a workbook
+    from xlsxwriter.exceptions import FileCreateError
+
     if len(table.rows) >= XLSX_ROWS:
         raise InputError(f"The table's {len(table.rows):,} rows don't fit a worksheet. Export it as CSV.")
     fitted = len(table.rows) <= FITTED_ROWS
     with TemporaryDirectory() as scratch, TemporaryFile() as file:
-        book = xlsxwriter.Workbook(
-            file, {"in_memory": fitted, "constant_memory": not fitted, "tmpdir": scratch}
-        )
+        book = Workbook(file, {"in_memory": fitted, "constant_memory": not fitted, "tmpdir": scratch})
         try:
             _fill(book, table, fitted)
             book.close()
@@ -71,7 +57,8 @@ def stream_xlsx(table: Table) -> Iterator[bytes]:
         yield from iter(partial(file.read, 2**16), b"")
 
 
-def _fill(book: xlsxwriter.Workbook, table: Table, fitted: bool) -> None:
+def _fill(book: Any, table: Table, fitted: bool) -> None:
+    """Write the table and its notes on two worksheets. If `fitted`, fit the columns to their cells."""
     bold = book.add_format({"bold": True})
     sheets: dict[str, Iterable[list[Value]]] = {
         "Table": table.flat(),
@@ -89,10 +76,6 @@ def _fill(book: xlsxwriter.Workbook, table: Table, fitted: bool) -> None:
             sheet.autofit(600)
 
 
-def write_xlsx(table: Table) -> bytes:
-    return b"".join(stream_xlsx(table))
-
-
 def write_markdown(table: Table) -> bytes:
     def line(values: Iterable[Value]) -> str:
         return "| " + " | ".join(map(as_markdown, values)) + " |"
@@ -100,12 +83,12 @@ def write_markdown(table: Table) -> bytes:
     table = table.for_print()
     rule = "|" + "|".join(" ---: " if numeric else " --- " for numeric in table.numeric) + "|"
     grid = "\n".join([line(table.names), rule, *map(line, table.rows)])
-    return (
-        "\n\n".join([f"**{as_markdown(table.title)}**", grid, *map(as_markdown, table.notes)]) + "\n"
-    ).encode()
+    paragraphs = [f"**{as_markdown(table.title)}**", grid, *map(as_markdown, table.notes)]
+    return ("\n\n".join(paragraphs) + "\n").encode()
 
 
 def as_markdown(value: Value) -> str:
+    """Return a value as Markdown that shows it literally."""
     return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", shown(value)).replace("\n", "<br>")
 
 
@@ -115,12 +98,8 @@ def stream_jsonl(table: Table) -> Iterator[bytes]:
         yield "".join(f"{encode(record)}\n" for record in records).encode()
 
 
-def write_jsonl(table: Table) -> bytes:
-    return b"".join(stream_jsonl(table))
-
-
 def stream_json(table: Table) -> Iterator[bytes]:
-    """The table's document, with a row to a line."""
+    """Yield the table's JSON document, with one row on each line."""
     opening, _, closing = json_bytes(as_document(replace(table, rows=[]))).rpartition(b"[]")
     encode, comma = json.JSONEncoder(ensure_ascii=False).encode, ""
     yield opening + b"["
@@ -130,19 +109,10 @@ def stream_json(table: Table) -> Iterator[bytes]:
     yield b"\n ]" + closing
 
 
-def write_json(table: Table) -> bytes:
-    return b"".join(stream_json(table))
-
-
 def as_document(table: Table) -> dict[str, object]:
-    names = next(table.flat(with_facts=False))
-    return {
-        "title": table.title,
-        "notes": table.notes,
-        **table.facts,
-        "columns": names,
-        "rows": table.records(),
-    }
+    """Return the table as the object that its JSON file holds."""
+    heading = {"title": table.title, "notes": table.notes, **table.facts}
+    return {**heading, "columns": next(table.flat(with_facts=False)), "rows": table.records()}
 
 
 def json_bytes(document: object) -> bytes:
@@ -151,30 +121,36 @@ def json_bytes(document: object) -> bytes:
 
 @dataclass(frozen=True)
 class Format:
+    """A format says how a table is written, and how its file is named and sent."""
+
     label: str
     suffix: str
     content_type: str
-    write: Callable[[Table], bytes]
+    stream: Callable[[Table], Iterable[bytes]]
     binary: bool = False
     has_notes: bool = True
-    stream: Callable[[Table], Iterator[bytes]] | None = None  # the same bytes, with few rows in memory
+
+    def write(self, table: Table) -> bytes:
+        """Return the whole file."""
+        return b"".join(self.stream(table))
 
     def pieces(self, table: Table) -> Iterator[bytes]:
-        """A table that the format refuses is refused here, before anything has been sent."""
-        rest = self.stream(table) if self.stream else iter([self.write(table)])
+        """Return the file in pieces. If the format refuses the table, raise before any has been sent."""
+        rest = iter(self.stream(table))
         return chain([next(rest, b"")], rest)
 
 
 XLSX_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+MARKDOWN_TYPE = "text/markdown; charset=utf-8"
 TSV_TYPE = "text/tab-separated-values; charset=utf-8"
 FORMATS = {
-    "csv": Format("CSV", ".csv", "text/csv; charset=utf-8", write_csv, has_notes=False, stream=stream_csv),
-    "xlsx": Format("XLSX", ".xlsx", XLSX_TYPE, write_xlsx, binary=True, stream=stream_xlsx),
-    "latex": Format("LaTeX", ".tex", "application/x-tex", write_latex),
-    "markdown": Format("Markdown", ".md", "text/markdown; charset=utf-8", write_markdown),
-    "json": Format("JSON", ".json", "application/json", write_json, stream=stream_json),
-    "jsonl": Format(
-        "JSONL", ".jsonl", "application/jsonl", write_jsonl, has_notes=False, stream=stream_jsonl
-    ),
-    "tsv": Format("TSV", ".tsv", TSV_TYPE, write_tsv, has_notes=False, stream=stream_tsv),
+    "csv": Format("CSV", ".csv", "text/csv; charset=utf-8", stream_csv, has_notes=False),
+    "xlsx": Format("XLSX", ".xlsx", XLSX_TYPE, stream_xlsx, binary=True),
+    "latex": Format("LaTeX", ".tex", "application/x-tex", lambda table: [write_latex(table)]),
+    "markdown": Format("Markdown", ".md", MARKDOWN_TYPE, lambda table: [write_markdown(table)]),
+    "json": Format("JSON", ".json", "application/json", stream_json),
+    "jsonl": Format("JSONL", ".jsonl", "application/jsonl", stream_jsonl, has_notes=False),
+    "tsv": Format("TSV", ".tsv", TSV_TYPE, partial(stream_csv, delimiter="\t"), has_notes=False),
 }
+write_csv = FORMATS["csv"].write
+write_jsonl = FORMATS["jsonl"].write

@@ -1,4 +1,4 @@
-"""A table as LaTeX that needs booktabs and no other package."""
+"""This module writes a table as LaTeX that needs booktabs and no other package."""
 
 import re
 from collections.abc import Iterable
@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from workspace.tables.table import Table, Value, shown
 
 ROWS_PER_PAGE = 45
+REQUIREMENTS = r"% Needs \usepackage{booktabs}. Emoji and non-Latin scripts need LuaLaTeX."
+SMALL = r"\footnotesize\setlength{\tabcolsep}{2.5pt}"
 NOT_IN_DEFAULT_FONT = '"«»‹›„‚ðÐþÞđĐŋŊąĄęĘįĮųŲ'
 GREEK = (  # as in "τ = 0.7"
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi - pi rho varsigma sigma tau "
@@ -29,32 +31,24 @@ ESCAPES = str.maketrans(
 
 
 def escape(value: Value) -> str:
+    """Return a value as LaTeX that prints it literally."""
     return re.sub("-(?=-)", "-{}", " ".join(shown(value).split()).translate(ESCAPES))
 
 
 def write_latex(table: Table) -> bytes:
-    """A table that fits a page floats. A longer one is a run of tabulars, since a float can't break."""
+    """Return the table as a float or, since a float can't break across pages, as a run of tabulars."""
     table = table.for_print()
     caption = escape(" ".join([f"{table.title}.", *table.notes]))
-    small = r"\footnotesize\setlength{\tabcolsep}{2.5pt}"
-    pages = [table.rows[start : start + ROWS_PER_PAGE] for start in range(0, len(table.rows), ROWS_PER_PAGE)]
     head = _head(table)
-    tabulars = [
+    pages = [table.rows[start : start + ROWS_PER_PAGE] for start in range(0, len(table.rows), ROWS_PER_PAGE)]
+    tabulars = "\n\n".join(
         "\n".join([*head, *map(_row, rows), r"\bottomrule", r"\end{tabular}"]) for rows in pages or [[]]
-    ]
-    if len(tabulars) == 1:
-        lines = [
-            r"\begin{table}",
-            r"\centering" + small,
-            *tabulars,
-            rf"\caption{{{caption}}}",
-            r"\end{table}",
-        ]
+    )
+    if len(pages) <= 1:
+        lines = [r"\begin{table}", r"\centering" + SMALL, tabulars, rf"\caption{{{caption}}}", r"\end{table}"]
     else:
-        lines = [r"\begin{center}" + small, caption, "", "\n\n".join(tabulars), r"\end{center}"]
-    return "\n".join(
-        [r"% Needs \usepackage{booktabs}. Emoji and non-Latin scripts need LuaLaTeX.", *lines, ""]
-    ).encode()
+        lines = [r"\begin{center}" + SMALL, caption, "", tabulars, r"\end{center}"]
+    return "\n".join([REQUIREMENTS, *lines, ""]).encode()
 
 
 def _head(table: Table) -> list[str]:

@@ -1,3 +1,5 @@
+"""A table holds results with their title, columns and notes, apart from any file format."""
+
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import compress, groupby
@@ -7,7 +9,10 @@ Value = str | int | float | None
 
 
 class Rounded(float):
-    """A number as files hold it. Print starts from the exact one, as rounding twice can be off by a digit."""
+    """This is a rounded number, as files hold it, that remembers its exact value.
+
+    Printing starts from the exact value, since rounding twice can be off by a digit.
+    """
 
     exact: float
 
@@ -23,7 +28,7 @@ def _exact(number: float) -> float:
 
 
 class Estimated(Rounded):
-    """A number that has an interval."""
+    """This is an estimate that carries the ends of its confidence interval."""
 
     ends: tuple[float, float]
 
@@ -35,15 +40,18 @@ class Estimated(Rounded):
 
 
 class Printed(str):
-    """A number as it is set in print."""
+    """This is a number that has been formatted for print, and is still aligned as a number."""
 
 
 @dataclass(frozen=True)
 class Column:
+    """A column has a label, and may say how its numbers are printed."""
+
     label: str
     group: str = ""  # a heading shared with neighbouring columns
-    repeats_notes: bool = False
-    # For print, as files for programs keep the numbers. With `interval`, they get two more columns.
+    repeats_notes: bool = False  # the notes say the same, so print leaves it out
+    # These three shape the printed table. Files for programs keep the numbers, and add two columns for
+    # the ends of an `interval`.
     heading: str = ""
     prints: Callable[[float], str] | None = None
     interval: Callable[[float, float], str] | None = None
@@ -54,7 +62,7 @@ class Column:
 
 
 class StreamedRows(Sequence[list[Value]]):
-    """Too many to hold in memory. Each pass over them reads them anew."""
+    """These rows are too many to hold in memory, so each pass over them reads them again."""
 
     def __init__(self, read: Callable[[], Iterator[list[Value]]], count: int) -> None:
         self._read, self._count = read, count
@@ -74,6 +82,8 @@ class StreamedRows(Sequence[list[Value]]):
 
 @dataclass(frozen=True)
 class Table:
+    """A table is what every export, report and results page shows."""
+
     title: str
     columns: list[Column]
     rows: Sequence[list[Value]]
@@ -86,13 +96,17 @@ class Table:
         return [column.name for column in self.columns]
 
     def for_print(self) -> Self:
-        """Without the columns that the notes beside it make needless, and with intervals under their row."""
+        """Return the table as it is printed: with formatted numbers, and intervals under their rows.
+
+        Columns that only repeat the notes are left out.
+        """
         kept = [not column.repeats_notes for column in self.columns]
         rows = [list(compress(line, kept)) for row in self.rows for line in self._lines(row)]
         header = [replace(column, label=column.heading or column.label) for column in self.columns]
         return replace(self, columns=list(compress(header, kept)), rows=rows)
 
     def _lines(self, row: list[Value]) -> Iterator[list[Value]]:
+        """Yield a row's formatted cells, and then a line of its intervals if it has any."""
         cells = list(zip(self.columns, row, strict=True))
         yield [Printed(c.prints(_exact(v))) if c.prints and isinstance(v, float) else v for c, v in cells]
         under: list[Value] = [
@@ -103,36 +117,40 @@ class Table:
             yield under
 
     def flat(self, *, with_facts: bool = True) -> Iterator[list[Value]]:
-        """The header and the rows. Intervals come last, so that no other column moves."""
+        """Yield the header and then each row. Intervals' ends come last, so that no other column moves."""
         facts = self.facts if with_facts else {}
         places = [place for place, column in enumerate(self.columns) if column.interval]
         ends = [f"{self.columns[place].name} {end}" for place in places for end in ("ci_low", "ci_high")]
         yield [*self.names, *facts, *ends]
         for row in self.rows:
             line = [*row, *facts.values()]
-            for place in places:
-                line += getattr(row[place], "ends", [None] * 2)
+            for value in (row[place] for place in places):
+                line += value.ends if isinstance(value, Estimated) else (None, None)
             yield line
 
     def without_notes(self, known: Collection[str]) -> Self:
+        """Return the table without the notes that the reader has already seen."""
         return replace(self, notes=[note for note in self.notes if note not in known])
 
     def records(self) -> list[dict[str, Value]]:
+        """Return each row as a dictionary by column name."""
         return list(self.each_record())
 
     def each_record(self, *, with_facts: bool = False) -> Iterator[dict[str, Value]]:
+        """Yield each row as a dictionary by column name, without holding them all."""
         rows = self.flat(with_facts=with_facts)
         names = [*map(str, next(rows))]
         return (dict(zip(names, row, strict=True)) for row in rows)
 
     @property
     def groups(self) -> list[tuple[str, int]]:
-        """The upper header row as (heading, columns spanned); empty when there is none."""
+        """Return the upper header row as (heading, columns spanned), or nothing if there is none."""
         spans = [(group, len(list(run))) for group, run in groupby(c.group for c in self.columns)]
         return spans if any(group for group, _ in spans) else []
 
     @property
     def numeric(self) -> list[bool]:
+        """Return for each column whether it holds only numbers."""
         return [
             not any(isinstance(row[i], str) and not isinstance(row[i], Printed) for row in self.rows)
             for i in range(len(self.columns))
@@ -140,8 +158,10 @@ class Table:
 
 
 def columns(*labels: str) -> list[Column]:
+    """Return a plain column for each label."""
     return [Column(label) for label in labels]
 
 
 def shown(value: Value) -> str:
+    """Return a value as text, with an empty text for None."""
     return "" if value is None else str(value)

@@ -1,7 +1,6 @@
-"""Making teams, and giving accounts their roles."""
+"""These functions create teams, and add and remove their members."""
 
 from django.contrib.auth.models import User
-from django.db import IntegrityError, transaction
 
 from workspace.core.errors import InputError
 from workspace.core.slugs import check_name
@@ -14,11 +13,10 @@ def create_team(slug: str, name: str = "") -> Team:
     check_name(slug, "a team")
     if len(name) > MAX_NAME:
         raise InputError(f"A team's name has at most {MAX_NAME} characters.")
-    try:
-        with transaction.atomic():
-            return Team.objects.create(slug=slug, name=name or slug)
-    except IntegrityError as error:
-        raise InputError(f'There is already a team "{slug}".') from error
+    team, is_new = Team.objects.get_or_create(slug=slug, defaults={"name": name or slug})
+    if not is_new:
+        raise InputError(f'There is already a team "{slug}".')
+    return team
 
 
 def find_account(username: str) -> User:
@@ -28,10 +26,11 @@ def find_account(username: str) -> User:
 
 
 def join(team: Team, user: User, role: str) -> None:
-    """A member gets the new role."""
+    """Add the user to the team with this role. Someone who is a member already gets the new role."""
     team.memberships.update_or_create(user=user, defaults={"role": role})
 
 
 def leave(team: Team, user: User) -> None:
+    """Remove the user from the team."""
     if not team.memberships.filter(user=user).delete()[0]:
         raise InputError(f'"{user}" is not in the team "{team.slug}".')

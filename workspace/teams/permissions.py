@@ -1,4 +1,4 @@
-"""Roles as Django's permissions."""
+"""This module presents team roles as Django permissions, for the admin and for templates."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,11 +6,14 @@ from typing import Any
 from django.contrib.auth.backends import BaseBackend
 
 from workspace.models import Membership, Team
-from workspace.teams.access import TEAM_APPS, may, memberships_of, teams_allowing
+from workspace.teams.access import TEAM_APPS, AnyUser, may, memberships_of, teams_allowing
 
 
 class RoleBackend(BaseBackend):
-    """Says what a user may do in some team. Whatever has an object in hand asks about its team too."""
+    """This backend grants the permissions that a user has in at least one team.
+
+    Code that acts on an object must also check the permission in that object's team.
+    """
 
     def has_perm(self, user_obj: Any, perm: str, obj: Any = None) -> bool:
         return obj is None and teams_allowing(user_obj, perm).exists()
@@ -23,9 +26,9 @@ class RoleBackend(BaseBackend):
 
 @dataclass(frozen=True)
 class InTeam:
-    """Stands for the user in a template's `perms`, so that a page offers what its own team allows."""
+    """This stands in for the user in a template's `perms`, so that a page offers what its team allows."""
 
-    user: Any
+    user: AnyUser
     team: Team
 
     def has_perm(self, permission: str) -> bool:

@@ -8,13 +8,14 @@ import pytest
 
 from annotation.external.analyse import analyse
 from modeling.classifiers.data.reading import read_corpus, read_ids, uploaded
-from modeling.text.documents import Document, documents_in
+from modeling.text.documents import Document
+from modeling.text.reading import documents_in
 from tests.workspace.spreadsheets import workbook
 from workspace.core.errors import InputError
 from workspace.files import xlsx
 from workspace.files.rows import read_rows
 from workspace.files.text import read_text
-from workspace.tables.formats import write_xlsx
+from workspace.tables.formats import FORMATS
 from workspace.tables.table import Table, columns
 
 HEADER = ["item", "text"]
@@ -107,7 +108,7 @@ def test_the_table_is_on_the_one_visible_sheet_that_has_its_columns():
 
 def test_an_exported_workbook_reads_back_unchanged():
     texts = ["=1+1", "'=a", "<b>è</b>", "007", "#N/A", "a\nb"]
-    content = write_xlsx(Table("Texts", columns(*HEADER), [["1", text] for text in texts]))
+    content = FORMATS["xlsx"].write(Table("Texts", columns(*HEADER), [["1", text] for text in texts]))
     assert [text for *_, text in read(content)] == texts
 
 

@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 
 from tests.services import require
-from workspace.tables.formats import write_csv, write_json, write_markdown, write_xlsx
+from workspace.tables.formats import FORMATS, write_csv, write_markdown
 from workspace.tables.latex import write_latex
 from workspace.tables.table import Column, Table, columns
 
@@ -27,7 +27,7 @@ def test_csv_opens_in_excel_with_accents_and_without_formulas():
 
 
 def test_xlsx_keeps_text_as_text_and_numbers_as_numbers():
-    book = openpyxl.load_workbook(BytesIO(write_xlsx(TABLE)))
+    book = openpyxl.load_workbook(BytesIO(FORMATS["xlsx"].write(TABLE)))
     assert [(cell.value, cell.data_type) for cell in book["Table"][2]] == [
         ("=1+1", "s"),
         (54.5, "n"),
@@ -60,7 +60,7 @@ def test_print_formats_leave_out_columns_that_repeat_the_notes():
 
 
 def test_json_holds_the_rows_and_the_notes():
-    document = json.loads(write_json(TABLE))
+    document = json.loads(FORMATS["json"].write(TABLE))
     assert document["rows"][0] == {"system": "=1+1", "5+5 1st": 54.5, "5+5 n": 300}
     assert (document["notes"], document["question"]) == (TABLE.notes, "why?")
 
