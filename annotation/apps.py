@@ -1,3 +1,5 @@
+"""The Django app that holds studies."""
+
 from django.apps import AppConfig
 
 

@@ -1,19 +1,20 @@
-"""Generating stimuli."""
+"""The jobs that generate a study's stimuli. studies/build_jobs.py queues them."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from functools import partial
 
+from annotation.design.validation import errors_at
 from annotation.generation.prompts import Prompts
-from annotation.generation.redraws import Completer, Outcome, complete_items
+from annotation.generation.redraws import BuildResult, complete_items
 from annotation.generation.sentences import draw_sentences
 from annotation.models import Build, Study
 from annotation.stimuli.continuations import files_of, store_prompts, supplied_to
 from annotation.stimuli.store import store_generated
 from annotation.studies.build_jobs import BUILD, DRAW, REPLACE
 from annotation.studies.drafts import locked, require_draft
-from annotation.systems.kind import Materials, System
+from annotation.systems.kind import Materials
 from modeling.corpora import find_corpus, texts_in
 from modeling.text.overlap import sentences_seen
 from modeling.text.sentences import sentences_in
@@ -21,49 +22,56 @@ from modeling.training.references import fingerprints_of
 from worker.attempts import Attempt
 from worker.registry import handles
 from workspace.core.errors import InputError
+from workspace.core.phrasing import pairs
 from workspace.storage.folders import fetched
 
 
 @handles(DRAW)
 def draw(attempt: Attempt, study_id: int) -> None:
-    study = _study_for(attempt, study_id)
-    prompts = Prompts.of(study.spec.design, _draw(attempt, study))
+    """Draw a draft's sentences and store their prompts, for systems whose texts are generated elsewhere."""
+    study = _draft_for(attempt, study_id)
+    prompts = Prompts.of(study.spec.design, _draw_sentences(attempt, study))
     with _publishing(attempt, study):
         store_prompts(study, prompts)
 
 
 @handles(BUILD)
 def build(attempt: Attempt, study_id: int) -> None:
-    study = _study_for(attempt, study_id)
+    """Draw a draft's sentences, have every system complete them, and store the stimuli."""
+    study = _draft_for(attempt, study_id)
     design = study.spec.design
-    outcome, provenance = _generate(attempt, study, skip=0, wanted=design.items + len(design.replaced))
+    result, provenance = _generate(attempt, study, skip=0, wanted=design.items + len(design.replaced))
     # A later entry wins, so each replacement that the spec records takes the next spare, as it first did.
     numbers = [*range(1, design.items + 1), *design.replaced]
     with _publishing(attempt, study):
-        store_generated(study, dict(zip(map(str, numbers), outcome.items, strict=True)))
-        _record(Build(study=study, sentences_used=0, provenance=provenance), outcome)
+        store_generated(study, dict(zip(map(str, numbers), result.items, strict=True)))
+        _save_build(Build(study=study, sentences_used=0, provenance=provenance), result)
 
 
 @handles(REPLACE)
 def replace(attempt: Attempt, study_id: int, item: int) -> None:
-    study = _study_for(attempt, study_id)
+    """Replace one item with the next spare sentence that every system can complete."""
+    study = _draft_for(attempt, study_id)
     record = study.build
-    outcome, provenance = _generate(attempt, study, skip=record.sentences_used, wanted=1)
+    result, provenance = _generate(attempt, study, skip=record.sentences_used, wanted=1)
     with _publishing(attempt, study):
-        store_generated(study, {str(item): outcome.items[0]})
-        for system, now in provenance.items():  # such as another device, or a newer revision
+        store_generated(study, {str(item): result.items[0]})
+        for system, current in provenance.items():  # such as another device, or a newer revision
             built_with = record.provenance[system]
-            for key, value in now.items():
+            for key, value in current.items():
                 built_with.pop(f"{key} for item {item}", None)
                 if built_with.get(key) != value:
                     built_with[f"{key} for item {item}"] = value
-        _record(record, outcome)
+        _save_build(record, result)
         study.spec_data = study.spec.with_replaced([*study.spec.design.replaced, item]).as_data()
         study.save(update_fields=["spec_data"])
 
 
-def _study_for(attempt: Attempt, study_id: int) -> Study:
-    """An old job that is retried must not undo what has happened since."""
+def _draft_for(attempt: Attempt, study_id: int) -> Study:
+    """Return the job's draft, and refuse it if the job is no longer its latest.
+
+    An old job that is retried must not undo what has happened since.
+    """
     study = Study.objects.filter(pk=study_id, job=attempt.job_id).first()
     if study is None:
         raise InputError("The study has been changed or deleted since this job was made.")
@@ -73,8 +81,9 @@ def _study_for(attempt: Attempt, study_id: int) -> Study:
 
 @contextmanager
 def _publishing(attempt: Attempt, study: Study) -> Iterator[None]:
+    """Open the transaction that stores a job's result, if the draft still waits for this job."""
     with locked(study):
-        _study_for(attempt, study.pk)
+        _draft_for(attempt, study.pk)
         with attempt.publishing():
             yield
 
@@ -83,7 +92,8 @@ def _sentences_of(study: Study, corpus: str) -> Iterator[str]:
     return sentences_in(texts_in(find_corpus(corpus)), study.spec.language)
 
 
-def _draw(attempt: Attempt, study: Study) -> list[str]:
+def _draw_sentences(attempt: Attempt, study: Study) -> list[str]:
+    """Draw the items' and spares' sentences from the corpus, without any that a model was trained on."""
     spec, trained = study.spec, list(study.trained_models.all())
     attempt.report("Drawing the items")
     corpus = str(spec.corpus)
@@ -98,45 +108,39 @@ def _draw(attempt: Attempt, study: Study) -> list[str]:
 
 def _generate(
     attempt: Attempt, study: Study, skip: int, wanted: int
-) -> tuple[Outcome, dict[str, dict[str, str]]]:
+) -> tuple[BuildResult, dict[str, dict[str, str]]]:
+    """Complete `wanted` items from the sentences after the first `skip`.
+
+    Return them with each system's provenance, such as its revision and device.
+    """
     spec, trained = study.spec, {model.name: model for model in study.trained_models.all()}
-    sentences = _draw(attempt, study)
+    sentences = _draw_sentences(attempt, study)
     if files_of(study):  # now, so that they can be exported even if a file doesn't fit them
         with locked(study), attempt.holding():
-            store_prompts(_study_for(attempt, study.pk), Prompts.of(spec.design, sentences))
+            store_prompts(_draft_for(attempt, study.pk), Prompts.of(spec.design, sentences))
     with ExitStack() as stack:
 
         def locate(name: str) -> str:
             return str(stack.enter_context(fetched(trained[name].files))) if name in trained else name
 
-        materials = Materials(
-            spec.design,
-            str(spec.corpus),
-            sentences,
-            partial(_sentences_of, study),
-            locate,
-            supplied_to(study),
-        )
-        completers = [_prepared(attempt, system, materials) for system in spec.systems]
-        outcome = complete_items(sentences[skip:], wanted, completers, spec.design, spec.seed, attempt.report)
-    for dropped in outcome.dropped:
+        sentences_of, supplied = partial(_sentences_of, study), supplied_to(study)
+        materials = Materials(spec.design, str(spec.corpus), sentences, sentences_of, locate, supplied)
+        completers = []
+        for system in spec.systems:
+            attempt.report(f"Preparing {system.name}")
+            with errors_at(f'System "{system.name}"'):
+                completers.append(system.prepare(materials))
+        result = complete_items(sentences[skip:], wanted, completers, spec.design, spec.seed, attempt.report)
+    for dropped in result.dropped:
         print(f"Dropped a sentence, as {dropped.system} {dropped.fault}: {dropped.sentence}")
-    for completer in filter(lambda completer: completer.provenance, completers):
-        print(
-            f"{completer.name}: {', '.join(f'{key} {value}' for key, value in completer.provenance.items())}"
-        )
-    return outcome, {completer.name: completer.provenance for completer in completers}
+    provenance = {completer.name: completer.provenance for completer in completers}
+    for name, facts in provenance.items():
+        if facts:
+            print(f"{name}: {pairs(facts)}")
+    return result, provenance
 
 
-def _prepared(attempt: Attempt, system: System, materials: Materials) -> Completer:
-    attempt.report(f"Preparing {system.name}")
-    try:
-        return system.prepare(materials)
-    except InputError as error:
-        raise InputError(f'System "{system.name}": {error}') from error
-
-
-def _record(record: Build, outcome: Outcome) -> None:
-    record.sentences_used += len(outcome.items) + len(outcome.dropped)
-    record.dropped += map(asdict, outcome.dropped)
+def _save_build(record: Build, result: BuildResult) -> None:
+    record.sentences_used += result.sentences_used
+    record.dropped += map(asdict, result.dropped)
     record.save()

@@ -15,7 +15,7 @@ TRIALS = 30
 
 
 def seconds_to_open(kind: str, items: int, seats: int) -> float:
-    from annotation.design.grid import Cell
+    from annotation.design.grid import Cell, Texts
     from annotation.spec.study import parse_spec
     from annotation.studies.drafts import create_study
     from annotation.studies.lifecycle import open_study
@@ -24,7 +24,7 @@ def seconds_to_open(kind: str, items: int, seats: int) -> float:
     task = {"kind": kind, "subjects": seats, "items_per_subject": TRIALS}
     spec = parse_spec({"slug": f"{kind}-{items}", "title": "Texts", "stimuli": "texts.csv", "tasks": [task]})
     texts = {Cell(str(n), system, "all"): made_up_text(n, system) for n in range(items) for system in SYSTEMS}
-    study = create_study(default_team(), spec, texts)
+    study = create_study(default_team(), spec, Texts(texts))
     start = time.process_time()
     open_study(study)
     return time.process_time() - start

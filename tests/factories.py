@@ -1,4 +1,4 @@
-from annotation.design.grid import Cell
+from annotation.design.grid import Cell, Texts
 from annotation.reports.exports import build_table
 from annotation.spec.study import parse_spec
 from annotation.studies.build_jobs import start_build
@@ -33,7 +33,8 @@ def generated_spec(**changes):
 
 def draft(items=3, conditions=("short",), texts=None, **changes):
     texts = texts or made_up_texts(items, SYSTEMS, conditions)
-    return create_study(default_team(), ready_made_spec(**changes), {Cell(*c): t for c, t in texts.items()})
+    by_cell = {Cell(*cell): text for cell, text in texts.items()}
+    return create_study(default_team(), ready_made_spec(**changes), Texts(by_cell))
 
 
 def opened(**changes):

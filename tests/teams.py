@@ -5,9 +5,10 @@ from types import SimpleNamespace
 from django.contrib.auth.models import Permission, User
 from django.test import Client
 
-from annotation.design.grid import Cell
+from annotation.design.grid import Cell, Texts
 from annotation.studies.drafts import create_study
 from annotation.studies.lifecycle import open_study
+from modeling.classifiers.data.experiment import arrange
 from modeling.classifiers.data.protocol import Protocol
 from modeling.corpora import store_corpus
 from modeling.evaluation.evaluations import start_evaluation
@@ -60,7 +61,7 @@ def chain_of(owner, corpus):
 def draft_of(owner, name="draft"):
     texts = made_up_texts(2, factories.SYSTEMS, ["short"])
     spec = factories.ready_made_spec(slug=f"{owner.slug}-{name}", title=f"{owner.slug} {name}")
-    return create_study(owner, spec, {Cell(*cell): text for cell, text in texts.items()})
+    return create_study(owner, spec, Texts({Cell(*cell): text for cell, text in texts.items()}))
 
 
 def study_of(owner):
@@ -73,7 +74,9 @@ def study_of(owner):
 
 
 def experiment_of(owner):
-    return store_experiment(owner, labelled_corpus(), Protocol(folds=2), slug=f"{owner.slug}-essays")[0]
+    return store_experiment(
+        owner, arrange(labelled_corpus(), Protocol(folds=2)), slug=f"{owner.slug}-essays"
+    )[0]
 
 
 def furnished(slug):

@@ -1,6 +1,7 @@
 """The pages that amend an opened study, and erase people's data."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -8,10 +9,10 @@ from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 
-from annotation.admin.recruiting_forms import Lines
+from annotation.admin.inputs import Inputs, InputsForm, Lines
 from annotation.models import Study
-from annotation.spec.study import TaskSpec
-from annotation.studies import amendments
+from annotation.studies.amendments import seats, wording
+from annotation.studies.amendments.items import set_items_excluded
 from annotation.studies.change_log import MAX_REASON
 from annotation.studies.drafts import locked
 from annotation.subjects import erasure
@@ -19,9 +20,7 @@ from workspace.admin.base import admin_url, form_page
 from workspace.admin.edits import Edit, Input, LinesInput, editing, inputs_of
 from workspace.core.phrasing import counted
 
-
-def reason_input() -> forms.Field:
-    return forms.CharField(required=False, max_length=MAX_REASON, help_text="For the log.")
+REASON = forms.CharField(required=False, max_length=MAX_REASON, help_text="For the log.")
 
 
 def _page(
@@ -29,113 +28,118 @@ def _page(
     study: Study,
     title: str,
     submit: str,
-    inputs: dict[str, forms.Field],
+    inputs: Inputs,
     act: Callable[[dict[str, Any], str], str],
     edit: Edit | None = None,
 ) -> HttpResponse:
-    """`act` takes the inputs' values and the account's name, and says what it did."""
+    """Show a form with these inputs, and once it is valid call `act` in a transaction.
 
-    def done(form: forms.Form) -> str:
+    `act` takes the inputs' values and the account's name, and returns a message that says what it did.
+    """
+
+    def submit_form(form: forms.Form) -> str:
         with transaction.atomic():
-            said = act(form.cleaned_data, request.user.get_username())
-        messages.success(request, said)
+            message = act(form.cleaned_data, request.user.get_username())
+        messages.success(request, message)
         return admin_url(study, "live")
 
-    return form_page(request, _form(inputs), done, edit=edit, title=title, submit=submit)
-
-
-def _form(inputs: dict[str, forms.Field]) -> type[forms.Form]:
-    return type("AmendingForm", (forms.Form,), inputs)
+    return form_page(request, partial(InputsForm, inputs), submit_form, edit=edit, title=title, submit=submit)
 
 
 def add_seats(request: HttpRequest, study: Study) -> HttpResponse:
-    def act(given: dict[str, Any], by: str) -> str:
-        amendments.add_seats(study, given["seats"], given["task"], given["reason"], by)
-        return " ".join(
-            [f"Added {counted(given['seats'], 'seat')}.", amendments.coverage_of(study, given["task"])]
-        )
+    def act(values: dict[str, Any], by: str) -> str:
+        seats.add_seats(study, values["seats"], values["task"], values["reason"], by)
+        return f"Added {counted(values['seats'], 'seat')}. {seats.coverage_of(study, values['task'])}"
 
-    tasks = [(task.kind, f"{task.kind} (has {task.subjects:,})") for task in study.spec.tasks]
-    inputs = {"task": forms.ChoiceField(choices=tasks), "seats": forms.IntegerField(min_value=1)}
-    return _page(request, study, "Add seats", "Add", inputs | {"reason": reason_input()}, act)
+    tasks = {task.kind: f"{task.kind} (has {task.subjects:,})" for task in study.spec.tasks}
+    return _page(request, study, "Add seats", "Add", _seat_inputs(tasks), act)
 
 
 def remove_seats(request: HttpRequest, study: Study) -> HttpResponse:
-    def act(given: dict[str, Any], by: str) -> str:
-        amendments.remove_seats(study, given["seats"], given["task"], given["reason"], by)
-        return f"Removed {counted(given['seats'], 'seat')}. {amendments.coverage_of(study, given['task'])}"
+    def act(values: dict[str, Any], by: str) -> str:
+        seats.remove_seats(study, values["seats"], values["task"], values["reason"], by)
+        return f"Removed {counted(values['seats'], 'seat')}. {seats.coverage_of(study, values['task'])}"
 
-    def described(task: TaskSpec) -> str:
-        spare = amendments.removable_seats(study, task.kind)
-        return f"{task.kind} (has {task.subjects:,}, and {spare:,} can go)"
-
-    tasks = {task.kind: described(task) for task in study.spec.tasks}
-    seats = forms.IntegerField(min_value=1, help_text="The task's last seats go, if nobody has sat in them.")
-    inputs = {"task": forms.ChoiceField(choices=tasks), "seats": seats, "reason": reason_input()}
+    tasks = {}
+    for task in study.spec.tasks:
+        spare = seats.removable_seats(study, task.kind)
+        tasks[task.kind] = f"{task.kind} (has {task.subjects:,}, and {spare:,} can go)"
+    inputs = _seat_inputs(tasks, "The task's last seats go, if nobody has sat in them.")
     return _page(request, study, "Remove seats", "Remove", inputs, act)
 
 
-def reword(request: HttpRequest, study: Study) -> HttpResponse:
-    places: dict[str, tuple[str, str | None]] = {
-        f"{task.kind}_instructions": (amendments.INSTRUCTIONS, task.kind) for task in study.spec.tasks
-    }
-    places[amendments.CONSENT] = (amendments.CONSENT, None)
+def _seat_inputs(tasks: dict[str, str], help_text: str = "") -> Inputs:
+    count = forms.IntegerField(min_value=1, help_text=help_text)
+    return {"task": forms.ChoiceField(choices=tasks), "seats": count, "reason": REASON}
 
-    def act(given: dict[str, Any], by: str) -> str:
+
+def reword(request: HttpRequest, study: Study) -> HttpResponse:
+    """Edit the consent text and each task's instructions."""
+    places: dict[str, tuple[str, str | None]] = {
+        f"{task.kind}_instructions": (wording.INSTRUCTIONS, task.kind) for task in study.spec.tasks
+    }
+    places[wording.CONSENT] = (wording.CONSENT, None)
+
+    def act(values: dict[str, Any], by: str) -> str:
         for name, (key, kind) in places.items():
-            amendments.reword(study, key, given[name], kind, given["reason"], by)
+            wording.reword(study, key, values[name], kind, values["reason"], by)
         return "Saved. Those who have yet to read the text will see the new one."
 
-    def texts() -> dict[str, forms.Field]:
+    def texts() -> Inputs:
         area = forms.Textarea({"rows": 7})
         return {
-            name: forms.CharField(widget=area, initial=amendments.wording_of(study.spec, *place))
+            name: forms.CharField(widget=area, initial=wording.wording_of(study.spec, *place))
             for name, place in places.items()
         }
 
-    with editing(request, locked(study), lambda: inputs_of(_form(texts())())) as edit:
-        return _page(
-            request, study, "Fix the wording", "Save", texts() | {"reason": reason_input()}, act, edit
-        )
+    with editing(request, locked(study), lambda: inputs_of(InputsForm(texts()))) as edit:
+        inputs = texts() | {"reason": REASON}
+        return _page(request, study, "Fix the wording", "Save", inputs, act, edit)
 
 
 def exclude_items(request: HttpRequest, study: Study) -> HttpResponse:
-    def act(given: dict[str, Any], by: str) -> str:
-        again = [item for item in study.excluded_items if item not in given["excluded_items"]]
-        amendments.set_items_excluded(study, again, False, given["reason"], by)
-        amendments.set_items_excluded(study, given["excluded_items"], True, given["reason"], by)
+    """Edit the list of the items that the results leave out."""
+
+    def act(values: dict[str, Any], by: str) -> str:
+        restored = [item for item in study.excluded_items if item not in values["excluded_items"]]
+        set_items_excluded(study, restored, False, values["reason"], by)
+        set_items_excluded(study, values["excluded_items"], True, values["reason"], by)
         return f"The results leave out {counted(len(study.excluded_items), 'item')}."
 
     def stored() -> list[Input]:
         labels = list(study.excluded_items)
-        return [
-            LinesInput(
-                "items", "The list of excluded items", labels, "excluded_items", ", ".join(labels) or "empty"
-            )
-        ]
+        summary = ", ".join(labels) or "empty"
+        return [LinesInput("items", "The list of excluded items", labels, "excluded_items", summary)]
 
     items = Lines("Their judgements stop counting; subjects still see them. Take a line out to undo it.")
     items.initial = study.excluded_items
     with editing(request, locked(study), stored) as edit:
-        inputs = {"excluded_items": items, "reason": reason_input()}
+        inputs = {"excluded_items": items, "reason": REASON}
         return _page(request, study, "Exclude items", "Save", inputs, act, edit)
 
 
 def erase(request: HttpRequest, study: Study) -> HttpResponse:
-    def act(given: dict[str, Any], by: str) -> str:
-        erased = erasure.erase_named(study, given["people"], by)
+    """Erase some people's answers and ids.
+
+    The form starts with the chosen subjects, or those who withdrew.
+    """
+
+    def act(values: dict[str, Any], by: str) -> str:
+        erased = erasure.erase_named(study, values["people"], by)
         return f"Erased the data of {counted(erased, 'subject')}."
 
     people = Lines("Labels, personal codes or outside ids. Pay them first: they leave the payment list.")
     chosen = study.subjects.filter(label__in=request.GET.getlist("subject"))
     withdrawn = study.subjects.filter(withdrawn_at__isnull=False, erased_at=None)
-    people.initial, people.required = [one.label for one in chosen or withdrawn], True
+    people.initial, people.required = [subject.label for subject in chosen or withdrawn], True
     title = "Erase people's answers and ids? This can't be undone."
     return _page(request, study, title, "Erase", {"people": people}, act)
 
 
 def anonymise(request: HttpRequest, study: Study) -> HttpResponse:
-    def act(given: dict[str, Any], by: str) -> str:
+    """Ask for confirmation, and delete all outside ids and invitations."""
+
+    def act(values: dict[str, Any], by: str) -> str:
         erasure.anonymise(study, by)
         return "Deleted every outside id and invitation."
 

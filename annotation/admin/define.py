@@ -1,16 +1,16 @@
-"""The page on which a study is defined."""
+"""The page on which a new study is defined, or a draft is edited."""
 
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect, QueryDict
 from django.template.response import TemplateResponse
 
 from annotation.admin.spec_forms import NEW_STUDY, StudyForms
 from annotation.models import Study
 from annotation.stimuli.store import stimuli_by_cell
-from annotation.studies.access import within
+from annotation.studies.access import check_access
 from annotation.studies.drafts import create_study, locked, require_draft, update_study
-from annotation.studies.trained_models import design_around
+from annotation.studies.trained_models import suggested_spec
 from modeling.models import Corpus, TrainedModel
 from workspace.admin.base import admin_url
 from workspace.admin.edits import Edit, Input, editing, fact, inputs_of
@@ -20,57 +20,67 @@ from workspace.teams.scopes import Scope, scope_for, scope_in
 
 
 def _suggested(request: HttpRequest, team: Team) -> dict[str, Any]:
+    """Return the keys that a new study starts from, with the model or corpus that the link names."""
     finished = {model.name: model for model in TrainedModel.objects.filter(team=team).exclude(files=[])}
     model = finished.get(request.GET.get("model", ""))
-    return NEW_STUDY | (design_around(model) if model else {"corpus": request.GET.get("corpus")})
+    return NEW_STUDY | (suggested_spec(model) if model else {"corpus": request.GET.get("corpus")})
 
 
-def define(request: HttpRequest, study: Study | None = None) -> HttpResponse:
-    if study is None:
-        scope = scope_for(request, "annotation.add_study")
-        return _page(request, StudyForms(request, _suggested(request, scope.team), scope), scope)
+def add_study(request: HttpRequest) -> HttpResponse:
+    scope = scope_for(request, "annotation.add_study")
+    forms = StudyForms(_suggested(request, scope.team), scope, request.POST or None, request.FILES or None)
+    return _page(request, forms)
+
+
+def edit_study(request: HttpRequest, study: Study) -> HttpResponse:
     if request.method != "POST":  # a POST is refused on its own page, which keeps what was typed
         require_draft(study)
     scope = scope_in(request, study.team)
     with editing(request, locked(study), lambda: _stored_inputs(study, scope)) as edit:
-        _count_systems_anew(request, study)
-        return _page(request, StudyForms(request, study.spec_data, scope), scope, study, edit)
+        data = _with_stored_systems(request.POST, study) or None
+        return _page(request, StudyForms(study.spec_data, scope, data, request.FILES or None), study, edit)
 
 
 def _stored_inputs(study: Study, scope: Scope) -> list[Input]:
-    """Saving can throw the stimuli away, so they count as shown."""
-    forms = StudyForms(HttpRequest(), study.spec_data, scope)
-    inputs = [one for form in forms.all_forms() for one in inputs_of(form)]
+    """Describe what the page shows, so that a change made elsewhere meanwhile is noticed.
+
+    The stimuli count as shown, because saving can discard them.
+    """
+    forms = StudyForms(study.spec_data, scope)
+    inputs = [field for form in forms.all_forms() for field in inputs_of(form)]
     return [*inputs, fact("The stimuli", list(stimuli_by_cell(study, "text").items()))]
 
 
-def _count_systems_anew(request: HttpRequest, study: Study) -> None:
-    """Count systems that were added elsewhere as stored, as a formset skips a new row that is unchanged."""
-    data, stored = request.POST.copy(), len(study.spec.systems)
+def _with_stored_systems(posted: QueryDict, study: Study) -> QueryDict:
+    """Return the posted data, with any systems that were added elsewhere counted as stored ones.
+
+    A formset would skip such a row, as one that is new and unchanged.
+    """
+    data, stored = posted.copy(), len(study.spec.systems)
     if (rows := data.get("systems-TOTAL_FORMS", "")).isdecimal():
         data["systems-TOTAL_FORMS"], data["systems-INITIAL_FORMS"] = str(max(int(rows), stored)), str(stored)
-        request.POST = data  # type: ignore[assignment]
+    return data
 
 
 def _page(
-    request: HttpRequest,
-    forms: StudyForms,
-    scope: Scope,
-    study: Study | None = None,
-    edit: Edit | None = None,
+    request: HttpRequest, forms: StudyForms, study: Study | None = None, edit: Edit | None = None
 ) -> HttpResponse:
+    """Save a valid POST and go to the study's page, or else show the forms."""
+    scope, message = forms.source.scope, ""
     try:
-        if not (edit and edit.conflicts) and (given := forms.read()):
-            spec, texts = within(scope, given[0], study), given[1]
+        if forms.general.is_bound and not (edit and edit.conflicts):
+            spec, texts = forms.read()
+            spec = check_access(scope, spec, study)
             if study:
                 update_study(study, spec, texts)
             return HttpResponseRedirect(admin_url(study or create_study(scope.team, spec, texts)))
     except InputError as error:
-        forms.error = str(error)
+        message = str(error)
     context = {
         "title": "Edit the study" if study else "New study",
         "forms": forms,
         "edit": edit,
+        "error": message,
         "has_corpora": Corpus.objects.filter(team=scope.team).exists(),
     }
     return TemplateResponse(request, "admin/annotation/define.html", context)

@@ -1,39 +1,28 @@
 """The page that turns an identification experiment into a study."""
 
 from functools import partial
-from typing import Any
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.urls import URLPattern
 
-from annotation.studies.from_experiment import Labelled, study_of_experiment
+from annotation.admin.inputs import InputsForm, inputs_for
+from annotation.studies.from_experiment import LabellingOptions, create_labelling_study
 from modeling.models import Experiment
-from workspace.admin.base import PagesAdmin, admin_url, form_page
-from workspace.admin.forms import PartForm, input_for
+from workspace.admin.base import admin_url, form_page
 from workspace.fields import validated
 from workspace.teams.access import teams_allowing, visible
 
 
-class LabellingForm(PartForm):
-    def __init__(self, request: HttpRequest, *args: Any) -> None:
-        teams = teams_allowing(request.user, "annotation.add_study")
-        self._experiments = visible(request.user, Experiment.objects.filter(team__in=teams))
-        super().__init__(*args, initial={"experiment": request.GET.get("experiment")})
-
-    def inputs(self) -> dict[str, forms.Field]:
-        fields = {name: input_for(info) for name, info in Labelled.model_fields.items()}
-        return {"experiment": forms.ModelChoiceField(self._experiments), **fields}
-
-
 def from_experiment(request: HttpRequest) -> HttpResponse:
-    def made(form: LabellingForm) -> str:
-        asked = validated(Labelled, form.values(Labelled.model_fields))
-        return admin_url(study_of_experiment(form.cleaned_data["experiment"], asked))
+    """Ask for an experiment and the options, and create a draft in which people label its texts."""
 
+    def create(form: InputsForm) -> str:
+        options = validated(LabellingOptions, form.values(LabellingOptions.model_fields))
+        return admin_url(create_labelling_study(form.cleaned_data["experiment"], options))
+
+    teams = teams_allowing(request.user, "annotation.add_study")
+    experiments = visible(request.user, Experiment.objects.filter(team__in=teams))
+    inputs = {"experiment": forms.ModelChoiceField(experiments), **inputs_for(LabellingOptions)}
+    make_form = partial(InputsForm, inputs, initial={"experiment": request.GET.get("experiment")})
     title = "Have people label an experiment's texts"
-    return form_page(request, partial(LabellingForm, request), made, title=title, submit="Make the study")
-
-
-def urls(admin: PagesAdmin) -> list[URLPattern]:
-    return [admin.list_page("label", from_experiment, needs="add")]
+    return form_page(request, make_form, create, title=title, submit="Make the study")

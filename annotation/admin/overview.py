@@ -1,19 +1,26 @@
-"""A study's own page, which always shows the next step."""
+"""A study's own page, which always shows the next step, and the buttons on it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.views.decorators.http import require_POST
 
+from annotation.generation.prompts import PROMPT_FORMATS
 from annotation.models import Study
 from annotation.spec.procedure import procedure
-from annotation.studies.drafts import can_delete
+from annotation.stimuli.continuations import files_of, has_prompts
+from annotation.studies.drafts import can_delete, delete_study, locked
+from annotation.studies.lifecycle import close_study, open_study
 from annotation.subjects.links import study_link
 from annotation.subjects.seating import Occupancy, at_work, occupancy
 from worker.presence import missing_worker
-from workspace.admin.base import admin_url
-from workspace.admin.edits import Edit, Input, fact
+from workspace.admin.base import ObjectView, admin_url, deleting_page
+from workspace.admin.edits import Edit, Input, editing, fact
 from workspace.core.phrasing import counted
 
 STAGES = ["Define", "Build", "Check", "Collect", "Results"]
@@ -21,68 +28,47 @@ STAGES = ["Define", "Build", "Check", "Collect", "Results"]
 
 @dataclass(frozen=True)
 class Step:
+    """What the researcher should do next, with the label and the view of the button that does it."""
+
     stage: str
     text: str
     label: str = ""
-    url: str = ""
-    is_post: bool = False
+    view: str = ""
+
+    @property
+    def is_post(self) -> bool:
+        return self.view in ("build", "open", "close")
 
 
 def next_step(study: Study, seats: list[Occupancy]) -> Step:
-    results = ("Read the results", admin_url(study, "results"))
+    results = ("Read the results", "results")
     if study.active_job:
         return Step("Build", "Wait for the job. You can leave this page meanwhile.")
     if not study.is_built:
         if study.job and study.job.error:
-            return Step(
-                "Build",
-                "The build failed. Mend its cause, or retry it.",
-                "Edit the study",
-                admin_url(study, "define"),
-            )
+            return Step("Build", "The build failed. Fix its cause, or retry it.", "Edit the study", "define")
         return Step(
-            "Build",
-            "Draw the items, and have each system complete them.",
-            "Build the stimuli",
-            admin_url(study, "build"),
-            True,
+            "Build", "Draw the items, and have each system complete them.", "Build the stimuli", "build"
         )
     if study.is_draft:
-        return Step(
-            "Check",
-            "Read the design check and try the tasks. The study opens from there.",
-            "Check the design",
-            admin_url(study, "check"),
-        )
+        text = "Read the design check and try the tasks. The study opens from there."
+        return Step("Check", text, "Check the design", "check")
     if study.status == Study.Status.CLOSED:
         return Step("Results", "The study is closed. Read and export its tables.", *results)
     if all(row.counted == row.seats for row in seats):
         if working := at_work(study):
-            return Step(
-                "Collect",
-                f"The seats are filled. Wait for {counted(working, 'subject')} still at work.",
-                *results,
-            )
-        return Step(
-            "Collect",
-            "Every seat has a finished subject.",
-            "Close the study",
-            admin_url(study, "close"),
-            True,
-        )
+            text = f"The seats are filled. Wait for {counted(working, 'subject')} still at work."
+            return Step("Collect", text, *results)
+        return Step("Collect", "Every seat has a finished subject.", "Close the study", "close")
     if study.status == Study.Status.PAUSED:
         return Step(
-            "Collect",
-            "Newcomers are turned away. Those who are seated can finish.",
-            "Resume",
-            admin_url(study, "open"),
-            True,
+            "Collect", "Newcomers are turned away. Those who are seated can finish.", "Resume", "open"
         )
     return Step("Collect", "Send the link to your subjects, and watch the seats fill.", *results)
 
 
 def unfinished_job(study: Study) -> dict[str, object]:
-    """The context of worker/progress.html, if a draft's latest job needs showing."""
+    """Return the context for worker/progress.html, if a draft's latest job is not done."""
     job = study.job
     if job and study.is_draft and job.state != job.State.DONE:
         return {"job": job, "missing_worker": missing_worker(job)}
@@ -90,7 +76,10 @@ def unfinished_job(study: Study) -> dict[str, object]:
 
 
 def state_of(study: Study) -> list[Input]:
-    """Return what a button to open relies on, so that it undoes no closing and freezes no unseen edit."""
+    """Return the state that a button to open the study relies on.
+
+    The button is refused if that has changed, so that it undoes no closing and freezes no unseen edit.
+    """
     return [
         fact("The study's status", study.status, study.status),
         fact("The design", study.is_draft and study.spec_data),
@@ -98,6 +87,7 @@ def state_of(study: Study) -> list[Input]:
 
 
 def link_to(request: HttpRequest, study: Study) -> str:
+    """Return the link by which subjects join a study."""
     return study_link(study, f"{request.scheme}://{request.get_host()}")
 
 
@@ -117,5 +107,50 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "is_local": not settings.PUBLIC_URL,
         **unfinished_job(study),
         "can_delete": can_delete(study),
+        "continuation_files": files_of(study),
+        "has_prompts": has_prompts(study),
+        "prompt_formats": PROMPT_FORMATS,
     }
     return TemplateResponse(request, "admin/annotation/overview.html", context)
+
+
+def copy_button(copy: Callable[[Study], Study], view: str) -> ObjectView:
+    """Return a view that copies a study with `copy`, and goes to the copy's page called `view`."""
+
+    @require_POST
+    def to_the_copy(request: HttpRequest, study: Study) -> HttpResponse:
+        new_study = copy(study)
+        messages.success(request, f'This is "{new_study.slug}", a copy of "{study.slug}".')
+        return HttpResponseRedirect(admin_url(new_study, view))
+
+    return to_the_copy
+
+
+@require_POST
+def open_as_shown(request: HttpRequest, study: Study) -> HttpResponse:
+    """Open a study, unless its status or design has changed since the page was loaded."""
+    with editing(request, locked(study), lambda: state_of(study)) as edit:
+        edit.require_unchanged()
+        open_study(study)
+    return HttpResponseRedirect(admin_url(study))
+
+
+@require_POST
+def close(request: HttpRequest, study: Study) -> HttpResponse:
+    """Close a study, and ask first if that would cut off subjects who are at work."""
+    if (working := at_work(study)) and "confirmed" not in request.POST:
+        title = (
+            f"Closing cuts off {counted(working, 'subject')} still at work. Pausing would let them finish."
+        )
+        return TemplateResponse(request, "admin/form_page.html", {"title": title, "submit": "Close anyway"})
+    close_study(study)
+    return HttpResponseRedirect(admin_url(study))
+
+
+def delete(request: HttpRequest, study: Study) -> HttpResponse:
+    def confirmed() -> str:
+        delete_study(study)
+        messages.success(request, f'Deleted "{study.slug}".')
+        return reverse("admin:annotation_study_changelist")
+
+    return deleting_page(request, f"Delete “{study}” and its stimuli?", confirmed)

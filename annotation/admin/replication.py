@@ -1,4 +1,4 @@
-"""The pages that set a study beside another run: a pilot, a replication, or a bundle."""
+"""The pages that use another run of a study: as a pilot for power, to compare with, or to repeat."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,6 +9,7 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
+from annotation.admin.inputs import Inputs, InputsForm
 from annotation.analysis.replication import compare_runs
 from annotation.bundle.contents import Bundle
 from annotation.bundle.verify import CORRECTIONS, verify
@@ -19,79 +20,77 @@ from annotation.reports.power import plans_for
 from annotation.sharing.bundles import import_bundle, snapshot
 from annotation.stats.raters import RANDOM
 from workspace.admin.base import admin_url, form_page
-from workspace.admin.forms import PartForm, input_for
+from workspace.admin.forms import input_for
 from workspace.core.errors import InputError
 from workspace.fields import validated
 from workspace.tables.table import Table
 from workspace.teams.access import visible
 from workspace.teams.scopes import scope_for
 
-PAGE = "admin/annotation/asking.html"
+PAGE = "admin/annotation/other_run.html"
 
 
-class RunForm(PartForm):
-    role = "Other run"
-
-    def __init__(self, study: Study, *args: Any, user: Any = None) -> None:
-        studies = visible(user, Study.objects.all()) if user else Study.objects.filter(team=study.team)
-        self._others = studies.exclude(pk=study.pk).exclude(status=Study.Status.DRAFT)
-        super().__init__(*args)
-
-    def inputs(self) -> dict[str, forms.Field]:
-        other = forms.ModelChoiceField(self._others, label=self.role, required=False)
-        other.label_from_instance = lambda study: f"{study.slug}: {study}"  # type: ignore[method-assign, assignment]
-        return {"run": other, "bundle": forms.FileField(label="Or its bundle", required=False)}
-
-    def run(self) -> Bundle | None:
-        study, upload = self.cleaned_data["run"], self.cleaned_data["bundle"]
-        if study and upload:
-            raise InputError("Choose a study or a bundle, not both.")
-        return Bundle.read(upload, upload.name) if upload else study and snapshot(study)
+class StudyChoice(forms.ModelChoiceField):
+    def label_from_instance(self, study: Study) -> str:
+        return f"{study.slug}: {study}"
 
 
-class PowerForm(RunForm):
-    role = "Pilot"
+def _run_inputs(request: HttpRequest, study: Study, label: str) -> Inputs:
+    """Build the inputs that choose another run, which is a stored study or an uploaded bundle."""
+    others = visible(request.user, Study.objects.exclude(pk=study.pk).exclude(status=Study.Status.DRAFT))
+    upload = forms.FileField(label="Or its bundle", required=False)
+    return {"run": StudyChoice(others, label=label, required=False), "bundle": upload}
 
-    def inputs(self) -> dict[str, forms.Field]:
-        fields = Assumptions.model_fields
-        return super().inputs() | {name: input_for(info, unset="default") for name, info in fields.items()}
+
+def _chosen_run(form: InputsForm) -> Bundle | None:
+    study, upload = form.cleaned_data["run"], form.cleaned_data["bundle"]
+    if study and upload:
+        raise InputError("Choose a study or a bundle, not both.")
+    return Bundle.read(upload, upload.name) if upload else study and snapshot(study)
 
 
-def _asking(
-    request: HttpRequest,
-    study: Study,
-    form: type[RunForm],
-    answer: Callable[[Any], list[Table]],
-    **context: str,
+def _tables_page(
+    request: HttpRequest, inputs: Inputs, build: Callable[[InputsForm], list[Table]], **context: Any
 ) -> HttpResponse:
-    def answered(filled: RunForm) -> HttpResponse:
-        return TemplateResponse(
-            request, PAGE, {"study": study, "form": filled, "tables": answer(filled), **context}
-        )
+    """Show a form and, once it is valid, the tables that are built from it."""
 
-    return form_page(request, partial(form, study, user=request.user), answered, PAGE, study=study, **context)
+    def show_tables(form: InputsForm) -> HttpResponse:
+        return TemplateResponse(request, PAGE, context | {"form": form, "tables": build(form)})
+
+    return form_page(request, partial(InputsForm, inputs), show_tables, PAGE, **context)
 
 
 def power(request: HttpRequest, study: Study) -> HttpResponse:
-    def simulated(form: PowerForm) -> list[Table]:
-        assumed = validated(Assumptions, form.values(Assumptions.model_fields))
-        return [power_table(plans_for(study, assumed, form.run()))]
+    """Simulate the study's power and cost, with or without a pilot."""
 
-    lead = "Simulates the study's own seats, which can take a minute. Every input may stay empty."
-    return _asking(request, study, PowerForm, simulated, title="Power and cost", submit="Simulate", lead=lead)
+    def simulate(form: InputsForm) -> list[Table]:
+        assumed = validated(Assumptions, form.values(Assumptions.model_fields))
+        return [power_table(plans_for(study, assumed, _chosen_run(form)))]
+
+    inputs = _run_inputs(request, study, "Pilot")
+    inputs |= {name: input_for(info, unset="default") for name, info in Assumptions.model_fields.items()}
+    lead = "Simulates the study's own seats, which can take a minute. All inputs are optional."
+    return _tables_page(
+        request, inputs, simulate, study=study, title="Power and cost", submit="Simulate", lead=lead
+    )
 
 
 def compare(request: HttpRequest, study: Study) -> HttpResponse:
-    def compared(form: RunForm) -> list[Table]:
-        if (other := form.run()) is None:
+    """Compare the study's results with those of another run."""
+
+    def compare_with(form: InputsForm) -> list[Table]:
+        if (other := _chosen_run(form)) is None:
             raise InputError("Choose a study or a bundle.")
         tables, notes = compare_runs(other.for_raters(RANDOM).run, snapshot(study).run)
         for note in notes:
             messages.warning(request, note)
         return list(tables.values())
 
+    inputs = _run_inputs(request, study, "Other run")
     lead = "The other run comes first, and this study second."
-    return _asking(request, study, RunForm, compared, title="Compare two runs", submit="Compare", lead=lead)
+    return _tables_page(
+        request, inputs, compare_with, study=study, title="Compare two runs", submit="Compare", lead=lead
+    )
 
 
 class ImportForm(forms.Form):
@@ -102,9 +101,10 @@ class ImportForm(forms.Form):
 
 
 def import_study(request: HttpRequest) -> HttpResponse:
+    """Verify an uploaded bundle, and create a draft that repeats its study."""
     team = scope_for(request, "annotation.add_study").team
 
-    def imported(form: ImportForm) -> str:
+    def create(form: ImportForm) -> str:
         upload = form.cleaned_data["bundle"]
         bundle = Bundle.read(upload, upload.name)
         verdict = verify(bundle)
@@ -117,4 +117,4 @@ def import_study(request: HttpRequest) -> HttpResponse:
             messages.success(request, "The bundle is verified: its tables follow from its judgements.")
         return admin_url(study)
 
-    return form_page(request, ImportForm, imported, title="Repeat a study from its bundle", submit="Import")
+    return form_page(request, ImportForm, create, title="Repeat a study from its bundle", submit="Import")

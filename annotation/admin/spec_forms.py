@@ -1,20 +1,25 @@
-"""A study's spec as forms."""
+"""The forms that define a study, and the spec that is read from them."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest
+from django.http import QueryDict
+from django.utils.datastructures import MultiValueDict
+from django.utils.text import capfirst
 
+from annotation.admin.inputs import SEE_BELOW, InputsForm, Lines, inputs_for, show_error
 from annotation.admin.task_forms import StringsForm, TaskForm
 from annotation.design.factors import Design
-from annotation.design.grid import Cell, read_stimuli
+from annotation.design.grid import Texts
+from annotation.design.stimulus_files import read_stimuli
 from annotation.design.strings import COMMON, default_strings
 from annotation.spec.study import SpecError, StudySpec, parse_spec
 from annotation.systems import SYSTEM_KINDS
 from annotation.tasks import TASK_KINDS
 from modeling.models import Corpus
-from workspace.admin.forms import LinesField, PartForm, encoding_input, input_for
+from workspace.admin.forms import PartForm, encoding_input, input_for
+from workspace.core.errors import InputError
 from workspace.files.text import read_text
 from workspace.teams.scopes import Scope
 
@@ -32,18 +37,13 @@ READING = ("system_columns", "empty_texts")  # the keys that say how a file of s
 EMPTY_TEXTS = {"": "Refuse the file", "drop": "Drop their items", "show": "Show them as empty"}
 
 
-class GeneralForm(PartForm):
-    def inputs(self) -> dict[str, forms.Field]:
-        names = ("title", "slug", "language", "seed", "idle_minutes")
-        return {name: input_for(StudySpec.model_fields[name]) for name in names}
-
-
-class DesignForm(PartForm):
-    def inputs(self) -> dict[str, forms.Field]:
-        return {name: input_for(info) for name, info in Design.model_fields.items() if name != "replaced"}
+GENERAL = inputs_for(StudySpec, "title", "slug", "language", "seed", "idle_minutes")
+DESIGN = {name: field for name, field in inputs_for(Design).items() if name != "replaced"}
 
 
 class SourceForm(PartForm):
+    """The form that chooses between a corpus and a file of ready-made texts."""
+
     def inputs(self) -> dict[str, forms.Field]:
         sources = {"corpus": "Generate them from a corpus", "stimuli": "Upload ready-made texts"}
         kept = f" Leave it empty to keep {self.initial['stimuli']}." if self.initial.get("stimuli") else ""
@@ -61,17 +61,15 @@ class SourceForm(PartForm):
                 f"or with a column for each system.{kept}",
             ),
             "gold": forms.CharField(required=False, help_text="The system that is human text, if any."),
-            "system_columns": LinesField(StudySpec.model_fields["system_columns"].description),
+            "system_columns": Lines(StudySpec.model_fields["system_columns"].description),
             "empty_texts": forms.ChoiceField(required=False, choices=EMPTY_TEXTS),
             "encoding": encoding_input(),
         }
 
-    def reading(self) -> dict[str, Any]:
-        """Return the keys that say how the file is read."""
-        return {name: self.cleaned_data[name] for name in READING if self.cleaned_data[name]}
-
 
 class SystemForm(PartForm):
+    """The form for one system. It has the inputs of every kind, and a script shows the chosen kind's."""
+
     def inputs(self) -> dict[str, forms.Field]:
         kinds = [("", "(no system)"), *((kind, kind) for kind in SYSTEM_KINDS)]
         inputs: dict[str, forms.Field] = {"kind": forms.ChoiceField(required=False, choices=kinds)}
@@ -86,26 +84,29 @@ class SystemForm(PartForm):
         return inputs
 
     def system(self) -> dict[str, Any] | None:
+        """Return the system's table of the spec, or None if no kind is chosen."""
         kind = self.cleaned_data.get("kind")
         return self.values(SYSTEM_KINDS[kind].model_fields) if kind else None
 
 
 class StudyForms:
-    """Every form of the page that defines a study."""
+    """All forms of the page that defines a study. `stored` is the spec's data that they start from."""
 
-    def __init__(self, request: HttpRequest, stored: dict[str, Any], scope: Scope | None = None) -> None:
-        data, files = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+    def __init__(
+        self,
+        stored: dict[str, Any],
+        scope: Scope,
+        data: QueryDict | None = None,
+        files: MultiValueDict | None = None,
+    ) -> None:
         language, tasks = stored.get("language", "en"), {task["kind"]: task for task in stored["tasks"]}
         # A browser empties the file input when a page comes back with a mistake. The old file must not
         # then be kept in place of the new one.
-        self.unsaved_file = str(request.FILES.get("file") or request.POST.get("unsaved_file", ""))
-        self._stored_file = stored.get("stimuli")
-        source = {"source": "stimuli" if self._stored_file else "corpus", **stored}
-        self.general = GeneralForm(data, initial=stored)
-        source["system_columns"] = "\n".join(stored.get("system_columns", []))
-        self._stored_reading = {name: stored[name] for name in READING if name in stored}
+        self.unsaved_file = str((files or {}).get("file") or (data or {}).get("unsaved_file", ""))
+        source = {"source": "stimuli" if "stimuli" in stored else "corpus", **stored}
+        self.general = InputsForm(GENERAL, data, initial=stored)
         self.source = SourceForm(data, files, initial=source, scope=scope)
-        self.design = DesignForm(data, initial=stored.get("design"))
+        self.design = InputsForm(DESIGN, data, initial=stored.get("design"))
         self.systems = forms.formset_factory(SystemForm, extra=1, max_num=50)(
             data, initial=stored.get("systems"), prefix="systems"
         )
@@ -116,76 +117,63 @@ class StudyForms:
             default_strings(COMMON, language), data, initial=stored.get("strings"), prefix="strings"
         )
         self._kept = {part: stored[part] for part in ("recruiting", "quality") if part in stored}
-        self._task_order = list(tasks)
-        self.error = ""
+        # The order of tasks decides that of seats, so a study keeps the one that it has.
+        self._task_order = [*tasks, *TASK_KINDS]
 
     def all_forms(self) -> Iterator[forms.BaseForm]:
         yield from (self.general, self.source, self.design, *self.systems, self.strings)
         yield from (form for task in self.tasks for form in (task, task.strings))
 
-    def read(self) -> tuple[StudySpec, dict[Cell, str] | None] | None:
-        """The spec and any uploaded texts, or None after putting each mistake beside its input."""
-        if not self.general.is_bound:
-            return None
-        self.error = "Please mend the mistake marked below."
-        if [form for form in self.all_forms() if not form.is_valid()]:
-            return None
+    def read(self) -> tuple[StudySpec, Texts | None]:
+        """Return the spec and any uploaded texts. Raise InputError after marking each wrong input."""
+        if not all(form.is_valid() for form in self.all_forms()):
+            raise InputError(SEE_BELOW)
         source, upload = self.source.cleaned_data, self.source.cleaned_data["file"]
         systems = [form for form in self.systems if form.system()]
-        # The order of tasks decides that of seats, so a study keeps the one that it has.
-        order = [*self._task_order, *TASK_KINDS]
-        tasks = sorted(
-            (f for f in self.tasks if f.cleaned_data["subjects"]), key=lambda f: order.index(f.kind.name)
-        )
-        data = (
-            self._kept
-            | self.general.values()
-            | {
-                "tasks": [form.task() for form in tasks],
-                "strings": self.strings.values(),
-            }
-        )
-        if source["source"] == "corpus":
-            data |= self.source.values(["corpus"]) | {"design": self.design.values()}
-            data["systems"] = [form.system() for form in systems]
-        else:
-            kept = None if self.unsaved_file else self._stored_file
-            data |= self.source.values(["gold"]) | {"stimuli": upload.name if upload else kept}
-            data |= self.source.reading()
-        if not data.get(source["source"]):
-            self.source.add_error("corpus" if source["source"] == "corpus" else "file", "Choose one.")
-        elif data.get("stimuli") and not upload and self.source.reading() != self._stored_reading:
-            self.source.add_error("file", "Choose the file again, to read it in the way that you now ask.")
-        elif not tasks:
-            self.error = "Give at least one task some subjects."
-        else:
-            try:
-                spec = parse_spec(data)
-            except SpecError as error:
-                self._place(error, {"systems": systems, "tasks": tasks})
-            else:
-                if not (spec.stimuli and upload):
-                    return spec, None
-                file = read_text(upload, upload.name, source["encoding"], language=spec.language)
-                return spec, read_stimuli(file, spec.system_columns, spec.empty_texts)
-        return None
+        tasks = [form for form in self.tasks if form.cleaned_data["subjects"]]
+        tasks.sort(key=lambda form: self._task_order.index(form.kind.name))
+        data = self._kept | self.general.values() | self._source_keys(systems)
+        if not tasks:
+            raise InputError("Give at least one task some subjects.")
+        data |= {"tasks": [form.task() for form in tasks], "strings": self.strings.values()}
+        try:
+            spec = parse_spec(data)
+        except SpecError as error:
+            raise InputError(self._show(error, {"systems": systems, "tasks": tasks})) from error
+        if not (spec.stimuli and upload):
+            return spec, None
+        file = read_text(upload, upload.name, source["encoding"], language=spec.language)
+        return spec, read_stimuli(file, spec.system_columns, spec.empty_texts)
 
-    def _place(self, error: SpecError, lists: dict[str, list[Any]]) -> None:
+    def _source_keys(self, systems: list[SystemForm]) -> dict[str, Any]:
+        """Return the keys that say where the texts come from, or raise InputError if that is not settled."""
+        form, upload = self.source, self.source.cleaned_data["file"]
+        reading = {key: form.cleaned_data[key] for key in READING if form.cleaned_data[key]}
+        if form.cleaned_data["source"] == "corpus":
+            if corpus := form.values(["corpus"]):
+                return corpus | {"design": self.design.values(), "systems": [row.system() for row in systems]}
+            form.add_error("corpus", "Choose one.")
+        elif not upload and (self.unsaved_file or "stimuli" not in form.initial):
+            form.add_error("file", "Choose one.")
+        elif not upload and any(reading.get(key) != form.initial.get(key) for key in READING):
+            form.add_error("file", "Choose the file again, to read it in the way that you now ask.")
+        else:
+            name = upload.name if upload else form.initial["stimuli"]
+            return form.values(["gold"]) | reading | {"stimuli": name}
+        raise InputError(SEE_BELOW)
+
+    def _show(self, error: SpecError, lists: dict[str, list[Any]]) -> str:
+        """Show an error in the spec beside the input that caused it, and return the page's message."""
         match error.place:
-            case (str(name), int(number), *rest):
+            case (str(name), int(number), *keys):
                 form = lists[name][number]
-            case ("design", *rest):
+            case ("design", *keys):
                 form = self.design
             case ("system_columns", *_):
-                form, rest = self.source, ["system_columns"]
-            case rest:
-                form = self.general
-        field = str(rest[0]) if rest and rest[0] in form.fields else None
-        if field or form is not self.general:
-            form.add_error(field, _sentence(error.problem))
-        else:
-            self.error = _sentence(str(error))
-
-
-def _sentence(problem: str) -> str:
-    return problem[0].upper() + problem[1:] + ("" if problem.endswith((".", "?")) else ".")
+                form, keys = self.source, ["system_columns"]
+            case (key, *_) if key in self.general.fields:
+                form, keys = self.general, [key]
+            case _:
+                return capfirst(str(error))
+        show_error(form, error, keys)
+        return SEE_BELOW

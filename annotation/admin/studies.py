@@ -1,69 +1,30 @@
-from collections.abc import Callable
+"""The admin's list of studies, and the routes of a study's pages with the permission that each needs."""
 
-from django.contrib import admin, messages
-from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.template.response import TemplateResponse
-from django.urls import URLPattern, reverse
-from django.views.decorators.http import require_POST
+from functools import partial
+
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern
 
 from annotation.admin import (
+    amendments,
     analyse,
     continuations,
+    define,
     from_experiment,
+    items,
+    overview,
     previews,
     recruiting,
     replication,
     results,
 )
-from annotation.admin.define import define
-from annotation.admin.overview import overview, state_of
 from annotation.models import Study
-from annotation.studies.build_jobs import start_build
-from annotation.studies.drafts import clone_study, delete_study, locked
-from annotation.studies.lifecycle import close_study, open_study, pause_study
-from annotation.subjects.seating import at_work
+from annotation.studies.build_jobs import start_build, start_drawing
+from annotation.studies.drafts import clone_study
+from annotation.studies.lifecycle import pause_study
 from annotation.subjects.simulation import simulate_study
-from workspace.admin.base import ObjectView, PagesAdmin, admin_url, deleting_page
-from workspace.admin.edits import editing
-from workspace.core.phrasing import counted
-
-
-def _copying(copy: Callable[[Study], Study], view: str) -> ObjectView:
-    @require_POST
-    def to_the_copy(request: HttpRequest, study: Study) -> HttpResponse:
-        made = copy(study)
-        messages.success(request, f'This is "{made.slug}", a copy of "{study.slug}".')
-        return HttpResponseRedirect(admin_url(made, view))
-
-    return to_the_copy
-
-
-@require_POST
-def open_as_shown(request: HttpRequest, study: Study) -> HttpResponse:
-    with editing(request, locked(study), lambda: state_of(study)) as edit:
-        edit.require_unchanged()
-        open_study(study)
-    return HttpResponseRedirect(admin_url(study))
-
-
-@require_POST
-def close(request: HttpRequest, study: Study) -> HttpResponse:
-    if (working := at_work(study)) and "confirmed" not in request.POST:
-        title = (
-            f"Closing cuts off {counted(working, 'subject')} still at work. Pausing would let them finish."
-        )
-        return TemplateResponse(request, "admin/form_page.html", {"title": title, "submit": "Close anyway"})
-    close_study(study)
-    return HttpResponseRedirect(admin_url(study))
-
-
-def delete(request: HttpRequest, study: Study) -> HttpResponse:
-    def confirmed() -> str:
-        delete_study(study)
-        messages.success(request, f'Deleted "{study.slug}".')
-        return reverse("admin:annotation_study_changelist")
-
-    return deleting_page(request, f"Delete “{study}” and its stimuli?", confirmed)
+from workspace.admin.base import PagesAdmin
 
 
 @admin.register(Study)
@@ -73,36 +34,58 @@ class StudyAdmin(PagesAdmin):
     search_fields = ["slug", "spec_data__title"]
 
     def get_urls(self) -> list[URLPattern]:
+        """List the routes. A `view` page is open to the team's viewers, and an `edit` page is not."""
+        view, edit = self.page, partial(self.page, needs="change")
         return [
-            self.page("change/", "change", overview),
-            self.page("define/", "define", define, needs="change"),
-            self.page("delete/", "delete", delete, needs="delete"),
-            self.button("build", start_build),
-            self.page("check/", "check", previews.check),
-            self.page("items/", "items", previews.items),
-            self.page("items/<int:item_id>/", "item", previews.item),
-            self.page("items/<int:item_id>/replace/", "replace", previews.replace_item, needs="change"),
-            self.page("preview/<slug:kind>/<int:step>/", "preview", previews.preview),
-            self.page("open/", "open", open_as_shown, needs="change"),
-            self.button("pause", pause_study),
-            self.page("close/", "close", close, needs="change"),
-            self.page("clone/", "clone", _copying(clone_study, "change"), needs="change"),
-            self.page("simulate/", "simulate", _copying(simulate_study, "results"), needs="change"),
-            self.page("results/", "results", results.results),
-            self.page("tables/<slug:table>.<slug:file_format>", "export", results.export),
-            self.page("figures/<slug:kind>.<slug:file_format>", "figure", results.export_figure),
-            self.page("spec.toml", "spec", results.export_spec),
-            self.page("report.<slug:file_format>", "report", results.export_report),
-            self.page("bundle.zip", "bundle", results.export_bundle),
-            self.page("power/", "power", replication.power),
-            self.page("compare/", "compare", replication.compare),
+            # Other ways to start
             self.list_page("import", replication.import_study, needs="add"),
+            self.list_page("label", from_experiment.from_experiment, needs="add"),
             self.list_page("analyse", analyse.analyse_upload),
-            *from_experiment.urls(self),
-            *recruiting.urls(self),
-            *continuations.urls(self),
+            # The study's own page and its buttons
+            view("change/", "change", overview.overview),
+            self.button("build", start_build),
+            self.button("pause", pause_study),
+            edit("open/", "open", overview.open_as_shown),
+            edit("close/", "close", overview.close),
+            edit("clone/", "clone", overview.copy_button(clone_study, "change")),
+            edit("simulate/", "simulate", overview.copy_button(simulate_study, "results")),
+            self.page("delete/", "delete", overview.delete, needs="delete"),
+            # Preparing a draft
+            edit("define/", "define", define.edit_study),
+            self.button("draw", start_drawing),
+            view("prompts.<slug:file_format>", "prompts", continuations.export_prompts),
+            edit("supply/", "supply", continuations.supply),
+            view("items/", "items", items.item_list),
+            view("items/<int:item_id>/", "item", items.item_page),
+            edit("items/<int:item_id>/replace/", "replace", items.replace_item),
+            view("check/", "check", previews.check),
+            view("preview/<slug:kind>/<int:step>/", "preview", previews.preview),
+            view("steps/<slug:kind>/<int:step>/", "steps", previews.preview_steps),
+            view("power/", "power", replication.power),
+            # Recruiting
+            edit("running/", "running", recruiting.settings_page),
+            view("live/", "live", recruiting.live),
+            # These three name people, or let their reader claim a payment, so they are not for viewers.
+            edit("links/", "links", recruiting.links_page),
+            edit("invitations.<slug:file_format>", "invitations", recruiting.export_invitations),
+            edit("payments.<slug:file_format>", "payments", recruiting.export_payments),
+            # Amending an opened study
+            edit("add-seats/", "add_seats", amendments.add_seats),
+            edit("remove-seats/", "remove_seats", amendments.remove_seats),
+            edit("reword/", "reword", amendments.reword),
+            edit("exclude-items/", "exclude_items", amendments.exclude_items),
+            edit("erase/", "erase", amendments.erase),
+            edit("anonymise/", "anonymise", amendments.anonymise),
+            # Results and downloads
+            view("results/", "results", results.results),
+            view("tables/<slug:table>.<slug:file_format>", "export", results.export),
+            view("figures/<slug:kind>.<slug:file_format>", "figure", results.export_figure),
+            view("spec.toml", "spec", results.export_spec),
+            view("report.<slug:file_format>", "report", results.export_report),
+            view("bundle.zip", "bundle", results.export_bundle),
+            view("compare/", "compare", replication.compare),
             *self.list_urls(),
         ]
 
     def add_page(self, request: HttpRequest) -> HttpResponse:
-        return define(request)
+        return define.add_study(request)

@@ -1,1 +1,1 @@
-"""A study in one file, to publish, verify and repeat. Pure. docs/bundles.md gives the format."""
+"""The bundle, which is a study in one zip file that others can verify and repeat. It needs no Django."""

@@ -1,7 +1,6 @@
-"""What a bundle's files say. Its tables are always computed from these."""
+"""Reading a bundle's files, and computing its results from them."""
 
 import io
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
@@ -13,9 +12,12 @@ from annotation.analysis.replication import Run
 from annotation.analysis.report import Report
 from annotation.analysis.results import TaskResult, results_of, turnout
 from annotation.bundle.archive import Manifest, unpack
-from annotation.design.grid import ABOUT, Cell, Grid, Texts, about_items, grid_of
+from annotation.design.grid import ABOUT, Cell, Grid, Texts, grid_of
+from annotation.design.stimulus_files import read_item_columns
+from annotation.design.validation import errors_at
 from annotation.spec.procedure import excluded_items_note
-from annotation.spec.study import SpecError, StudySpec, parse_spec
+from annotation.spec.study import StudySpec, parse_spec
+from annotation.spec.toml import parse_toml
 from annotation.stats.judgements import Judged
 from workspace.core.errors import InputError
 from workspace.files.rows import Row, read_rows
@@ -36,23 +38,27 @@ COLUMNS = {
     "changes.csv": ("subjects_by_then", "action", "target", "before", "after", "reason"),
     "excluded_items.csv": ("item",),
 }
-# Written, and not needed to read a bundle.
-FURTHER = {"subjects.csv": ("consent_version", "flags", "failed_checks", "reason")}
+# These are written too, but are not needed to read a bundle.
+EXTRA_COLUMNS = {"subjects.csv": ("consent_version", "flags", "failed_checks", "reason")}
 BREAK_SECONDS = 300  # no trial is taken to last longer
 
 
 @dataclass(frozen=True)
 class Bundle:
+    """A study's data, as the files of a bundle. Each is parsed and checked when it is first needed."""
+
     name: str
     manifest: Manifest
     files: Mapping[str, bytes]
 
     @classmethod
     def read(cls, stream: IO[bytes], name: str) -> Self:
+        """Read a bundle from an open zip file. Messages call it `name`."""
         return cls(name, *unpack(stream, name))
 
     @classmethod
     def at(cls, path: Path) -> Self:
+        """Read the bundle at a path."""
         with open_bytes(path) as stream:
             return cls.read(stream, str(path))
 
@@ -61,49 +67,45 @@ class Bundle:
         return replace(self, manifest=self.manifest.model_copy(update={"raters": raters}))
 
     def text(self, path: str) -> TextFile:
+        """Return the decoded text of one of the bundle's files."""
         if path not in self.files:
             raise InputError(f"{self.name} lacks {path}.")
         return read_text(io.BytesIO(self.files[path]), f"{self.name}: {path}", "utf-8")
 
     def rows(self, path: str) -> Iterator[Row]:
+        """Return the rows of one of the bundle's CSV files."""
         return read_rows(self.text(path), COLUMNS[path])
 
     def toml(self, path: str) -> dict:
-        try:
-            return tomllib.loads(self.text(path).text)
-        except tomllib.TOMLDecodeError as error:
-            raise InputError(f"{self.name}: {path} is not valid TOML: {error}.") from error
+        return parse_toml(self.text(path).text, f"{self.name}: {path}")
 
     @cached_property
     def spec(self) -> StudySpec:
-        try:
-            return parse_spec(self.toml(SPEC))
-        except SpecError as error:
-            raise InputError(f"{self.name}: {SPEC}: {error}") from error
+        data = self.toml(SPEC)
+        with errors_at(f"{self.name}: {SPEC}"):
+            return parse_spec(data)
 
     @cached_property
     def wording(self) -> dict[str, dict[str, str]]:
-        """Every string that subjects saw, by task."""
-        found = self.toml(WORDING)
+        """Return every string that subjects saw, by task."""
+        by_task = self.toml(WORDING)
         for task in self.spec.tasks:
-            own = found.get(task.kind)
-            if not isinstance(own, dict) or not own.keys() >= {"question", "instructions"}:
+            strings = by_task.get(task.kind)
+            if not isinstance(strings, dict) or not strings.keys() >= {"question", "instructions"}:
                 raise InputError(f"{self.name}: {WORDING} lacks strings of the {task.kind} task.")
-            found[task.kind] = self.spec.wording(task) | own  # an older bundle lacks the newer strings
-        return found
+            by_task[task.kind] = self.spec.wording(task) | strings  # an older bundle lacks the newer strings
+        return by_task
 
     @cached_property
     def texts(self) -> Texts:
         file = self.text("stimuli.csv")
         if not (rows := list(read_rows(file, COLUMNS["stimuli.csv"], ABOUT))):
             raise InputError(f"{self.name} has no stimuli.")
-        found = Texts({cell_in(row): row.cells["text"] for row in rows})
-        found.about = about_items(file.name, rows)
-        return found
+        return Texts({cell_in(row): row.cells["text"] for row in rows}, read_item_columns(file.name, rows))
 
     @property
     def grid(self) -> Grid:
-        return Grid(grid_of(self.texts).items, self.manifest.systems, self.manifest.conditions)
+        return Grid(grid_of(self.texts.by_cell).items, self.manifest.systems, self.manifest.conditions)
 
     @cached_property
     def excluded_items(self) -> list[str]:
@@ -115,10 +117,12 @@ class Bundle:
 
     @cached_property
     def subjects(self) -> dict[str, dict[str, str]]:
+        """Return each subject's row of subjects.csv, by label."""
         return {row.cells["subject"]: row.cells for row in self.rows("subjects.csv")}
 
     @cached_property
     def judgements(self) -> list[Row]:
+        """Return the rows of judgements.csv, after checking each against the other files."""
         rows, manifest = list(self.rows("judgements.csv")), self.manifest
         tasks = {task.kind: task for task in self.spec.tasks}
 
@@ -136,7 +140,7 @@ class Bundle:
             status = "excluded" if cells["item"] in excluded else subject.get("status")
             checks = {
                 "subject": (subject.get("task"), status) == (cells["task"], cells["status"]),
-                "text": cell_in(row) in self.texts and cells["system"] in manifest.systems,
+                "text": cell_in(row) in self.texts.by_cell and cells["system"] in manifest.systems,
                 "answer": allowed(cells["task"], cells["criterion"], cells["answer"]),
                 "position": cells["position"].isdecimal(),
             }
@@ -148,28 +152,27 @@ class Bundle:
         return rows
 
     def _counted(self, subjects: Sequence[str]) -> Iterator[dict[str, str]]:
+        """Yield these subjects' judgements, without those of excluded items."""
         wanted, excluded = set(subjects), set(self.excluded_items)
         rows = (row.cells for row in self.judgements)
         return (cells for cells in rows if cells["subject"] in wanted and cells["item"] not in excluded)
 
     def _statuses(self, kind: str) -> dict[str, str]:
+        """Return the status of each subject of a task, by label."""
         return {name: cells["status"] for name, cells in self.subjects.items() if cells["task"] == kind}
 
     @cached_property
     def results(self) -> list[TaskResult]:
-        found = []
+        """Compute the results of each task and criterion from the judgements that count."""
+        results, manifest = [], self.manifest
+        levels, columns = (manifest.systems, manifest.conditions), Judged._fields[:-1]
         for task in self.spec.tasks:
-            who = turnout(self._statuses(task.kind), self.manifest.include)
+            who = turnout(self._statuses(task.kind), manifest.include)
             rows = [
-                (
-                    *(cells[column] for column in Judged._fields[:-1]),
-                    int(cells["position"]),
-                    cells["criterion"],
-                )
+                (*(cells[column] for column in columns), int(cells["position"]), cells["criterion"])
                 for cells in self._counted(who.subjects)
             ]
-            levels = self.manifest.systems, self.manifest.conditions
-            found += results_of(
+            results += results_of(
                 self.spec,
                 task,
                 self.wording[task.kind],
@@ -177,27 +180,30 @@ class Bundle:
                 who,
                 rows,
                 self.texts.about,
-                self.manifest.raters,
+                manifest.raters,
             )
-        return [replace(of, remarks=of.remarks + excluded_items_note(self.excluded_items)) for of in found]
+        note = excluded_items_note(self.excluded_items)
+        return [replace(result, remarks=result.remarks + note) for result in results]
 
     def report(self, design: str = "") -> Report:
+        """Build the report of the results. `design` describes the design, for its methods paragraph."""
         return Report(self.spec.title, self.results, self.manifest.simulated, design)
 
     @property
     def run(self) -> Run:
-        return Run(self.name, self.report(), self.texts)
+        """Return the results and texts, in the form in which two runs of a study are compared."""
+        return Run(self.name, self.report(), self.texts.by_cell)
 
     def seconds_per_trial(self, kind: str) -> float | None:
-        """The median subject's mean."""
+        """Return the median over a task's subjects of their mean response time, or None if none was timed."""
         times: dict[str, list[float]] = {}
         for cells in self._counted(turnout(self._statuses(kind), self.manifest.include).subjects):
             if cells["response_ms"].isdecimal():
-                times.setdefault(cells["subject"], []).append(
-                    min(int(cells["response_ms"]) / 1000, BREAK_SECONDS)
-                )
+                seconds = min(int(cells["response_ms"]) / 1000, BREAK_SECONDS)
+                times.setdefault(cells["subject"], []).append(seconds)
         return median(map(mean, times.values())) if times else None
 
 
 def cell_in(row: Row) -> Cell:
+    """Return the cell that a row's columns "item", "system" and "condition" name."""
     return Cell(*map(row.cells.__getitem__, Cell._fields))

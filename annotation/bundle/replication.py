@@ -1,4 +1,4 @@
-"""A bundle as the spec of a new study."""
+"""The spec of a new study that repeats a bundle's."""
 
 from typing import Any
 
@@ -8,7 +8,10 @@ from annotation.spec.study import StudySpec, parse_spec
 
 
 def replication_spec(bundle: Bundle, slug: str) -> StudySpec:
-    """The texts are ready-made, so no model or corpus is needed. The seed gives the same seats again."""
+    """Return a spec that repeats the bundle's study with its texts, wording and seed.
+
+    The texts are ready-made, so no model or corpus is needed. The seed gives the same seats again.
+    """
     old = bundle.spec
     data = old.model_dump(include={"title", "language", "seed", "idle_minutes", "quality"})
     # The rest of [recruiting] belongs to one run, on one platform.
@@ -17,25 +20,18 @@ def replication_spec(bundle: Bundle, slug: str) -> StudySpec:
     )
     tasks = []
     for task in old.tasks:
-        usual = task.model_copy(update={"strings": {}}).wording(old.language)
-        own: dict[str, Any] = _reworded(usual, bundle.wording[task.kind])
-        question = own.pop("question", task.question)
+        defaults = task.model_copy(update={"strings": {}}).wording(old.language)
+        changed: dict[str, Any] = _reworded(defaults, bundle.wording[task.kind])
+        question = changed.pop("question", task.question)
         tasks.append(
-            task.model_dump() | {"question": question, "machine_answer": task.means_machine, "strings": own}
+            task.model_dump()
+            | {"question": question, "machine_answer": task.means_machine, "strings": changed}
         )
     strings = _reworded(default_strings(COMMON, old.language), bundle.wording[old.tasks[0].kind])
-    return parse_spec(
-        data
-        | {
-            "slug": slug,
-            "stimuli": "stimuli.csv",
-            "gold": old.gold_system,
-            "tasks": tasks,
-            "strings": strings,
-        }
-    )
+    data |= {"slug": slug, "stimuli": "stimuli.csv", "gold": old.gold_system}
+    return parse_spec(data | {"tasks": tasks, "strings": strings})
 
 
-def _reworded(usual: dict[str, str], seen: dict[str, str]) -> dict[str, str]:
-    """What subjects saw stands, even where the defaults have changed since."""
-    return {key: seen[key] for key, text in usual.items() if seen.get(key, text) != text}
+def _reworded(defaults: dict[str, str], seen: dict[str, str]) -> dict[str, str]:
+    """Return the strings that subjects saw and that differ from today's defaults, which may have changed."""
+    return {key: seen[key] for key, text in defaults.items() if seen.get(key, text) != text}

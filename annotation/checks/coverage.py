@@ -1,4 +1,4 @@
-"""How often a seat plan has each stimulus judged."""
+"""The design check's findings on how often each stimulus is judged."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ from workspace.core.phrasing import counted
 
 
 def coverage(spec: StudySpec, grid: Grid) -> Iterator[Finding]:
+    """Yield a finding for each task, which warns if its seats don't judge all stimuli equally often."""
     for task in spec.tasks:
         seats = (plan_seat(spec, task, grid, seat) for seat in range(task.subjects))
         times = Counter(cell for seat in seats for trial in seat.trials for cell in trial)

@@ -37,26 +37,33 @@ CUES: dict[str, Callable[[str], object]] = {
 
 @dataclass(frozen=True)
 class Cue:
+    """A surface feature, and how common it is in each system's texts."""
+
     name: str
     shares: dict[str, float]  # by system, the percentage of its texts that have it
 
     @property
     def gives_away(self) -> bool:
-        """A wide gap, or a feature that is not rare in one system and all but absent from another."""
+        """Return whether the feature could reveal a system.
+
+        It could if its shares lie far apart, or if it is not rare in one system and all but absent from
+        another.
+        """
         most, least = max(self.shares.values()), min(self.shares.values())
         return most - least >= 25 or (most >= 5 and least <= most / 4)
 
 
 def find_cues(texts: dict[Cell, str]) -> list[Cue]:
-    """Each cue that some text has."""
+    """Return each cue that at least one of the texts has."""
     by_system: dict[str, list[str]] = {}
     for cell, text in texts.items():
         by_system.setdefault(cell.system, []).append(text)
-    cues = (
-        Cue(
-            name,
-            {system: 100 * sum(bool(has(t)) for t in own) / len(own) for system, own in by_system.items()},
-        )
-        for name, has in CUES.items()
-    )
-    return [cue for cue in cues if any(cue.shares.values())]
+    cues = []
+    for name, has_cue in CUES.items():
+        shares = {
+            system: 100 * sum(map(bool, map(has_cue, group))) / len(group)
+            for system, group in by_system.items()
+        }
+        if any(shares.values()):
+            cues.append(Cue(name, shares))
+    return cues

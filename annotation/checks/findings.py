@@ -1,8 +1,12 @@
+"""The findings that a design check is made of."""
+
 from dataclasses import dataclass
 from enum import StrEnum
 
 
 class Level(StrEnum):
+    """How serious a finding is. One that blocks keeps the study from opening."""
+
     BLOCK = "block"
     WARN = "warn"
     OK = "ok"
@@ -10,6 +14,8 @@ class Level(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
+    """What the design check found on one topic."""
+
     level: Level
     topic: str
     message: str

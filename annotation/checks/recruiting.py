@@ -10,22 +10,21 @@ from workspace.core.phrasing import counted
 
 
 def running_findings(spec: StudySpec, grid: Grid) -> Iterator[Finding]:
+    """Yield the problems with a study's practice trials, quality rules, barred studies and quotas."""
     recruiting, quality = spec.recruiting, spec.quality
     for task in spec.tasks if recruiting.practice or quality.exclude else []:
         trials = plan_seat(spec, task, grid, 0).trials
-        for number, one in enumerate(recruiting.practice, 1):
-            if one.task in (None, task.kind) and len(one.texts) < min(len(trials[0]), 2):
-                yield Finding(
-                    Level.BLOCK, "Practice", f"Practice {number} needs two texts or more for {task.kind}."
-                )
+        for number, practice in enumerate(recruiting.practice, 1):
+            if practice.is_for(task.kind) and practice.lacks_texts(len(trials[0])):
+                message = f"Practice {number} needs two texts or more for {task.kind}."
+                yield Finding(Level.BLOCK, "Practice", message)
         if len(trials) < quality.fewest_trials and set(quality.exclude) - {"failed_checks"}:
             message = f"A {task.kind} seat has {counted(len(trials), 'trial')}, and the rules on speed and "
             yield Finding(Level.WARN, "Quality", f"{message}sameness need {quality.fewest_trials:,}.")
-    for number, one in enumerate(recruiting.practice, 1):
-        if one.task and not spec.task(one.task):
-            yield Finding(
-                Level.WARN, "Practice", f"Practice {number} is for {one.task}, which this study lacks."
-            )
+    for number, practice in enumerate(recruiting.practice, 1):
+        if practice.task and not spec.task(practice.task):
+            message = f"Practice {number} is for {practice.task}, which this study lacks."
+            yield Finding(Level.WARN, "Practice", message)
     if "failed_checks" in quality.exclude and quality.failures_flagged == 1:
         message = (
             "One failed check excludes a subject. On Prolific, a study of five minutes or more needs two."
@@ -45,7 +44,7 @@ def running_findings(spec: StudySpec, grid: Grid) -> Iterator[Finding]:
 
 
 def unused_strings(spec: StudySpec) -> tuple[str, ...]:
-    """How the keys start of the strings that belong to steps which this study lacks."""
+    """Return the key prefixes of the strings of the steps that this study doesn't use."""
     recruiting, quality = spec.recruiting, spec.quality
     used = {
         "barred_": recruiting.barred_studies,
@@ -57,4 +56,4 @@ def unused_strings(spec: StudySpec) -> tuple[str, ...]:
         "practice_": recruiting.practice,
         "screen": recruiting.screening,
     }
-    return tuple(start for start, is_used in used.items() if not is_used)
+    return tuple(prefix for prefix, is_used in used.items() if not is_used)

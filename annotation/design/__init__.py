@@ -1,1 +1,1 @@
-"""A study on paper: its spec, the cutting of texts, counterbalancing and the design check. Pure."""
+"""A study's design: its factors, the grid of its texts, and their counterbalancing. It needs no Django."""

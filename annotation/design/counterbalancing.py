@@ -1,4 +1,4 @@
-"""Which texts each seat of a task sees, and in what order."""
+"""Counterbalancing, which decides the texts that each seat of a task sees, and their order."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -12,10 +12,11 @@ TrialPlan = tuple[Cell, ...]  # in display order
 
 
 def side_by_side(grid: Grid, seat: int, seed: str, length: int | None = None) -> list[TrialPlan]:
-    """One condition, `length` items or all of them, and all systems in each trial.
+    """Plan a seat whose trials each show all systems' texts for one item.
 
-    Within a seat, each system takes each position equally often. Over as many seats of a condition as
-    there are systems, each item shows each system once in each position.
+    The seat has one condition, and `length` items or all of them. Within a seat, each system takes each
+    position equally often. Over as many seats of a condition as there are systems, each item shows each
+    system once in each position.
     """
     turn, condition = divmod(seat, len(grid.conditions))
     items = len(grid.items)
@@ -34,44 +35,47 @@ def side_by_side(grid: Grid, seat: int, seed: str, length: int | None = None) ->
 
 
 def side_by_side_round(grid: Grid, length: int) -> int:
-    """The fewest such seats that judge each stimulus alike: those of each condition must end a lap."""
+    """Return the fewest side-by-side seats that judge every stimulus equally often.
+
+    For that, the seats of each condition must together complete a lap of the items.
+    """
     return len(grid.conditions) * lcm(len(grid.items), length) // length
 
 
 def _rotations(systems: Sequence[str], turn: int, rng: Random) -> Iterator[list[str]]:
+    """Yield orders of the systems without end, so that each system takes each position equally often."""
     while True:
         order = _shuffled(systems, rng)
-        for own in (order, order[::-1]):  # rotation alone would keep who stands above whom
-            for place in range(len(own)):
-                shift = (place + turn) % len(own)
-                yield own[shift:] + own[:shift]
+        for direction in (order, order[::-1]):  # rotation alone would keep who stands above whom
+            for place in range(len(direction)):
+                shift = (place + turn) % len(direction)
+                yield direction[shift:] + direction[:shift]
 
 
 def latin_square(grid: Grid, seat: int, seed: str, length: int | None = None) -> list[TrialPlan]:
-    """Each item once, in one version. As many laps of the items as versions cover each stimulus once."""
-    versions = _versions(tuple(grid.systems), tuple(grid.conditions), together=1)
-    trials: list[TrialPlan] = []
-    for item, version, _ in _square(grid, len(versions), seat, seed, length):
-        [system], condition = versions[version]
-        trials.append((Cell(item, system, condition),))
-    return _shuffled(trials, Random(f"{seed}/order/{seat}"))
+    """Plan a seat that sees each of its items once, in one version (a system and a condition).
+
+    As many laps of the items as there are versions cover each stimulus once.
+    """
+    return _square(grid, seat, seed, length, together=1)
 
 
 def in_pairs(grid: Grid, seat: int, seed: str, length: int | None = None) -> list[TrialPlan]:
-    """A Latin square whose versions are pairs of systems. Each pair stands either way round equally often."""
-    versions = _versions(tuple(grid.systems), tuple(grid.conditions), together=2)
-    trials = []
-    for item, version, swapped in _square(grid, len(versions), seat, seed, length, squares=2):
-        pair, condition = versions[version]
-        trials.append(tuple(Cell(item, system, condition) for system in (pair[::-1] if swapped else pair)))
-    return _shuffled(trials, Random(f"{seed}/order/{seat}"))
+    """Plan a seat by a Latin square whose versions are pairs of systems.
+
+    Each pair is shown either way round equally often.
+    """
+    return _square(grid, seat, seed, length, together=2)
 
 
 @lru_cache(maxsize=8)  # every seat of a task asks for the same
 def _versions(
     systems: tuple[str, ...], conditions: tuple[str, ...], together: int
 ) -> list[tuple[tuple[str, ...], str]]:
-    """Walking the grid diagonally keeps any run of versions even in both factors."""
+    """List every combination of `together` systems with a condition.
+
+    The list walks the grid diagonally, which keeps any run of versions balanced in both factors.
+    """
     shown = list(combinations(systems, together))
     cycle = lcm(len(shown), len(conditions))
     return [
@@ -80,16 +84,16 @@ def _versions(
     ]
 
 
-def _square(
-    grid: Grid, count: int, seat: int, seed: str, length: int | None, squares: int = 1
-) -> Iterator[tuple[str, int, bool]]:
-    """A seat's items, each with one of `count` versions, and with a flag that alternates for each version.
+def _square(grid: Grid, seat: int, seed: str, length: int | None, together: int) -> list[TrialPlan]:
+    """Plan a seat by a Latin square whose versions each show `together` systems in one condition.
 
-    The items are dealt anew after so many `squares`.
+    A version's systems swap places every other time. So pairs need two squares before the items are
+    shuffled anew.
     """
-    size = len(grid.items)
+    versions = _versions(tuple(grid.systems), tuple(grid.conditions), together)
+    size, count, trials = len(grid.items), len(versions), []
     if length is None or length >= size:
-        order, length = _shuffled(grid.items, Random(f"{seed}/square/{seat // (squares * count)}")), size
+        order, length = _shuffled(grid.items, Random(f"{seed}/square/{seat // (together * count)}")), size
     else:  # shorter seats take turns along one order, so that none has an item twice where two laps meet
         order = _common_order(grid, f"{seed}/square/0")
     for step in range(seat * length, (seat + 1) * length):
@@ -97,11 +101,11 @@ def _square(
         square, row = divmod(lap, count)
         # Each lap starts where the last one ended, so the versions stay even after any number of seats.
         number = row * size + place
-        yield (
-            order[place],
-            (number + row // (count // gcd(size, count))) % count,
-            bool((number // count + number % count + square) % 2),
-        )
+        systems, condition = versions[(number + row // (count // gcd(size, count))) % count]
+        if (number // count + number % count + square) % 2:
+            systems = systems[::-1]
+        trials.append(tuple(Cell(order[place], system, condition) for system in systems))
+    return _shuffled(trials, Random(f"{seed}/order/{seat}"))
 
 
 def _common_order(grid: Grid, seed: str) -> list[str]:
@@ -111,5 +115,5 @@ def _common_order(grid: Grid, seed: str) -> list[str]:
     return grid.item_orders[seed]
 
 
-def _shuffled(things: Sequence, rng: Random) -> list:
-    return rng.sample(things, len(things))
+def _shuffled(values: Sequence, rng: Random) -> list:
+    return rng.sample(values, len(values))

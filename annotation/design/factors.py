@@ -1,4 +1,4 @@
-"""The [design] of a generated study: prompt length by completion length."""
+"""The [design] table of a generated study, which crosses prompt length with completion length."""
 
 from typing import Annotated, Literal, Self
 
@@ -10,6 +10,8 @@ Length = Annotated[int, Field(ge=1, le=500)]
 
 
 class Design(SpecPart):
+    """The number of items, the lengths of their prompts and completions, and the rules for redraws."""
+
     items: int = Field(100, ge=1, le=10_000, description="How many sentences to draw from the corpus.")
     prompt_lengths: list[Length] = Field([5, 10], min_length=1, max_length=10)
     completion_lengths: list[Length] = Field([5, 10], min_length=1, max_length=10)
@@ -37,8 +39,10 @@ class Design(SpecPart):
 
     @property
     def longest_cut(self) -> int:
+        """Return the length of the longest text that subjects see, in the design's unit."""
         return self.prompt_lengths[-1] + self.completion_lengths[-1]
 
     @property
     def conditions(self) -> dict[str, tuple[int, int]]:
+        """Map each condition's name, such as "5+10", to its prompt length and completion length."""
         return {f"{p}+{c}": (p, c) for p in self.prompt_lengths for c in self.completion_lengths}

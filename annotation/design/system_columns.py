@@ -1,16 +1,25 @@
-"""Which columns of a table of stimuli are systems, where it has no column that names them."""
+"""Deciding which columns of a file of stimuli are systems, where no column "system" names them."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import median
 
 import regex
 
+from annotation.design.grid import ABOUT
 from workspace.core.errors import InputError
 from workspace.core.phrasing import listed
+from workspace.files.headers import key_of
+from workspace.files.rows import Row
+from workspace.files.text import TextFile
 
 Columns = Mapping[str, Sequence[str]]  # the filled cells of each column that may be a system
 
-# Words in the names of columns that tell of an item, more often than they hold a system's texts.
+# Columns with these names are never systems. The last is pandas' index.
+NO_SYSTEM = re.compile(
+    rf"item|condition|{'|'.join(ABOUT)}|id|prompt|notes?|comments?|remarks?|#.*|unnamed: 0", re.I
+)
+# A column with one of these words in its name more often describes the item than holds a system's texts.
 ABOUT_THE_ITEM = regex.compile(
     r"(?<!\p{L})(?:question|query|instruction|input|prompt|context|source|src|document|doc|article|passage"
     r"|premise|prefix|reference|ref|title|headline|topic|category|domain|genre|language|lang|dataset|split"
@@ -23,53 +32,64 @@ WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\
 SAMPLE = 200  # cells of a column whose words are counted
 
 
-def require_only_systems(name: str, columns: Columns, items: int) -> None:
-    """Ask which columns are systems, if one of them seems to hold something else."""
-    for column in columns:
-        if doubt := next(_doubts(column, columns, items), None):
-            likely = [other for other in columns if not any(_doubts(other, columns, items))]
-            raise _question(name, f'the column "{column}" {doubt}, so it may be no system', columns, likely)
+def possible_systems(file: TextFile, header: list[str]) -> list[str]:
+    """Return the columns that may be systems, judging by their names alone."""
+    if systems := [name for name in header if name and not NO_SYSTEM.fullmatch(name)]:
+        return ["text" if key_of(name) == "text" else name for name in systems]
+    raise InputError(f'{file.name} needs the columns "system" and "text", or a column for each system.')
 
 
-def require_one_system(name: str, columns: Columns, *, is_labelled: bool) -> None:
-    """Ask which columns are systems, if others beside `text` seem to hold texts too."""
-    text_is_short = _words(columns["text"]) < 2 and not is_labelled
-    for column, cells in columns.items():
-        if column != "text" and cells and not _are_numbers(cells) and (text_is_short or _words(cells) >= 2):
-            doubt = f'the column "{column}" holds texts too, and there is no column "system"'
-            raise _question(name, doubt, columns, list(columns))
+def confirmed_systems(file: TextFile, possible: list[str], rows: Sequence[Row]) -> list[str]:
+    """Return the columns that are systems, or ask the user for them if their contents leave a doubt."""
+    columns = {name: [text for row in rows if (text := row.cells.get(name))] for name in possible}
+    if "text" not in columns:
+        items = len({row.cells["item"] for row in rows})
+        doubts = {column: next(_doubts(column, columns, items), "") for column in columns}
+        for column in filter(doubts.get, columns):
+            doubt = f'the column "{column}" {doubts[column]}, so it may not be a system'
+            raise _ask_for_systems(file.name, doubt, columns, [name for name in columns if not doubts[name]])
+        return possible
+    # Rows that repeat an item have their system in some other column, and are refused as duplicates.
+    if len({(row.cells["item"], row.cells.get("condition")) for row in rows}) == len(rows):
+        text_is_short = _median_words(columns["text"]) < 2 and "label" not in rows[0].cells
+        for column, cells in columns.items():
+            if column != "text" and not _are_numbers(cells) and (text_is_short or _median_words(cells) >= 2):
+                doubt = f'the column "{column}" holds texts too, and there is no column "system"'
+                raise _ask_for_systems(file.name, doubt, columns, possible)
+    return ["text"]
 
 
 def _doubts(column: str, columns: Columns, items: int) -> Iterator[str]:
-    """Yield each way in which a column differs from one of a system's texts."""
-    own, others = columns[column], [cells for name, cells in columns.items() if name != column and cells]
+    """Yield each way in which a column is unlike one that holds a system's texts."""
+    values, others = columns[column], [cells for name, cells in columns.items() if name != column and cells]
     if ABOUT_THE_ITEM.search(regex.sub(r"(?<=\p{Ll})(?=\p{Lu})", " ", column)):
         yield "is named like a part of the item"
     if not others:
         return
-    if not own:
+    if not values:
         yield "is empty"
         return
-    words, most = _words(own), max(map(_words, others))
-    if _are_numbers(own) and not all(map(_are_numbers, others)):
+    words, most = _median_words(values), max(map(_median_words, others))
+    if _are_numbers(values) and not all(map(_are_numbers, others)):
         yield "holds only numbers"
-    if _are_questions(own) and not all(map(_are_questions, others)):
+    if _are_questions(values) and not all(map(_are_questions, others)):
         yield "holds questions"
     if words <= 3 and most >= 3 * words:
-        yield f'holds short values, such as "{own[0][:40]}"'
-    if most >= 2 and 2 * len(set(own)) <= min(items, len(own), *(len(set(cells)) for cells in others)):
-        yield f'repeats a few values, such as "{own[0][:40]}"'
+        yield f'holds short values, such as "{values[0][:40]}"'
+    if most >= 2 and 2 * len(set(values)) <= min(items, len(values), *(len(set(cells)) for cells in others)):
+        yield f'repeats a few values, such as "{values[0][:40]}"'
     if words >= max(30, 4 * most):
         yield "holds far longer texts than the others"
-    if all(_starts(own, cells) for cells in others):
+    if all(_are_prefixes(values, cells) for cells in others):
         yield "holds the start of the other texts"
 
 
-def _words(cells: Sequence[str]) -> float:
+def _median_words(cells: Sequence[str]) -> float:
     return median([len(WORD.findall(cell)) for cell in cells[:SAMPLE]] or [0])
 
 
 def _are_numbers(cells: Sequence[str]) -> bool:
+    """Return whether no cell holds anything but a number, which is also true of an empty column."""
     return all(map(NUMBER.fullmatch, cells))
 
 
@@ -77,11 +97,11 @@ def _are_questions(cells: Sequence[str]) -> bool:
     return 2 * sum(cell.endswith(("?", "？", "؟")) for cell in cells) >= len(cells)
 
 
-def _starts(own: Sequence[str], other: Sequence[str]) -> bool:
-    return all(text != start and text.startswith(start) for start, text in zip(own, other, strict=False))
+def _are_prefixes(starts: Sequence[str], texts: Sequence[str]) -> bool:
+    return all(text != start and text.startswith(start) for start, text in zip(starts, texts, strict=False))
 
 
-def _question(name: str, doubt: str, columns: Columns, likely: Sequence[str]) -> InputError:
+def _ask_for_systems(name: str, doubt: str, columns: Columns, likely: Sequence[str]) -> InputError:
     example = listed(f'"{column}"' for column in likely or columns)
     return InputError(
         f"{name}: {doubt}. Which of these columns are systems: {listed(columns, 50)}? "

@@ -22,7 +22,7 @@ BROKEN = regex.compile(r"[\ufffd\p{Cs}]|(?!\n)\p{Cc}")
 
 
 class Fault(StrEnum):
-    """Why a continuation is drawn again."""
+    """A reason to reject a continuation and draw it again."""
 
     CHANGED_PROMPT = "changed the prompt's last word"
     ENDED = "ended the sentence early"
@@ -31,23 +31,24 @@ class Fault(StrEnum):
 
 
 def split(text: str, unit: str) -> list[str]:
+    """Split a text into "words" or "tokens"."""
     return UNITS[unit].findall(text)
 
 
 def cut(text: str, length: int, unit: str) -> str:
-    """The first `length` units, or as many as there are."""
+    """Return a text's first `length` units, or all of it if it has fewer."""
     ends = [found.end() for found in islice(UNITS[unit].finditer(text), length)]
     return text[: ends[-1]] if ends else ""
 
 
 def accept(design: Design, prompt: str, continuation: Continuation) -> str | Fault:
-    """The prompt with its longest completion, or why the continuation can't give one."""
+    """Return the prompt with its longest completion, or the fault for which the continuation is rejected."""
     unit = design.unit
     text = prompt + _tidy(continuation.text, keep_breaks=design.redraw_ended)
-    asked = split(prompt, unit)
-    length = len(asked) + design.completion_lengths[-1]
+    prompt_units = split(prompt, unit)
+    length = len(prompt_units) + design.completion_lengths[-1]
     kept = cut(text, length, unit)
-    if split(kept, unit)[: len(asked)] != asked:
+    if split(kept, unit)[: len(prompt_units)] != prompt_units:
         return Fault.CHANGED_PROMPT
     # Gold may end at the design's longest cut and nowhere sooner, so the same goes for everyone.
     inside = cut(kept, design.longest_cut - 1, unit)
@@ -60,12 +61,12 @@ def accept(design: Design, prompt: str, continuation: Continuation) -> str | Fau
 
 
 def is_settled(design: Design, prompt: str, so_far: str) -> bool:
-    """Whether nothing that may follow could change what `accept` says, so that generation can stop."""
+    """Return whether generation can stop, because no further text could change what `accept` decides."""
     whole_words = regex.sub(r"(?r)\S+$", "", so_far, count=1)
     return accept(design, prompt, Continuation(whole_words)) is not Fault.SHORT
 
 
 def _tidy(text: str, *, keep_breaks: bool) -> str:
-    """Spaces as in a stored corpus."""
+    """Normalise a text's characters and spaces, as those of a stored corpus are."""
     text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
     return regex.sub(r"\s+", lambda space: "\n" if keep_breaks and "\n" in space[0] else " ", text)

@@ -1,4 +1,4 @@
-"""A study's prompts, for a system that writes elsewhere."""
+"""A study's prompts, as they are exported for a system whose texts are generated elsewhere."""
 
 from dataclasses import dataclass
 
@@ -11,16 +11,19 @@ from workspace.tables.table import Table, columns
 
 @dataclass(frozen=True)
 class Prompts:
+    """The prompts of a study's items and spares."""
+
     design: Design
     openings: list[str]  # each sentence's longest prompt: the items' and then the spares'
 
     @classmethod
     def of(cls, design: Design, sentences: list[str]) -> "Prompts":
+        """Cut the prompts from the sentences that were drawn for a study."""
         return cls(design, [cut(sentence, design.prompt_lengths[-1], design.unit) for sentence in sentences])
 
     @property
     def is_spare(self) -> dict[str, bool]:
-        """By prompt, in order. No two sentences share one."""
+        """Map each prompt, in order, to whether it belongs to a spare. No two sentences share a prompt."""
         return {
             cut(opening, length, self.design.unit): place >= self.design.items
             for place, opening in enumerate(self.openings)
@@ -29,6 +32,7 @@ class Prompts:
 
     @property
     def table(self) -> Table:
+        """Return the table to export, with an empty column for the continuations."""
         words = self.design.completion_lengths[-1] + 1  # one more shows that the last is whole
         rows: list[list] = [[p, "yes" if spare else "no", words, ""] for p, spare in self.is_spare.items()]
         spares = counted(len(self.openings) - self.design.items, "spare")
@@ -39,5 +43,5 @@ class Prompts:
         return Table("Prompts", columns("prompt", "spare", "min_words", "continuation"), rows, [note])
 
 
-# Those that can be filled in and read back.
+# The formats that can be filled in and read back.
 PROMPT_FORMATS = {name: FORMATS[name] for name in ("csv", "xlsx", "jsonl")}

@@ -1,4 +1,4 @@
-"""Drawing a study's sentences from a corpus, and keeping them from the Markov chain."""
+"""Drawing a study's sentences from a corpus, and keeping them out of the Markov chain's training text."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from random import Random
@@ -18,7 +18,7 @@ LIST_MARKS = ("-", "*", "•")  # an entry in a list is seldom a whole sentence
 def draw_sentences(
     sentences: Sequence[str], design: Design, seed: int, corpus: str, barred: Collection[str] = ()
 ) -> list[str]:
-    """The items' sentences, followed by spares that can replace them.
+    """Return the items' sentences, followed by spares that can replace them.
 
     The spares are fixed now, so that one Markov chain, trained on none of them, serves every item.
     """
@@ -45,7 +45,7 @@ def draw_sentences(
 
 
 def _can_be_gold(sentence: str, design: Design) -> bool:
-    """Gold passes the same test as a model's text."""
+    """Return whether a sentence passes the same test as a model's text, for every prompt length."""
     if sentence.startswith(LIST_MARKS) or len(split(sentence, design.unit)) < design.longest_cut:
         return False
     prompts = (cut(sentence, length, design.unit) for length in design.prompt_lengths)
@@ -56,7 +56,7 @@ def _can_be_gold(sentence: str, design: Design) -> bool:
 
 
 def without(sentences: Iterable[str], held_out: Sequence[str], design: Design) -> Iterator[str]:
-    """Leaves out each sentence that holds the shown part of a held-out one, in any case or punctuation."""
+    """Yield the sentences that don't contain the shown part of a held-out one, in any case or punctuation."""
     shown = {words_of(cut(sentence, design.longest_cut, design.unit)) for sentence in held_out}
     by_start: dict[tuple[str, ...], list[tuple[str, ...]]] = {}
     size = max(1, min(3, *map(len, shown)))
@@ -74,4 +74,5 @@ def without(sentences: Iterable[str], held_out: Sequence[str], design: Design) -
 
 
 def words_of(text: str) -> tuple[str, ...]:
+    """Return a text's words, without letter case and punctuation."""
     return tuple(regex.findall(r"\w+", text.casefold()))

@@ -1,4 +1,4 @@
-"""Continuations that were written elsewhere. A prompt's rows are its draws, in order."""
+"""Reading continuations that were generated elsewhere. A prompt's rows are its draws, in order."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import regex
 
-from annotation.design.grid import check_size
+from annotation.design.validation import check_size
 from annotation.generation.cutting import Fault
 from annotation.generation.prompts import Prompts
 from annotation.generation.redraws import Completer, complete_items
@@ -31,6 +31,8 @@ STOP_LAST = regex.compile(r"(?r)(?:\A|[\p{Sentence_Terminal}…])[\s\p{Pe}\p{Pf}
 
 
 class Draw(NamedTuple):
+    """One row of a file of continuations."""
+
     line: int
     prompt: str
     text: str  # as it was given, with any space before it
@@ -38,6 +40,8 @@ class Draw(NamedTuple):
 
 @dataclass(frozen=True)
 class Supplied:
+    """The file of continuations that was supplied for one system."""
+
     name: str  # of the file
     draws: list[Draw]
 
@@ -45,10 +49,15 @@ class Supplied:
         return write_jsonl(Table("", columns(*COLUMNS), [[draw.prompt, draw.text] for draw in self.draws]))
 
     def completer(self, system: str, prompts: Prompts) -> Completer:
-        """Refuses a file that was made for other prompts."""
+        """Return a system that continues prompts from this file.
+
+        Refuse a file that was made for other prompts.
+        """
         by_prompt = self._by_prompt(prompts.is_spare)
-        bare = [t for prompt, texts in by_prompt.items() for t in texts if _is_bare(prompt, t)]
-        keeps_spaces = 2 * sum(text.startswith(" ") for text in bare) > len(bare)
+        endings = [
+            text for prompt, texts in by_prompt.items() for text in texts if _omits_prompt(prompt, text)
+        ]
+        keeps_spaces = 2 * sum(text.startswith(" ") for text in endings) > len(endings)
 
         def complete(requests: Sequence[Request]) -> Iterator[Continuation | Fault]:
             return (_continuation(r.prompt, by_prompt[r.prompt][r.draw], keeps_spaces) for r in requests)
@@ -58,32 +67,33 @@ class Supplied:
         return Completer(system, complete, provenance=provenance, stock=stock)
 
     def require_enough(self, system: str, prompts: Prompts) -> None:
-        """For all the items, even if no other system fails one."""
+        """Refuse a file that could not complete all the items, even if no other system failed on any."""
         design, completer = prompts.design, self.completer(system, prompts)
         wanted = design.items + len(design.replaced)
         complete_items(prompts.openings, wanted, [completer], design, 0, lambda *_: None)
 
     def _by_prompt(self, is_spare: dict[str, bool]) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for line, given, text in self.draws:
-            prompt = given if given in is_spare else unguard(given)  # a script may pass our CSV's mark on
+        """Group the texts by prompt. Refuse an unknown prompt, and a file that lacks an item's prompt."""
+        by_prompt: dict[str, list[str]] = {}
+        for line, typed, text in self.draws:
+            prompt = typed if typed in is_spare else unguard(typed)  # a script may keep our CSV's mark
             if prompt not in is_spare:
                 raise InputError(
-                    f'{self.name}, line {line}: the study has no prompt "{given[:100]}". The prompts change '
-                    "with the corpus, language, seed and design. Export them again, "
-                    "and leave them as they are."
+                    f'{self.name}, line {line}: the study has no prompt "{typed[:100]}". Prompts change with '
+                    "the corpus, language, seed and design. Export them again, and leave them as they are."
                 )
-            found.setdefault(prompt, []).append(text)
-        if missing := [prompt for prompt, spare in is_spare.items() if not spare and prompt not in found]:
+            by_prompt.setdefault(prompt, []).append(text)
+        if missing := [prompt for prompt, spare in is_spare.items() if not spare and prompt not in by_prompt]:
             raise InputError(
                 f'{self.name} has no row for {counted(len(missing), "prompt")}, such as "{missing[0]}". '
                 "Only the spares may be left out."
             )
         # An item's empty text is a failed draw. A spare's was more likely never asked for.
-        return {p: texts for p, texts in found.items() if not is_spare[p] or any(map(str.strip, texts))}
+        return {p: texts for p, texts in by_prompt.items() if not is_spare[p] or any(map(str.strip, texts))}
 
 
 def read_continuations(file: TextFile) -> Supplied:
+    """Read a table with the columns "prompt" and "continuation"."""
     draws = []
     for row in read_rows(file, COLUMNS, unstripped=["continuation"]):
         place, prompt, text = f"{file.name}, line {row.line}", *map(row.cells.__getitem__, COLUMNS)
@@ -98,16 +108,22 @@ def read_continuations(file: TextFile) -> Supplied:
     return Supplied(PurePath(file.name).name, draws)
 
 
-def _is_bare(prompt: str, text: str) -> bool:
+def _omits_prompt(prompt: str, text: str) -> bool:
+    """Return whether a text is a continuation alone, and neither empty nor led by its prompt."""
     return bool(text.strip()) and not text.lstrip().startswith(prompt)
 
 
 def _continuation(prompt: str, text: str, keeps_spaces: bool) -> Continuation | Fault:
-    """Where a file keeps the space before its texts, one without it runs on from the prompt's last word."""
-    asked = words_of(prompt)
-    if not _is_bare(prompt, text):
+    """Turn a supplied text into what directly follows the prompt, with a space before it where one belongs.
+
+    If the file keeps the space before its texts, then a text without one runs on from the prompt's last word.
+    """
+    prompt_words = words_of(prompt)
+    if not _omits_prompt(prompt, text):
         text = text.lstrip().removeprefix(prompt)
-    elif len(asked) > 1 and words_of(text)[: len(asked)] == asked:  # repeated, in other case or punctuation
+    elif (
+        len(prompt_words) > 1 and words_of(text)[: len(prompt_words)] == prompt_words
+    ):  # repeated, in other case or punctuation
         return Fault.CHANGED_PROMPT
     elif not (keeps_spaces or CLOSES.match(text) or OPENS.search(prompt)):
         text = f" {text}"

@@ -1,4 +1,4 @@
-"""A stored study as a bundle, and a bundle as a new study."""
+"""Packing a stored study into a bundle, and creating a new study from a bundle."""
 
 import platform
 from collections.abc import Collection, Sequence
@@ -13,7 +13,7 @@ from django.utils import timezone
 from annotation.analysis.figures import PLOTS
 from annotation.analysis.tables import as_simulated
 from annotation.bundle.archive import STATISTICS, Manifest, pack
-from annotation.bundle.contents import COLUMNS, FURTHER, SPEC, WORDING, Bundle
+from annotation.bundle.contents import COLUMNS, EXTRA_COLUMNS, SPEC, WORDING, Bundle
 from annotation.bundle.datasheet import datasheet
 from annotation.bundle.replication import replication_spec
 from annotation.bundle.verify import table_path
@@ -33,7 +33,7 @@ from annotation.reports.subjects import (
     with_conduct,
 )
 from annotation.sharing.public_copy import public_copy, without_barred_studies, without_codes
-from annotation.sharing.spec_files import published_spec
+from annotation.sharing.spec_files import spec_as_toml
 from annotation.stats.raters import RANDOM
 from annotation.studies.drafts import create_study, find_study, free_slug
 from annotation.studies.redaction import with_reasons
@@ -70,24 +70,22 @@ def snapshot(
             "Excluded items", columns("item"), [[item] for item in study.excluded_items]
         ),
     }
-    tables = {path: _only(table, COLUMNS[path] + FURTHER.get(path, ())) for path, table in listings.items()}
+    tables = {
+        path: _select_columns(table, COLUMNS[path] + EXTRA_COLUMNS.get(path, ()))
+        for path, table in listings.items()
+    }
     excluded = [row for row in tables["subjects.csv"].rows if row[1] == "excluded"]
     tables |= {
         "exclusions.csv": replace(tables["subjects.csv"], rows=excluded),
         "stimuli.csv": stimuli,
         "systems.csv": systems_table(public),
     }
-    files = {
-        SPEC: published_spec(public),
-        WORDING: tomli_w.dumps(
-            {t.kind: spec.wording(t) for t in spec.tasks}, multiline_strings=True
-        ).encode(),
-        **{
-            path: write_csv(as_simulated(table) if study.simulated else table)
-            for path, table in tables.items()
-        },
-        **({"credits.txt": "\n".join([*stimuli.notes, ""]).encode()} if stimuli.notes else {}),
-    }
+    wording = {task.kind: spec.wording(task) for task in spec.tasks}
+    files = {SPEC: spec_as_toml(public), WORDING: tomli_w.dumps(wording, multiline_strings=True).encode()}
+    for path, table in tables.items():
+        files[path] = write_csv(as_simulated(table) if study.simulated else table)
+    if stimuli.notes:
+        files["credits.txt"] = "\n".join([*stimuli.notes, ""]).encode()
     manifest = Manifest(
         created=timezone.now().date().isoformat(),
         simulated=study.simulated,
@@ -100,7 +98,7 @@ def snapshot(
     return Bundle(study.slug, manifest, files).for_raters(raters)
 
 
-def _only(table: Table, names: Sequence[str]) -> Table:
+def _select_columns(table: Table, names: Sequence[str]) -> Table:
     places = [table.names.index(name) for name in names]
     return Table(table.title, columns(*names), [[row[place] for place in places] for row in table.rows])
 
@@ -108,30 +106,32 @@ def _only(table: Table, names: Sequence[str]) -> Table:
 def bundle_study(
     study: Study, include: Collection[str] = (), raters: str = RANDOM, *, reasons: bool = False
 ) -> bytes:
+    """Return a zip file with the study's data, and the tables, figures and reports computed from them."""
     bundle = snapshot(study, include, raters, reasons=reasons)
     assumed = Assumptions.model_validate({"raters": raters})
     power = [finding.message for finding in power_findings(plans_for(study, assumed))]
     report = bundle.report(describe(public_copy(study), bundle.results))
     files = {**bundle.files, "report.md": report.as_markdown(), "heds.md": datasheet(bundle, power)}
     files |= {table_path(name): write_csv(report.table(name)) for name in report.names}
-    for of in report.results:
-        name = report.file_name(of)
+    for result in report.results:
+        name = report.file_name(result)
         for plot in PLOTS:
             with suppress(InputError):  # its statistic is left out, and the report says why
-                files[f"figures/{name}-{plot}.svg"] = report.figure(plot, "svg", of)
+                files[f"figures/{name}-{plot}.svg"] = report.figure(plot, "svg", result)
     return pack(bundle.manifest, files)
 
 
 def import_bundle(team: Team, bundle: Bundle, slug: str | None = None) -> Study:
-    """A draft with the bundle's texts, wording and seats, and none of its subjects."""
-    return create_study(
-        team, replication_spec(bundle, slug or free_slug(bundle.spec.slug, "replication")), bundle.texts
-    )
+    """Create a draft with the bundle's texts, wording and seats, and none of its subjects."""
+    spec = replication_spec(bundle, slug or free_slug(bundle.spec.slug, "replication"))
+    return create_study(team, spec, bundle.texts)
 
 
 def find_run(name: str, include: Collection[str] = (), raters: str = RANDOM) -> Bundle:
-    """Find a run by a study's slug or a bundle's path. A bundle counts whom it was made to count."""
-    is_slug = Study.objects.filter(slug=name).exists() or not (Path(name).suffix or Path(name).exists())
-    return (
-        snapshot(find_study(name), include, raters) if is_slug else Bundle.at(Path(name)).for_raters(raters)
-    )
+    """Return the data of the study with this slug, or of the bundle at this path.
+
+    `include` applies to a study only: a bundle counts the subjects that it was made to count.
+    """
+    if Study.objects.filter(slug=name).exists() or not (Path(name).suffix or Path(name).exists()):
+        return snapshot(find_study(name), include, raters)
+    return Bundle.at(Path(name)).for_raters(raters)

@@ -4,14 +4,13 @@ import re
 from copy import copy
 from dataclasses import replace
 from pathlib import PurePosixPath
-from typing import Any
 
 from django.db.models import F
 
 from annotation.models import Study
 from annotation.spec.platforms import shared_code
 from annotation.spec.recruiting import Outcome
-from workspace.tables.table import Table
+from workspace.tables.table import Table, Value
 
 ORDINARY = re.compile(r".{0,3}|[A-Z]?[a-z]+")  # such a code is more likely a plain word or number in a text
 PATH = re.compile(r"(?:/|~[\w.-]*/|\.\./)\S.*")
@@ -51,6 +50,7 @@ def without_barred_studies(changes: Table) -> Table:
 
 
 def _secrets(study: Study) -> re.Pattern[str]:
+    """Return a pattern that matches the study's shared codes and return links."""
     recruiting = study.spec.recruiting
     codes = {shared_code(recruiting, study.code_secret, outcome) for outcome in Outcome}
     for people in (study.subjects.exclude(exit_code=F("code")), study.screened_out.all()):
@@ -59,5 +59,5 @@ def _secrets(study: Study) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w)(?:{'|'.join(map(re.escape, secrets)) or '(?!)'})(?!\w)", re.ASCII)
 
 
-def _hidden(value: Any, secrets: re.Pattern[str]) -> Any:
+def _hidden(value: Value, secrets: re.Pattern[str]) -> Value:
     return secrets.sub("[hidden]", value) if isinstance(value, str) else value

@@ -1,7 +1,7 @@
 """Finding the files that a study was made from, so that its exports don't replace them."""
 
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,12 +18,9 @@ def sources_near(slug: str, output: Path) -> Iterator[Path]:
     A stored study doesn't know where its spec was. A spec that is itself being written anew is passed over.
     """
     for spec in {*Path().glob("*.toml"), *output.parent.glob("*.toml")}:
-        with suppress(InputError, ValueError, TypeError, AttributeError, RuntimeError):  # it is no spec
+        with suppress(InputError, ValueError, TypeError, AttributeError, RuntimeError):  # not a spec
             data = tomllib.loads(spec_text(spec))
             if data.get("slug") == slug and spec.resolve() != output.resolve():
                 yield spec
-                yield from _named([data, *data.get("systems", [])], spec.parent)
-
-
-def _named(tables: Iterable[dict], folder: Path) -> Iterator[Path]:
-    return (folder / Path(name).expanduser() for table in tables for name in values_of(table, PATH_KEYS))
+                for table in (data, *data.get("systems", [])):
+                    yield from (spec.parent / Path(name).expanduser() for name in values_of(table, PATH_KEYS))

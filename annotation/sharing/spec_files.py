@@ -1,21 +1,21 @@
-"""A study as a TOML file, with the files that it names."""
+"""Creating a study from a TOML file and the files that it names, and writing a study back to such files."""
 
 import re
 import shutil
-import tomllib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from copy import copy
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 
-from annotation.design.grid import read_stimuli
+from annotation.design.stimulus_files import read_stimuli
+from annotation.design.validation import errors_at
 from annotation.generation.supplied import Supplied, read_continuations
 from annotation.models import Study
 from annotation.reports.exports import build_table, export_name
+from annotation.sharing.public_copy import public_copy
 from annotation.spec.study import SpecError, StudySpec, parse_spec
-from annotation.spec.toml import as_toml, without_empty
+from annotation.spec.toml import as_toml, parse_toml, without_empty
 from annotation.stimuli.continuations import store_supplied, supplied_to
 from annotation.studies.drafts import create_study, delete_study, require_free_slug
 from modeling.corpora import corpus_at
@@ -31,22 +31,19 @@ LANGUAGE = re.compile(rb"""^\s*language\s*=\s*["']([\w-]+)""", re.MULTILINE)
 
 
 def read_spec(path: Path) -> tuple[StudySpec, dict[str, Path]]:
-    """A "file" system's `file` is a key of TOML files alone: no stored spec, form or export has the path."""
-    try:
-        data = tomllib.loads(spec_text(path))
-        systems = enumerate(data["systems"] if isinstance(data.get("systems"), list) else [])
-        named = {
-            n: s.pop("file", None) for n, s in systems if isinstance(s, dict) and s.get("kind") == "file"
-        }
+    """Return the spec in a TOML file, and the path of each "file" system's continuations.
+
+    The key `file` belongs to TOML files alone: no stored spec, form or export has the path.
+    """
+    data = parse_toml(spec_text(path), str(path))
+    systems = enumerate(data["systems"] if isinstance(data.get("systems"), list) else [])
+    named = {n: s.pop("file", None) for n, s in systems if isinstance(s, dict) and s.get("kind") == "file"}
+    with errors_at(str(path)):
         for place, name in named.items():
             if not isinstance(name, str | None):
                 raise SpecError(("systems", place, "file"), "must be the name of one file")
         spec = parse_spec(data)
-        return spec, {spec.systems[n].name: _beside(path, name) for n, name in named.items() if name}
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from error
-    except SpecError as error:
-        raise InputError(f"{path}: {error}") from error
+    return spec, {spec.systems[n].name: _beside(path, name) for n, name in named.items() if name}
 
 
 def spec_text(path: Path) -> str:
@@ -59,34 +56,37 @@ def spec_text(path: Path) -> str:
 
 @contextmanager
 def study_from_file(team: Team, path: Path) -> Iterator[Study]:
-    """Creates the draft. If that fails, or the block does, the study and its new corpora are removed."""
+    """Create a draft from a TOML file, and yield it.
+
+    If that fails, or the block does, the study and its new corpora are removed.
+    """
     spec, files = read_spec(path)
     require_free_slug(spec.slug)
-    supplied = {system: _supplied(file, spec) for system, file in files.items()}
+    supplied = {system: _read_supplied(file, spec) for system, file in files.items()}
     data, texts = spec.as_data(), None
     for number, system in enumerate(data.get("systems", []), 1):
         if "model" in system:
-            with _placed(f"{path}: systems number {number}, model"):
+            with errors_at(f"{path}: systems number {number}, model"):
                 system["model"] = Reference.to(system["model"], path.parent).name
     with ExitStack() as undo:
         if spec.stimuli:
             file = open_text(_beside(path, spec.stimuli), spec.encoding, language=spec.language)
             texts = read_stimuli(file, spec.system_columns, spec.empty_texts)
         reading = (spec.text_column, spec.encoding)
-        with _placed(f"{path}: corpus"):
+        with errors_at(f"{path}: corpus"):
             stored = {
                 name: corpus_at(team, name, _beside(path, name), undo, *reading, language=spec.language).name
                 for name in spec.corpora
             }
         study = create_study(team, parse_spec(_with_corpora(data, stored)), texts)
         undo.callback(delete_study, study)
-        for name, own in supplied.items():
-            store_supplied(study, name, own)
+        for name, continuations in supplied.items():
+            store_supplied(study, name, continuations)
         yield study
         undo.pop_all()
 
 
-def _supplied(file: Path, spec: StudySpec) -> Supplied:
+def _read_supplied(file: Path, spec: StudySpec) -> Supplied:
     if not file.exists():
         raise InputError(
             f"There is no file {file}. Until you have it, leave the system's key `file` out: "
@@ -96,85 +96,68 @@ def _supplied(file: Path, spec: StudySpec) -> Supplied:
 
 
 def _beside(spec_path: Path, name: str) -> Path:
+    """Resolve a file's name as the spec at `spec_path` means it."""
     with suppress(RuntimeError):  # "~" that is not the start of a home folder
         return spec_path.parent / Path(name).expanduser()
     return spec_path.parent / name
 
 
-@contextmanager
-def _placed(place: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}") from error
-
-
 def _with_corpora(data: dict[str, Any], names: dict[str, str]) -> dict[str, Any]:
+    """Rename each corpus in a spec's data, in place, and return the data."""
     for table in (data, *data.get("systems", [])):
         if "corpus" in table:
             table["corpus"] = names[table["corpus"]]
     return data
 
 
-def spec_as_toml(
-    study: Study,
-    corpus_files: dict[str, str] | None = None,
-    model_folders: dict[str, str] | None = None,
-    continuation_files: dict[str, str] | None = None,
-) -> bytes:
-    """Names corpora as they are stored, unless files are given, and ready-made stimuli by their export."""
-    spec = study.spec
-    data = without_empty(spec.as_data(), spec)
+def _portable_data(study: Study) -> dict[str, Any]:
+    """Return the spec's keys for a TOML file, in which ready-made stimuli go by the name of their export."""
+    data = without_empty(study.spec.as_data(), study.spec)
     # These describe the files first read, not the ones named now, whose text has been vouched for.
     del data["text_column"]
     data["encoding"] = "utf-8"
-    if corpus_files:
-        _with_corpora(data, corpus_files)
-    for system in data.get("systems", []):
-        if model_folders and system.get("model") in model_folders:
-            system["model"] = model_folders[system["model"]]
-        if continuation_files and system["name"] in continuation_files:
-            system["file"] = continuation_files[system["name"]]
     if "stimuli" in data:
         data["stimuli"] = export_name(study, "stimuli", ".csv")
-    return as_toml(data).encode()
+    return data
+
+
+def spec_as_toml(study: Study) -> bytes:
+    """Return a study's spec as TOML, with its corpora and models under their stored names."""
+    return as_toml(_portable_data(study)).encode()
 
 
 def published_spec(study: Study) -> bytes:
-    """Without the codes and links, with which a reader could claim a payment."""
-    spec, public = study.spec, copy(study)
-    public.spec_data = spec.model_copy(update={"recruiting": spec.recruiting.published()}).as_data()
-    return spec_as_toml(public)
+    """Return a study's spec as TOML, without secrets such as the codes that could claim a payment."""
+    return spec_as_toml(public_copy(study))
 
 
 def write_study(study: Study, path: Path) -> list[Path]:
-    """Writes the spec and, beside it, all that another installation needs to create the study."""
+    """Write the spec and, beside it, all that another installation needs. Return the paths written."""
     corpora = {
         corpus: path.with_name(f"{study.slug}-{corpus.name}.jsonl.gz") for corpus in study.corpora.all()
     }
     models = {model: path.with_name(f"{study.slug}-{model}") for model in study.trained_models.all()}
-    supplied = supplied_to(study)
-    continuations = {  # by number, as a system's name may not suit a file
-        system.name: path.with_name(f"{study.slug}-continuations-{number}.jsonl")
-        for number, system in enumerate(study.spec.systems, 1)
-        if system.name in supplied
-    }
-    stimuli = [path.with_name(export_name(study, "stimuli", ".csv"))] if study.spec.stimuli else []
-    written = [path, *corpora.values(), *models.values(), *continuations.values(), *stimuli]
+    data = _with_corpora(_portable_data(study), {corpus.name: file.name for corpus, file in corpora.items()})
+    folders = {model.name: f"./{folder.name}" for model, folder in models.items()}
+    supplied, contents = supplied_to(study), {}
+    for number, system in enumerate(data.get("systems", []), 1):
+        if system.get("model") in folders:
+            system["model"] = folders[system["model"]]
+        if system["name"] in supplied:  # the file goes by number, as a system's name may not suit one
+            system["file"] = f"{study.slug}-continuations-{number}.jsonl"
+            contents[path.with_name(system["file"])] = supplied[system["name"]].as_jsonl()
+    if "stimuli" in data:
+        contents[path.with_name(data["stimuli"])] = write_csv(build_table(study, "stimuli"))
+    written = [path, *corpora.values(), *models.values(), *contents]
     for file in written:  # so that a refusal comes before anything is replaced
         check_output(file)
-    corpus_files = {corpus.name: file.name for corpus, file in corpora.items()}
-    model_folders = {model.name: f"./{folder.name}" for model, folder in models.items()}
-    continuation_files = {system: file.name for system, file in continuations.items()}
     for corpus, file in corpora.items():
         with open_stored(str(corpus.file.name)) as stored, writing(file) as output:
             shutil.copyfileobj(stored, output)
     for model, folder in models.items():
         write_out(model.files, folder)
-    contents = {file: supplied[system].as_jsonl() for system, file in continuations.items()}
-    contents |= {file: write_csv(build_table(study, "stimuli")) for file in stimuli}
     # The spec comes last, so that it never names a file that failed to be written.
-    contents[path] = spec_as_toml(study, corpus_files, model_folders, continuation_files)
+    contents[path] = as_toml(data).encode()
     for file, content in contents.items():
         with writing(file) as output:
             output.write(content)

@@ -1,4 +1,4 @@
-"""How recruiting platforms name a subject, and where they want them back."""
+"""How recruiting platforms identify a subject, and the codes and links with which subjects return to them."""
 
 import re
 from collections.abc import Mapping
@@ -17,6 +17,8 @@ INVITED = "invited:"  # starts an invitation's id. No link's id has a colon, so 
 
 @dataclass(frozen=True)
 class Platform:
+    """The conventions of one recruiting platform."""
+
     title: str
     parameter: str
     query: str = ""  # what the researcher's link ends in there
@@ -46,7 +48,7 @@ OTHER = Platform("", "")
 
 @dataclass(frozen=True)
 class Origin:
-    """Who a platform or an invitation says that a visitor is. Empty for the plain link."""
+    """A visitor's identity, as a platform or an invitation gives it. It is empty for the plain link."""
 
     platform: str = ""
     outside_id: str = ""
@@ -54,16 +56,18 @@ class Origin:
 
     @property
     def is_guessable(self) -> bool:
+        """Return whether someone else could guess the id, as they could a short number from SONA."""
         return bool(self.outside_id) and self.platform != INVITATION and not RANDOM_ID.search(self.outside_id)
 
 
 class BrokenLink(Exception):
-    """An id that can't be one, such as a placeholder that the platform did not fill in."""
+    """A link's id is not valid, such as a placeholder that the platform did not fill in."""
 
 
 def origin_in(query: Mapping[str, str], recruiting: Recruiting) -> Origin:
-    own = [(recruiting.platform, recruiting.id_parameter)] if recruiting.id_parameter else []
-    for name, parameter in [*own, *((name, known.parameter) for name, known in PLATFORMS.items())]:
+    """Return the identity in a link's query parameters. Raise BrokenLink if its id is not valid."""
+    custom = [(recruiting.platform, recruiting.id_parameter)] if recruiting.id_parameter else []
+    for name, parameter in [*custom, *((name, platform.parameter) for name, platform in PLATFORMS.items())]:
         if parameter in query:
             if not OUTSIDE_ID.fullmatch(outside_id := query[parameter].strip()):
                 raise BrokenLink
@@ -73,7 +77,7 @@ def origin_in(query: Mapping[str, str], recruiting: Recruiting) -> Origin:
 
 
 def may_be_replacement(origin: Origin, recruiting: Recruiting) -> bool:
-    """Say whether the newcomer's platform sends someone else in place of whoever gives up."""
+    """Return whether the newcomer's platform sends someone else in place of whoever gives up."""
     if origin.platform == "other":
         return recruiting.platform_replaces
     return PLATFORMS.get(origin.platform, OTHER).replaces
@@ -81,11 +85,17 @@ def may_be_replacement(origin: Origin, recruiting: Recruiting) -> bool:
 
 @dataclass(frozen=True)
 class Exit:
+    """The code and the return link that a visitor gets on leaving. Either may be empty."""
+
     code: str = ""
     link: str = ""
 
 
 def shared_code(recruiting: Recruiting, secret: str, outcome: Outcome) -> str:
+    """Return the code that is the same for everyone with this outcome.
+
+    It is the one in the spec, or else one that is derived from the study's secret.
+    """
     digest = sha256(f"{secret}/{outcome}".encode()).digest()
     return recruiting.codes.get(outcome) or "".join(CODE_LETTERS[b % len(CODE_LETTERS)] for b in digest[:8])
 
@@ -93,20 +103,24 @@ def shared_code(recruiting: Recruiting, secret: str, outcome: Outcome) -> str:
 def code_for(
     recruiting: Recruiting, secret: str, outcome: Outcome, origin: Origin, own_code: str = ""
 ) -> str:
-    """`own_code` is a subject's personal one, which is theirs if they complete and no other applies."""
+    """Return the code to show for an outcome, which may be empty.
+
+    `own_code` is the subject's personal code. They get it if they complete the study and no shared code
+    applies.
+    """
     if PLATFORMS.get(origin.platform, OTHER).shares_codes or outcome in recruiting.codes:
         return shared_code(recruiting, secret, outcome)
     return own_code if outcome == Outcome.COMPLETED else ""
 
 
 def exit_with(code: str, recruiting: Recruiting, outcome: Outcome, origin: Origin) -> Exit:
-    """Add to a code the link that takes it back to the platform."""
+    """Return a code together with the link that takes it back to the platform."""
     link = recruiting.links.get(outcome, PLATFORMS.get(origin.platform, OTHER).link)
-    for mark, value in (("{id}", origin.outside_id.removeprefix(INVITED)), ("{code}", code)):
-        link = link.replace(mark, quote(value, safe="")) if value or mark not in link else ""
+    for placeholder, value in (("{id}", origin.outside_id.removeprefix(INVITED)), ("{code}", code)):
+        link = link.replace(placeholder, quote(value, safe="")) if value or placeholder not in link else ""
     return Exit(code, link)
 
 
 def exit_for(recruiting: Recruiting, secret: str, outcome: Outcome, origin: Origin) -> Exit:
-    """Return the code and link of a visitor who is not stored."""
+    """Return the code and link for a visitor who is not stored."""
     return exit_with(code_for(recruiting, secret, outcome, origin), recruiting, outcome, origin)

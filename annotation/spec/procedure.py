@@ -1,4 +1,4 @@
-"""The optional steps and rules in words, for the methods paragraph, the datasheet and the tables' notes."""
+"""Sentences on a study's optional steps and rules, for its methods, its datasheet and its tables' notes."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,31 +8,40 @@ from workspace.core.phrasing import counted, joined, listed, with_stop
 
 
 def excluded_items_note(items: Sequence[str]) -> tuple[str, ...]:
+    """Return a note that names the excluded items, or no note if there are none."""
     names = listed((f"“{item}”" for item in items), 20)
     note = f"Excluded by the researcher, and left out: {counted(len(items), 'item')} ({names})."
     return (note,) if items else ()
 
 
 def screening(spec: StudySpec) -> Iterator[str]:
-    for one in spec.recruiting.screening:
-        terms = [f"admitting {joined(f'“{option}”' for option in one.accept)}"] if one.accept else []
-        terms += [f"with a quota of {most:,} for “{option}”" for option, most in sorted(one.quotas.items())]
+    """Yield a sentence for each screening question, with the answers that admit and their quotas."""
+    for question in spec.recruiting.screening:
+        terms = (
+            [f"admitting {joined(f'“{option}”' for option in question.accept)}"] if question.accept else []
+        )
+        terms += [
+            f"with a quota of {most:,} for “{option}”" for option, most in sorted(question.quotas.items())
+        ]
         aside = f" ({'; '.join(terms)})" if terms else ""
-        yield with_stop(f"Subjects were first asked “{one.question}”{aside}")
+        yield with_stop(f"Subjects were first asked “{question.question}”{aside}")
 
 
 def practice(spec: StudySpec) -> Iterator[str]:
+    """Yield a sentence for each task that begins with practice trials."""
     for task in spec.tasks:
-        if own := spec.recruiting.practice_for(task.kind):
-            yield f"The {task.kind} task began with {counted(len(own), 'practice trial')}."
+        if trials := spec.recruiting.practice_for(task.kind):
+            yield f"The {task.kind} task began with {counted(len(trials), 'practice trial')}."
 
 
 def breaks(spec: StudySpec) -> Iterator[str]:
+    """Yield a sentence on the breaks, if the study offers any."""
     if every := spec.recruiting.break_every:
         yield f"A break was offered after every {counted(every, 'trial')}."
 
 
 def controls(quality: Quality) -> Iterator[str]:
+    """Yield the sentences on attention checks and on the rules that exclude subjects."""
     if quality.checks:
         yield f"Each subject got {counted(len(quality.checks), 'attention check')} among the trials."
     if quality.exclude:
@@ -41,4 +50,5 @@ def controls(quality: Quality) -> Iterator[str]:
 
 
 def procedure(spec: StudySpec) -> list[str]:
+    """Return the sentences on screening, practice, breaks and quality control, in that order."""
     return [*screening(spec), *practice(spec), *breaks(spec), *controls(spec.quality)]

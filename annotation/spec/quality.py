@@ -1,4 +1,4 @@
-"""The [quality] of a study. What keeps answers careful."""
+"""The [quality] table of a spec: attention checks, and the rules that flag or exclude careless subjects."""
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
@@ -17,6 +17,8 @@ FLAGS: tuple[Flag, ...] = get_args(Flag)
 
 
 class Check(Question):
+    """An attention check, which is a question with options that pass and options that fail."""
+
     accept: list[Label] = Field(min_length=1, description="The options that pass.")
 
     @model_validator(mode="after")
@@ -29,7 +31,7 @@ class Check(Question):
 
 @dataclass
 class Conduct:
-    """What is stored of one subject."""
+    """One subject's answers and response times, which the quality rules are applied to."""
 
     trials: list[Hashable] = field(default_factory=list)  # each one's answers, by display position
     milliseconds: list[int] = field(default_factory=list)  # of the trials that were timed
@@ -37,10 +39,13 @@ class Conduct:
 
     @property
     def seconds_per_trial(self) -> float | None:
+        """Return the median response time, or None if no trial was timed."""
         return median(self.milliseconds) / 1000 if self.milliseconds else None
 
 
 class Quality(SpecPart):
+    """A study's attention checks, the thresholds of its flags, and the flags that exclude a subject."""
+
     fastest_seconds: float = Field(
         1.0, ge=0, le=3600, description="A subject whose median trial is quicker is flagged too_fast."
     )
@@ -64,34 +69,42 @@ class Quality(SpecPart):
 
     @property
     def failures_flagged(self) -> int:
+        """Return how many failed attention checks raise the flag failed_checks."""
         return self.failures or (1 if len(self.checks) == 1 else 2)
 
     def trials_before(self, number: int, length: int) -> int:
-        """Checks are spread evenly over a seat, and all come before its last trial."""
+        """Return how many of a seat's `length` trials come before the check with this number, from 1.
+
+        Checks are spread evenly over a seat, and all come before its last trial.
+        """
         return number * length // (len(self.checks) + 1)
 
     def check_due(self, checked: int, answered: int, length: int) -> Check | None:
+        """Return the attention check that a subject must answer before their next trial, if there is one."""
         if checked < len(self.checks) and answered >= self.trials_before(checked + 1, length):
             return self.checks[checked]
         return None
 
     def passes(self, number: int, answer: str) -> bool:
+        """Return whether an answer passes the attention check with this number, from 1."""
         return answer in self.checks[number - 1].accept
 
     def failed(self, answers: Mapping[int, str]) -> int:
+        """Count the failed attention checks among answers that are keyed by the check's number."""
         return sum(not self.passes(number, answer) for number, answer in answers.items())
 
     def flags(self, conduct: Conduct) -> list[Flag]:
+        """Return the flags that a subject's answers and response times raise."""
         raised = (
             len(conduct.milliseconds) >= self.fewest_trials
             and median(conduct.milliseconds) / 1000 < self.fastest_seconds,
-            len(conduct.trials) >= self.fewest_trials and _commonest_share(conduct.trials) >= self.same_share,
+            len(conduct.trials) >= self.fewest_trials and _modal_share(conduct.trials) >= self.same_share,
             self.failed(conduct.checks) >= self.failures_flagged,
         )
         return [flag for flag, holds in zip(FLAGS, raised, strict=True) if holds]
 
     def rule(self, flag: Flag) -> str:
-        """In words that follow "who"."""
+        """Describe a flag's rule, in words that can follow "subjects who"."""
         share = (
             "every trial" if self.same_share == 1 else f"at least {100 * self.same_share:g}% of the trials"
         )
@@ -102,5 +115,6 @@ class Quality(SpecPart):
         }[flag]
 
 
-def _commonest_share(trials: Sequence[Hashable]) -> float:
+def _modal_share(trials: Sequence[Hashable]) -> float:
+    """Return the share of the trials that got the most frequent answer."""
     return max(Counter(trials).values()) / len(trials)

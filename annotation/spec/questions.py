@@ -1,7 +1,6 @@
-"""What screening questions and attention checks have in common."""
+"""The multiple-choice question that screening questions and attention checks are built on."""
 
 from collections.abc import Collection, Iterable
-from typing import Any
 
 from pydantic import Field, field_validator, model_validator
 
@@ -10,22 +9,25 @@ from workspace.fields import Label, SpecPart, Text
 
 
 def require_among(given: Iterable[str], known: Collection[str], what: str) -> None:
+    """Raise ValueError, with a suggestion, for the first given name that is not a known one."""
     for name in given:
         if name not in known:
             raise ValueError(f'there is no {what} "{name}". {suggestion(name, known)}')
 
 
 class Entry(SpecPart):
-    """A table within [recruiting] or [quality]."""
+    """A table within [recruiting] or [quality]. A misspelt key gets a suggestion."""
 
     @model_validator(mode="before")
     @classmethod
-    def _has_known_keys(cls, data: Any) -> Any:
+    def _has_known_keys(cls, data: object) -> object:
         require_among(data if isinstance(data, dict) else (), cls.model_fields, "key")
         return data
 
 
 class Question(Entry):
+    """A question that is answered by choosing one of its options."""
+
     question: Text
     options: list[Label] = Field(min_length=2, max_length=200, description="Shown in this order.")
 
@@ -37,5 +39,5 @@ class Question(Entry):
         return options
 
     def chosen(self, number: int | None) -> str | None:
-        """The option with that number, from 1."""
+        """Return the option with this number, from 1, or None if there is no such option."""
         return self.options[number - 1] if number and number <= len(self.options) else None

@@ -1,4 +1,4 @@
-"""The [recruiting] of a study. How subjects arrive and leave."""
+"""The [recruiting] table of a spec, which says how subjects arrive, are screened, practise and leave."""
 
 import re
 from collections.abc import Sequence
@@ -15,6 +15,8 @@ RESERVED_PARAMETERS = ("invitation", "page")
 
 
 class Outcome(StrEnum):
+    """A way in which someone's visit can end. Each can have its own code and return link."""
+
     COMPLETED = "completed"
     NO_CONSENT = "no_consent"
     SCREENED_OUT = "screened_out"
@@ -24,6 +26,8 @@ class Outcome(StrEnum):
 
 
 class Screening(Question):
+    """A question that is asked before a seat is given, and whose answer may turn someone away."""
+
     accept: list[Label] = Field([], description="The options that admit. With none, all do.")
     quotas: dict[Label, Annotated[int, Field(ge=0)]] = Field({}, description="The most seats for an option.")
 
@@ -37,6 +41,8 @@ class Screening(Question):
 
 
 class Practice(Entry):
+    """A practice trial, whose answer is not stored."""
+
     texts: list[Text] = Field(
         min_length=1, max_length=50, description="A task shows the first few, as many as its trials do."
     )
@@ -50,8 +56,17 @@ class Practice(Entry):
         require_among([task] if task else [], TASK_KINDS, "task kind")
         return task
 
+    def is_for(self, kind: str) -> bool:
+        return self.task in (None, kind)
+
+    def lacks_texts(self, trial_size: int) -> bool:
+        """Return whether it has too few texts for a task whose trials show `trial_size` of them."""
+        return len(self.texts) < min(trial_size, 2)
+
 
 class Recruiting(SpecPart):
+    """Who may take part, the steps around their trials, and how they are paid."""
+
     admit: Literal["anyone", "outside_id", "invited"] = Field(
         "anyone", description="Anyone with the link, only those who bring an id, or only those invited."
     )
@@ -111,7 +126,7 @@ class Recruiting(SpecPart):
     @field_validator("screening")
     @classmethod
     def _asks_once(cls, screening: list[Screening]) -> list[Screening]:
-        if len({one.question for one in screening}) < len(screening):
+        if len({entry.question for entry in screening}) < len(screening):
             raise ValueError("a question is there twice")
         return screening
 
@@ -124,11 +139,9 @@ class Recruiting(SpecPart):
         return self
 
     def practice_for(self, kind: str) -> list[Practice]:
-        return [practice for practice in self.practice if practice.task in (None, kind)]
+        """Return the practice trials of one kind of task."""
+        return [practice for practice in self.practice if practice.is_for(kind)]
 
     def eligible(self, answers: Sequence[str]) -> bool:
-        return all(one.admits(answer) for one, answer in zip(self.screening, answers, strict=True))
-
-    def published(self) -> Self:
-        """Without what would let a reader claim a payment or a credit."""
-        return self.model_copy(update={"codes": {}, "links": {}})
+        """Return whether every answer to the screening questions admits. Quotas are not considered."""
+        return all(entry.admits(answer) for entry, answer in zip(self.screening, answers, strict=True))

@@ -1,4 +1,4 @@
-"""The plan of seats: a pure function of the spec, its seed and the grid."""
+"""The plan of a study's seats, which depends only on the spec, its seed and the grid."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,16 +11,19 @@ from annotation.spec.study import StudySpec, TaskSpec
 
 @dataclass(frozen=True)
 class SeatPlan:
+    """A seat's kind of task, and the cells that each of its trials shows."""
+
     task: str
     trials: list[TrialPlan]
 
 
 def plan_seats(spec: StudySpec, grid: Grid) -> Iterator[SeatPlan]:
-    """In the order in which they are handed out: the tasks fill at the same pace, each evenly."""
+    """Yield all seats in the order in which they are handed out, so that the tasks fill at the same pace."""
     seats = [(task, seat) for task in spec.tasks for seat in range(task.subjects)]
     for task, seat in sorted(seats, key=lambda entry: Fraction(entry[1], entry[0].subjects)):
         yield plan_seat(spec, task, grid, seat)
 
 
 def plan_seat(spec: StudySpec, task: TaskSpec, grid: Grid, seat: int) -> SeatPlan:
+    """Plan one seat of a task. `seat` counts within the task, from 0."""
     return SeatPlan(task.kind, task.rules.plan(grid, seat, f"{spec.seed}/{task.kind}"))

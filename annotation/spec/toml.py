@@ -1,5 +1,6 @@
-"""A spec as TOML, laid out as people write it."""
+"""Reading TOML, and writing a spec as TOML that is laid out as people write it."""
 
+import tomllib
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,20 +8,30 @@ import tomli_w
 from pydantic import BaseModel
 
 from annotation.design.factors import Design
+from workspace.core.errors import InputError
+
+
+def parse_toml(text: str, name: str) -> dict[str, Any]:
+    """Parse the text of the TOML file called `name`, or raise InputError."""
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{name} is not valid TOML: {error}.") from error
 
 
 def without_empty(data: Any, part: Any) -> Any:
-    """`data` is `part` dumped. A table or list goes only if leaving it out means the same."""
+    """Return `data`, which is the dump of `part`, without its unused tables and empty lists.
+
+    A table or list is dropped only if leaving it out means the same.
+    """
     if isinstance(part, list) and isinstance(data, list):
         return [without_empty(*both) for both in zip(data, part, strict=True)]
     if not (isinstance(part, BaseModel) and isinstance(data, dict)):
         return data
     kept = {}
     for key, dumped in data.items():
-        value, default = (
-            getattr(part, key),
-            type(part).model_fields[key].get_default(call_default_factory=True),
-        )
+        value = getattr(part, key)
+        default = type(part).model_fields[key].get_default(call_default_factory=True)
         is_unused = isinstance(value, BaseModel) and not isinstance(value, Design)
         if not (value == default and (is_unused or dumped in ({}, []))):
             kept[key] = without_empty(dumped, value)
@@ -28,7 +39,10 @@ def without_empty(data: Any, part: Any) -> Any:
 
 
 def as_toml(data: dict[str, Any]) -> str:
-    """tomli-w alone would write a short [[systems]] inline, unlike every example in the docs."""
+    """Write a spec's data as TOML, with a heading for every table.
+
+    tomli-w alone would write a short [[systems]] inline, unlike every example in the docs.
+    """
     return "\n".join(_tables(data, "", ""))
 
 

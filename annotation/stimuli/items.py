@@ -10,6 +10,8 @@ from workspace.tables.table import Table, columns
 
 @dataclass(frozen=True)
 class Version:
+    """An item's text for one system and condition, and how it was generated."""
+
     system: str
     condition: str
     text: str  # empty for a missing cell
@@ -20,6 +22,7 @@ class Version:
 
     @property
     def completion(self) -> str:
+        """Return the part of the text that follows the prompt."""
         return self.text[len(self.prompt) :]
 
 
@@ -30,6 +33,7 @@ def find_item(study: Study, label: str) -> Item:
 
 
 def versions_of(item: Item) -> list[Version]:
+    """Return an item's version for every system and condition, including those whose text is missing."""
     study, design = item.study, item.study.spec.design
     texts = {(s.system, s.condition): s.text for s in item.stimuli.all()}
     generations = {(g.system, g.prompt_length): g for g in item.generations.all()}
@@ -38,15 +42,21 @@ def versions_of(item: Item) -> list[Version]:
         text = texts.get((system, condition), "")
         if not generations:
             return Version(system, condition, text, is_missing=(system, condition) not in texts)
-        source = generations[system, design.conditions[condition][0]]
-        prompt = cut(text, source.prompt_length, design.unit)
-        return Version(system, condition, text, prompt, len(source.redraws), source.backoffs)
+        generation = generations[system, design.conditions[condition][0]]
+        prompt = cut(text, generation.prompt_length, design.unit)
+        return Version(system, condition, text, prompt, len(generation.redraws), generation.backoffs)
 
     return [version(system, condition) for system in study.systems for condition in study.conditions]
 
 
+def prompts_in(versions: list[Version]) -> list[str]:
+    """Return the distinct prompts of an item's versions. A ready-made item has none."""
+    return list(dict.fromkeys(version.prompt for version in versions if version.prompt))
+
+
 def item_table(item: Item) -> Table:
+    """Build a table of an item's versions, with its prompts as notes."""
     versions = versions_of(item)
-    prompts = [f"Prompt: {prompt}" for prompt in dict.fromkeys(v.prompt for v in versions) if prompt]
+    prompts = [f"Prompt: {prompt}" for prompt in prompts_in(versions)]
     header = columns("system", "condition", "text")
     return Table(f"Item {item}", header, [[v.system, v.condition, v.text] for v in versions], prompts)

@@ -1,6 +1,6 @@
 """The log of what was done to a study after it opened."""
 
-from annotation.design.grid import check_size
+from annotation.design.validation import check_size
 from annotation.models import Change, Study
 from annotation.studies.redaction import Redactor
 from workspace.files.text import check_storable
@@ -12,7 +12,10 @@ MAX_REASON = 1000
 def log(
     study: Study, action: str, target: str, *, by: str, reason: str = "", before: str = "", after: str = ""
 ) -> None:
-    """Call it in the transaction of the change. `reason` has been through `publishable`."""
+    """Add a line to a study's log. Call it inside the change's transaction.
+
+    Pass a reason that a researcher typed through `publishable` first.
+    """
     Change.objects.create(
         study=study,
         seated=study.subjects.count(),
@@ -26,7 +29,7 @@ def log(
 
 
 def publishable(study: Study, reason: str) -> str:
-    """Check a reason, and take ids, personal codes and e-mail addresses out of it, as it is exported."""
+    """Check a reason and return it without ids, personal codes and e-mail addresses, as it is exported."""
     if not (reason := check_storable(reason.strip(), "The reason")):
         return ""
     check_size(reason, MAX_REASON, "The reason")

@@ -1,4 +1,4 @@
-"""Creating, changing, cloning and deleting studies. Only a draft changes."""
+"""Creating, changing, cloning and deleting studies, and locking them meanwhile. Only a draft can change."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -6,11 +6,12 @@ from itertools import count
 
 from django.db import IntegrityError, transaction
 
-from annotation.design.grid import Cell, check_size, grid_of
+from annotation.design.grid import Cell, Texts, grid_of
+from annotation.design.validation import check_size
 from annotation.models import Item, Study
 from annotation.spec.study import StudySpec, parse_spec
 from annotation.stimuli.store import about_items, clear_stimuli, copy_stimuli, store_ready_made
-from annotation.studies.trained_models import trained_in, with_held_out
+from annotation.studies.trained_models import trained_models_in, with_held_out
 from modeling.corpora import find_corpus
 from worker.queueing import cancel
 from workspace.core.errors import InputError
@@ -31,6 +32,7 @@ def require_free_slug(slug: str) -> None:
 
 
 def free_slug(original: str, ending: str) -> str:
+    """Return an unused slug made of the original and an ending, with a number if it needs one."""
     names = (f"{original[:35]}-{ending}" + (f"-{n}" if n > 1 else "") for n in count(1))
     return next(name for name in names if not Study.objects.filter(slug=name).exists())
 
@@ -40,11 +42,14 @@ def _slug_taken(slug: str) -> InputError:
 
 
 @contextmanager
-def locked(study: Study) -> Iterator[None]:
-    """A transaction in which `study` is up to date, and nobody else changes it."""
+def locked(study: Study, *, no_key: bool = False) -> Iterator[None]:
+    """Open a transaction in which `study` is up to date, and nobody else can change it.
+
+    `no_key` takes PostgreSQL's weaker lock, under which rows that refer to the study can still be added.
+    """
     with transaction.atomic():
         try:
-            study.refresh_from_db(from_queryset=Study.objects.select_for_update())
+            study.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=no_key))
         except Study.DoesNotExist as error:
             raise InputError(f'The study "{study.slug}" has been deleted.') from error
         yield
@@ -52,6 +57,7 @@ def locked(study: Study) -> Iterator[None]:
 
 @contextmanager
 def locked_draft(study: Study) -> Iterator[None]:
+    """Lock a study, and refuse it unless it is a draft on which no job is working."""
     with locked(study):
         require_draft(study)
         if job := study.active_job:
@@ -65,15 +71,15 @@ def require_draft(study: Study) -> None:
 
 
 @transaction.atomic
-def create_study(team: Team, spec: StudySpec, texts: dict[Cell, str] | None = None) -> Study:
-    """A draft. Ready-made `texts` are stored at once; generated ones are built by a job."""
+def create_study(team: Team, spec: StudySpec, texts: Texts | None = None) -> Study:
+    """Create a draft. Ready-made `texts` are stored at once, and generated ones are built later by a job."""
     study = Study(team=team)
     _store(study, with_held_out(spec), texts)
     return study
 
 
-def update_study(study: Study, spec: StudySpec, texts: dict[Cell, str] | None = None) -> None:
-    """Stimuli that the new spec would not have built are thrown away."""
+def update_study(study: Study, spec: StudySpec, texts: Texts | None = None) -> None:
+    """Give a draft a new spec, and discard any stimuli that the new spec would not have built."""
     spec = with_held_out(spec)
     with locked_draft(study):
         if spec.same_stimuli_as(study.spec):
@@ -85,24 +91,25 @@ def update_study(study: Study, spec: StudySpec, texts: dict[Cell, str] | None = 
 
 
 def require_barred_studies(study: Study, spec: StudySpec) -> None:
-    """A misspelt slug would bar nobody, unnoticed."""
+    """Refuse a barred study that the team doesn't have, since a misspelt slug would silently bar nobody."""
     named = spec.recruiting.barred_studies
     known = set(Study.objects.filter(team=study.team, slug__in=named).values_list("slug", flat=True))
-    stored = study.spec.recruiting.barred_studies if study.pk else []  # which may have been deleted since
+    stored = study.spec.recruiting.barred_studies if study.pk else []  # these may have been deleted since
     if unknown := [slug for slug in named if slug not in known and slug not in stored]:
         raise InputError(f'barred_studies: this team has no study "{unknown[0]}".')
 
 
-def _store(study: Study, spec: StudySpec, texts: dict[Cell, str] | None) -> None:
+def _store(study: Study, spec: StudySpec, texts: Texts | None) -> None:
+    """Check a spec against its ready-made texts, if it has any, and save both."""
     require_barred_studies(study, spec)
     if spec.stimuli:
         if not texts and not study.is_built:
             raise InputError("A study of ready-made stimuli needs their file.")
-        grid = grid_of(texts) if texts else study.grid
+        grid = grid_of(texts.by_cell) if texts else study.grid
         if fault := spec.fault_with(grid):
             raise InputError(f"{spec.stimuli}: {fault}.")
-        spec = spec.settled(grid.items, getattr(texts, "about", {}) if texts else about_items(study))
-        if texts and not all(texts.values()):  # as from a bundle, whose study showed them
+        spec = spec.settled(grid.items, texts.about if texts else about_items(study))
+        if texts and not all(texts.by_cell.values()):  # as from a bundle, whose study showed them
             spec = spec.model_copy(update={"empty_texts": "show"})
     _save(study, spec)
     if texts:
@@ -110,6 +117,7 @@ def _store(study: Study, spec: StudySpec, texts: dict[Cell, str] | None) -> None
 
 
 def _save(study: Study, spec: StudySpec) -> None:
+    """Save a study with this spec, and link it to the corpora and models that the spec names."""
     study.slug, study.spec_data = spec.slug, spec.as_data()
     try:
         with transaction.atomic():
@@ -117,11 +125,11 @@ def _save(study: Study, spec: StudySpec) -> None:
     except IntegrityError as error:
         raise _slug_taken(spec.slug) from error
     study.corpora.set([find_corpus(name) for name in spec.corpora])
-    study.trained_models.set(trained_in(spec))
+    study.trained_models.set(trained_models_in(spec))
 
 
 def replace_texts(item: Item, texts: dict[tuple[str, str], str]) -> None:
-    """Sets a ready-made item's texts, by system and condition."""
+    """Set a ready-made item's texts, which are keyed by system and condition."""
     with locked_draft(item.study):
         if not item.study.spec.stimuli:
             raise InputError("Generated texts can't be edited. Replace the item instead.")
@@ -133,7 +141,7 @@ def replace_texts(item: Item, texts: dict[tuple[str, str], str]) -> None:
 
 
 def clone_study(study: Study, slug: str | None = None, *, ending: str = "copy") -> Study:
-    """A draft with the same spec and stimuli, and no subjects."""
+    """Create a draft with the same spec and stimuli, and no subjects."""
     with locked(study):
         slug = slug or free_slug(study.slug, ending)
         clone = Study(team=study.team)
@@ -143,10 +151,12 @@ def clone_study(study: Study, slug: str | None = None, *, ending: str = "copy") 
 
 
 def can_delete(study: Study) -> bool:
+    """Return whether a study may be deleted, which it may unless a real person has taken part."""
     return study.simulated or not (study.subjects.exists() or study.screened_out.exists())
 
 
 def delete_study(study: Study) -> None:
+    """Delete a study in which no real person has taken part, and cancel its job."""
     with locked(study):
         if not can_delete(study):
             raise InputError(

@@ -1,4 +1,4 @@
-"""An identification experiment as a study, in which people label the texts that the models were tested on."""
+"""Turning an identification experiment into a study, in which people label the models' test texts."""
 
 from itertools import chain, zip_longest
 from random import Random
@@ -10,14 +10,13 @@ from annotation.models import Study
 from annotation.spec.study import parse_spec
 from annotation.studies.drafts import create_study, free_slug
 from modeling.classifiers.data.texts import by_class
-from modeling.identification.results import results_of
 from modeling.models import Experiment
 from workspace.core.errors import InputError
 from workspace.fields import MAX_LABEL, MAX_TEXT, Label, SpecPart, Text
 
 
-class Labelled(SpecPart):
-    """The fields become flags and the admin's inputs."""
+class LabellingOptions(SpecPart):
+    """The choices for such a study. Its fields become the command's flags and the admin's inputs."""
 
     slug: Label | None = Field(None, description="Default: the experiment's, ending in -people.")
     items: int = Field(
@@ -29,27 +28,32 @@ class Labelled(SpecPart):
     language: Label = Field("en", description="Of the subjects' pages. Default: en.")
 
 
-def study_of_experiment(experiment: Experiment, asked: Labelled) -> Study:
-    """A draft. It keeps each finished run's predictions, so it outlives the experiment."""
+def create_labelling_study(experiment: Experiment, options: LabellingOptions) -> Study:
+    """Create a draft from an experiment's test texts, drawn evenly from its classes.
+
+    The draft keeps each finished run's predictions, so it outlives the experiment.
+    """
+    from modeling.identification.results import results_of  # not at start-up, as it loads numpy
+
     results = results_of(experiment)
-    guesses: dict[str, dict[str, str]] = {}
+    predictions: dict[str, dict[str, str]] = {}
     for outcome in results.outcomes:
         for text, predicted, *_ in results.predictions(outcome):
-            guesses.setdefault(text.id, {})[outcome.title[:MAX_LABEL]] = predicted
+            predictions.setdefault(text.id, {})[outcome.title[:MAX_LABEL]] = predicted
     tested = [text for text in results.texts if text.fold is not None and len(text.text) <= MAX_TEXT]
     if not tested:
         raise InputError(f'"{experiment}" has no test text of up to {MAX_TEXT:,} characters.')
     Random(0).shuffle(tested)
-    tested.sort(key=lambda text: -len(guesses.get(text.id, ())))  # where some runs lack folds
-    chosen = list(filter(None, chain(*zip_longest(*by_class(tested).values()))))[: asked.items]
-    texts = Texts({Cell(text.id, "text", POOLED): text.text for text in chosen})
-    texts.about = {text.id: About("", text.label, guesses.get(text.id, {})) for text in chosen}
-    task = asked.model_dump(include={"subjects", "items_per_subject", "question"})
+    tested.sort(key=lambda text: -len(predictions.get(text.id, ())))  # some runs may lack some folds
+    chosen = list(filter(None, chain(*zip_longest(*by_class(tested).values()))))[: options.items]
+    by_cell = {Cell(text.id, "text", POOLED): text.text for text in chosen}
+    about = {text.id: About("", text.label, predictions.get(text.id, {})) for text in chosen}
+    task = options.model_dump(include={"subjects", "items_per_subject", "question"})
     spec = {
-        "slug": asked.slug or free_slug(experiment.slug, "people"),
+        "slug": options.slug or free_slug(experiment.slug, "people"),
         "title": "Labelling texts",
-        "language": asked.language,
+        "language": options.language,
         "stimuli": f"the experiment {experiment.slug}",
         "tasks": [task | {"kind": "label", "classes": experiment.classes}],
     }
-    return create_study(experiment.team, parse_spec(spec), texts)
+    return create_study(experiment.team, parse_spec(spec), Texts(by_cell, about))

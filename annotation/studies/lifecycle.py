@@ -14,7 +14,7 @@ from workspace.core.errors import InputError
 
 
 def open_study(study: Study) -> None:
-    """Freezes a draft and stores its seats, or admits subjects again to a paused or closed study."""
+    """Freeze a draft and store its seats, or admit subjects again to a paused or closed study."""
     with locked(study):
         if study.simulated:
             raise InputError(f'"{study.slug}" is simulated, so people can\'t join it. Open the original.')
@@ -24,7 +24,7 @@ def open_study(study: Study) -> None:
 
 
 def pause_study(study: Study) -> None:
-    """Turns newcomers away. Those who have a seat can finish."""
+    """Turn newcomers away, and let those who have a seat finish."""
     with locked(study):
         if study.status not in (Study.Status.OPEN, Study.Status.PAUSED):
             raise InputError(f'"{study.slug}" is not open, so it can\'t be paused.')
@@ -32,7 +32,7 @@ def pause_study(study: Study) -> None:
 
 
 def close_study(study: Study) -> None:
-    """Takes no more answers from anyone."""
+    """Stop taking answers from anyone."""
     with locked(study):
         if study.is_draft:
             raise InputError(f'"{study.slug}" was never opened, so it can\'t be closed.')
@@ -54,7 +54,7 @@ def _freeze(study: Study) -> None:
 
 
 def store_seats(study: Study, plans: Iterable[SeatPlan]) -> None:
-    """After those that it has. The caller holds the study's lock."""
+    """Store planned seats and their trials after the study's last seat. The caller holds the study's lock."""
     ids = stimuli_by_cell(study, "pk")
     last = study.seats.aggregate(last=Max("number", default=0))["last"]  # removed seats may have left gaps
     for number, plan in enumerate(plans, last + 1):

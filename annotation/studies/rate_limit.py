@@ -15,10 +15,12 @@ MOST_TRIES = 30  # of ids that could be guessed, in an hour
 
 
 def network_of(request: HttpRequest) -> str | None:
-    """None for this machine: a proxy that hides its visitors would make them all one.
+    """Return the visitor's network address, or None if it is unknown or this machine's own.
 
-    X-Forwarded-For is not read here, as a visitor can write anything in it. The server takes REMOTE_ADDR
-    from it only for a proxy that it has been told to trust.
+    A proxy on this machine that hides its visitors would otherwise make them all one.
+
+    X-Forwarded-For is not read here, as a visitor can write anything in it. The server takes REMOTE_ADDR from
+    it only for a proxy that it has been told to trust.
     """
     try:
         address = ip_address(request.META.get("REMOTE_ADDR", ""))
@@ -33,12 +35,12 @@ def network_of(request: HttpRequest) -> str | None:
 
 
 def count_arrival(study: Study, network: str | None, most: int) -> bool:
-    """False once the address has sent its most in this hour."""
+    """Count a newcomer, and return False if their network has already sent `most` in this hour."""
     return network is None or _count(_key("arrivals", study, network), most)
 
 
 def count_try(study: Study, network: str | None) -> bool:
-    """Count a request with an id that its browser has not used before. False once there have been too many.
+    """Count a request with an id that its browser has not used before, and return False after too many.
 
     Visitors whose address is hidden share one count, as this limit turns no newcomer away.
     """
@@ -46,12 +48,12 @@ def count_try(study: Study, network: str | None) -> bool:
 
 
 def forgive_tries(study: Study, network: str | None, tries: int) -> None:
-    """Take back the tries of someone who went on to join, so that a lecture hall is no guesser."""
+    """Take back the tries of someone who went on to join, so that a lecture hall isn't locked out."""
     Arrivals.objects.filter(key=_key("tries", study, network)).update(count=Greatest(F("count") - tries, 0))
 
 
 def forget_arrivals() -> None:
-    """Those of past hours."""
+    """Delete the counts of past hours."""
     Arrivals.objects.filter(hour__lt=_this_hour()).delete()
 
 
@@ -59,11 +61,13 @@ def _this_hour() -> datetime:
     return timezone.now().replace(minute=0, second=0, microsecond=0)
 
 
-def _key(counted: str, study: Study, network: str | None) -> str:
-    return salted_hmac(counted, f"{study.pk}/{_this_hour()}/{network}", algorithm="sha256").hexdigest()
+def _key(counter: str, study: Study, network: str | None) -> str:
+    """Return a keyed hash that names one counter for a study, a network and this hour."""
+    return salted_hmac(counter, f"{study.pk}/{_this_hour()}/{network}", algorithm="sha256").hexdigest()
 
 
 def _count(key: str, most: int) -> bool:
+    """Add one to a counter unless it has reached `most`, and return whether it was added."""
     if Arrivals.objects.get_or_create(key=key, defaults={"hour": _this_hour()})[1]:
         forget_arrivals()
     return bool(Arrivals.objects.filter(key=key, count__lt=most).update(count=F("count") + 1))

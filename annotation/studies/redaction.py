@@ -1,4 +1,4 @@
-"""Taking ids, codes and e-mail addresses out of a researcher's free text."""
+"""Removing ids, codes and e-mail addresses from a researcher's free text."""
 
 import re
 import unicodedata
@@ -6,11 +6,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import get_args
 
 from annotation.models import Invitation, ScreenedOut, Study, Subject
 from annotation.spec.platforms import INVITED
-from annotation.spec.quality import Flag
+from annotation.spec.quality import FLAGS
 from workspace.tables.table import Table
 
 IDS = ("outside_id", "submission")
@@ -21,9 +20,9 @@ UNMISTAKABLE = 12  # an id of this length is no part of another word
 LATIN = "0-9A-Za-zÀ-ɏ"  # other scripts may put no space around an id
 
 
-def is_rule(reason: str) -> bool:
+def _names_only_rules(reason: str) -> bool:
     """Return whether a reason only names quality rules, and so is no free text."""
-    return set(reason.split(", ")) <= set(get_args(Flag))
+    return set(reason.split(", ")) <= set(FLAGS)
 
 
 def _folded(text: str) -> str:
@@ -32,7 +31,10 @@ def _folded(text: str) -> str:
 
 
 class Redactor:
-    """Replaces the ids of a study's people by their labels, and hides other ids and e-mail addresses."""
+    """A function on texts that replaces the ids of a study's people by their labels.
+
+    It hides the other ids that the team knows, and all e-mail addresses.
+    """
 
     def __init__(self, study: Study) -> None:
         self._study = study
@@ -47,12 +49,12 @@ class Redactor:
         for model, fields in ((ScreenedOut, IDS), (Subject, (*IDS, "code"))):
             for study, label, *ids in model.objects.filter(**team).values_list("study", "label", *fields):
                 labels.add(label)
-                for name in (one.removeprefix(INVITED) for one in ids):
+                for name in (outside_id.removeprefix(INVITED) for outside_id in ids):
                     names.add(name)
                     if study == self._study.pk:
                         owners[_folded(name)].add(label)
         # Two platforms may give the same id to two people, and then neither label is right.
-        sole = {key: min(own) for key, own in owners.items() if len(own) == 1}
+        sole = {key: min(people) for key, people in owners.items() if len(people) == 1}
         return {
             (key := _folded(name)): (name, sole.get(key, HIDDEN_ID))
             for name in names - labels
@@ -60,9 +62,9 @@ class Redactor:
         }
 
     def __call__(self, text: str) -> str:
-        if not text or is_rule(text):
+        if not text or _names_only_rules(text):
             return text
-        text = EMAIL.sub(lambda found: self._stand_in(found[0], HIDDEN_ADDRESS), text)
+        text = EMAIL.sub(lambda found: self._replacement(found[0], HIDDEN_ADDRESS), text)
         folded = _folded(text)
         spellings = {
             unicodedata.normalize(form, spelling)
@@ -74,21 +76,28 @@ class Redactor:
         if not spellings:
             return text
         patterns = (
-            re.escape(one) if len(one) >= UNMISTAKABLE else rf"(?<![{LATIN}]){re.escape(one)}(?![{LATIN}])"
-            for one in sorted(spellings, key=len, reverse=True)
+            re.escape(spelling)
+            if len(spelling) >= UNMISTAKABLE
+            else rf"(?<![{LATIN}]){re.escape(spelling)}(?![{LATIN}])"
+            for spelling in sorted(spellings, key=len, reverse=True)
         )
-        return re.sub("|".join(patterns), lambda found: self._stand_in(found[0]), text, flags=re.IGNORECASE)
+        return re.sub(
+            "|".join(patterns), lambda found: self._replacement(found[0]), text, flags=re.IGNORECASE
+        )
 
-    def _stand_in(self, name: str, otherwise: str = HIDDEN_ID) -> str:
+    def _replacement(self, name: str, otherwise: str = HIDDEN_ID) -> str:
         return self._names.get(_folded(name), (name, otherwise))[1]
 
 
 def with_reasons(table: Table, study: Study, *, free_text: bool = True) -> Table:
-    """Redact a table's reasons, as an id may have come after its mention. Or keep only the rules' reasons."""
+    """Return a table with its column "reason" redacted, or without `free_text` only the rules' reasons.
+
+    Reasons are redacted when they are stored too, but an id may have arrived after a reason mentioned it.
+    """
     if "reason" not in table.names:
         return table
     place, redact = table.names.index("reason"), Redactor(study)
-    given = {str(row[place] or "") for row in table.rows}
-    shown = {reason: redact(reason) if free_text or is_rule(reason) else "" for reason in given}
+    reasons = {str(row[place] or "") for row in table.rows}
+    shown = {reason: redact(reason) if free_text or _names_only_rules(reason) else "" for reason in reasons}
     rows = [[*row[:place], shown[str(row[place] or "")], *row[place + 1 :]] for row in table.rows]
     return replace(table, rows=rows)

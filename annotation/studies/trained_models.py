@@ -7,7 +7,11 @@ from modeling.lm.settings import KINDS, ChainSettings
 from modeling.models import TrainedModel
 
 
-def trained_in(spec: StudySpec) -> list[TrainedModel]:
+def trained_models_in(spec: StudySpec) -> list[TrainedModel]:
+    """Return the models trained here that a spec's systems name.
+
+    Refuse an unfinished one, or a wrong kind.
+    """
     found = []
     for place, system in enumerate(spec.systems):
         if model := TrainedModel.objects.filter(name=getattr(system, "model", None) or "").first():
@@ -21,11 +25,12 @@ def trained_in(spec: StudySpec) -> list[TrainedModel]:
 
 
 def with_held_out(spec: StudySpec) -> StudySpec:
-    """A model's source, or no corpus, stands for its held-out text.
+    """Return the spec with a trained model's held-out text as its corpus, where that is what it means.
 
-    A Markov system without a text of its own then trains on that source, as the model did.
+    It does if it names a corpus that the model was trained on, or names no corpus. A Markov system without a
+    text of its own then trains on that corpus, as the model did.
     """
-    models = trained_in(spec)
+    models = trained_models_in(spec)
     if not (spec.corpus or spec.stimuli or models):
         raise SpecError((), "give a corpus. Only a model trained here brings its own")
     named = spec.corpus or (str(models[0].held_out) if models else None)
@@ -44,14 +49,20 @@ def with_held_out(spec: StudySpec) -> StudySpec:
     return spec
 
 
-def design_around(model: TrainedModel) -> dict[str, Any]:
-    """The keys of a new study: gold, the model, and its latest counterpart that held the same text out."""
+def suggested_spec(model: TrainedModel) -> dict[str, Any]:
+    """Return the keys for a new study of a model.
+
+    Its systems are gold, the model, and the latest model of the other kind that held the same text out.
+    """
     others = TrainedModel.objects.filter(held_out=model.held_out).exclude(kind=model.kind).exclude(files=[])
-    both = {one.kind: one for one in (model, others.first()) if one}
-    chain = both.pop(ChainSettings.kind, None)
+    by_kind = {trained.kind: trained for trained in (model, others.first()) if trained}
+    chain = by_kind.pop(ChainSettings.kind, None)
     systems = [
         {"name": "Gold", "kind": "gold"},
-        *({"name": one.name, "kind": one.kind, "model": one.name} for one in both.values()),
+        *(
+            {"name": trained.name, "kind": trained.kind, "model": trained.name}
+            for trained in by_kind.values()
+        ),
         {"name": "Markov", "kind": "markov", "model": chain and chain.name},
     ]
     language = {"language": chain.settings_data["language"]} if chain else {}

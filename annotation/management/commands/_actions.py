@@ -1,3 +1,5 @@
+"""The base of the classes that each give the `study` command some of its actions."""
+
 from argparse import ArgumentParser
 from collections.abc import Callable
 
@@ -5,12 +7,17 @@ from workspace.cli.base import CommandGroup
 
 
 class StudyActions(CommandGroup):
-    """Some of the actions of `study`. Each subclass calls `super().add_actions()`."""
+    """A group of actions of `study`. Each subclass's `add_actions` also calls `super().add_actions()`."""
 
     def add_actions(self) -> None:
         pass
 
     def _on_study(self, method: Callable[..., None]) -> ArgumentParser:
+        """Add an action whose first argument is a study's slug, and return its parser."""
         parser = self.action(method)
         parser.add_argument("slug")
         return parser
+
+
+def add_reason(parser: ArgumentParser) -> None:
+    parser.add_argument("--reason", default="", help="for the log; in a bundle only with --reasons")

@@ -1,15 +1,10 @@
-"""The actions of `study` that publish it, and repeat it."""
+"""The actions of `study` that pack, verify, import and compare bundles."""
 
 from pathlib import Path
 from typing import Any
 
-from annotation.analysis.replication import compare_runs
-from annotation.bundle.contents import Bundle
-from annotation.bundle.verify import CORRECTIONS, stored_tables, verify
 from annotation.management.commands._actions import StudyActions
 from annotation.management.commands._results import add_include, add_raters, report_format
-from annotation.reports import exports
-from annotation.sharing import bundles
 from annotation.studies.drafts import find_study
 from workspace.cli.base import table_format
 from workspace.cli.flags import add_output, add_team
@@ -20,7 +15,7 @@ from workspace.tables.formats import as_document, json_bytes, write_markdown
 from workspace.teams.access import find_team
 
 
-class BundlingActions(StudyActions):
+class BundleActions(StudyActions):
     def add_actions(self) -> None:
         super().add_actions()
         bundle = self._on_study(self.bundle)
@@ -43,24 +38,31 @@ class BundlingActions(StudyActions):
             add_include(parser)
             add_raters(parser)
 
-    def bundle(self, slug: str, include: Any, output: Path | None, **options: Any) -> None:
+    def bundle(self, slug: str, include: list[str], output: Path | None, **options: Any) -> None:
         """Write the whole study to one zip file, and print its name."""
+        from annotation.reports.exports import export_name
+        from annotation.sharing.bundles import bundle_study
+
         study = find_study(slug)
-        output = output or Path(exports.export_name(study, "bundle", ".zip"))
-        packed = bundles.bundle_study(study, include, options["raters"], reasons=options["reasons"])
+        output = output or Path(export_name(study, "bundle", ".zip"))
+        packed = bundle_study(study, include, options["raters"], reasons=options["reasons"])
         self.deliver(packed, output)
         if not is_stream(output):  # on standard output, the name would end up in the zip file
             self.stdout.write(str(output))
 
     def verify(self, file: Path, **options: Any) -> None:
         """Check a bundle's checksums, and recompute its tables from its judgements."""
+        from annotation.analysis.tables import SIMULATED
+        from annotation.bundle.contents import Bundle
+        from annotation.bundle.verify import CORRECTIONS, stored_tables, verify
+
         bundle = Bundle.at(file)
         verdict = verify(bundle)
         if verdict.faults:
             made = f"It was made with evalplatform {bundle.manifest.versions.get('evalplatform')}."
             raise InputError("\n".join([f"{file} does not verify. {made}", *verdict.faults]))
         if bundle.manifest.simulated:
-            self.say(exports.SIMULATED)
+            self.say(SIMULATED)
         self.stdout.write(
             f"Verified: {counted(len(bundle.files), 'checksum')}, "
             f"and {counted(len(stored_tables(bundle)), 'table')} "
@@ -71,28 +73,30 @@ class BundlingActions(StudyActions):
 
     def import_bundle(self, file: Path, new_slug: str | None, team: str | None, **options: Any) -> None:
         """Make a new draft with a bundle's texts, wording and seats, and print its slug."""
-        slug = bundles.import_bundle(find_team(team), Bundle.at(file), new_slug).slug
+        from annotation.bundle.contents import Bundle
+        from annotation.sharing.bundles import import_bundle
+
+        slug = import_bundle(find_team(team), Bundle.at(file), new_slug).slug
         self.stdout.write(slug)
         self.say(f"Next: evalplatform study open {slug}")
 
     def compare(
-        self,
-        runs: Any,
-        table: str | None,
-        format: str | None,
-        include: Any,
-        output: Path | None,
-        **options: Any,
+        self, runs: list[str], table: str | None, format: str | None, output: Path | None, **options: Any
     ) -> None:
         """Compare two runs of a study."""
-        first, second = (bundles.find_run(name, include, options["raters"]).run for name in runs)
+        from annotation.analysis.replication import compare_runs
+        from annotation.sharing.bundles import find_run
+
+        first, second = (find_run(name, options["include"], options["raters"]).run for name in runs)
         tables, notes = compare_runs(first, second)
         if table and table not in tables:
             raise InputError(f'The comparison has no table "{table}". {suggestion(table, tables)}')
         if table:
             self.deliver_with_notes(tables[table], table_format(format, output, "markdown"), output)
         elif report_format(format, output) == "json":
-            self.deliver(json_bytes({name: as_document(one) for name, one in tables.items()}), output)
+            self.deliver(
+                json_bytes({name: as_document(compared) for name, compared in tables.items()}), output
+            )
         else:
             self.deliver(b"\n".join(map(write_markdown, tables.values())), output)
         for note in notes:

@@ -1,16 +1,14 @@
-"""The actions of `study` that run a study with outside subjects."""
+"""The actions of `study` that invite subjects, watch their progress, and exclude, pay or erase them."""
 
-import tomllib
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from django.db import transaction
 
-from annotation.management.commands._actions import StudyActions
+from annotation.management.commands._actions import StudyActions, add_reason
 from annotation.reports.live import watch
 from annotation.reports.subjects import payments_table
-from annotation.studies import amendments
+from annotation.studies.amendments.items import set_items_excluded
 from annotation.studies.drafts import find_study
 from annotation.subjects import erasure, links, outcomes, seating
 from workspace.cli.base import table_format
@@ -23,36 +21,20 @@ from workspace.tables.formats import write_markdown
 PEOPLE: dict[str, Any] = {"metavar": "SUBJECT", "help": "a label, a personal code or an outside id"}
 
 
-class RunningActions(StudyActions):
+class RecruitingActions(StudyActions):
     def add_actions(self) -> None:
         super().add_actions()
-        method: Callable[..., None]
-        for method in (self.status, self.links):
-            self._on_study(method)
+        self._on_study(self.status)
+        self._on_study(self.links)
         invite = self._on_study(self.invite)
         invite.add_argument("names", nargs="*", metavar="NAME")
         invite.add_argument("--file", type=Path, help="with a name on each line")
         for parser in (invite, self._on_study(self.payments)):
             add_output(parser, "csv")
-        setting = self._on_study(self.set_key)
-        setting.add_argument(
-            "key", help="such as reward, codes.completed, links.completed or quotas.1.OPTION"
-        )
-        setting.add_argument("value", help='text, a number or a TOML list; "" unsets the key')
-        extend, reword = self._on_study(self.extend), self._on_study(self.reword)
-        shrink = self._on_study(self.shrink)
-        extend.add_argument("seats", type=int, help="how many to add")
-        shrink.add_argument("seats", type=int, help="how many to remove")
-        reword.add_argument("key", choices=[amendments.INSTRUCTIONS, amendments.CONSENT])
-        reword.add_argument("old", help="words that the text has once")
-        reword.add_argument("new")
-        for parser in (extend, shrink, reword):
-            parser.add_argument("--task", metavar="KIND", help="needed if the study has several")
         exclude = self._on_study(self.exclude)
         exclude.add_argument("subjects", nargs="*", **PEOPLE)
         exclude.add_argument("--items", nargs="+", default=[], metavar="ITEM")
-        for parser in (extend, shrink, reword, exclude):
-            parser.add_argument("--reason", default="", help="for the log; in a bundle only with --reasons")
+        add_reason(exclude)
         paid, withdraw = self._on_study(self.paid), self._on_study(self.withdraw)
         for parser in (paid, withdraw, self._on_study(self.erase)):
             parser.add_argument("subjects", nargs="+", **PEOPLE)
@@ -83,16 +65,10 @@ class RunningActions(StudyActions):
         self.say(codes.notes[0])
 
     def invite(
-        self,
-        slug: str,
-        names: Any,
-        file: Path | None,
-        format: str | None,
-        output: Path | None,
-        **options: Any,
+        self, slug: str, names: list[str], file: Path | None, output: Path | None, **options: Any
     ) -> None:
         """Make a personal link for each name, and print all the study's invitations."""
-        study, chosen = find_study(slug), table_format(format, output)
+        study, chosen = find_study(slug), table_format(options["format"], output)
         links.invite(study, [*names, *filter(str.strip, open_text(file).text.splitlines() if file else [])])
         self.deliver_table(links.invitations_table(study, links.study_link(study)), chosen, output)
 
@@ -100,54 +76,28 @@ class RunningActions(StudyActions):
         """Print the payment list, the only table with outside ids."""
         self.deliver_with_notes(payments_table(find_study(slug)), table_format(format, output), output)
 
-    def set_key(self, slug: str, key: str, value: str, **options: Any) -> None:
-        """Set one key of [recruiting] or [quality]."""
-        given: Any = value or None
-        if key in ("barred_studies", "exclude", "screening", "practice", "checks") and value:
-            try:
-                given = tomllib.loads(f"value = {value}")["value"]
-            except tomllib.TOMLDecodeError as error:
-                raise InputError(f'{key} takes a TOML list, such as \'["a", "b"]\'.') from error
-        amendments.set_key(find_study(slug), key, given)
-
-    def extend(self, slug: str, seats: int, task: str | None, reason: str, **options: Any) -> None:
-        """Add seats to an opened study."""
-        study = find_study(slug)
-        amendments.add_seats(study, seats, task, reason)
-        self.say(amendments.coverage_of(study, task))
-
-    def shrink(self, slug: str, seats: int, task: str | None, reason: str, **options: Any) -> None:
-        """Remove a task's last seats from an opened study, if nobody has sat in them."""
-        study = find_study(slug)
-        amendments.remove_seats(study, seats, task, reason)
-        self.say(amendments.coverage_of(study, task))
-
-    def reword(
-        self, slug: str, key: str, old: str, new: str, task: str | None, reason: str, **options: Any
+    def exclude(
+        self, slug: str, subjects: list[str], items: list[str], reason: str, undo: bool, **options: Any
     ) -> None:
-        """Fix some words in an opened study's instructions or consent text."""
-        amendments.replace_words(find_study(slug), key, old, new, task, reason)
-
-    def exclude(self, slug: str, subjects: Any, undo: bool, **options: Any) -> None:
         """Stop counting some subjects, and offer their seats again; or stop counting some items."""
-        study, items, reason = find_study(slug), options.get("items"), options.get("reason", "")
+        study = find_study(slug)
         if not subjects and not items:
             raise InputError("Name some subjects, or give --items.")
         chosen = outcomes.find_subjects(study, subjects)
         with transaction.atomic():
             if items:
-                amendments.set_items_excluded(study, items, not undo, reason)
+                set_items_excluded(study, items, not undo, reason)
             seating.set_excluded(chosen, not undo, reason)
 
-    def paid(self, slug: str, subjects: Any, undo: bool, **options: Any) -> None:
+    def paid(self, slug: str, subjects: list[str], undo: bool, **options: Any) -> None:
         """Mark some subjects, or people who were screened out, as paid."""
         outcomes.set_paid_by_name(find_study(slug), subjects, not undo)
 
-    def withdraw(self, slug: str, subjects: Any, undo: bool, **options: Any) -> None:
+    def withdraw(self, slug: str, subjects: list[str], undo: bool, **options: Any) -> None:
         """Record that some subjects withdrew. Their answers leave every export."""
         outcomes.set_withdrawn(outcomes.find_subjects(find_study(slug), subjects), not undo)
 
-    def erase(self, slug: str, subjects: Any, **options: Any) -> None:
+    def erase(self, slug: str, subjects: list[str], **options: Any) -> None:
         """Delete some people's answers and ids for good."""
         erased = erasure.erase_named(find_study(slug), subjects)
         self.say(f"Erased the data of {counted(erased, 'subject')}.")

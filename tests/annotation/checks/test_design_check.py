@@ -3,7 +3,8 @@ from io import BytesIO
 import pytest
 
 from annotation.checks.design_check import check_design
-from annotation.design.grid import Cell, grid_of, read_stimuli
+from annotation.design.grid import Cell, grid_of
+from annotation.design.stimulus_files import read_stimuli
 from annotation.design.strings import COMMON, untranslated
 from annotation.generation.redraws import DroppedItem, Generated
 from annotation.tasks import TASK_KINDS
@@ -180,7 +181,7 @@ def test_steps_and_rules_that_cannot_work_are_found(changes, level, words):
 
 
 def stimuli(content):
-    return read_stimuli(read_text(BytesIO(content.encode()), "f.csv"))
+    return read_stimuli(read_text(BytesIO(content.encode()), "f.csv")).by_cell
 
 
 def test_ready_made_texts_stay_as_they_are_and_need_no_condition():

@@ -2,7 +2,8 @@ from io import BytesIO
 
 import pytest
 
-from annotation.design.grid import About, read_stimuli
+from annotation.design.grid import About, Texts
+from annotation.design.stimulus_files import read_stimuli
 from tests.workspace.spreadsheets import workbook
 from workspace.core.errors import InputError
 from workspace.files.text import read_text
@@ -33,13 +34,13 @@ def stimuli(content, name="f.csv"):
     ids=range(4),
 )
 def test_a_column_per_system_reads_like_a_row_per_text(name, content):
-    assert list(stimuli(content, name).items()) == list(TEXTS.items())
+    assert list(stimuli(content, name).by_cell.items()) == list(TEXTS.items())
 
 
 def test_an_items_own_columns_are_no_systems():
     rows = '1,short,The source,ITA,"{""SVM"": ""GER""}",a\n1,long,,,,b'
     texts = stimuli(f"item,condition,Source,label,predictions,A\n{rows}")
-    assert texts == {("1", "A", "short"): "a", ("1", "A", "long"): "b"}
+    assert texts.by_cell == {("1", "A", "short"): "a", ("1", "A", "long"): "b"}
     assert texts.about == {"1": About("The source", "ITA", {"SVM": "GER"})}
 
 
@@ -47,7 +48,7 @@ def test_labelled_texts_are_of_one_system():
     texts = stimuli(
         '{"item": 1, "Text": "a", "label": "x", "by": "me", "predictions": {"SVM": "è"}}', "f.jsonl"
     )
-    assert (texts, texts.about) == ({("1", "text", "all"): "a"}, {"1": About("", "x", {"SVM": "è"})})
+    assert texts == Texts({("1", "text", "all"): "a"}, {"1": About("", "x", {"SVM": "è"})})
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.bundle.contents import Bundle
-from annotation.design.grid import grid_of, read_stimuli
+from annotation.design.grid import grid_of
+from annotation.design.stimulus_files import read_stimuli
 from annotation.models import Study
 from annotation.sharing.bundles import bundle_study
 from annotation.sharing.spec_files import study_from_file, write_study
@@ -76,7 +77,7 @@ def test_a_column_that_may_be_no_system_is_asked_about(name, first, second):
         InputError, match=f"Which of these columns are systems: {name}, Gold, Net.*system_col"
     ):
         read_stimuli(file)
-    assert grid_of(read_stimuli(file, ["gold", "Net"])).systems == ["Gold", "Net"]
+    assert grid_of(read_stimuli(file, ["gold", "Net"]).by_cell).systems == ["Gold", "Net"]
 
 
 @pytest.mark.parametrize("name", ["text", "system", "source", "prompt", "Model"])
@@ -117,7 +118,8 @@ def test_a_subject_gets_past_an_empty_text_and_exports_keep_it(tmp_path):
     open_study(study := written_and_created_again(study, tmp_path))
     Visitor(study).begin().finish()
     bundle = Bundle.read(BytesIO(bundle_study(study)), "b.zip")
-    assert (len(rows(study, "judgements")), texts_of(study), list(bundle.texts.values())) == (6, texts, texts)
+    bundled = list(bundle.texts.by_cell.values())
+    assert (len(rows(study, "judgements")), texts_of(study), bundled) == (6, texts, texts)
 
 
 def test_the_admin_has_both_keys_and_changes_them_only_with_the_file(admin_client):

@@ -3,7 +3,7 @@ import pytest
 from annotation.sharing.spec_files import study_from_file, write_study
 from annotation.studies.build_jobs import start_build
 from annotation.studies.drafts import create_study, delete_study
-from annotation.studies.trained_models import design_around
+from annotation.studies.trained_models import suggested_spec
 from modeling.corpora import texts_in
 from modeling.training.lifecycle import delete_model
 from tests import factories
@@ -38,7 +38,7 @@ def test_items_come_from_the_held_out_text_and_a_fresh_chain_trains_on_the_sourc
 
 def test_a_neural_model_trained_here_completes_the_items_and_stays_while_the_study_does():
     model, _ = network(steps=150, checkpoint_every=150, block_size=64), chain()
-    study = built(**design_around(model))
+    study = built(**suggested_spec(model))
     assert [getattr(system, "model", None) for system in study.spec.systems] == [None, "tiny", "chain"]
     assert len(factories.rows(study, "stimuli")) == 4 * 3 * 4
     with pytest.raises(InputError, match="used by a study"):

@@ -11,7 +11,7 @@ import pytest
 from django.db import IntegrityError, transaction
 from django.test.utils import override_script_prefix
 
-from annotation.design.grid import read_stimuli
+from annotation.design.stimulus_files import read_stimuli
 from annotation.models import CheckAnswer, Judgement, Stimulus, Subject
 from annotation.reports.exports import build_table
 from annotation.studies.build_jobs import start_build, start_replacement

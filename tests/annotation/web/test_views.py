@@ -20,9 +20,9 @@ pytestmark = pytest.mark.django_db
 
 def of_any_kind(texts, **changes):
     """Its items have classes, as a label task needs."""
-    labelled = Texts({Cell(*cell): text for cell, text in texts.items()})
-    labelled.about = {cell.item: About(label="§" * (1 + int(cell.item) % 2)) for cell in labelled}
-    study = create_study(default_team(), ready_made_spec(**changes), labelled)
+    by_cell = {Cell(*cell): text for cell, text in texts.items()}
+    about = {cell.item: About(label="§" * (1 + int(cell.item) % 2)) for cell in by_cell}
+    study = create_study(default_team(), ready_made_spec(**changes), Texts(by_cell, about))
     open_study(study)
     return study
 

@@ -1,0 +1,88 @@
+"""The pages that list a study's items, show one in all its versions, and replace or edit it."""
+
+from dataclasses import replace
+from functools import partial
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_POST
+
+from annotation.admin.overview import unfinished_job
+from annotation.models import Item, Study
+from annotation.stimuli.items import prompts_in, versions_of
+from annotation.stimuli.store import require_built
+from annotation.studies.build_jobs import start_replacement
+from annotation.studies.drafts import locked, replace_texts
+from workspace.admin.base import admin_url
+from workspace.admin.edits import Edit, Input, NthInput, editing, fact
+from workspace.core.errors import InputError
+from workspace.fields import MAX_TEXT
+
+
+def item_list(request: HttpRequest, study: Study) -> HttpResponse:
+    require_built(study)
+    page = Paginator(study.items.prefetch_related("stimuli"), 100).get_page(request.GET.get("page"))
+    return TemplateResponse(
+        request, "admin/annotation/items.html", {"title": "Items", "study": study, "page": page}
+    )
+
+
+def item_page(request: HttpRequest, study: Study, item_id: int) -> HttpResponse:
+    item = get_object_or_404(study.items, pk=item_id)
+    return _render(request, item, Edit(_stored_inputs(item)))
+
+
+def _stored_inputs(item: Item) -> list[Input]:
+    """Describe what an item's page shows, so that a change made elsewhere meanwhile is noticed."""
+    if item.sentence:
+        return [fact("The item's sentence", item.sentence, f"“{item.sentence}”")]
+    return [
+        NthInput(str(n), f"{v.system}, {v.condition}", [v.text] if v.text else [], "text", v.text, place=n)
+        for n, v in enumerate(versions_of(item))
+    ]
+
+
+def _render(request: HttpRequest, item: Item, edit: Edit, **refusal: object) -> HttpResponse:
+    study, versions = item.study, versions_of(item)
+    context = {
+        "title": f"Item {item}",
+        "study": study,
+        "item": item,
+        "versions": versions,
+        "prompts": prompts_in(versions),
+        "longest": MAX_TEXT,
+        **unfinished_job(study),
+        "previous": study.items.filter(pk__lt=item.pk).last(),
+        "next": study.items.filter(pk__gt=item.pk).first(),
+        "edit": edit,
+    }
+    return TemplateResponse(request, "admin/annotation/item.html", context | refusal)
+
+
+@require_POST
+def replace_item(request: HttpRequest, study: Study, item_id: int) -> HttpResponse:
+    """Replace a generated item with a spare sentence, or store a ready-made item's edited texts."""
+    stored = partial(get_object_or_404, study.items, pk=item_id)
+    with editing(request, locked(study), lambda: _stored_inputs(stored())) as edit:
+        item = stored()
+        if item.sentence:
+            edit.require_unchanged()
+            start_replacement(item)
+        elif refusal := _save_texts(request, item, edit):
+            return _render(request, item, edit, **refusal)
+    return HttpResponseRedirect(admin_url(study, "item", item_id))
+
+
+def _save_texts(request: HttpRequest, item: Item, edit: Edit) -> dict[str, object] | None:
+    """Store the posted texts, or return what the page needs to show them again."""
+    texts = (text.replace("\r\n", "\n").strip() for text in request.POST.getlist("text"))
+    typed = [replace(version, text=text) for version, text in zip(versions_of(item), texts, strict=False)]
+    if edit.conflicts:
+        return {"typed": typed}
+    try:
+        replace_texts(item, {(version.system, version.condition): version.text for version in typed})
+    except InputError as error:
+        return {"typed": typed, "error": str(error)}
+    return None

@@ -1,0 +1,47 @@
+"""The steps that amendments share: locking an opened study, and storing its changed spec."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from django.utils.text import capfirst
+
+from annotation.models import Study
+from annotation.spec.study import StudySpec, TaskSpec, parse_spec
+from annotation.studies.drafts import locked
+from workspace.core.errors import InputError
+from workspace.core.phrasing import listed
+
+
+@contextmanager
+def locked_opened(study: Study, *, no_key: bool = False) -> Iterator[None]:
+    """Lock a study as `locked` does, and refuse it if it is still a draft."""
+    with locked(study, no_key=no_key):
+        if study.is_draft:
+            raise InputError(f'"{study.slug}" has not been opened. Edit the draft instead.')
+        yield
+
+
+def store_spec(study: Study, data: Mapping[str, Any]) -> None:
+    """Validate a changed spec against the study's stimuli, and save it."""
+    spec = parse_spec(data)
+    if fault := spec.fault_with(study.grid):
+        raise InputError(f"{capfirst(fault)}.")
+    study.spec_data = spec.as_data()
+    study.save(update_fields=["spec_data"])
+
+
+def task_named(spec: StudySpec, kind: str | None) -> TaskSpec:
+    """Return the spec's task of this kind. The kind may be left out if there is only one task."""
+    kinds = listed(task.kind for task in spec.tasks)
+    if not kind and len(spec.tasks) > 1:
+        raise InputError(f"Name the task: {kinds}.")
+    if task := spec.task(kind or spec.tasks[0].kind):
+        return task
+    raise InputError(f'"{spec.slug}" has no {kind} task. It has: {kinds}.')
+
+
+def with_task(spec: StudySpec, kind: str, **changes: Any) -> dict[str, Any]:
+    """Return the spec's data with some keys of one task changed."""
+    data = spec.as_data()
+    return data | {"tasks": [task | changes if task["kind"] == kind else task for task in data["tasks"]]}
