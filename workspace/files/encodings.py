@@ -1,4 +1,4 @@
-"""This module detects a file's encoding. chardet ranks them, and the texts' language says which to expect."""
+"""Finding a file's encoding: chardet ranks them, and the texts' language says which to expect."""
 
 import re
 from itertools import zip_longest
@@ -11,10 +11,10 @@ WESTERN = ("cp1252", "mac-roman")
 CODE_PAGES = {
     language: pages
     for languages, pages in {
-        "bs cs hr hu pl ro sk sl sq": ("cp1250", "iso8859-2"),
+        "bs cs hr hu pl ro sk sl sq": ("cp1250", "iso8859-2", "mac-latin2"),
         "sr": ("cp1250", "cp1251"),
         "be bg mk uk": ("cp1251",),
-        "ru": ("cp1251", "koi8-r"),
+        "ru": ("cp1251", "koi8-r", "mac-cyrillic"),
         "el": ("cp1253",),
         "az tr": ("cp1254",),
         "he yi": ("cp1255",),
@@ -32,8 +32,13 @@ CANDIDATES = {"ascii", *UNICODE, *WESTERN, *(page for pages in CODE_PAGES.values
 # Short texts score almost alike in several code pages, so only a clear lead counts.
 LEAD_OVER_USUAL = 1.05
 LEAD_OVER_EXPECTED = 1.35
-# A wrong code page puts capitals and signs inside words, as in "cafŽ" and "Wprowad¼".
-MISPLACED = r"(?V1)\p{Ll}[\p{Lu}--A-Z]|\p{L}[\p{Sc}\p{So}\p{No}ˆ˜•‰†‡‹›«»]\p{Ll}|[\x80-\x9f]"
+# A wrong code page puts capitals and signs where none belong, as in "cafŽ", "Wprowad¼", "3Ð5" and "» vero".
+MISPLACED = (
+    r"(?V1)[\p{Ll}\d][\p{Lu}--A-Z]|\p{L}[\p{Sc}\p{So}\p{No}ˆ˜•‰†‡‹›«»]\p{Ll}|[\x80-\x9f]"
+    r'|\d¡|(?<![^\n,;\t"])» '
+)
+# It may also put another alphabet's letters into a Latin word, as in "cittа".
+MIXED = r"[a-z][\p{Cyrillic}\p{Greek}\p{Hebrew}\p{Arabic}\p{Thai}]"
 SHOWN = 60  # characters on each side of the place where two readings differ
 
 
@@ -58,15 +63,20 @@ def encoding_of(opening: bytes, name: str, language: str | None = None) -> str:
     if first in UNICODE:
         return first
     expected = CODE_PAGES.get((language or "").split("-")[0].lower(), WESTERN)
+
+    def shows(pattern: str, page: str) -> bool:
+        return bool(regex.search(pattern, opening.decode(page, "replace")))
+
+    plausible = [page for page in expected if page in scores and not shows(MISPLACED, page)] or expected
     best = max(
-        expected, key=lambda page: scores.get(page, -1) * (LEAD_OVER_USUAL if page == expected[0] else 1)
+        plausible, key=lambda page: scores.get(page, -1) * (LEAD_OVER_USUAL if page == expected[0] else 1)
     )
     text = opening.decode(best, "replace")
     rivals = [page for page, score in scores.items() if score > LEAD_OVER_EXPECTED * scores.get(best, -1)]
-    if (misplaced := regex.compile(MISPLACED)).search(text):
-        rivals += [page for page in scores if not misplaced.search(opening.decode(page, "replace"))][:1]
+    if shows(MISPLACED, best):
+        rivals += [page for page in scores if not shows(MISPLACED, page)][:1]
     for rival in rivals:
-        if (other := opening.decode(rival, "replace")) != text:
+        if (other := opening.decode(rival, "replace")) != text and not shows(MIXED, rival):
             raise _uncertain(name, {rival: other, best: text})
     return best
 

@@ -79,6 +79,5 @@ def _spans(lines: list[str]) -> bool:
 
 
 def _could_be_rows(lines: list[str], widths: set[int]) -> bool:
-    """Return whether a record's lines are as wide as other rows, or at least as each other."""
-    counts = {line.count("\t") + 1 for line in lines if line.strip()}
-    return counts <= widths or (len(counts) == 1 and 1 < min(counts) < max(widths))
+    """Return whether a record's lines are as wide as other rows."""
+    return {line.count("\t") + 1 for line in lines if line.strip()} <= widths

@@ -47,6 +47,23 @@ def test_western_files_need_no_language(text, encoding):
     assert text_of(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize(
+    ("language", "encoding", "text"),
+    [
+        ("it", "cp1252", "1,A,È vero."),
+        ("it", "cp1252", "1,A,La città è bella.\n1,B,Non so perché è così."),
+        ("en", "mac_roman", "1,A,Prices rose 3–5% last year.\n1,B,It was 25°C at noon."),
+        (
+            "cs",
+            "mac_latin2",
+            "1,A,Včera večer pršelo a všichni zůstali doma.\n1,B,Příští týden pojedeme k moři.",
+        ),
+    ],
+)
+def test_a_line_or_two_decide_the_code_page(language, encoding, text):
+    assert text_of(text.encode(encoding), language=language) == text
+
+
 def test_a_few_accents_are_not_drowned_by_plain_lines():
     with pytest.raises(InputError, match="line 3001: the encoding is uncertain"):
         text_of(("The rain fell on the plain.\n" * 3000 + CZECH).encode("cp1250"))
@@ -74,6 +91,10 @@ def test_a_tsv_that_a_program_quoted_reads_back(text, quoting):
     rows, written = [["1", text, "x"], ["2", "y", text]], StringIO()
     csv.writer(written, delimiter="\t", quoting=quoting).writerows([["item", "A", "B"], *rows])
     assert table(written.getvalue()) == rows
+
+
+def test_a_quoted_line_break_in_the_middle_column_is_no_new_row():
+    assert table('item\tA\tB\n1\t"two\nlines"\tx\n2\ta\tb') == [["1", "two\nlines", "x"], ["2", "a", "b"]]
 
 
 def test_excels_quotes_around_commas_are_no_text():
