@@ -1,33 +1,30 @@
-"""A Markov chain or a neural model, whichever a name stands for, behind the same calls. Pure."""
+"""This module continues prompts with a Markov chain or a neural model, behind one interface."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 from modeling.lm.settings import SamplingSettings
-from modeling.markov.chain import FILE, MarkovChain
+from modeling.markov.folder import is_chain
 from modeling.text.continuation import Continuation, Request
 
 Complete = Callable[[Sequence[Request]], Iterable[Continuation]]
 
 
-def is_chain(name: str) -> bool:
-    return (Path(name) / FILE).is_file()
-
-
 def completer_for(name: str, settings: SamplingSettings, *, past_sentence_end: bool) -> Complete:
-    """A chain follows its counts, and has no use for the settings."""
+    """Return a function that continues prompts with the model in a folder or on the hub.
+
+    A chain follows its counts and ignores the settings. Only a chain uses `past_sentence_end`.
+    """
     if is_chain(name):
+        from modeling.markov.chain import MarkovChain
+
         chain = MarkovChain.load(Path(name))
-        return lambda requests: (
-            chain.continue_prompt(r, past_sentence_end=past_sentence_end) for r in requests
-        )
+        return partial(map, partial(chain.continue_prompt, past_sentence_end=past_sentence_end))
 
     from modeling.lm.device import find_device
     from modeling.lm.loading import current_model
     from modeling.lm.sampling import Sampling, continue_prompts
 
-    def complete(requests: Sequence[Request]) -> Iterator[Continuation]:
-        sampling = Sampling(settings.temperature, settings.top_k, settings.top_p)
-        return continue_prompts(current_model(name, find_device()), requests, sampling)
-
-    return complete
+    sampling = Sampling(settings.temperature, settings.top_k, settings.top_p)
+    return lambda requests: continue_prompts(current_model(name, find_device()), requests, sampling)

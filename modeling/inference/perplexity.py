@@ -1,24 +1,29 @@
-"""The perplexity of a Markov chain or a neural model. Pure."""
+"""This module measures the perplexity of a Markov chain or a neural model."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from modeling.inference.complete import is_chain
-from modeling.markov.chain import MarkovChain
+from modeling.markov.folder import is_chain
 from modeling.text.documents import Document, in_groups
 from modeling.text.sentences import sentences_in
 from workspace.core.errors import InputError
 
-Advance = Callable[[float], None]  # is told how many words are done
-GROUP = 400_000  # characters
+Progress = Callable[[float], None]
+# Returns arrays of losses for a group of documents with a prefix, and reports the share that is done.
+Score = Callable[[list[Document], str, Progress], Iterable[Any]]
+GROUP_SIZE = 400_000  # characters scored together, so that windows of similar length share a batch
 
 
 @dataclass(frozen=True)
-class Measured:
-    """Losses are summed, and divided once."""
+class Measurement:
+    """A measurement holds a model's total loss on a text, from which its perplexity follows.
+
+    Losses are summed over the whole text and divided once.
+    """
 
     nats: float
     tokens: int
@@ -37,42 +42,44 @@ class Measured:
 
 def measurer_for(
     name: str, window: int | None = None, stride: int | None = None
-) -> Callable[[Iterable[Document], str, Advance], Measured]:
-    """Loads the model. What it returns takes documents and their prefix."""
+) -> Callable[..., Measurement]:
+    """Load a model, and return a function that measures it on documents.
+
+    That function takes the documents, their prefix, and optionally a callback for the number of words done.
+    """
     if is_chain(name):
+        from modeling.markov.chain import MarkovChain
+
         chain = MarkovChain.load(Path(name))
-        return lambda documents, _, advance: _summed(documents, lambda d: _chain_losses(chain, d, advance))
+
+        def score(documents: list[Document], *_: object) -> list[Any]:
+            return [chain.losses(sentences_in((document.text for document in documents), chain.language))]
+
+        return partial(_measure, score, ())
 
     from modeling.lm.perplexity import Scorer
 
-    scorer = Scorer.load(name, window, stride)
-    return lambda documents, prefix, advance: _summed(
-        documents, lambda d: scorer.losses(d, prefix, advance), scorer.window, scorer.stride
-    )
+    scorer = Scorer(name, window, stride)
+    return partial(_measure, scorer.losses, (scorer.window, scorer.stride))
 
 
-def _chain_losses(chain: MarkovChain, documents: Iterable[Document], advance: Advance) -> Iterator[Any]:
-    done = 0
-    for group in in_groups(documents, GROUP):
-        yield chain.losses(sentences_in((document.text for document in group), chain.language))
-        advance(done := done + sum(document.words for document in group))
-
-
-def _summed(
-    documents: Iterable[Document], losses_of: Callable[[Iterable[Document]], Iterable[Any]], *windows: int
-) -> Measured:
-    nats, tokens, size = 0.0, 0, 0
-
-    def sized() -> Iterator[Document]:
-        nonlocal size
-        for document in documents:
-            size += len(document.text.encode())
-            yield document
-
-    for losses in losses_of(sized()):
-        nats, tokens = nats + float(losses.sum(dtype=float)), tokens + len(losses)
+def _measure(
+    score: Score,
+    window_and_stride: tuple[int, ...],
+    documents: Iterable[Document],
+    prefix: str,
+    report_words: Progress = lambda _: None,
+) -> Measurement:
+    nats, tokens, size, done = 0.0, 0, 0, 0
+    for group in in_groups(documents, GROUP_SIZE):
+        words = sum(document.words for document in group)
+        # The callback is only called within this turn of the loop.
+        for losses in score(group, prefix, lambda share: report_words(done + share * words)):  # noqa: B023
+            nats, tokens = nats + float(losses.sum(dtype=float)), tokens + len(losses)
+        size += sum(len(document.text.encode()) for document in group)
+        report_words(done := done + words)
     if not tokens:
         raise InputError("The model's tokenizer finds no token in the text.")
     if not nats / tokens < 700:
         raise InputError("The model's loss is not a number, or too large to have a perplexity.")
-    return Measured(nats, tokens, size, *windows)
+    return Measurement(nats, tokens, size, *window_and_stride)

@@ -1,60 +1,44 @@
-"""A causal model's summed loss over documents."""
+"""This module scores documents under a causal model, for their perplexity."""
 
-from collections.abc import Callable, Iterable, Iterator
-from typing import Self
+from collections.abc import Callable
 
 import numpy as np
 
 from modeling.lm.device import find_device
 from modeling.lm.kernels import keep_freed_memory
-from modeling.lm.loading import LanguageModel, load_model, positions_of, start_id
+from modeling.lm.loading import load_model, positions_of, start_id
 from modeling.lm.predictor import as_predictor
 from modeling.lm.scoring import token_losses
-from modeling.lm.tokenizing import encoded
-from modeling.text.documents import Document, in_groups
+from modeling.lm.tokenizing import encode_documents
+from modeling.text.documents import Document
 from workspace.core.errors import InputError
 
-GROUP = 400_000  # characters scored together, so that windows of like length share a batch
-LONGEST_DEFAULT = 2048  # of a model that records no block size; some claim contexts that no memory holds
+MAX_WINDOW = 2048  # by default, where no block size is recorded: some models claim more than memory holds
 
 
 class Scorer:
-    def __init__(self, model: LanguageModel, window: int | None = None, stride: int | None = None) -> None:
+    """A scorer loads a causal model in fp32, and reads documents in windows of a fixed size and stride."""
+
+    def __init__(self, name: str, window: int | None, stride: int | None) -> None:
+        model = load_model(name, find_device(), fp32=True)
         keep_freed_memory()
         config = model.network.config
-        self.window = window or getattr(
-            config, "trained_block_size", min(positions_of(config), LONGEST_DEFAULT)
-        )
+        self.window = window or getattr(config, "trained_block_size", min(positions_of(config), MAX_WINDOW))
         self.stride = stride or self.window
         if self.window > model.context:
             raise InputError(f"Window: the model reads at most {model.context:,} tokens at once.")
         if self.stride > self.window:
             raise InputError(f"Stride: more than the window of {self.window:,} would skip tokens.")
-        self.model, self._predictor = model, as_predictor(model.network)
-
-    @classmethod
-    def load(cls, name: str, window: int | None = None, stride: int | None = None) -> Self:
-        return cls(load_model(name, find_device(), fp32=True), window, stride)
+        self._tokenizer, self._predictor = model.tokenizer, as_predictor(model.network)
 
     def losses(
-        self,
-        documents: Iterable[Document],
-        prefix: str = "",
-        advance: Callable[[float], None] = lambda _: None,
-    ) -> Iterator[np.ndarray]:
-        """Of each document's tokens. The start token and the prefix are read, and not counted.
+        self, documents: list[Document], prefix: str, advance: Callable[[float], None]
+    ) -> list[np.ndarray]:
+        """Return the loss of each token of each document, and tell `advance` the share that is done.
 
-        `advance` is told how many words are done.
+        The model reads the start token and the prefix, but their losses are left out.
         """
-        start, done = start_id(self.model.tokenizer), 0
-        for group in in_groups(documents, GROUP):
-            parts, words = list(encoded(self.model.tokenizer, group, prefix)), sum(d.words for d in group)
-            found = token_losses(
-                self._predictor,
-                [[start, *lead, *text] for lead, text in parts],
-                self.window,
-                self.stride,
-                lambda share: advance(done + share * words),  # noqa: B023  (called within this turn)
-            )
-            yield from (losses[len(lead) :] for (lead, _), losses in zip(parts, found, strict=True))
-            done += words
+        parts = list(encode_documents(self._tokenizer, documents, prefix))
+        texts = [[start_id(self._tokenizer), *lead, *text] for lead, text in parts]
+        losses = token_losses(self._predictor, texts, self.window, self.stride, advance)
+        return [text_losses[len(lead) :] for (lead, _), text_losses in zip(parts, losses, strict=True)]

@@ -1,125 +1,149 @@
-"""A Markov chain over whitespace words, with a state of two. It is markovify's, kept in arrays."""
+"""This module holds a Markov chain over words, which markovify builds, and its stored form.
+
+markovify counts the transitions. On top of it we add a seed for each draw, backing off from a state that it
+has never seen, and the smoothed losses that a perplexity needs.
+"""
 
 from array import array
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from random import Random
 from typing import Self
 
+import markovify
 import numpy as np
+from markovify.chain import BEGIN, END
 from numpy.typing import NDArray
 
+from modeling.markov.folder import CHAIN_FILE
 from modeling.markov.kneser_ney import Ids, KneserNey, Logs
 from modeling.text.continuation import Continuation, Request
 from workspace.core.errors import InputError, naming
 
 STATE_SIZE = 2
-FILE = "chain.npz"
-EDGE = 0  # the id of a sentence's start and end, whose word is empty
+START = (BEGIN,) * STATE_SIZE
+EDGE = 0  # the id that stands twice between sentences; its word is empty
 
 
 class MarkovChain:
+    """A Markov chain draws each word from those that followed the two before it in the training sentences.
+
+    The sentences are kept and stored as one array of word ids. markovify's chain takes far more memory, so
+    it is built from them only when the first word is drawn.
+    """
+
     def __init__(self, sentences: Iterable[str], language: str = "en") -> None:
-        self.language = language  # by which the sentences were split
+        self.language = language  # whose rules split the text into sentences
         self._ids = {"": EDGE}
-        run = array("I", [EDGE, EDGE])
-        for sentence in sentences:
-            if words := sentence.split():
-                run.extend([*(self._ids.setdefault(word, len(self._ids)) for word in words), EDGE, EDGE])
-        self._run: NDArray[np.uint32] = np.asarray(run)
+        corpus = array("I", [EDGE, EDGE])
+        for words in filter(None, map(str.split, sentences)):
+            corpus.extend([*(self._ids.setdefault(word, len(self._ids)) for word in words), EDGE, EDGE])
+        self._corpus = np.asarray(corpus)
 
     def save(self, folder: Path) -> None:
-        words = np.frombuffer("\n".join(self._ids).encode(), np.uint8)
-        np.savez_compressed(folder / FILE, format=1, language=self.language, words=words, run=self._run)
+        """Write the vocabulary and the training sentences to a file in the folder."""
+        np.savez_compressed(
+            folder / CHAIN_FILE, format=1, language=self.language, words=self._word_bytes, run=self._corpus
+        )
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        if not (folder / FILE).is_file():
+        """Read the chain that `save` wrote to the folder."""
+        if not (folder / CHAIN_FILE).is_file():
             raise InputError(f'"{folder}" is neither a Markov chain trained here nor the folder of one.')
-        chain = cls([])
-        with naming(f'The Markov chain in "{folder}"'), np.load(folder / FILE) as stored:
-            words, chain._run = stored["words"].tobytes().decode().split("\n"), stored["run"]
-            chain.language = str(stored["language"])
+        with naming(f'The Markov chain in "{folder}"'), np.load(folder / CHAIN_FILE) as stored:
+            chain = cls([], str(stored["language"]))
+            words, chain._corpus = stored["words"].tobytes().decode().split("\n"), stored["run"]
         chain._ids = {word: number for number, word in enumerate(words)}
         return chain
 
     @property
     def sentences(self) -> int:
-        return int((self._run == EDGE).sum()) // 2 - 1
+        """Return the number of training sentences."""
+        return int((self._corpus == EDGE).sum()) // 2 - 1
 
     @property
     def vocabulary(self) -> int:
+        """Return the number of distinct training words."""
         return len(self._ids) - 1
 
     @property
-    def _base(self) -> int:
-        """A state is two digits in this base. The highest digit is any unknown word."""
-        return len(self._ids) + 1
+    def _word_bytes(self) -> NDArray[np.uint8]:
+        return np.frombuffer("\n".join(self._ids).encode(), np.uint8)
 
     @cached_property
-    def _words(self) -> list[str]:
-        return list(self._ids)
+    def _tokens(self) -> list[str]:
+        """Return markovify's token for each word id. All occurrences of a word share that one string.
+
+        A token is a word with its leading space, so no word of a text can be taken for BEGIN or END.
+        """
+        return [f" {word}" if word else END for word in self._ids]
 
     @cached_property
-    def _transitions(self) -> tuple[Ids, NDArray[np.uint32]]:
-        """Every state that occurred, in order, and the word that followed it that time."""
-        states = self._run[:-2].astype(np.int64) * self._base + self._run[1:-1]
-        order = states.argsort(kind="stable")
-        return states[order], self._run[2:][order]
-
-    def _id_of(self, word: str) -> int:
-        return self._ids.get(word, len(self._ids))
+    def _chain(self) -> markovify.Chain:
+        # Not markovify.Text, which splits sentences as in English and drops those with quotes or brackets.
+        edges = np.flatnonzero(self._corpus == EDGE)[::2]
+        sentences = (self._corpus[start + 2 : end].tolist() for start, end in pairwise(edges))
+        return markovify.Chain(([self._tokens[word] for word in ids] for ids in sentences), STATE_SIZE)
 
     def continue_prompt(self, request: Request, *, past_sentence_end: bool = False) -> Continuation:
-        """Walks on from the prompt's last two words."""
-        rng = Random(request.seed)
-        before, last = map(self._id_of, ["", "", *request.prompt.split()][-STATE_SIZE:])
-        text, backoffs = "", 0
+        """Continue from the prompt's last two words, until the request has enough or the sentence ends."""
+        rng, text, backoffs = Random(request.seed), "", 0
+        state = (*START, *(f" {word}" for word in request.prompt.split()))[-STATE_SIZE:]
         while not request.is_enough(text):
-            word, backed_off = self._next_word(before, last, rng)
-            backoffs += backed_off
-            if word != EDGE:
-                text, before, last = f"{text} {self._words[word]}", last, word
+            # Chain.move would draw from the global `random`, and raise KeyError for an unseen state.
+            if counts := self._chain.model.get(state):
+                [token] = rng.choices(list(counts), counts.values())
+            else:
+                token, backoffs = self._back_off(state[-1].strip(), rng), backoffs + 1
+            if token != END:
+                text, state = text + token, (*state[1:], token)
             elif past_sentence_end:
-                before = last = EDGE
+                state = START
             else:
                 return Continuation(text, ended=True, backoffs=backoffs)
         return Continuation(text, backoffs=backoffs)
 
-    def _next_word(self, before: int, last: int, rng: Random) -> tuple[int, bool]:
-        """From an unseen state, backs off to the last word, and then to the words' frequencies."""
-        (states, followers), base = self._transitions, self._base
-
-        def between(low: int, high: int) -> range:
-            return range(*states.searchsorted([low, high]))
-
-        if places := between(before * base + last, before * base + last + 1):
-            return int(followers[rng.choice(places)]), False
-        if places := between(last * base, (last + 1) * base):
-            return int(states[rng.choice(places)] % base), True
-        return int(states[rng.choice(between(base, base**2))] // base), True
+    def _back_off(self, word: str, rng: Random) -> str:
+        """Draw a token that followed the word in training, or any word by its frequency if it is unknown."""
+        words, followers = self._corpus[:-1], self._corpus[1:]
+        candidates = followers[words == self._ids[word] if word in self._ids else followers != EDGE]
+        return self._tokens[candidates[rng.randrange(len(candidates))]]
 
     def losses(self, sentences: Iterable[str]) -> Logs:
-        """In nats, of each word and each sentence's end. Smoothed, as the walk gives most text no chance."""
-        words = ["", "", *(word for sentence in sentences for word in (*sentence.split(), "", ""))]
-        run = np.array([self._id_of(word) for word in words])
-        spelling = self._spelling
-        spelt = np.array([sum(spelling[byte] for byte in word.encode() + b"\n") for word in words])
-        states, targets, counted = self._predictions(run)
-        return -self._smoothed.log_probabilities(states, targets, spelt[2:][counted])
+        """Return the loss in nats of each word and each sentence's end, under Kneser-Ney smoothing.
 
-    def _predictions(self, run: NDArray[np.integer]) -> tuple[Ids, Ids, NDArray[np.bool_]]:
-        counted = (run[1:-1] != EDGE) | (run[2:] != EDGE)  # the second edge only pads the next state
-        states = run[:-2][counted].astype(np.int64) * self._base + run[1:-1][counted]
-        return states, run[2:][counted].astype(np.int64), counted
+        Without smoothing, the chain would give most unseen text a probability of zero.
+        """
+        words = ["", "", *(word for sentence in sentences for word in (*sentence.split(), "", ""))]
+        ids = np.array([self._ids.get(word, len(self._ids)) for word in words])
+        byte_logs = self._byte_log_probabilities
+        spelling_logs = np.array([sum(byte_logs[byte] for byte in word.encode() + b"\n") for word in words])
+        states, targets, counted = self._predictions(ids)
+        return -self._smoothed.log_probabilities(states, targets, spelling_logs[2:][counted])
+
+    @property
+    def _base(self) -> int:
+        """Return the base in which a state is a two-digit number. The highest digit is any unknown word."""
+        return len(self._ids) + 1
+
+    def _predictions(self, ids: NDArray[np.integer]) -> tuple[Ids, Ids, NDArray[np.bool_]]:
+        """Return the states, the ids that follow them, and a mask of which of `ids[2:]` those are."""
+        counted = (ids[1:-1] != EDGE) | (ids[2:] != EDGE)  # the second edge only pads the next state
+        states = ids[:-2][counted].astype(np.int64) * self._base + ids[1:-1][counted]
+        return states, ids[2:][counted].astype(np.int64), counted
 
     @cached_property
     def _smoothed(self) -> KneserNey:
-        return KneserNey(*self._predictions(self._run)[:2], STATE_SIZE + 1, self._base)
+        return KneserNey(*self._predictions(self._corpus)[:2], STATE_SIZE + 1, self._base)
 
     @cached_property
-    def _spelling(self) -> list[float]:
-        """Each byte's log share in the vocabulary. It gives unknown words a price, so that bits compare."""
-        counts = np.bincount(np.frombuffer("\n".join(self._ids).encode(), np.uint8), minlength=256) + 1
+    def _byte_log_probabilities(self) -> list[float]:
+        """Return the log of each byte's share of the vocabulary's bytes.
+
+        An unknown word costs as much as its spelling, so that bits per byte compare with other models'.
+        """
+        counts = np.bincount(self._word_bytes, minlength=256) + 1
         return np.log(counts / counts.sum()).tolist()

@@ -1,4 +1,4 @@
-"""Interpolated Kneser-Ney smoothing, over arrays of ids."""
+"""This module computes interpolated Kneser-Ney smoothing over arrays of ids."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,7 +9,10 @@ DISCOUNT = 0.75
 
 
 class KneserNey:
-    """A context is its `order - 1` ids as the digits of one number, in base `vocabulary`."""
+    """This n-gram model is smoothed by interpolated Kneser-Ney.
+
+    A context is given as one number, whose digits in base `vocabulary` are its `order - 1` ids.
+    """
 
     def __init__(self, contexts: Ids, targets: Ids, order: int, vocabulary: int) -> None:
         self._vocabulary, self._levels = vocabulary, []
@@ -23,17 +26,23 @@ class KneserNey:
             contexts = known[places]  # a shorter context counts the longer ones that a word was seen after
 
     def log_probabilities(self, contexts: Ids, targets: Ids, base: Logs) -> Logs:
-        """`base` is each target's log probability before anything is counted."""
+        """Return the log probability of each target after its context.
+
+        `base` is each target's log probability under the distribution that the lowest order backs off to.
+        """
         logs = base
-        for length, (known, totals, kinds, grams, counts) in enumerate(reversed(self._levels)):
-            places, is_known = _looked_up(known, contexts % self._vocabulary**length)
-            at, is_seen = _looked_up(grams, places * self._vocabulary + targets)
-            own = np.where(is_seen, np.log(counts[at] - DISCOUNT), -np.inf)
-            mixed = np.logaddexp(own, np.log(DISCOUNT * kinds[places]) + logs) - np.log(totals[places])
+        for length, (known, totals, distinct, grams, counts) in enumerate(reversed(self._levels)):
+            places, is_known = _look_up(known, contexts % self._vocabulary**length)
+            gram_places, is_seen = _look_up(grams, places * self._vocabulary + targets)
+            discounted = np.where(is_seen, np.log(counts[gram_places] - DISCOUNT), -np.inf)
+            mixed = np.logaddexp(discounted, np.log(DISCOUNT * distinct[places]) + logs) - np.log(
+                totals[places]
+            )
             logs = np.where(is_known, mixed, logs)
         return logs
 
 
-def _looked_up(keys: Ids, asked: Ids) -> tuple[Ids, NDArray[np.bool_]]:
-    places = keys.searchsorted(asked).clip(max=len(keys) - 1)
-    return places, keys[places] == asked
+def _look_up(keys: Ids, wanted: Ids) -> tuple[Ids, NDArray[np.bool_]]:
+    """Return where each wanted key stands among the sorted keys, and whether it is really there."""
+    places = keys.searchsorted(wanted).clip(max=len(keys) - 1)
+    return places, keys[places] == wanted

@@ -1,4 +1,4 @@
-"""What a model's name stands for: a model trained here, else a folder, else a name on the hub."""
+"""This module resolves a model's name: to a model trained here, or else a folder, or else a hub model."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -8,8 +8,8 @@ from os.path import expanduser
 from pathlib import Path
 from typing import IO, Self
 
-from modeling.inference.complete import is_chain
 from modeling.lm.settings import ChainSettings
+from modeling.markov.folder import is_chain
 from modeling.models import TrainedModel
 from workspace.core.errors import InputError
 from workspace.storage.folders import fetched, open_stored
@@ -17,11 +17,14 @@ from workspace.storage.folders import fetched, open_stored
 
 @dataclass(frozen=True)
 class Reference:
+    """A reference names a model in a form that a job can store and later load."""
+
     name: str
     trained_id: int | None = None
 
     @classmethod
     def to(cls, name: str, beside: Path = Path()) -> Self:
+        """Resolve a name that a user gave. A relative folder is looked for in `beside`."""
         if model := TrainedModel.objects.filter(name=name).first():
             if not model.files:
                 raise InputError(f'The model "{name}" is not finished. Its last checkpoint can be exported.')
@@ -35,6 +38,7 @@ class Reference:
 
     @cached_property
     def trained(self) -> TrainedModel | None:
+        """Return the model's row if it was trained here, and None otherwise."""
         model = TrainedModel.objects.filter(pk=self.trained_id).first() if self.trained_id else None
         if self.trained_id and not model:
             raise InputError(f'The model "{self.name}" has been deleted.')
@@ -42,6 +46,7 @@ class Reference:
 
     @property
     def label(self) -> str:
+        """Return a short name for tables, which for a folder is the last part of its path."""
         return Path(self.name).name if Path(self.name).is_absolute() else self.name
 
     @property
@@ -50,7 +55,7 @@ class Reference:
 
     @contextmanager
     def located(self) -> Iterator[str]:
-        """A folder or a hub name, for the pure code to load."""
+        """Yield a folder or a hub name to load the model from. One trained here comes from storage."""
         if self.trained:
             with fetched(self.trained.files) as folder:
                 yield str(folder)
@@ -59,12 +64,13 @@ class Reference:
 
 
 def fingerprints_of(models: Iterable[TrainedModel]) -> Iterator[IO[bytes]]:
-    """Of all the text that they were trained on here."""
-    for key in {key for model in models for one in model.lineage for key in one.fingerprints}:
+    """Yield the open fingerprint files of all that the models and their bases were trained on here."""
+    for key in {key for model in models for ancestor in model.lineage for key in ancestor.fingerprints}:
         with open_stored(key) as file:
             yield file
 
 
 def base_of(model: TrainedModel) -> Reference | None:
+    """Return the model that this one was continued from, or None if it was trained from scratch."""
     name = model.settings_data.get("base")
     return Reference(name, model.base_id) if name else None

@@ -1,5 +1,7 @@
 import random
 from collections import Counter
+from pathlib import Path
+from zipfile import ZipFile
 
 import markovify
 import numpy as np
@@ -11,6 +13,8 @@ from modeling.markov.chain import MarkovChain
 from modeling.markov.kneser_ney import KneserNey
 from modeling.text.continuation import Continuation, Request
 from tests.texts import made_up_sentences
+
+STORED = Path(__file__).parents[2] / "stored"
 
 
 def ask(chain, prompt, words=10, seed="0", **options):
@@ -61,6 +65,35 @@ def test_its_transitions_are_markovifys():
         walks = Counter(ask(chain, prompt, 1, str(seed)).text.strip() for seed in range(400))
         shares = {"" if w == markovify.chain.END else w: n / sum(counts.values()) for w, n in counts.items()}
         assert {word: n / 400 for word, n in walks.items()} == pytest.approx(shares, abs=0.09)
+
+
+def test_a_word_that_is_spelt_like_one_of_markovifys_markers_is_a_word():
+    begin, end = markovify.chain.BEGIN, markovify.chain.END
+    chain = MarkovChain([f"a {end} {begin} {begin} b."])
+    assert ask(chain, "") == Continuation(f" a {end} {begin} {begin} b.", ended=True)
+    assert ask(chain, f"{begin} {begin}") == Continuation(" b.", ended=True)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "shares"),
+    [
+        ("unseen b", {" c": 1 / 4, " d": 1 / 2, "": 1 / 4}),
+        ("both unseen", {" a": 0.1, " b": 0.4, " c": 0.1, " d": 0.2, " x": 0.2}),
+    ],
+)
+def test_backing_off_follows_the_counts(prompt, shares):
+    chain = MarkovChain(["a b c", "x b d", "x b d", "b"])
+    walks = Counter(ask(chain, prompt, 1, str(seed)).text for seed in range(1000))
+    assert {word: n / 1000 for word, n in walks.items()} == pytest.approx(shares, abs=0.05)
+
+
+def test_the_first_releases_chain_loads_and_samples(tmp_path):
+    with ZipFile(STORED / "home-1.zip") as home:
+        [name] = [name for name in home.namelist() if name.endswith("/chain.npz")]
+        (tmp_path / "chain.npz").write_bytes(home.read(name))
+    chain = MarkovChain.load(tmp_path)
+    assert chain.sentences == 269
+    assert len(ask(chain, "il gatto", past_sentence_end=True).text.split()) == 10
 
 
 def test_a_saved_chain_walks_and_scores_as_before(tmp_path):
