@@ -1,4 +1,4 @@
-"""A model's held-out perplexity, beside that of Kneser-Ney models over the same tokens and training text.
+"""Compare a model's held-out perplexity with that of Kneser-Ney models of the same tokens and training text.
 
 evalplatform model train NAME CORPUS && evalplatform model export NAME FOLDER
 python benchmarks/bigram.py CORPUS FOLDER
@@ -13,15 +13,18 @@ import numpy as np
 
 from modeling.inference.perplexity import measurer_for
 from modeling.lm.loading import load_tokenizer, start_id
-from modeling.lm.tokenizing import encoded
+from modeling.lm.tokenizing import encode_documents
 from modeling.markov.kneser_ney import Ids, KneserNey
-from modeling.text.documents import Document, documents_at
+from modeling.text.documents import Document
 from modeling.text.holdout import Holdout
+from modeling.text.reading import documents_at
 
 
 def predictions(tokenizer: Any, documents: Iterable[Document]) -> tuple[Ids, Ids]:
-    """The two tokens before each token, as one number; and the token."""
-    runs = [np.array([start_id(tokenizer)] * 2 + ids) for _, ids in encoded(tokenizer, documents, "")]
+    """Return the two tokens before each token as one number, and the tokens themselves."""
+    runs = [
+        np.array([start_id(tokenizer)] * 2 + ids) for _, ids in encode_documents(tokenizer, documents, "")
+    ]
     contexts = [run[:-2] * len(tokenizer) + run[1:-1] for run in runs]
     return np.concatenate(contexts), np.concatenate([run[2:] for run in runs])
 
@@ -42,8 +45,8 @@ def main() -> None:
     for name, order in (("bigram", 2), ("trigram", 3)):
         logs = KneserNey(*training, order, len(tokenizer)).log_probabilities(contexts, targets, uniform)
         print(f"{name}: perplexity {np.exp(-logs.mean()):.2f} over {len(logs):,} tokens")
-    found = measurer_for(options.folder)(holdout.held_out(documents), "", lambda _: None)
-    print(f"model: perplexity {found.perplexity:.2f} over {found.tokens:,} tokens")
+    measured = measurer_for(options.folder)(holdout.held_out(documents), "")
+    print(f"model: perplexity {measured.perplexity:.2f} over {measured.tokens:,} tokens")
 
 
 if __name__ == "__main__":

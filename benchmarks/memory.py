@@ -1,4 +1,4 @@
-"""The peak memory of each process, when the product trains on a corpus and on ten times that.
+"""Measure the peak memory of each process while the product trains on a corpus, and on ten times as much.
 
 python benchmarks/memory.py CORPUS --language it
 """
@@ -16,15 +16,15 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import psutil
 
-from modeling.text.documents import documents_at
+from modeling.text.reading import documents_at
 
 COMMAND = Path(sys.executable).with_name("evalplatform")
 MILLION = 10**6
 
 
 def peaks(home: Path, *words: object) -> list[float]:
-    """In MB of resident memory: the command's, and then each job's."""
-    found: dict[int, float] = {}
+    """Run a command, and return its peak resident memory in MB, followed by that of each of its jobs."""
+    peak_by_pid: dict[int, float] = {}
     env = {key: value for key, value in os.environ.items() if key not in ("DATABASE_URL", "REDIS_URL")}
     command = psutil.Popen(
         [COMMAND, *map(str, words)], env=env | {"EVALPLATFORM_HOME": str(home)}, stdout=subprocess.DEVNULL
@@ -32,15 +32,17 @@ def peaks(home: Path, *words: object) -> list[float]:
     while command.poll() is None:
         with suppress(psutil.Error):
             for process in [command, *command.children()]:
-                found[process.pid] = max(found.get(process.pid, 0), process.memory_info().rss / MILLION)
+                peak_by_pid[process.pid] = max(
+                    peak_by_pid.get(process.pid, 0), process.memory_info().rss / MILLION
+                )
         time.sleep(0.02)
     if command.returncode:
         sys.exit(command.returncode)
-    return list(found.values())
+    return list(peak_by_pid.values())
 
 
 def write_copies(corpus: Path, times: int, path: Path) -> Path:
-    """Each copy's paragraphs are numbered, so that none is another's duplicate."""
+    """Write a corpus several times over. Each copy's paragraphs are numbered, so that none is a duplicate."""
     with gzip.open(path, "wt", 1, encoding="utf-8") as file:
         for copy in range(times):
             for document in documents_at(corpus):

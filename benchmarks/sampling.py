@@ -1,4 +1,4 @@
-"""Sampling a study's prompts in batches, beside one prompt at a time. Each side runs in its own process.
+"""Compare sampling a study's prompts in batches with one at a time. Each side runs in its own process.
 
 python benchmarks/sampling.py CORPUS.txt
 """
@@ -21,7 +21,7 @@ from modeling.lm.device import find_device
 from modeling.lm.loading import LanguageModel, load_model, load_tokenizer
 from modeling.lm.sampling import Sampling, continue_prompts
 from modeling.text.continuation import Request
-from modeling.text.documents import documents_at
+from modeling.text.reading import documents_at
 from modeling.text.sentences import sentences_in
 
 SAMPLING = Sampling(temperature=1.0, top_k=50, top_p=0.95)
@@ -47,8 +47,11 @@ SIDES: dict[str, Callable[[LanguageModel, list[Request]], None]] = {
 
 
 def measure(options: argparse.Namespace) -> Measurement:
+    """Return how many prompts one side continues in a second."""
     design, device = Design(items=options.items), find_device()
-    sentences = list(sentences_in((one.text for one in documents_at(options.corpus)), options.language))
+    sentences = list(
+        sentences_in((document.text for document in documents_at(options.corpus)), options.language)
+    )
     items = draw_sentences(sentences, design, 0, options.corpus.name)[: design.items]
     prompts = [cut(item, length, design.unit) for item in items for length in design.prompt_lengths]
     requests = [Request(p, p, design.completion_lengths[-1], partial(is_settled, design, p)) for p in prompts]
@@ -77,12 +80,12 @@ def main() -> None:
     if options.side:
         print(json.dumps(measure(options)))
         return
-    found = in_turns(SIDES, options.rounds)
+    results = in_turns(SIDES, options.rounds)
     print(f"{options.model} on {machine(find_device())}; median of {options.rounds}")
-    batched = median_rate(found["in batches"])
-    for side, own in found.items():
-        rate = median_rate(own)
-        print(f"{side}: {rate:.2f} prompts/s ({spread(own, 2)}); batches are {batched / rate:.2f}x")
+    batched = median_rate(results["in batches"])
+    for side, rounds in results.items():
+        rate = median_rate(rounds)
+        print(f"{side}: {rate:.2f} prompts/s ({spread(rounds, 2)}); batches are {batched / rate:.2f}x")
 
 
 if __name__ == "__main__":

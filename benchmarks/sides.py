@@ -1,4 +1,4 @@
-"""Measuring each side of a benchmark in a process of its own."""
+"""This module measures each side of a benchmark in a process of its own."""
 
 import json
 import platform
@@ -20,22 +20,25 @@ Measurement = dict[str, Any]
 
 
 def in_turns(sides: Iterable[str], rounds: int, *arguments: str) -> dict[str, list[Measurement]]:
-    """Runs this script again with --side, which must print JSON. Taking turns spreads a machine's drift."""
-    found: dict[str, list[Measurement]] = {side: [] for side in sides}
+    """Run this script again for each side with --side, which must print JSON, and return the measurements.
+
+    The sides take turns, so that a machine's drift affects them alike.
+    """
+    results: dict[str, list[Measurement]] = {side: [] for side in sides}
     for _ in range(rounds):
-        for side, own in found.items():
-            own.append(
+        for side, runs in results.items():
+            runs.append(
                 json.loads(subprocess.check_output([sys.executable, *sys.argv, *arguments, "--side", side]))
             )
-    return found
+    return results
 
 
 def median_rate(rounds: list[Measurement]) -> float:
-    return median(one["rate"] for one in rounds)
+    return median(run["rate"] for run in rounds)
 
 
 def spread(rounds: list[Measurement], decimals: int) -> str:
-    rates = [one["rate"] for one in rounds]
+    rates = [run["rate"] for run in rounds]
     return f"{min(rates):.{decimals}f} to {max(rates):.{decimals}f}"
 
 
@@ -45,7 +48,7 @@ def machine(device: torch.device) -> str:
 
 
 def now() -> float:
-    """Once the device has done what it was given."""
+    """Return the time, once the device has finished the work that it was given."""
     if find_device().type != "cpu":
         torch.accelerator.synchronize()
     return time.perf_counter()
@@ -57,7 +60,7 @@ def seconds_for(work: Callable[[], Any]) -> tuple[float, Any]:
 
 
 def matmul_rate(precision: str) -> Measurement:
-    """FLOP/s: the best of any square product, by torch's own kernel or by ours."""
+    """Return the best FLOP/s of any square matrix product, by torch's own kernel or by ours."""
     keep_freed_memory()
     device, rates = find_device(), []
     for size in (1024, 2048) if device.type == "cpu" else (4096, 8192):

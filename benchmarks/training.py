@@ -1,4 +1,4 @@
-"""Training beside transformers' Trainer, and perplexity beside a loop over one window at a time.
+"""Compare our training with transformers' Trainer, and our perplexity with a loop over single windows.
 
 python benchmarks/training.py CORPUS
 python benchmarks/training.py CORPUS --steps 100 --words 200000 --peak 989    # an H100; needs no model hub
@@ -26,8 +26,9 @@ from modeling.lm.pretraining import Pretraining, new_model
 from modeling.lm.settings import NetworkSettings
 from modeling.lm.token_files import TokenFiles, write_token_files
 from modeling.lm.tokenizing import train_tokenizer
-from modeling.text.documents import Document, documents_at
+from modeling.text.documents import Document
 from modeling.text.holdout import Side
+from modeling.text.reading import documents_at
 from modeling.text.windows import windows
 
 WARM_UP = 2  # steps
@@ -99,8 +100,8 @@ def our_perplexity(options: argparse.Namespace) -> Measurement:
     measure = measurer_for(str(options.folder), options.window)
 
     def score(text: str) -> tuple[float, int]:
-        found = measure([Document(text)], "", lambda _: None)
-        return found.nats, found.tokens
+        measured = measure([Document(text)], "")
+        return measured.nats, measured.tokens
 
     return scored(score, text_of(options))
 
@@ -125,9 +126,11 @@ def window_loop(options: argparse.Namespace) -> Measurement:
 
 
 def prepare(options: argparse.Namespace, folder: Path) -> int:
-    """Writes token files and a model with random weights. Returns the weights that a token multiplies."""
+    """Write token files and a model with random weights, and return how many weights a token multiplies."""
     settings, side = settings_of(options), Side("", partial(documents_at, options.corpus))
-    tokenizer = train_tokenizer((one.text for one in side.documents()), 1, int(settings.vocabulary or 0), 0)
+    tokenizer = train_tokenizer(
+        (document.text for document in side.documents()), 1, int(settings.vocabulary or 0), 0
+    )
     write_token_files(folder, tokenizer, [side], [], settings.block_size)
     network = new_model(settings, tokenizer).network
     network.config.trained_positions = None
@@ -178,16 +181,16 @@ def main() -> None:
         return
     with TemporaryDirectory() as folder:
         weights = prepare(options, Path(folder))
-        found = in_turns([*sides, *{p for p, _, _ in contests}], options.rounds, "--folder", folder)
+        results = in_turns([*sides, *{p for p, _, _ in contests}], options.rounds, "--folder", folder)
     print(f"{options.preset} on {machine(find_device())}; median of {options.rounds}")
     for precision, products, pair in contests:
-        measured = max(one["rate"] for one in found[precision])
+        measured = max(run["rate"] for run in results[precision])
         peak = options.peak * 1e12 if options.peak and precision == "bf16" else measured
         for name in pair:
-            rate, perplexity = median_rate(found[name]), found[name][0].get("perplexity")
+            rate, perplexity = median_rate(results[name]), results[name][0].get("perplexity")
             print(
-                f"{name}: {rate:.0f} tokens/s ({spread(found[name], 0)}), "
-                f"{rate / median_rate(found[next(iter(pair))]):.2f}x, "
+                f"{name}: {rate:.0f} tokens/s ({spread(results[name], 0)}), "
+                f"{rate / median_rate(results[next(iter(pair))]):.2f}x, "
                 f"{2 * products * weights * rate / peak:.0%} of {peak / 1e9:,.0f} GFLOP/s"
                 + (f", perplexity {perplexity:.2f}" if perplexity else "")
             )

@@ -1,6 +1,6 @@
-"""Corpora, trained models, evaluations and identification experiments.
+"""This package holds corpora, trained models, evaluations and identification experiments.
 
-Internal: programs import from evalplatform.api.
+It is internal: programs import from evalplatform.api.
 """
 
 __all__: list[str] = []

@@ -1,3 +1,5 @@
+"""This module names the modeling app for Django and its admin."""
+
 from django.apps import AppConfig
 
 

@@ -1,4 +1,4 @@
-"""Storing corpora and reading them back."""
+"""This module stores, finds, reads and deletes corpora."""
 
 import uuid
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,8 @@ from django.db import IntegrityError, transaction
 from django.db.models import ProtectedError
 
 from modeling.models import Corpus
-from modeling.text.documents import Document, documents_at, pack, unpacked
+from modeling.text.documents import Document, pack, unpack
+from modeling.text.reading import documents_at
 from workspace.core.errors import InputError
 from workspace.core.slugs import check_name, name_after
 from workspace.models import Team
@@ -20,7 +21,7 @@ from workspace.storage.folders import open_stored
 
 
 def store_corpus(team: Team, name: str, documents: Iterable[Document], *, credit: str = "") -> Corpus:
-    """Of tidy documents. All or nothing: no row or file remains if reading the documents fails."""
+    """Store tidy documents as a new corpus. If reading them fails, no row or file remains."""
     check_name(name, "a corpus")
     with TemporaryFile() as packed:
         corpus = Corpus(team=team, name=name, credit=credit, **asdict(pack(documents, packed)))
@@ -39,15 +40,20 @@ def store_corpus(team: Team, name: str, documents: Iterable[Document], *, credit
 def store_or_reuse(
     team: Team, filename: str, documents: Iterable[Document], *, credit: str = ""
 ) -> tuple[Corpus, bool]:
-    """The team's corpus with the same text, or a new one named after the file; and whether it is new."""
+    """Return a corpus of these documents, and whether it is new.
+
+    If the team already has a corpus with the same text, that one is reused. A new one is named after the
+    file.
+    """
     corpus = store_corpus(team, unused_name(filename), documents, credit=credit)
-    if twin := Corpus.objects.filter(team=team, checksum=corpus.checksum, pk__lt=corpus.pk).first():
+    if existing := Corpus.objects.filter(team=team, checksum=corpus.checksum, pk__lt=corpus.pk).first():
         delete_corpus(corpus)
-        return twin, False
+        return existing, False
     return corpus, True
 
 
 def unused_name(filename: str) -> str:
+    """Return a corpus name that is made from a file's name and is not yet taken."""
     return name_after(filename, "corpus", lambda name: Corpus.objects.filter(name=name).exists())
 
 
@@ -67,7 +73,10 @@ def corpus_at(
     *,
     language: str | None = None,
 ) -> Corpus:
-    """What is at the path, or else the stored corpus of that name. `undo` removes one that is new."""
+    """Store the documents at `path` as a corpus, or return the stored corpus `name` if there is no such path.
+
+    A newly stored corpus is deleted again if `undo` is unwound.
+    """
     if path.exists():
         documents = documents_at(path, text_column, encoding, language=language)
         corpus, is_new = store_or_reuse(team, path.name, documents)
@@ -78,21 +87,25 @@ def corpus_at(
 
 
 def corpus_named(team: Team, name: str, missing: Path) -> Corpus:
+    """Return the team's corpus of this name. The error also names the `missing` path that was tried first."""
     if stored := Corpus.objects.filter(team=team, name=name).first():
         return stored
     raise InputError(f'There is no file {missing}, and no stored corpus called "{name}".')
 
 
 def documents_of(corpus: Corpus) -> Iterator[Document]:
+    """Stream a corpus's documents from storage."""
     with open_stored(str(corpus.file.name)) as packed:
-        yield from unpacked(packed)
+        yield from unpack(packed)
 
 
 def texts_in(corpus: Corpus) -> Iterator[str]:
+    """Stream the text of each of a corpus's documents."""
     return (document.text for document in documents_of(corpus))
 
 
 def delete_corpus(corpus: Corpus) -> None:
+    """Delete a corpus and its file, unless a study or a model uses it."""
     try:
         corpus.delete()
     except ProtectedError as error:

@@ -1,4 +1,4 @@
-"""Importing a module registers its kinds of job."""
+"""This module registers the app's kinds of job, by importing the modules that handle them."""
 
 import modeling.evaluation.evaluations
 import modeling.identification.jobs

@@ -1,5 +1,3 @@
-"""The admin's pages for corpora, models, evaluations and identification experiments."""
+"""This package holds the admin's pages for corpora, models, evaluations and identification experiments."""
 
-from modeling.admin import corpora, evaluations, experiments, trained_models
-
-__all__ = ["corpora", "evaluations", "experiments", "trained_models"]
+from modeling.admin import corpora, evaluations, experiments, trained_models  # noqa: F401

@@ -1,3 +1,5 @@
+"""This module holds the admin's pages for uploading, viewing and deleting corpora."""
+
 from functools import partial
 
 from django import forms
@@ -7,13 +9,15 @@ from django.utils.text import Truncator
 
 from modeling.corpora import delete_corpus, documents_of, store_corpus, unused_name
 from modeling.models import Corpus
-from modeling.text.documents import documents_in
+from modeling.text.reading import documents_in
 from workspace.admin.base import PagesAdmin, admin_url, form_page
 from workspace.admin.forms import ScopedForm, SeveralFilesField, encoding_input
 from workspace.admin.stock_edits import GuardedChanges
 
 
 class UploadForm(ScopedForm):
+    """This form stores uploaded files as one corpus."""
+
     uploads = SeveralFilesField(
         label="Files",
         allow_empty_file=True,
@@ -50,6 +54,7 @@ class CorpusAdmin(GuardedChanges, PagesAdmin):
 
     @admin.display
     def beginning(self, corpus: Corpus) -> str:
+        """Return the first words of the corpus, as a preview."""
         return Truncator(next(documents_of(corpus)).text[:2000]).words(120)
 
     def add_page(self, request: HttpRequest) -> HttpResponse:

@@ -1,4 +1,4 @@
-"""The pages of perplexities, profiles and continuations."""
+"""This module holds the admin's pages for perplexities, profiles and continuations."""
 
 from functools import partial
 from typing import Any
@@ -29,42 +29,47 @@ from workspace.teams.scopes import scope_in
 
 
 def overview(request: HttpRequest, evaluation: Evaluation) -> HttpResponse:
-    asked, result = request_of(evaluation), evaluation.result
+    """Show an evaluation's progress, or its result once it has one."""
+    requested, result = request_of(evaluation), evaluation.result
     tables = {} if result is None else tables_of(evaluation)
     context: dict[str, Any] = {
         "title": str(evaluation),
         "job": evaluation.job,
         "missing_worker": missing_worker(evaluation.job),
-        "warnings": tables and asked.warnings(result),
+        "warnings": tables and requested.warnings(result),
         "tables": list(tables),
         "table": next(iter(tables.values()), None),
         "formats": FORMATS,
-        "figure_formats": FIGURE_TYPES if isinstance(asked, Profiles) else (),
+        "figure_formats": FIGURE_TYPES if isinstance(requested, Profiles) else (),
     }
-    if isinstance(asked, Generation):
-        again = asked.model_dump(include=set(GenerationForm.settings)) | {
-            "model": [model.name for model in asked.models if model.trained_id],
-            "other_models": "\n".join(model.name for model in asked.models if not model.trained_id),
+    if isinstance(requested, Generation):
+        initial = requested.model_dump(include=set(requested.settings)) | {
+            "model": [model.name for model in requested.models if model.trained_id],
+            "other_models": "\n".join(model.name for model in requested.models if not model.trained_id),
         }
         context |= {
-            "prompt": asked.prompt or "",
-            "sides": list(zip(asked.labels, result or (), strict=False)),
-            "form": GenerationForm(initial=again, scope=scope_in(request, evaluation.team)),
+            "prompt": requested.prompt or "",
+            "sides": list(zip(requested.labels, result or (), strict=False)),
+            "form": GenerationForm(initial=initial, scope=scope_in(request, evaluation.team)),
         }
     return TemplateResponse(request, "admin/modeling/evaluation.html", context)
 
 
 def export(request: HttpRequest, evaluation: Evaluation, table: str, file_format: str) -> HttpResponseBase:
+    """Download one of an evaluation's tables."""
     if table not in (tables := tables_of(evaluation)):
         raise Http404
     return download_table(tables[table], f"{table}-{evaluation.pk}", file_format)
 
 
 def figure(request: HttpRequest, evaluation: Evaluation, file_format: str) -> HttpResponseBase:
+    """Download a profile's figure."""
     return download_figure(partial(figure_of, evaluation), f"profile-{evaluation.pk}", file_format)
 
 
 def delete(request: HttpRequest, evaluation: Evaluation) -> HttpResponse:
+    """Ask for confirmation, and then delete the evaluation."""
+
     def confirmed() -> str:
         delete_evaluation(evaluation)
         return reverse("admin:modeling_evaluation_changelist")
@@ -85,15 +90,15 @@ class EvaluationAdmin(PagesAdmin):
         return evaluation.job.state
 
     def add_page(self, request: HttpRequest) -> HttpResponse:
-        chosen = FORMS.get(request.GET.get("kind", ""), GenerationForm)
+        form_class = FORMS.get(request.GET.get("kind", ""), GenerationForm)
         return form_page(
             request,
-            partial(chosen, initial={"model": request.GET.getlist("model")}, scope=self.scope(request)),
+            partial(form_class, initial={"model": request.GET.getlist("model")}, scope=self.scope(request)),
             lambda form: admin_url(form.start()),
             "admin/modeling/new_evaluation.html",
-            title=chosen.title,
-            submit=chosen.submit,
-            others={name: form.title for name, form in FORMS.items() if form is not chosen},
+            title=form_class.title,
+            submit=form_class.submit,
+            others={name: form.title for name, form in FORMS.items() if form is not form_class},
         )
 
     def get_urls(self) -> list[URLPattern]:

@@ -1,4 +1,4 @@
-"""The pages of models that are trained here."""
+"""This module holds the admin's pages for models that are trained here."""
 
 from base64 import b64encode
 from functools import partial
@@ -32,6 +32,7 @@ from workspace.teams.scopes import scope_in
 
 
 def overview(request: HttpRequest, model: TrainedModel) -> HttpResponse:
+    """Show a model's progress, loss curves, samples and tables."""
     is_network = model.kind == NetworkSettings.kind
     context = {
         "title": str(model),
@@ -52,37 +53,44 @@ def overview(request: HttpRequest, model: TrainedModel) -> HttpResponse:
 
 
 def resume(request: HttpRequest, model: TrainedModel) -> HttpResponse:
-    def go_on(form: ResumingForm) -> str:
+    """Show the form that resumes training with changed settings."""
+
+    def submit(form: ResumingForm) -> str:
         lifecycle.resume(model, form.values())
         return admin_url(model)
 
-    def make(*data: Any) -> ResumingForm:
+    def make_form(*data: Any) -> ResumingForm:
         return ResumingForm(*data, initial=model.settings_data, scope=scope_in(request, model.team))
 
-    def stored() -> list[Input]:
+    def stored_inputs() -> list[Input]:
         model.refresh_from_db()
-        return inputs_of(make())
+        return inputs_of(make_form())
 
-    with editing(request, lifecycle.locked(model), stored) as edit:
+    with editing(request, lifecycle.locked(model), stored_inputs) as edit:
         title = f"Resume {model} from step {model.step:,}"
-        return form_page(request, make, go_on, edit=edit, title=title, submit="Resume")
+        return form_page(request, make_form, submit, edit=edit, title=title, submit="Resume")
 
 
 def export(request: HttpRequest, model: TrainedModel, table: str, file_format: str) -> HttpResponseBase:
+    """Download one of a model's tables."""
     if table not in TABLES:
         raise Http404
     return download_table(TABLES[table](model), f"{model}-{table}", file_format)
 
 
 def curves(request: HttpRequest, model: TrainedModel, file_format: str) -> HttpResponseBase:
+    """Download the figure of a model's loss curves."""
     return download_figure(partial(draw_curves, model), f"{model}-losses", file_format)
 
 
 def download(request: HttpRequest, model: TrainedModel) -> HttpResponseBase:
+    """Download the model, or else its last checkpoint, as a zip file."""
     return download_written(partial(write_zip, model), f"{model}.zip")
 
 
 def delete(request: HttpRequest, model: TrainedModel) -> HttpResponse:
+    """Ask for confirmation, and then delete the model."""
+
     def confirmed() -> str:
         lifecycle.delete_model(model)
         messages.success(request, f'Deleted "{model}".')

@@ -1,4 +1,4 @@
-"""The forms that start and resume training."""
+"""This module holds the forms that start and resume training."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -15,14 +15,17 @@ from workspace.core.phrasing import pairs
 from workspace.teams.scopes import Scope
 
 UP_FRONT = ("name", "preset", "base", "language")
-OF_THE_NETWORK = ("machines", "main_address")  # they make the server connect to another machine
+SUPERUSER_ONLY = ("machines", "main_address")  # they make the server connect to another machine
 
 
 def _offered(scope: Scope, names: Iterable[str]) -> list[str]:
-    return [name for name in names if scope.may_name_paths or name not in OF_THE_NETWORK]
+    """Return those of the settings that this user may set."""
+    return [name for name in names if scope.may_name_paths or name not in SUPERUSER_ONLY]
 
 
 class TrainingForm(PartForm):
+    """This form chooses the sources and settings of a new model of one kind."""
+
     def __init__(self, kind: type[Settings], *args: Any, **kwargs: Any) -> None:
         self._kind = kind
         self.presets = {name: pairs(settings) for name, settings in kind.presets.items()}
@@ -30,6 +33,7 @@ class TrainingForm(PartForm):
 
     @cached_property
     def _corpora(self) -> list[Corpus]:
+        """Return the team's corpora, without those that are a model's held-out text."""
         held_out = Source.objects.filter(held_out__isnull=False).values("held_out")
         pooled = TrainedModel.objects.filter(held_out__isnull=False).values("held_out")
         return list(
@@ -41,33 +45,40 @@ class TrainingForm(PartForm):
             "name": forms.SlugField(max_length=50, help_text="Letters, digits, hyphens and underscores.")
         }
         if self.presets:
-            choices = [("", "small, or with a base continue"), *((name, name) for name in self.presets)]
+            choices = [
+                ("", "default: small, or continue if there is a base"),
+                *((name, name) for name in self.presets),
+            ]
             inputs["preset"] = forms.ChoiceField(required=False, choices=choices)
         for corpus in self._corpora:
             inputs[f"source-{corpus.pk}"] = forms.BooleanField(required=False, label=corpus.name)
             if self._kind is NetworkSettings:
                 widget = forms.TextInput({"aria-label": f"Prefix of {corpus}"})
                 inputs[f"prefix-{corpus.pk}"] = forms.CharField(required=False, widget=widget)
-        known = self._kind.model_fields
+        fields = self._kind.model_fields
         return inputs | {
-            name: input_for(known[name], unset="default") for name in _offered(self.scope, known)
+            name: input_for(fields[name], unset="default") for name in _offered(self.scope, fields)
         }
 
     def up_front(self) -> list[forms.BoundField]:
+        """Return the fields that are always shown."""
         return [self[name] for name in UP_FRONT if name in self.fields]
 
     def folded(self) -> list[forms.BoundField]:
+        """Return the fields that are folded away under "Settings"."""
         return [
             self[name] for name in self._kind.model_fields if name in self.fields and name not in UP_FRONT
         ]
 
     def sources(self) -> list[tuple[Corpus, forms.BoundField, forms.BoundField | None]]:
+        """Return each corpus with its check box, and with its prefix field if the model is neural."""
         return [
             (corpus, self[f"source-{corpus.pk}"], self[f"prefix-{corpus.pk}"] if self.presets else None)
             for corpus in self._corpora
         ]
 
     def start(self) -> TrainedModel:
+        """Create the model that the valid form describes, and queue its first job."""
         given = self.cleaned_data
         settings = self._kind.settle(given.get("preset") or None, self.values(self._kind.model_fields))
         if isinstance(settings, NetworkSettings) and settings.base:
@@ -81,6 +92,8 @@ class TrainingForm(PartForm):
 
 
 class ResumingForm(PartForm):
+    """This form offers the settings that may change when training is resumed."""
+
     def inputs(self) -> dict[str, forms.Field]:
-        known = NetworkSettings.model_fields
-        return {name: input_for(known[name], unset="as it is") for name in _offered(self.scope, ADJUSTABLE)}
+        fields = NetworkSettings.model_fields
+        return {name: input_for(fields[name], unset="as it is") for name in _offered(self.scope, ADJUSTABLE)}

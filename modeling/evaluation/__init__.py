@@ -1,1 +1,1 @@
-"""Measuring and trying models, with the database."""
+"""This package runs the jobs that evaluate models: perplexities, linguistic profiles and continuations."""

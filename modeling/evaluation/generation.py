@@ -1,55 +1,50 @@
-"""One prompt, continued by several models."""
+"""This module holds the evaluation in which several models continue one prompt."""
 
 from typing import Any
 
 from pydantic import Field
 
-from modeling.evaluation.request import Request
+from modeling.evaluation.request import EvaluationRequest, table_of
 from modeling.inference.complete import completer_for
 from modeling.lm.settings import SamplingSettings
 from modeling.text.continuation import first_words, request_for_words
 from modeling.text.documents import without_controls
 from worker.attempts import Attempt
-from workspace.core.errors import InputError
 from workspace.core.phrasing import listed, pairs
 from workspace.fields import Text
-from workspace.tables.table import Table, Value, columns
-
-SETTINGS = ("prompt", "words", "samples", *SamplingSettings.model_fields)
+from workspace.tables.table import Table
 
 
-class Generation(Request, SamplingSettings):
+class Generation(EvaluationRequest, SamplingSettings):
+    """This request asks each model for continuations of one prompt."""
+
     kind = "generate"
+    settings = ("prompt", "words", "samples", *SamplingSettings.model_fields)
     is_interactive = True
 
     prompt: Text | None = Field(None, description="Without one, a model starts a document.")
-    words: int = Field(40, ge=1, le=1000, description="At most so many after the prompt. Default: 40.")
-    samples: int = Field(1, ge=1, le=50, description="From each model. Default: 1.")
+    words: int = Field(40, ge=1, le=1000, description="The most to add to the prompt. Default: 40.")
+    samples: int = Field(1, ge=1, le=50, description="Continuations from each model. Default: 1.")
 
     @property
     def title(self) -> str:
         opening = " ".join((self.prompt or "").split()[:6])[:60]
         return f'Continue "{opening}" with {listed(self.labels, 3)}'
 
-    def check(self) -> None:
-        super().check()
-        if not self.models:
-            raise InputError("Name a model.")
-
     def run(self, attempt: Attempt) -> list[list[str]]:
-        """Each model's continuations."""
+        """Return a list of continuations for each model."""
         requests = [
             request_for_words(self.prompt or "", f"{self.seed}/{number}", self.words)
             for number in range(self.samples)
         ]
-        found: list[list[str]] = []
+        by_model: list[list[str]] = []
         for label, model in zip(self.labels, self.models, strict=True):
-            attempt.report(f"Sampling from {label}", len(found), len(self.models))
+            attempt.report(f"Sampling from {label}", len(by_model), len(self.models))
             with model.located() as name:
                 continuations = completer_for(name, self, past_sentence_end=True)(requests)
-                texts = [without_controls(first_words(one.text, self.words)) for one in continuations]
-            found.append(texts if self.prompt else [text.lstrip() for text in texts])
-        return found
+                texts = [without_controls(first_words(result.text, self.words)) for result in continuations]
+            by_model.append(texts if self.prompt else [text.lstrip() for text in texts])
+        return by_model
 
     def as_json(self, result: Any) -> list[dict[str, Any]]:
         return [
@@ -59,7 +54,6 @@ class Generation(Request, SamplingSettings):
         ]
 
     def tables(self, result: Any) -> dict[str, Table]:
-        found = self.as_json(result)
-        rows: list[list[Value]] = [list(row.values()) for row in found]
+        records = self.as_json(result)
         note = f"Sampled with {pairs(self.sampling)}. A Markov chain follows its counts."
-        return {"samples": Table("Continuations", columns(*found[0]), rows, [note])}
+        return {"samples": table_of("Continuations", records, [note])}

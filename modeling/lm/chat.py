@@ -1,4 +1,4 @@
-"""Having an instruction-tuned model continue a text, as the start of its own reply."""
+"""This module has an instruction-tuned model continue a text, by making the text the start of its reply."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,13 +8,15 @@ from workspace.core.errors import InputError, gist
 
 @dataclass(frozen=True)
 class Conversation:
+    """A conversation holds a system prompt, the user's message and the start of the model's reply."""
+
     system: str | None
     user: str
     reply: str  # as far as it is written for the model
 
 
 def rendered(tokenizer: Any, conversation: Conversation) -> str:
-    """By the model's own template, with the reply left open."""
+    """Render a conversation with the model's own chat template, and leave the reply open."""
     if not tokenizer.chat_template:
         raise InputError(
             f'The model "{tokenizer.name_or_path}" has no chat template. Its kind is causal_lm, unless you '
@@ -31,5 +33,5 @@ def rendered(tokenizer: Any, conversation: Conversation) -> str:
 
 
 def chat_ids(tokenizer: Any, conversation: Conversation) -> list[int]:
-    """The template has already written any start token."""
+    """Return a conversation's token ids. No start token is added, as the template has written any."""
     return tokenizer(rendered(tokenizer, conversation), add_special_tokens=False)["input_ids"]

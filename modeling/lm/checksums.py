@@ -1,4 +1,4 @@
-"""Telling whether a model's folder still holds the same model."""
+"""This module tells whether a model's folder still holds the same model."""
 
 import hashlib
 from pathlib import Path
@@ -9,7 +9,7 @@ MODEL_SUFFIXES = {".safetensors", ".bin", ".json", ".model"}
 
 
 def folder_checksum(name: str) -> str | None:
-    """Of the weights, the configuration and the tokenizer. None for a name that isn't a folder."""
+    """Return a checksum of a folder's weights, configuration and tokenizer, or None if it isn't a folder."""
     if not Path(name).is_dir():
         return None
     checksum = hashlib.sha256()

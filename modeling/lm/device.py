@@ -1,3 +1,5 @@
+"""This module chooses the device that torch computes on, and the precision and batch size that suit it."""
+
 import os
 import re
 
@@ -7,37 +9,40 @@ from workspace.core.errors import InputError
 
 
 def find_device(name: str | None = None) -> torch.device:
-    """The named device, else EVALPLATFORM_DEVICE's, else the best here. A missing one is never swapped."""
+    """Return the named device, or else that of EVALPLATFORM_DEVICE, or else the best on this machine.
+
+    A device that is missing is an error, and is never swapped for another.
+    """
     name = (name or os.environ.get("EVALPLATFORM_DEVICE") or "auto").lower()
     gpus = torch.cuda.device_count() if torch.cuda.is_available() else 0
-    here = ["cuda"] * bool(gpus) + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
+    available = ["cuda"] * bool(gpus) + ["mps"] * torch.backends.mps.is_available() + ["cpu"]
     if name == "auto":
-        return torch.device(here[0])
+        return torch.device(available[0])
     numbered = re.fullmatch(r"cuda:(0|[1-9]\d*)", name)
-    if name in here or (numbered and int(numbered[1]) < gpus):
+    if name in available or (numbered and int(numbered[1]) < gpus):
         return torch.device(name)
     raise InputError(
-        f'This machine has no device "{name}". Set the device to one of: auto, {", ".join(here)}.'
+        f'This machine has no device "{name}". Set the device to one of: auto, {", ".join(available)}.'
     )
 
 
 def gigabytes(device: torch.device) -> float:
-    """A CUDA card's memory; 0 for any other device."""
+    """Return a CUDA card's memory in GB, or 0 for any other device."""
     return torch.cuda.get_device_properties(device).total_memory / 1e9 if device.type == "cuda" else 0
 
 
 def suits_large_models(device: torch.device) -> bool:
-    """Whether gpt2-medium trains in its memory, and in minutes."""
+    """Return whether gpt2-medium can be trained in the device's memory, and within minutes."""
     return gigabytes(device) > 15
 
 
 def tokens_per_pass(device: torch.device) -> int:
-    """Enough to keep the device busy, and few enough for gpt2-medium to train in its memory."""
+    """Return a number of tokens that keeps the device busy, and lets gpt2-medium train in its memory."""
     return 8192 if gigabytes(device) > 38 else 2048 if suits_large_models(device) else 1024
 
 
 def fastest_precision(device: torch.device) -> str:
-    """Half precision only where the hardware multiplies in it. Elsewhere it is far slower than fp32."""
+    """Return a half precision if the hardware supports one, and else fp32, which is then far faster."""
     if device.type == "cuda":
         major, _ = torch.cuda.get_device_capability(device)
         return "bf16" if major >= 8 else "fp16" if major == 7 else "fp32"
@@ -45,7 +50,10 @@ def fastest_precision(device: torch.device) -> str:
 
 
 def try_device() -> str:
-    """Describes the device once it has done a sum. A card may be listed that torch has no kernels for."""
+    """Compute a sum on the device, and return a description of the device.
+
+    The sum is a test, because torch may list a card that it has no kernels for.
+    """
     device = find_device()
     torch.ones(2, device=device).sum().item()
     card = f", {torch.cuda.get_device_name(device)}, {gigabytes(device):.0f} GB" if gigabytes(device) else ""

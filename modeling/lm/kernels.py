@@ -1,4 +1,4 @@
-"""Faster ways to the same numbers. benchmarks/identification.py measures them."""
+"""This module holds faster ways to compute the same numbers. benchmarks/identification.py measures them."""
 
 import ctypes
 import platform
@@ -22,7 +22,10 @@ HAS_ONEDNN = (
 
 
 def keep_freed_memory() -> None:
-    """glibc returns each large tensor to the system, and the next one pays again for every page."""
+    """Tell glibc to keep freed memory.
+
+    By default it returns each large tensor to the system, and the next tensor pays again for every page.
+    """
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(M_MMAP_MAX, 0)
@@ -30,7 +33,7 @@ def keep_freed_memory() -> None:
 
 
 def fuse_activations(network: nn.Module) -> None:
-    """GPT-2 spells its GELU out in eight operations, and torch has the same formula as one."""
+    """Replace GPT-2's GELU, which takes eight operations, with torch's single one of the same formula."""
     for parent in list(network.modules()):
         for name, child in parent.named_children():
             if isinstance(child, NewGELUActivation):
@@ -42,34 +45,36 @@ def _suits_onednn(weight: Tensor) -> bool:
 
 
 def product(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """rows @ weight.T + bias, without gradients."""
+    """Compute rows @ weight.T + bias without gradients, through oneDNN where that is possible."""
     if _suits_onednn(weight):
         return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
     return nn.functional.linear(rows, weight, bias)
 
 
 def prepared_product(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
-    """`product` with a weight that won't change, and so can be laid out once as the kernel wants it."""
+    """Return `product` bound to a constant weight, which is laid out once as the kernel wants it."""
     if _suits_onednn(weight):
         weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), 1024)
     return partial(product, weight=weight, bias=bias)
 
 
 class _Product(torch.autograd.Function):
+    """This function adds gradients to `product`."""
+
     @staticmethod
     def forward(ctx: Any, rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         ctx.save_for_backward(rows, weight)
         return product(rows, weight, bias)
 
     @staticmethod
-    def backward(ctx: Any, slope: Tensor) -> tuple[Tensor | None, ...]:
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         rows, weight = ctx.saved_tensors
-        for_rows, for_weight, for_bias = ctx.needs_input_grad
-        flat = slope.flatten(0, -2)
+        needs_rows, needs_weight, needs_bias = ctx.needs_input_grad
+        flat = gradient.flatten(0, -2)
         return (
-            product(slope, weight.T) if for_rows else None,
-            product(rows.flatten(0, -2).T, flat.T).T if for_weight else None,
-            flat.sum(0) if for_bias else None,
+            product(gradient, weight.T) if needs_rows else None,
+            product(rows.flatten(0, -2).T, flat.T).T if needs_weight else None,
+            flat.sum(0) if needs_bias else None,
         )
 
 
@@ -79,7 +84,7 @@ def _trainable_product(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor]
 
 @contextmanager
 def fast_layers(network: nn.Module, *, training: bool) -> Iterator[None]:
-    """Sends the fp32 linear layers of a network on a CPU through `product`. Not for use under autocast."""
+    """Send a network's fp32 linear layers on a CPU through `product`. Don't use it under autocast."""
     layers: list[Any] = [
         layer for layer in network.modules() if type(layer) in (nn.Linear, Conv1D) and layer.weight.is_cpu
     ]

@@ -1,4 +1,4 @@
-"""Loading a causal model from a folder or the Hugging Face hub, refusing what would load wrong in silence."""
+"""This module loads a causal model from a folder or the hub, and refuses one that would load wrongly."""
 
 import sys
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ from workspace.core.errors import InputError, gist, naming
 
 @dataclass(frozen=True)
 class LanguageModel:
+    """A language model is a loaded network with its tokenizer."""
+
     network: Any
     tokenizer: Any
     end_ids: frozenset[int]  # tokens that are no text, and end a continuation
@@ -22,11 +24,12 @@ class LanguageModel:
 
     @property
     def context(self) -> int:
-        """The most tokens that the model can read. One trained here has learnt only a block's positions."""
+        """Return the most tokens that the model can read. One trained here knows only a block's worth."""
         return getattr(self.network.config, "trained_positions", None) or positions_of(self.network.config)
 
     @property
     def provenance(self) -> dict[str, str]:
+        """Return the revision, precision, device and library versions, to be recorded with results."""
         return {
             **({"revision": self.revision} if self.revision else {}),
             "dtype": str(self.network.dtype).removeprefix("torch."),
@@ -35,30 +38,31 @@ class LanguageModel:
 
 
 def positions_of(config: Any) -> int:
+    """Return the number of positions that a configuration allows, which is huge if it sets no limit."""
     return getattr(config, "max_position_embeddings", None) or sys.maxsize
 
 
 def start_id(tokenizer: Any) -> int:
-    """The token that leads a document, so that its first token is predicted too."""
-    for mark in (tokenizer.bos_token_id, tokenizer.eos_token_id):
-        if mark is not None:
-            return mark
+    """Return the id of the token that leads a document, so that its first token is predicted too."""
+    for token_id in (tokenizer.bos_token_id, tokenizer.eos_token_id):
+        if token_id is not None:
+            return token_id
     raise InputError(f'The tokenizer of "{tokenizer.name_or_path}" has no start or end token.')
 
 
 def machinery(device: torch.device) -> dict[str, str]:
+    """Return the device's name and the versions of torch and transformers."""
     return {"device": str(device), "torch": str(torch.__version__), "transformers": transformers.__version__}
 
 
 def hub_revision(name: str, revision: str | None = None) -> str | None:
-    """The commit that the model was last loaded from."""
-    config_file = (
-        None if Path(name).is_dir() else try_to_load_from_cache(name, "config.json", revision=revision)
-    )
-    return Path(config_file).parent.name if isinstance(config_file, str) else None
+    """Return the hub's commit that the model was last loaded from, or None for a folder."""
+    cached = None if Path(name).is_dir() else try_to_load_from_cache(name, "config.json", revision=revision)
+    return Path(cached).parent.name if isinstance(cached, str) else None
 
 
 def load_config(name: str, revision: str | None = None) -> Any:
+    """Load a model's configuration, and explain to the user why if that fails."""
     try:
         return AutoConfig.from_pretrained(name, revision=revision, trust_remote_code=False)
     except (OSError, ValueError) as error:
@@ -73,7 +77,7 @@ def load_config(name: str, revision: str | None = None) -> Any:
 
 
 def load_tokenizer(name: str, revision: str | None = None) -> Any:
-    """A causal model's. Also checks all that can be checked without the weights."""
+    """Load a causal model's tokenizer, after checking all that can be checked without the weights."""
     config = load_config(name, revision)
     masked = any(kind.endswith("ForMaskedLM") for kind in config.architectures or [])
     if masked or config.is_encoder_decoder:
@@ -82,6 +86,7 @@ def load_tokenizer(name: str, revision: str | None = None) -> Any:
 
 
 def load_any_tokenizer(name: str, revision: str | None = None) -> Any:
+    """Load the tokenizer of a model of any architecture."""
     with naming(f'The tokenizer of "{name}"'):
         tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, trust_remote_code=False)
     if len(tokenizer) <= len(tokenizer.all_special_ids):  # what a folder without tokenizer files yields
@@ -97,9 +102,13 @@ def load_model(
     dtype: str | None = None,
     revision: str | None = None,
 ) -> LanguageModel:
+    """Load a causal model onto a device, ready for inference.
+
+    Unless `dtype` or `fp32` says otherwise, it keeps its stored precision on CUDA and gets fp32 elsewhere.
+    """
     tokenizer = load_tokenizer(name, revision)
     with naming(f'The model "{name}"'):
-        both: Any = AutoModelForCausalLM.from_pretrained(
+        result: Any = AutoModelForCausalLM.from_pretrained(
             name,
             revision=revision,
             # Half precision is slow on a CPU.
@@ -108,15 +117,14 @@ def load_model(
             weights_only=True,
             output_loading_info=True,
         )
-    network, loaded = both
+    network, loaded = result
     if missing := sorted(loaded["missing_keys"]):
         raise InputError(f'The model "{name}" lacks weights that a causal model needs, such as {missing[0]}.')
     declared = network.generation_config.eos_token_id
     end_ids = {*tokenizer.all_special_ids, *(declared if isinstance(declared, list) else [declared])} - {None}
     network.generation_config = GenerationConfig()  # the checkpoint's own would apply unrecorded
-    return LanguageModel(
-        network.to(device).eval(), tokenizer, frozenset(end_ids), hub_revision(name, revision)
-    )
+    network.to(device).eval()
+    return LanguageModel(network, tokenizer, frozenset(end_ids), hub_revision(name, revision))
 
 
 _current: dict[tuple[object, ...], LanguageModel] = {}
@@ -125,7 +133,7 @@ _current: dict[tuple[object, ...], LanguageModel] = {}
 def current_model(
     name: str, device: torch.device, *, dtype: str | None = None, revision: str | None = None
 ) -> LanguageModel:
-    """Loads the model unless it was the last one asked for, which is let go first: one is held at a time."""
+    """Load a model, unless it was the last one asked for. That one is freed first, so only one is held."""
     if (key := (name, device, dtype, revision)) not in _current:
         _current.clear()
         _current[key] = load_model(name, device, dtype=dtype, revision=revision)

@@ -1,4 +1,4 @@
-"""The loss that a language model is trained on."""
+"""This module computes the next-token loss that a language model is trained on."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -18,7 +18,7 @@ PADDING = -1  # not the end-of-text id, which is a target like any other
 
 
 def next_token_passes(predictor: Predictor, blocks: Sequence[Sequence[int]]) -> list[Pass]:
-    """One step's blocks, in as many passes as the device needs."""
+    """Split one step's blocks into as many forward passes as the device's memory needs."""
     lengths = [len(block) - 1 for block in blocks]
     return [
         Pass(partial(_summed_loss, predictor, [blocks[n] for n in batch]), sum(lengths[n] for n in batch))
@@ -36,38 +36,41 @@ def _summed_loss(predictor: Predictor, blocks: Sequence[Sequence[int]]) -> Tenso
 
 
 class _HeadLoss(torch.autograd.Function):
-    """The head and the cross-entropy as one. Gradients are taken on the way, so no logits are kept."""
+    """This function fuses the output layer with the cross-entropy.
+
+    It takes the gradients during the forward pass, so that no logits need to be kept.
+    """
 
     @staticmethod
     def forward(ctx: Any, states: Tensor, weight: Tensor, bias: Tensor | None, targets: Tensor) -> Tensor:
         kind = states.device.type
         dtype = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else weight.dtype
-        loss, for_states = weight.new_zeros(()), []
-        for_weight = for_bias = None
+        loss, state_grads = weight.new_zeros(()), []
+        weight_grad = bias_grad = None
         with torch.autocast(kind, enabled=False):
             weight, bias = weight.to(dtype), None if bias is None else bias.to(dtype)
-            for rows, right in zip(states.to(dtype).split(CHUNK), targets.split(CHUNK), strict=True):
+            for rows, labels in zip(states.to(dtype).split(CHUNK), targets.split(CHUNK), strict=True):
                 logs = product(rows, weight, bias).log_softmax(-1, dtype=torch.float32)
-                places = torch.arange(len(right), device=right.device), right
+                places = torch.arange(len(labels), device=labels.device), labels
                 loss -= logs[places].sum()
-                logs.exp_()[places] -= 1  # now the slope of the loss at each logit
-                slope = logs.to(dtype)
-                for_states.append(product(slope, weight.T))
+                logs.exp_()[places] -= 1  # now the gradient of the loss at each logit
+                gradient = logs.to(dtype)
+                state_grads.append(product(gradient, weight.T))
                 if ctx.needs_input_grad[1]:
-                    for_weight = _added(for_weight, product(rows.T, slope.T).T)
+                    weight_grad = _accumulate(weight_grad, product(rows.T, gradient.T).T)
                 if ctx.needs_input_grad[2]:
-                    for_bias = _added(for_bias, logs.sum(0))
-        ctx.slopes = torch.cat(for_states).float(), for_weight, for_bias
+                    bias_grad = _accumulate(bias_grad, logs.sum(0))
+        ctx.gradients = torch.cat(state_grads).float(), weight_grad, bias_grad
         return loss
 
     @staticmethod
     def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
-        slopes = [None if slope is None else slope.mul_(scale) for slope in ctx.slopes]
-        del ctx.slopes
-        return *slopes, None
+        gradients = [None if gradient is None else gradient.mul_(scale) for gradient in ctx.gradients]
+        del ctx.gradients
+        return *gradients, None
 
 
-def _added(total: Tensor | None, more: Tensor) -> Tensor:
-    return (
-        more.to(torch.float32, memory_format=torch.contiguous_format) if total is None else total.add_(more)
-    )
+def _accumulate(total: Tensor | None, more: Tensor) -> Tensor:
+    if total is None:
+        return more.to(torch.float32, memory_format=torch.contiguous_format)
+    return total.add_(more)

@@ -1,4 +1,4 @@
-"""A language model as a body and a head, so that a loss need not hold every token's logits at once."""
+"""This module splits a language model into body and head, so that a loss need not hold all logits at once."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -12,7 +12,10 @@ from modeling.lm.kernels import fuse_activations
 
 @dataclass(frozen=True)
 class Predictor:
-    """Rows are padded on the right and need no mask, since no position sees a later one."""
+    """A predictor is a network whose hidden states and output layer can be run separately.
+
+    Rows are padded on the right and need no mask, since no position sees a later one.
+    """
 
     network: nn.Module
     body: nn.Module  # the layers that `states` runs
@@ -25,7 +28,10 @@ class Predictor:
 
 
 def as_predictor(network: Any) -> Predictor:
-    """Splits a transformers model, unless its head does more than multiply, as Gemma's and Granite's do."""
+    """Split a transformers model into body and head.
+
+    A model stays whole if its head does more than multiply, as Gemma's and Granite's do.
+    """
     fuse_activations(network)
     body, head = network.eval().base_model, network.get_output_embeddings()
 
@@ -38,7 +44,7 @@ def as_predictor(network: Any) -> Predictor:
     probe = torch.arange(4, device=network.device)[None]
     if body is not network and type(head) is nn.Linear:
         with torch.no_grad():
-            found = states(probe)
-            if found.shape[-1] == head.in_features and torch.equal(head(found), logits(probe)):
+            hidden = states(probe)
+            if hidden.shape[-1] == head.in_features and torch.equal(head(hidden), logits(probe)):
                 return Predictor(network, body, states, head)
     return Predictor(network, network, logits, None)

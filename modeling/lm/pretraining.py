@@ -1,4 +1,7 @@
-"""Training a causal model on token files, from scratch or from a base. A checkpoint is a model's folder."""
+"""This module trains a causal model on token files, from scratch or from a base model.
+
+A checkpoint is a model's folder with the optimiser's state in it.
+"""
 
 import math
 import os
@@ -28,13 +31,13 @@ from modeling.text.continuation import first_words, request_for_words
 from workspace.core.errors import InputError
 
 POSITIONS = 1024  # as GPT-2 has, whatever the block size
-WATCHED_TOKENS = 16_384  # of each source's held-out text, for the curves
+CURVE_TOKENS = 16_384  # of each source's held-out text, for the curves
 SAMPLE_WORDS = 30
-USUAL = SamplingSettings()
+DEFAULT = SamplingSettings()
 
 
 def join_processes(on_this_machine: int) -> Any:
-    """The `Accelerator` of a process that torchrun has started."""
+    """Join the other processes that torchrun has started, and return this one's `Accelerator`."""
     from accelerate import Accelerator
 
     device = find_device()
@@ -49,6 +52,7 @@ def join_processes(on_this_machine: int) -> Any:
 
 
 def new_model(settings: Any, tokenizer: Any) -> LanguageModel:
+    """Build a GPT-2 of the settings' shape, with random weights that follow from their seed."""
     end = tokenizer.eos_token_id
     config = GPT2Config(
         vocab_size=len(tokenizer),
@@ -59,13 +63,16 @@ def new_model(settings: Any, tokenizer: Any) -> LanguageModel:
         bos_token_id=end,
         eos_token_id=end,
     )
-    config.trained_positions = settings.block_size
+    config.update({"trained_positions": settings.block_size})
     torch.manual_seed(settings.seed)
     return LanguageModel(GPT2LMHeadModel(config), tokenizer, frozenset([end]), None)
 
 
 class Pretraining:
-    """A step depends on the settings, its number and the state before it, and on nothing else."""
+    """This class holds a model that is being trained, with its data and its training loop.
+
+    A step depends only on the settings, the step's number and the state before it.
+    """
 
     def __init__(
         self,
@@ -85,9 +92,9 @@ class Pretraining:
             load_model(str(start), device, fp32=True) if start else new_model(settings, self._files.tokenizer)
         )
         network, config = self.model.network.to(device), self.model.network.config
-        config.trained_block_size = settings.block_size
+        config.update({"trained_block_size": settings.block_size})
         if hasattr(config, "trained_positions"):
-            config.trained_positions = max(config.trained_positions, settings.block_size)
+            config.update({"trained_positions": max(config.trained_positions, settings.block_size)})
         self._predictor = as_predictor(network)
         recipe = Recipe(
             settings.steps,
@@ -97,69 +104,60 @@ class Pretraining:
             settings.weight_decay,
             dropout=settings.dropout,
         )
-        self._loop = Loop(network, recipe, accelerator)
+        self.loop = Loop(network, recipe, accelerator)
         if checkpoint:
-            self._loop.restore(load_file(checkpoint / STATE))
+            self.loop.restore(load_file(checkpoint / STATE))
         self.provenance = {"precision": recipe.precision, **machinery(device)}
         if base and not checkpoint:
             self.provenance["base revision"] = str(self.model.revision or folder_checksum(base))
 
     @property
     def steps_done(self) -> int:
-        return self._loop.steps_done
-
-    @property
-    def weights(self) -> int:
-        return self.model.network.num_parameters()
+        return self.loop.steps_done
 
     def step(self) -> float:
-        """Returns the mean loss over all processes."""
+        """Take one training step, and return its mean loss over all processes."""
         seed, size, step = self._settings.seed, self._settings.batch_size, self.steps_done
         torch.manual_seed(Random(f"{seed}/{step}/{self._rank}").getrandbits(63))  # for dropout
         numbers = range(step * size + self._rank, (step + 1) * size, self._ranks)
         blocks = [self._files.training_block(number, seed) for number in numbers]
-        return self._loop.step(next_token_passes(self._predictor, blocks))
-
-    def must_stop(self, is_asked: bool) -> bool:
-        """All processes stop after the same step, whichever was asked to."""
-        return self._loop.agreed(is_asked)
-
-    def leave(self) -> None:
-        """Parts from the other processes, if there are any."""
-        self._loop.leave()
+        return self.loop.step(next_token_passes(self._predictor, blocks))
 
     def check_weights(self) -> None:
-        """A quicker and weaker check than `held_out_losses`."""
+        """Raise Diverged if a weight is not finite. This is quicker but weaker than `held_out_losses`."""
         if not all(weight.isfinite().all() for weight in self.model.network.parameters()):
             raise Diverged(self.steps_done)
 
     def held_out_losses(self) -> list[float]:
-        """By source. This also shows that the last update did no harm, which only the next step would."""
+        """Return the mean loss on a sample of each source's held-out text.
+
+        It raises Diverged if the last update broke the model, which otherwise only the next step would show.
+        """
         size = self._settings.block_size
         losses = [
             float(np.concatenate(token_losses(self._predictor, blocks, size, size)).mean())
-            for blocks in self._files.held_out_blocks(WATCHED_TOKENS)
+            for blocks in self._files.held_out_blocks(CURVE_TOKENS)
         ]
         if not all(map(math.isfinite, losses)):
             raise Diverged(self.steps_done)
         return losses
 
     def samples(self, prompts: Sequence[str]) -> list[str]:
-        """The prompts' continuations. One that fills the model's context has none."""
+        """Return a continuation of each prompt. A prompt that fills the model's context gets an empty one."""
         self.model.network.eval()
         fitting = [p for p in prompts if len(self.model.tokenizer(p)["input_ids"]) < self.model.context]
         requests = [request_for_words(p, f"{self._settings.seed}/{p}", SAMPLE_WORDS) for p in fitting]
-        found = continue_prompts(self.model, requests, Sampling(USUAL.temperature, USUAL.top_k, USUAL.top_p))
-        texts = {
-            prompt: first_words(one.text, SAMPLE_WORDS) for prompt, one in zip(fitting, found, strict=True)
-        }
-        return [texts.get(prompt, "") for prompt in prompts]
+        results = continue_prompts(
+            self.model, requests, Sampling(DEFAULT.temperature, DEFAULT.top_k, DEFAULT.top_p)
+        )
+        return [first_words(next(results).text, SAMPLE_WORDS) if p in fitting else "" for p in prompts]
 
     def save(self, folder: Path, *, resumable: bool) -> None:
+        """Write the model and its tokenizer to a folder, with the optimiser's state if `resumable`."""
         network, tokenizer = self.model.network, self.model.tokenizer
         generation = GenerationConfig(
             do_sample=True,
-            **USUAL.model_dump(exclude={"seed"}),
+            **DEFAULT.model_dump(exclude={"seed"}),
             max_new_tokens=self._settings.block_size // 2,
             bos_token_id=start_id(tokenizer),
             eos_token_id=tokenizer.eos_token_id,
@@ -168,7 +166,7 @@ class Pretraining:
         try:
             network.save_pretrained(folder)
             if resumable:
-                save_file(self._loop.state(), folder / STATE)
+                save_file(self.loop.state(), folder / STATE)
         except SafetensorError as error:  # it wraps the system's error, such as a full disk
             raise OSError(str(error).rpartition(": ")[2]) from error
         generation.save_pretrained(folder)

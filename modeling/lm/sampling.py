@@ -1,4 +1,4 @@
-"""Continuing prompts in batches, each with randomness of its own."""
+"""This module continues prompts in batches, and gives each prompt its own random numbers."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -18,7 +18,10 @@ TOKENS_PER_WORD = 12  # a bound, not an estimate: enough for a tokenizer that ha
 
 @dataclass(frozen=True)
 class Sampling:
-    """No defaults, so that whoever samples has the settings to record."""
+    """These settings shape the distribution that tokens are drawn from.
+
+    They have no defaults, so that whoever samples has the settings at hand to record.
+    """
 
     temperature: float
     top_k: int  # 0 keeps every token
@@ -33,7 +36,7 @@ def continue_prompts(
     *,
     encode: Callable[[str], list[int]] | None = None,
 ) -> Iterator[Continuation]:
-    """One continuation per request, in order. `encode` may set each prompt at the end of a chat."""
+    """Yield a continuation for each request, in order. `encode` may put a prompt at the end of a chat."""
     for start in range(0, len(requests), batch_size):
         rows = [_Row(model, request, encode) for request in requests[start : start + batch_size]]
         _generate(model, rows, sampling)
@@ -41,7 +44,10 @@ def continue_prompts(
 
 
 def pick_tokens(logits: torch.Tensor, uniforms: torch.Tensor, sampling: Sampling) -> torch.Tensor:
-    """Samples by inverse CDF. logits: (rows, vocabulary); uniforms in [0, 1) and the result: (rows,)."""
+    """Sample one token for each row by the inverse CDF.
+
+    `logits` has the shape (rows, vocabulary). `uniforms`, which lie in [0, 1), and the result have (rows,).
+    """
     vocabulary = logits.shape[-1]
     scores, tokens = logits.float().topk(min(sampling.top_k or vocabulary, vocabulary))
     probabilities = (scores / sampling.temperature).softmax(-1)
@@ -60,7 +66,7 @@ def _plain_ids(tokenizer: Any, prompt: str) -> list[int]:
 
 
 class _Row:
-    """One request's way through a batch."""
+    """A row holds one request's tokens and text while its batch is generated."""
 
     def __init__(
         self, model: LanguageModel, request: Request, encode: Callable[[str], list[int]] | None
@@ -82,7 +88,7 @@ class _Row:
         # Always with the prompt, as some tokenizers drop a space at the start.
         return self._model.tokenizer.decode(self.ids, clean_up_tokenization_spaces=False)
 
-    def take(self, token: int) -> None:
+    def add_token(self, token: int) -> None:
         if token in self._model.end_ids:
             self.ended = self.done = True
             return
@@ -93,8 +99,8 @@ class _Row:
         self.done = not self.room or self._request.is_enough(self.text.rstrip("\ufffd"))
 
 
-class _Pick(LogitsProcessor):
-    """Leaves greedy search one token for each row: the one sampled with that row's randomness."""
+class _SeededSampler(LogitsProcessor):
+    """This processor leaves greedy search one token for each row: the one sampled with that row's seed."""
 
     def __init__(self, rows: list[_Row], sampling: Sampling) -> None:
         self._rows, self._sampling = rows, sampling
@@ -105,14 +111,16 @@ class _Pick(LogitsProcessor):
         return torch.full_like(scores, -torch.inf).scatter_(-1, tokens[:, None], 0.0)
 
 
-class _Take(StoppingCriteria):
+class _RowStopper(StoppingCriteria):
+    """This criterion hands each row its new token, and stops the rows that are done."""
+
     def __init__(self, rows: list[_Row]) -> None:
         self._rows = rows
 
     def __call__(self, input_ids: Any, scores: Any, **kwargs: Any) -> Any:
         for row, token in zip(self._rows, input_ids[:, -1].tolist(), strict=True):
             if not row.done:
-                row.take(token)
+                row.add_token(token)
         return torch.tensor([row.done for row in self._rows], device=input_ids.device)
 
 
@@ -133,6 +141,6 @@ def _generate(model: LanguageModel, rows: list[_Row], sampling: Sampling) -> Non
         input_ids=torch.tensor(ids, device=model.network.device),
         attention_mask=torch.tensor(mask, device=model.network.device),
         generation_config=GenerationConfig(do_sample=False, max_new_tokens=steps, pad_token_id=0),
-        logits_processor=[_Pick(rows, sampling)],
-        stopping_criteria=[_Take(rows)],
+        logits_processor=[_SeededSampler(rows, sampling)],
+        stopping_criteria=[_RowStopper(rows)],
     )

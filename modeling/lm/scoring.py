@@ -1,4 +1,4 @@
-"""Each token's loss under a language model, in fp32."""
+"""This module computes each token's loss under a language model, in fp32."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,7 +20,7 @@ GPU_TILE = 16_384
 
 @contextmanager
 def scoring(network: nn.Module) -> Iterator[None]:
-    """No dropout, no gradients, and no shortcut below fp32."""
+    """Run a network without dropout, without gradients, and without any shortcut below fp32."""
     network.eval()
     with (
         torch.no_grad(),
@@ -37,7 +37,7 @@ def token_losses(
     stride: int,
     advance: Callable[[float], None] = lambda share: None,
 ) -> list[NDArray[np.float32]]:
-    """For each text, the loss in nats of every id but the first. `advance` is told the share that is done."""
+    """Return, for each text, the loss in nats of every id but the first. `advance` is told the share done."""
     pieces = [(n, window) for n, ids in enumerate(texts) for window in windows(len(ids) - 1, size, stride)]
     lengths = [window.end - window.start for _, window in pieces]
     losses = [np.empty(len(ids) - 1, np.float32) for ids in texts]
@@ -48,20 +48,20 @@ def token_losses(
         for batch in batches_by_length(lengths, tokens_per_pass(device)):
             chosen = [pieces[place] for place in batch]
             ids = torch.tensor(padded([texts[n][w.start : w.end + 1] for n, w in chosen], 0), device=device)
-            counts = torch.zeros(len(chosen), ids.shape[1] - 1, dtype=torch.bool)
-            for row, (_, window) in zip(counts, chosen, strict=True):
+            counted = torch.zeros(len(chosen), ids.shape[1] - 1, dtype=torch.bool)
+            for row, (_, window) in zip(counted, chosen, strict=True):
                 row[window.end - window.start - window.counted : window.end - window.start] = True
-            counts = counts.to(device)
-            found = losses_of(predictor.states(ids[:, :-1])[counts], ids[:, 1:][counts]).cpu()
-            for (n, window), own in zip(chosen, found.split([w.counted for _, w in chosen]), strict=True):
-                losses[n][window.end - window.counted : window.end] = own.numpy()
+            counted = counted.to(device)
+            scored = losses_of(predictor.states(ids[:, :-1])[counted], ids[:, 1:][counted]).cpu()
+            for (n, window), part in zip(chosen, scored.split([w.counted for _, w in chosen]), strict=True):
+                losses[n][window.end - window.counted : window.end] = part.numpy()
             done += sum(lengths[place] for place in batch)
             advance(done / total)
     return losses
 
 
 def _head_losses(head: nn.Linear | None) -> Callable[[Tensor, Tensor], Tensor]:
-    """A function from (tokens, width) states and their targets to (tokens,) losses."""
+    """Return a function from (tokens, width) states and their targets to (tokens,) losses."""
     if head is None:
         return lambda logits, targets: nn.functional.cross_entropy(logits, targets, reduction="none")
     weight, bias = head.weight, head.bias
@@ -77,7 +77,7 @@ def _head_losses(head: nn.Linear | None) -> Callable[[Tensor, Tensor], Tensor]:
             logits = tile(states)
             top = logits.amax(-1, keepdim=True)
             totals.append(logits.sub_(top).exp_().sum(-1).log_() + top[:, 0])
-        right = (states * weight[targets]).sum(-1) + (0 if bias is None else bias[targets])
-        return torch.stack(totals).logsumexp(0) - right
+        target_logits = (states * weight[targets]).sum(-1) + (0 if bias is None else bias[targets])
+        return torch.stack(totals).logsumexp(0) - target_logits
 
     return losses

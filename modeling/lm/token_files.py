@@ -1,4 +1,4 @@
-"""A folder with a tokenizer and the ids that training reads. They are mapped into memory, and not loaded."""
+"""This module writes and reads a folder with a tokenizer and the token ids that training uses."""
 
 import hashlib
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from modeling.lm.loading import load_any_tokenizer, start_id
-from modeling.lm.tokenizing import encoded
+from modeling.lm.tokenizing import encode_documents
 from modeling.text.holdout import Side
 from workspace.core.errors import InputError
 
@@ -22,7 +22,7 @@ def _dtype(tokenizer: Any) -> str:
 def write_token_files(
     folder: Path, tokenizer: Any, training: Sequence[Side], held_out: Sequence[Side], block_size: int
 ) -> list[int]:
-    """Returns each source's training tokens."""
+    """Tokenize the training and held-out text into a folder, and count each source's training tokens."""
     tokenizer.save_pretrained(folder)
     counts = [_append(folder / TRAINING, tokenizer, side) for side in training]
     if sum(counts) <= block_size:
@@ -38,7 +38,7 @@ def _append(path: Path, tokenizer: Any, side: Side) -> int:
     start, end, dtype, count = start_id(tokenizer), tokenizer.eos_token_id, _dtype(tokenizer), 0
     ending = [] if end in (None, start) else [end]  # GPT-2 has one mark for both
     with path.open("ab") as file:
-        for lead, text in encoded(tokenizer, side.documents(), side.prefix):
+        for lead, text in encode_documents(tokenizer, side.documents(), side.prefix):
             ids = np.array([start, *lead, *text, *ending], dtype)
             file.write(ids.tobytes())
             count += len(ids)
@@ -46,6 +46,8 @@ def _append(path: Path, tokenizer: Any, side: Side) -> int:
 
 
 class TokenFiles:
+    """This class reads blocks of token ids from a folder. The files are mapped into memory, not loaded."""
+
     def __init__(self, folder: Path, block_size: int) -> None:
         self.tokenizer, self._size = load_any_tokenizer(str(folder)), block_size
         dtype, sources = _dtype(self.tokenizer), len(list(folder.glob("held-out-*.ids")))
@@ -53,26 +55,29 @@ class TokenFiles:
         self._held_out = [np.memmap(folder / f"held-out-{n + 1}.ids", dtype, "r") for n in range(sources)]
 
     def _block(self, ids: Any, place: int) -> list[int]:
-        """It ends with the next one's first id, so that every id is predicted."""
+        """Return a block with the next block's first id at its end, so that every id is predicted."""
         return ids[place * self._size : (place + 1) * self._size + 1].tolist()
 
     def training_block(self, number: int, seed: int) -> list[int]:
-        """The block that comes as this `number` of the whole run. Each epoch has an order of its own."""
+        """Return the block that comes at position `number` of the whole run. Each epoch has its own order."""
         blocks = (len(self._training) - 1) // self._size
         epoch, place = divmod(number, blocks)
-        return self._block(self._training, shuffled(place, blocks, f"{seed}/{epoch}"))
+        return self._block(self._training, permuted_index(place, blocks, f"{seed}/{epoch}"))
 
     def held_out_blocks(self, tokens: int) -> list[list[list[int]]]:
-        """For each source, blocks from all over it that hold about so many tokens."""
-        wanted, found = max(1, tokens // self._size), []
+        """Return, for each source, evenly spaced held-out blocks that hold about `tokens` tokens."""
+        wanted, by_source = max(1, tokens // self._size), []
         for ids in self._held_out:
             blocks = max(1, (len(ids) - 1) // self._size)
-            found.append([self._block(ids, place) for place in range(0, blocks, -(-blocks // wanted))])
-        return found
+            by_source.append([self._block(ids, place) for place in range(0, blocks, -(-blocks // wanted))])
+        return by_source
 
 
-def shuffled(place: int, count: int, seed: str) -> int:
-    """A permutation of range(count) that needs no table: a Feistel network, repeated until it is in range."""
+def permuted_index(place: int, count: int, seed: str) -> int:
+    """Return where a seeded permutation of range(count) sends `place`.
+
+    It needs no table: a Feistel network is repeated until its result is in range.
+    """
     bits = (count.bit_length() + 1) // 2
     while True:
         left, right = divmod(place, 2**bits)

@@ -1,4 +1,4 @@
-"""Training a byte-level BPE tokenizer, and turning documents into ids."""
+"""This module trains a byte-level BPE tokenizer, and turns documents into token ids."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -11,7 +11,7 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, 
 from transformers import GPT2Tokenizer
 
 from modeling.text.documents import END_OF_TEXT, Document, in_groups, pieces_of
-from modeling.text.prefixes import lead_of
+from modeling.text.prefixes import prefix_line
 
 SAMPLE_WORDS = 10_000_000  # the trainer keeps every distinct word, so a large corpus is sampled
 PIECE = 10_000  # characters
@@ -19,7 +19,7 @@ AT_ONCE = 500_000  # characters; the tokenizer takes about a hundred bytes for e
 
 
 def train_tokenizer(texts: Iterable[str], words: int, vocabulary: int, seed: int) -> Any:
-    """`words` is about how many the texts have."""
+    """Train a GPT-2 tokenizer on the texts. `words` is their rough size: a large corpus is sampled."""
     bpe, rng = Tokenizer(models.BPE()), Random(seed)
     bpe.pre_tokenizer, bpe.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
     bpe.post_processor = processors.ByteLevel(trim_offsets=False)
@@ -37,16 +37,18 @@ def train_tokenizer(texts: Iterable[str], words: int, vocabulary: int, seed: int
     return GPT2Tokenizer(tokenizer_object=bpe)
 
 
-def encoded(
+def encode_documents(
     tokenizer: Any, documents: Iterable[Document], prefix: str
 ) -> Iterator[tuple[list[int], list[int]]]:
-    """The ids of each document's leading line, and those of its text."""
+    """Yield the token ids of each document's prefix line and those of its text."""
     for group in in_groups(documents, AT_ONCE):
         # Only very long texts are cut: some tokenizers add a space at the start of each piece.
-        parts = [[lead_of(prefix, one), *pieces_of(one.text, AT_ONCE // 4)] for one in group]
-        found = iter(_ids_of(tokenizer, list(chain.from_iterable(parts))))
-        for own in parts:
-            yield next(found), [token for _ in own[1:] for token in next(found)]
+        parts = [
+            [prefix_line(prefix, document), *pieces_of(document.text, AT_ONCE // 4)] for document in group
+        ]
+        ids = iter(_ids_of(tokenizer, list(chain.from_iterable(parts))))
+        for pieces in parts:
+            yield next(ids), [token for _ in pieces[1:] for token in next(ids)]
 
 
 def _ids_of(tokenizer: Any, texts: list[str]) -> list[list[int]]:

@@ -1,4 +1,4 @@
-"""The one training loop."""
+"""This module holds the training loop that all neural models and classifiers share."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -16,6 +16,8 @@ HALF = {"bf16": torch.bfloat16, "fp16": torch.float16}
 
 
 class Diverged(InputError):
+    """This error tells the user that the loss or the weights are no longer finite."""
+
     def __init__(self, step: int) -> None:
         super().__init__(
             f"Training diverged at step {step:,}: the loss is no longer a number. "
@@ -25,7 +27,7 @@ class Diverged(InputError):
 
 @dataclass(frozen=True)
 class Pass:
-    """As much of a step as fits in memory at once."""
+    """A pass is as much of a training step as fits in memory at once."""
 
     summed_loss: Callable[[], Tensor]
     count: int  # the tokens or texts that the loss is summed over
@@ -33,7 +35,7 @@ class Pass:
 
 @dataclass(frozen=True)
 class Recipe:
-    """AdamW, at a rate that rises in a line over the warm-up and falls in a line to zero."""
+    """A recipe sets up AdamW, whose learning rate rises linearly in the warm-up and then decays to zero."""
 
     steps: int
     learning_rate: float
@@ -44,13 +46,14 @@ class Recipe:
     dropout: bool = True
 
     def rate_at(self, step: int) -> float:
+        """Return the learning rate of a step, counted from 0."""
         if step < self.warmup_steps:
             return self.learning_rate * (step + 1) / self.warmup_steps
         return self.learning_rate * (self.steps - step) / (self.steps - self.warmup_steps)
 
 
 class _Objective(nn.Module):
-    """Gradients are only shared between processes for what is computed inside a `forward`."""
+    """This wrapper computes the loss inside a `forward`, as only then do processes share its gradients."""
 
     def __init__(self, network: nn.Module) -> None:
         super().__init__()
@@ -61,7 +64,10 @@ class _Objective(nn.Module):
 
 
 class Loop:
-    """With accelerate's `Accelerator`, each process brings its own passes to every step."""
+    """A loop updates a network's weights step by step.
+
+    With accelerate's `Accelerator`, each process brings its own passes to every step.
+    """
 
     def __init__(self, network: nn.Module, recipe: Recipe, accelerator: Any = None) -> None:
         self.network, self.recipe, self.steps_done = network, recipe, 0
@@ -78,7 +84,7 @@ class Loop:
         self._scaler = torch.amp.GradScaler(self._device, enabled=recipe.precision == "fp16")
 
     def step(self, passes: Sequence[Pass]) -> float:
-        """Updates the weights once and returns the mean loss, however the step is cut into passes."""
+        """Update the weights once, and return the mean loss, however the step is cut into passes."""
         mean = self._backward(passes)
         self._scaler.unscale_(self._optimiser)
         norm = nn.utils.get_total_norm([w.grad for w in self._weights if w.grad is not None])
@@ -96,28 +102,31 @@ class Loop:
         return mean
 
     def _backward(self, passes: Sequence[Pass]) -> float:
-        half, count = HALF.get(self.recipe.precision), self._averaged(sum(one.count for one in passes))
+        half, count = HALF.get(self.recipe.precision), self._averaged(sum(part.count for part in passes))
         self.network.train(self.recipe.dropout)
         losses = []
         with nullcontext() if half else fast_layers(self.network, training=True):
-            for one in passes:
-                alone = self._accelerator and one is not passes[-1]
-                with self._accelerator.no_sync(self._objective) if alone else nullcontext():
+            for part in passes:
+                skips_sync = self._accelerator and part is not passes[-1]
+                with self._accelerator.no_sync(self._objective) if skips_sync else nullcontext():
                     with torch.autocast(self._device, half) if half else nullcontext():
-                        loss = self._objective(one.summed_loss) / count
+                        loss = self._objective(part.summed_loss) / count
                     self._scaler.scale(loss).backward()
                 losses.append(loss.detach())
         return self._averaged(torch.stack(losses).sum().item())
 
-    def agreed(self, wish: bool) -> bool:
-        """Whether any process has the wish. All must ask between the same steps."""
-        return self._averaged(wish) > 0
+    def must_stop(self, is_asked: bool) -> bool:
+        """Return whether any process was asked to stop, so that all stop after the same step.
+
+        All processes must call this between the same steps.
+        """
+        return self._averaged(is_asked) > 0
 
     def leave(self) -> None:
-        """Parts from the other processes, after the last step.
+        """Disconnect from the other processes, if there are any, after the last step.
 
-        The wrapper goes before their group. If it held the group last, it would keep the GIL while it
-        waited for the group's threads, and one of them may need the GIL to end.
+        The wrapper is dropped before the process group. If it held the group last, it would keep the GIL
+        while it waited for the group's threads, and one of them may need the GIL to end.
         """
         if self._accelerator:
             self._objective = _Objective(self.network)
@@ -125,14 +134,14 @@ class Loop:
             self._accelerator.end_training()
 
     def _averaged(self, value: float) -> float:
-        """Over the processes, as gradients are."""
+        """Return the mean of a value over the processes, which is how gradients are combined too."""
         if not self._accelerator:
             return value
-        own = torch.tensor(float(value), device=self._accelerator.device)
-        return self._accelerator.reduce(own, "sum").item() / self._accelerator.num_processes
+        local = torch.tensor(float(value), device=self._accelerator.device)
+        return self._accelerator.reduce(local, "sum").item() / self._accelerator.num_processes
 
     def state(self) -> dict[str, Tensor]:
-        """All that `restore` needs beside the network's weights."""
+        """Return all that `restore` needs, apart from the network's weights."""
         moments = self._optimiser.state_dict()["state"]
         scaler = self._scaler.state_dict()
         return {
@@ -142,6 +151,7 @@ class Loop:
         }
 
     def restore(self, state: dict[str, Tensor]) -> None:
+        """Set the step count, the optimiser and the gradient scaler to what `state` returned."""
         self.steps_done = int(state.pop("steps_done"))
         parts: dict[str, dict[str, Tensor]] = {}
         for name, value in state.items():
@@ -149,19 +159,19 @@ class Loop:
             parts.setdefault(part, {})[key] = value
         if scaler := parts.pop("scaler", None):
             self._scaler.load_state_dict({key: value.item() for key, value in scaler.items()})
-        moments = {int(place): own for place, own in parts.items()}
+        moments = {int(place): tensors for place, tensors in parts.items()}
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
 
 
 def randomness(device: torch.device) -> dict[str, Tensor]:
-    """The state of the generator that dropout draws from."""
+    """Return the state of the random generator that dropout draws from."""
     if device.type == "cpu":
         return {"cpu": torch.get_rng_state()}
     return {device.type: torch.get_device_module(device).get_rng_state(device)}
 
 
 def restore_randomness(state: dict[str, Tensor], device: torch.device) -> None:
-    """Another kind of device has another generator, which is left as it is."""
+    """Set the random generator to a saved state, unless that was saved on another kind of device."""
     if device.type == "cpu" and "cpu" in state:
         torch.set_rng_state(state["cpu"])
     elif device.type in state:

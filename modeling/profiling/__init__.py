@@ -1,1 +1,1 @@
-"""Linguistic profiles, by the definitions of Profiling-UD. Pure."""
+"""This package computes linguistic profiles of texts, by the definitions of Profiling-UD."""

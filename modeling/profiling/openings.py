@@ -1,4 +1,4 @@
-"""A model's own sentences, begun as the reference's are."""
+"""This module has a model write sentences that begin with the same words as the reference's sentences."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -20,7 +20,7 @@ def first_sentences(
     language: str,
     seed: int,
 ) -> Iterator[tuple[str, bool]]:
-    """One for each reference, and whether it ended before the model ran out of room."""
+    """Yield the model's sentence for each reference, and whether it ended before the room ran out."""
     prompts = [first_words(sentence, prompt_words) for sentence in references]
     requests = [
         Request(prompt, f"{seed}/{place}", MOST_WORDS, partial(_is_enough, prompt, language))
@@ -37,7 +37,10 @@ def _sentences(text: str, language: str) -> list[str]:
 
 
 def _is_enough(prompt: str, language: str, so_far: str) -> bool:
-    """Whether a stop ends the sentence can depend on the word after it, so that word must be whole."""
+    """Return whether the first sentence is complete, or the text is too long.
+
+    Whether a full stop ends a sentence can depend on the word after it, so that word must be whole.
+    """
     words = (prompt + so_far).split()
     if "\n" in so_far or len(words) > MOST_WORDS:
         return True

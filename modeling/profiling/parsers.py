@@ -1,16 +1,15 @@
-"""Parsing sentences with UDPipe or Stanza. Both are optional installs."""
+"""This module parses sentences with UDPipe or Stanza. Both are optional installs."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from importlib.metadata import version
 from pathlib import Path, PurePath
-from typing import Any
 
 from modeling.profiling.trees import Tree, Word
 from workspace.core.errors import InputError, naming
 
 BATCH = 200  # sentences
+NOT_INSTALLED = "That parser is an optional install. Add it with: pip install"
 # By the names of UDPipe's published models.
 LANGUAGES = {
     "arabic": "ar", "armenian": "hy", "bulgarian": "bg", "catalan": "ca", "danish": "da", "dutch": "nl",
@@ -22,24 +21,19 @@ LANGUAGES = {
 
 @dataclass(frozen=True)
 class Parser:
+    """A parser turns sentences into dependency trees, and has a description for the tables' notes."""
+
     description: str
     words_of: Callable[[Sequence[str]], list[list[Word]]]
 
     def trees(
         self, sentences: Sequence[str], advance: Callable[[int], None] = lambda _: None
     ) -> Iterator[Tree]:
-        """One for each sentence: the parser may not split them again."""
+        """Yield one tree for each sentence that has words. The parser may not split a sentence again."""
         for start in range(0, len(sentences), BATCH):
             advance(start)
             batch = sentences[start : start + BATCH]
             yield from (Tree(*pair) for pair in zip(batch, self.words_of(batch), strict=True) if pair[1])
-
-
-def _installed(module: str, package: str) -> Any:
-    try:
-        return import_module(module)
-    except ImportError as error:
-        raise InputError(f"That parser is an optional install. Add it with: pip install {package}") from error
 
 
 def udpipe_language(path: str) -> str | None:
@@ -48,31 +42,39 @@ def udpipe_language(path: str) -> str | None:
 
 
 def udpipe_parser(path: Path) -> Parser:
-    udpipe = _installed("ufal.udpipe", "ufal.udpipe")
+    """Load a UDPipe 1 model from its file."""
+    try:
+        from ufal import udpipe
+    except ImportError as error:
+        raise InputError(f"{NOT_INSTALLED} ufal.udpipe") from error
     model = udpipe.Model.load(str(path))
     if model is None:
         raise InputError(f'"{path.name}" is not a model of UDPipe 1.')
-    tokenizer, error = model.newTokenizer(model.TOKENIZER_PRESEGMENTED), udpipe.ProcessingError()
+    tokenizer, failure = model.newTokenizer(model.TOKENIZER_PRESEGMENTED), udpipe.ProcessingError()
     if tokenizer is None:
         raise InputError(f'The UDPipe model "{path.name}" has no tokenizer.')
 
     def parse(text: str) -> list[Word]:
         sentence = udpipe.Sentence()
         tokenizer.setText(text)
-        if tokenizer.nextSentence(sentence, error):
-            model.tag(sentence, model.DEFAULT, error)
-            model.parse(sentence, model.DEFAULT, error)
-        if error.occurred():
-            raise InputError(f'The UDPipe model "{path.name}" failed: {error.message}')
+        if tokenizer.nextSentence(sentence, failure):
+            model.tag(sentence, model.DEFAULT, failure)
+            model.parse(sentence, model.DEFAULT, failure)
+        if failure.occurred():
+            raise InputError(f'The UDPipe model "{path.name}" failed: {failure.message}')
         return [Word(w.form, w.upostag, w.head, w.deprel.partition(":")[0]) for w in sentence.words if w.id]
 
     return Parser(f"UDPipe {version('ufal.udpipe')} with {path.name}", lambda batch: list(map(parse, batch)))
 
 
 def stanza_parser(language: str) -> Parser:
+    """Load Stanza's model for a language, which Stanza downloads if it must."""
     from modeling.lm.device import find_device
 
-    stanza = _installed("stanza", "stanza")
+    try:
+        import stanza
+    except ImportError as error:
+        raise InputError(f"{NOT_INSTALLED} stanza") from error
     with naming(f'Stanza\'s model for "{language}"'):
         pipeline = stanza.Pipeline(
             language,

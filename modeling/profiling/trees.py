@@ -1,4 +1,4 @@
-"""Dependency trees, and reading them from CoNLL-U."""
+"""This module defines dependency trees, and reads them from CoNLL-U."""
 
 import json
 import re
@@ -6,9 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, NamedTuple, Self
-
-import conllu
-from conllu.exceptions import ParseException
 
 from workspace.core.errors import InputError
 
@@ -22,7 +19,7 @@ WORD_LINE = re.compile(r"\d+(-\d+)?(\t[^\t]*){9}")
 
 
 class Word(NamedTuple):
-    """A syntactic word: `della` is two."""
+    """A word is a syntactic word of Universal Dependencies, so the Italian `della` is two of them."""
 
     form: str
     tag: str
@@ -32,6 +29,8 @@ class Word(NamedTuple):
 
 @dataclass(frozen=True)
 class Tree:
+    """A tree is a sentence's text with its parsed words."""
+
     text: str
     words: list[Word]
 
@@ -45,10 +44,12 @@ class Tree:
 
 
 def is_conllu(lines: Iterable[str]) -> bool:
+    """Return whether the first line that is neither blank nor a comment is a word line of CoNLL-U."""
     return bool(WORD_LINE.match(next((line for line in lines if line.strip() and line[0] != "#"), "")))
 
 
 def read_trees(lines: Iterable[str], name: str) -> Iterator[Tree]:
+    """Yield the trees in lines of CoNLL-U. An error names the file `name` and the line."""
     numbered = ((number, line.strip()) for number, line in enumerate(lines, 1))
     for is_filled, run in groupby(numbered, lambda pair: bool(pair[1])):
         block = list(run)
@@ -76,16 +77,18 @@ def _tree(rows: list[tuple[int, str]], comments: list[str], name: str) -> Tree:
             surface, covered = surface + token["form"] + " " * (not glued), last
     if not words or any(not 0 <= word.head <= len(words) for word in words):
         raise InputError(f"{name}, line {rows[0][0]}: a head lies outside this sentence. Is it cut short?")
-    given = [found[1] for line in comments if (found := re.match(r"#\s*text\s*=(.+)", line))]
+    given = [match[1] for line in comments if (match := re.match(r"#\s*text\s*=(.+)", line))]
     return Tree(" ".join((given[0] if given else surface).split()), words)
 
 
 def _token(line: str, place: str) -> Any:
+    import conllu
+
     if line.count("\t") != 9:
         raise InputError(f"{place}: a line of CoNLL-U has ten columns, with tabs between them.")
     try:
         token = conllu.parse_token_and_metadata(re.sub("  +", " ", line))[0]
-    except ParseException as error:
+    except conllu.exceptions.ParseException as error:
         raise InputError(f"{place}: {error}") from error
     if token["id"] is None:
         raise InputError(f"{place}: the first column must number the word.")

@@ -1,1 +1,1 @@
-"""From files to documents and sentences."""
+"""This package turns users' files into documents and sentences. It needs neither Django nor torch."""

@@ -1,32 +1,39 @@
-"""What every kind of model is asked, and what it answers."""
+"""This module defines the request that every kind of model takes, and the continuation that it returns."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import islice
 
 
 @dataclass(frozen=True)
 class Request:
+    """A request asks a model to continue one prompt."""
+
     prompt: str  # never ends in a space: the continuation owns the space between them
     seed: str  # all of this request's randomness, whatever else is asked beside it
     words: int  # about how many are wanted; bounds the work
-    is_enough: Callable[[str], bool]  # of the continuation so far
-    draw: int = 0  # how many have been rejected for this prompt
+    is_enough: Callable[[str], bool]  # is given the continuation so far
+    draw: int = 0  # how many continuations of this prompt have been rejected
 
 
 @dataclass(frozen=True)
 class Continuation:
+    """A continuation is the text that a model added to a prompt."""
+
     text: str  # without the prompt
     ended: bool = False  # the model stopped by itself, so its last word is whole
-    backoffs: int = 0
+    backoffs: int = 0  # how often a Markov chain met a state that it had never seen
 
 
 def request_for_words(prompt: str, seed: str, words: int) -> Request:
-    """Ends once a further word has begun. `first_words` cuts that off."""
+    """Build a request that is met once the word after the last wanted one has begun.
+
+    Use `first_words` to cut that extra word off.
+    """
     return Request(prompt, seed, words, lambda text: len(text.split()) > words)
 
 
 def first_words(text: str, words: int) -> str:
-    ends = [found.end() for found in islice(re.finditer(r"\S+", text), words)]
-    return text[: ends[-1]] if ends else ""
+    """Return the text up to the end of its first `words` words, with its spacing kept."""
+    match = re.match(rf"(\s*\S+){{0,{words}}}", text)
+    return match[0] if match else ""

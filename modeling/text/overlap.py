@@ -1,12 +1,11 @@
-"""Telling whether a model was trained on a text, by the fingerprints of its sentences."""
+"""This module tells whether a model was trained on a text, from the fingerprints of the text's sentences."""
 
 import hashlib
 import re
+from array import array
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO
-
-import numpy as np
-from numpy.typing import NDArray
 
 FEWEST_WORDS = 8  # shorter sentences recur by chance
 WARNED_FROM = 0.01  # a stray quotation is no leak
@@ -16,38 +15,41 @@ CHUNK = 8 * 1024**2  # bytes
 
 
 def fingerprints(text: str) -> bytes:
-    """Eight bytes for each sentence, whatever its case, spacing and inner punctuation."""
-    return b"".join(mark for mark, _ in _marked(text))
+    """Return eight bytes for each long sentence, which ignore its case, spacing and inner punctuation."""
+    return b"".join(map(_fingerprint, _long_sentences(text)))
 
 
-def _marked(text: str) -> Iterator[tuple[bytes, int]]:
-    for sentence in BREAK.split(text.casefold()):
-        if len(words := WORD.findall(sentence)) >= FEWEST_WORDS:
-            yield hashlib.blake2b(" ".join(words).encode(), digest_size=8).digest(), len(words)
+def _long_sentences(text: str) -> Iterator[list[str]]:
+    return (words for words in map(WORD.findall, BREAK.split(text.casefold())) if len(words) >= FEWEST_WORDS)
 
 
-def _found(marks: bytes, seen: Iterable[IO[bytes]]) -> NDArray[np.bool_]:
-    asked, places = np.unique(np.frombuffer(marks, np.uint64), return_inverse=True)
-    found = np.zeros(len(asked), bool)
-    for file in seen if marks else ():
+def _fingerprint(words: list[str]) -> bytes:
+    return hashlib.blake2b(" ".join(words).encode(), digest_size=8).digest()
+
+
+def _stored_among(wanted: set[int], files: Iterable[IO[bytes]]) -> set[int]:
+    """Return the wanted fingerprints that occur in the files, which are read a chunk at a time."""
+    stored: set[int] = set()
+    for file in files:
         while chunk := file.read(CHUNK):
-            known = np.frombuffer(chunk, np.uint64)
-            near = asked.searchsorted(known).clip(max=len(asked) - 1)
-            found[near[asked[near] == known]] = True
-    return found[places]
+            stored |= wanted.intersection(array("Q", chunk))
+    return stored
 
 
 def share_seen(texts: Iterable[str], seen: Iterable[IO[bytes]]) -> float | None:
-    """Of the words in the texts' long sentences, if they have any. `seen` are files of fingerprints."""
-    marks, sizes = bytearray(), []
+    """Return the share of the texts' long sentences that were seen in training, weighted by their words.
+
+    `seen` are files of fingerprints. The result is None if the texts have no long sentence.
+    """
+    sizes: Counter[int] = Counter()
     for text in texts:
-        for mark, size in _marked(text):
-            marks += mark
-            sizes.append(size)
-    return float(np.average(_found(bytes(marks), seen), weights=sizes)) if sizes else None
+        for words in _long_sentences(text):
+            sizes[array("Q", _fingerprint(words))[0]] += len(words)
+    return sum(sizes[key] for key in _stored_among(set(sizes), seen)) / sizes.total() if sizes else None
 
 
 def sentences_seen(sentences: Sequence[str], seen: Iterable[IO[bytes]]) -> set[str]:
-    marks = [fingerprints(sentence) for sentence in sentences]
-    owners = np.repeat(np.arange(len(marks)), [len(own) // 8 for own in marks])
-    return {sentences[place] for place in owners[_found(b"".join(marks), seen)]}
+    """Return those of the sentences that have a fingerprint in the `seen` files."""
+    keys = {sentence: array("Q", fingerprints(sentence)) for sentence in sentences}
+    stored = _stored_among(set().union(*keys.values()), seen)
+    return {sentence for sentence in keys if stored.intersection(keys[sentence])}

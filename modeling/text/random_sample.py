@@ -1,13 +1,15 @@
+"""This module draws a seeded random sample from a stream."""
+
 from collections.abc import Iterable
 from heapq import nsmallest
 from random import Random
 from typing import TypeVar
 
-Thing = TypeVar("Thing")
+Item = TypeVar("Item")
 
 
-def drawn(things: Iterable[Thing], most: int, seed: int) -> list[Thing]:
-    """A random sample in its first order, from a stream of which no more is held."""
+def drawn(items: Iterable[Item], most: int, seed: int) -> list[Item]:
+    """Return a random sample of at most `most` items, in their original order. Only the sample is held."""
     rng = Random(seed)
-    chosen = nsmallest(most, enumerate(things), key=lambda _: rng.random())
-    return [thing for _, thing in sorted(chosen, key=lambda pair: pair[0])]
+    chosen = nsmallest(most, enumerate(items), key=lambda _: rng.random())
+    return [item for _, item in sorted(chosen)]

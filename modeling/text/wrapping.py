@@ -1,4 +1,4 @@
-"""Lines that were broken at a fixed width, as in e-books, and how to join them again."""
+"""This module recognises lines that were wrapped at a fixed width, as in e-books, and joins them again."""
 
 from collections.abc import Callable, Sequence
 from functools import partial

@@ -1,1 +1,1 @@
-"""Models that are trained here, with the database."""
+"""This package runs the jobs that train models, and keeps their rows and files."""

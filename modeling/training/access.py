@@ -1,4 +1,4 @@
-"""Which models a form may name. A name is the team's trained model, a name on the hub, or a path."""
+"""This module decides which models a form may name: the team's trained models, hub models, or folders."""
 
 import os
 import re
@@ -12,7 +12,10 @@ HUB_NAME = re.compile(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", re.ASCII)
 
 
 def check_model(scope: Scope, name: str, *, kept: bool = False) -> None:
-    """A name is `kept` if it was stored before, perhaps by a superuser."""
+    """Refuse a model that the user may not name.
+
+    A name is `kept` if it was stored before, perhaps by a superuser. It may then be a folder.
+    """
     trained = TrainedModel.objects.filter(name=name)
     if trained.filter(team=scope.team).exists():
         return
@@ -23,7 +26,10 @@ def check_model(scope: Scope, name: str, *, kept: bool = False) -> None:
 
 
 def check_outside_model(scope: Scope, name: str, also: str = "") -> None:
-    """One message for every refusal, which so tells nothing of other teams or of the server's files."""
+    """Refuse any name but a hub model's, unless the user may name folders on the server.
+
+    Every refusal has the same message, so that it reveals nothing about other teams or the server's files.
+    """
     if not (scope.may_name_paths or (HUB_NAME.fullmatch(name) and not os.path.lexists(name))):
         raise InputError(
             f'"{name}" can\'t be used. Name {also}a Hugging Face model with its owner, such as '

@@ -1,4 +1,4 @@
-"""A model's card, and taking the model away with it."""
+"""This module writes a model's card, and exports the model with it as a folder or a zip file."""
 
 from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
@@ -38,20 +38,19 @@ LIMITS = "It may repeat its training text, private details and prejudices too. N
 
 
 def card_of(model: TrainedModel, sources: Sequence[Source] = ()) -> str:
+    """Return the model card as Markdown. Pass `sources` if their measurements are not saved yet."""
     header, about = "", CHAIN
     if model.kind != ChainSettings.kind:
         from_scratch = not model.lineage[-1].settings_data["base"]
         origin = "continued from its base" if model.settings_data["base"] else "trained from scratch"
         words = {"origin": origin, "done": model.step, "length": LENGTH * from_scratch}
         header, about = HEADER, NETWORK.format(**model.settings_data, **words)
-    tables = (
-        write_markdown(table).decode() for table in (sources_table(model, sources), settings_table(model))
-    )
-    return "\n".join([f"{header}# {model}\n", about, LIMITS, *tables])
+    tables = map(write_markdown, (sources_table(model, sources), settings_table(model)))
+    return "\n".join([f"{header}# {model}\n", about, LIMITS, *map(bytes.decode, tables)])
 
 
 def _exported(model: TrainedModel) -> tuple[list[str], str]:
-    """The files, and a card if they are only a checkpoint's."""
+    """Return the keys of the files to export, and the card to add if they are only a checkpoint's."""
     if model.files:
         return model.files, ""
     if not model.checkpoint:
@@ -60,6 +59,7 @@ def _exported(model: TrainedModel) -> tuple[list[str], str]:
 
 
 def write_folder(model: TrainedModel, folder: Path) -> None:
+    """Export the model, or else its last checkpoint, to a folder."""
     with writing_folder(folder) as draft:
         keys, card = _exported(model)
         copy_out(keys, draft)
@@ -68,6 +68,7 @@ def write_folder(model: TrainedModel, folder: Path) -> None:
 
 
 def write_zip(model: TrainedModel, stream: IO[bytes]) -> None:
+    """Export the model, or else its last checkpoint, as a zip file."""
     keys, card = _exported(model)
     with ZipFile(stream, "w") as archive:
         add_to_zip(archive, keys, model.name)

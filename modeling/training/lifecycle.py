@@ -1,4 +1,4 @@
-"""Starting, resuming and deleting models."""
+"""This module creates, resumes and deletes trained models."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -10,7 +10,7 @@ from django.db.models import ProtectedError
 from modeling.corpora import delete_corpus, documents_of
 from modeling.lm.settings import ChainSettings, NetworkSettings, Settings
 from modeling.models import Corpus, TrainedModel
-from modeling.text.prefixes import checked_prefix, lacking
+from modeling.text.prefixes import checked_prefix, missing_labels
 from modeling.training.references import Reference
 from worker.attempts import Attempt
 from worker.models import Job, Queue
@@ -33,6 +33,7 @@ def find_model(name: str) -> TrainedModel:
 
 
 def require_free_name(name: str) -> None:
+    """Refuse a model name that is invalid or already taken."""
     check_name(name, "a model")
     if TrainedModel.objects.filter(name=name).exists():
         raise _name_taken(name)
@@ -47,9 +48,9 @@ def _name_taken(name: str) -> InputError:
 def create_model(
     team: Team, name: str, settings: Settings, sources: Sequence[tuple[Corpus, str]]
 ) -> TrainedModel:
-    """Starts its first job. A source is a corpus and its prefix."""
+    """Create a model and queue its first job. Each source is a corpus with its prefix."""
     require_free_name(name)
-    sources = _checked(sources)
+    sources = _checked_sources(sources)
     model = TrainedModel(team=team, name=name, kind=settings.kind, settings_data=settings.model_dump())
     if isinstance(settings, NetworkSettings) and settings.base:
         base = Reference.to(settings.base)
@@ -72,21 +73,23 @@ def create_model(
     return model
 
 
-def _checked(sources: Sequence[tuple[Corpus, str]]) -> list[tuple[Corpus, str]]:
+def _checked_sources(sources: Sequence[tuple[Corpus, str]]) -> list[tuple[Corpus, str]]:
     if not 0 < len(sources) <= MAX_SOURCES:
         raise InputError(f"A model needs from 1 to {MAX_SOURCES} sources.")
     checksums = [corpus.checksum for corpus, _ in sources]
-    for corpus, prefix in sources:
+    checked = [(corpus, checked_prefix(prefix)) for corpus, prefix in sources]
+    for corpus, prefix in checked:
         if checksums.count(corpus.checksum) > 1:
             raise InputError(f'The text of "{corpus}" is among the sources twice.')
-        if absent := lacking(checked_prefix(prefix), next(documents_of(corpus))):
+        if absent := missing_labels(prefix, next(documents_of(corpus))):
             raise InputError(
                 f'The prefix of "{corpus}" needs a {min(absent)}, and its first document has none.'
             )
-    return [(corpus, checked_prefix(prefix)) for corpus, prefix in sources]
+    return checked
 
 
 def next_job(model: TrainedModel) -> Job:
+    """Queue the job that the model needs next: preparing its text, or training on it."""
     if model.token_files:
         return enqueue(model.team, TRAIN, f"Train {model}", Queue.GPU)
     title = f"Train {model}" if model.kind == ChainSettings.kind else f"Prepare the text of {model}"
@@ -95,6 +98,7 @@ def next_job(model: TrainedModel) -> Job:
 
 @contextmanager
 def locked(model: TrainedModel) -> Iterator[None]:
+    """Open a transaction that locks the model's row, and fail if the model has been deleted."""
     with transaction.atomic():
         if not TrainedModel.objects.select_for_update().filter(pk=model.pk).exists():
             raise InputError(f'The model "{model}" has been deleted.')
@@ -102,14 +106,17 @@ def locked(model: TrainedModel) -> Iterator[None]:
 
 
 def model_of(attempt: Attempt) -> TrainedModel:
-    """An old job that is retried must not run beside a newer one."""
+    """Return the model that a job works on.
+
+    It fails if the model has a newer job, because an old job that is retried must not run beside that one.
+    """
     if model := TrainedModel.objects.filter(job=attempt.job_id).first():
         return model
     raise InputError("The model has been resumed or deleted since this job was made.")
 
 
 def resume(model: TrainedModel, changes: dict[str, Any]) -> None:
-    """From its checkpoint. The changes are to ADJUSTABLE settings."""
+    """Queue a job that resumes training from the last checkpoint. `changes` are to ADJUSTABLE settings."""
     with locked(model):
         model.refresh_from_db()
         if model.files:
@@ -121,15 +128,14 @@ def resume(model: TrainedModel, changes: dict[str, Any]) -> None:
         if changes and model.kind == ChainSettings.kind:
             raise InputError("A Markov chain has no such setting.")
         if changes:
-            model.settings_data = (
-                validated(NetworkSettings, model.settings_data | changes).checked().model_dump()
-            )
+            settings = validated(NetworkSettings, model.settings_data | changes)
+            model.settings_data = settings.checked().model_dump()
         model.job = next_job(model)
         model.save(update_fields=["settings_data", "job"])
 
 
 def delete_model(model: TrainedModel) -> None:
-    """With its held-out corpora, unless something else uses them."""
+    """Delete a model with its files, and its held-out corpora unless something else uses them."""
     with locked(model):
         model.refresh_from_db()
         held_out = {model.held_out, *(source.held_out for source in model.sources.all())}

@@ -1,4 +1,4 @@
-"""A model's first job: holding text out, and then tokenizing the rest or making a chain of it."""
+"""This module holds a model's first job, which holds text out and tokenizes the rest or makes a chain."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -10,7 +10,6 @@ from typing import Any
 
 from modeling.corpora import documents_of, store_or_reuse
 from modeling.lm.settings import ChainSettings, NetworkSettings
-from modeling.markov.chain import MarkovChain
 from modeling.models import Corpus, Source, TrainedModel
 from modeling.text.documents import Document
 from modeling.text.holdout import Holdout, Side
@@ -33,6 +32,7 @@ FEWEST_LEFT = 0.25  # of the held-out text
 
 @handles(PREPARE)
 def prepare(attempt: Attempt) -> None:
+    """Hold text out of each source, and then finish a Markov chain or queue a neural model's training."""
     model = model_of(attempt)
     settings, sources = model.settings, list(model.sources.all())
     words = sum(source.corpus.words for source in sources)
@@ -43,14 +43,13 @@ def prepare(attempt: Attempt) -> None:
         holdouts = {source: _holdout_of(model, source, meter) for source in sources}
         training = [Side(s.prefix, partial(_training_text, s, holdouts[s])) for s in sources]
 
-        def read(activity: str, weight: int) -> Iterator[Document]:
-            return meter.through(activity, (one for side in training for one in side.documents()), weight)
+        def read(activity: str, weight: int) -> Iterator[str]:
+            documents = (document for side in training for document in side.documents())
+            return (document.text for document in meter.through(activity, documents, weight))
 
         with TemporaryDirectory() as scratch:
             with (Path(scratch) / "fingerprints").open("wb") as file:
-                file.writelines(
-                    fingerprints(one.text) for one in read("Noting the sentences", FINGERPRINTING)
-                )
+                file.writelines(map(fingerprints, read("Noting the sentences", FINGERPRINTING)))
             model.fingerprints = stack.enter_context(storing(Path(scratch), f"{model.storage}/seen"))
         for source in sources:
             _store_held_out(model, source, holdouts[source], meter)
@@ -66,11 +65,11 @@ def prepare(attempt: Attempt) -> None:
             from modeling.lm.tokenizing import train_tokenizer
 
             if settings.vocabulary:
-                texts = (one.text for one in read("Training the tokenizer", READING))
+                texts = read("Training the tokenizer", READING)
                 tokenizer = train_tokenizer(texts, words, settings.vocabulary, settings.seed)
-            watched = [replace(side, documents=partial(_tokenizing, meter, side)) for side in training]
+            metered = [replace(side, documents=partial(_tokenizing, meter, side)) for side in training]
             held_out = [Side(s.prefix, partial(documents_of, s.held_out)) for s in sources if s.held_out]
-            counts = write_token_files(folder, tokenizer, watched, held_out, settings.block_size)
+            counts = write_token_files(folder, tokenizer, metered, held_out, settings.block_size)
             print(f"{sum(counts):,} tokens to train on, of a vocabulary of {len(tokenizer):,}.")
             model.facts = {"vocabulary": len(tokenizer)}
             _publish_tokens(attempt, model, folder, dict(zip(sources, counts, strict=True)))
@@ -100,54 +99,53 @@ def _training_text(source: Source, holdout: Holdout) -> Iterator[Document]:
 def _store_held_out(model: TrainedModel, source: Source, holdout: Holdout, meter: Meter) -> None:
     corpus = source.corpus
     documents = list(holdout.held_out(meter.through("Holding text out", documents_of(corpus), HOLDING_OUT)))
-    source.held_out = _stored(model, corpus.name, _unseen(model, documents), corpus.credit)
+    source.held_out = _store_corpus(model, corpus.name, _without_seen_text(model, documents), corpus.credit)
     with meter.attempt.holding(locked(model)):
         source.save(update_fields=["held_out"])
 
 
-def _unseen(model: TrainedModel, documents: list[Document]) -> list[Document]:
+def _without_seen_text(model: TrainedModel, documents: list[Document]) -> list[Document]:
     """Leave out the paragraphs with a sentence that the model or its base trains on, if these are many.
 
     Where too little would be left to measure on, all of them stay, and the model's table warns of them.
     """
-    if (share_seen((one.text for one in documents), fingerprints_of([model])) or 0) < WARNED_FROM:
+    texts = [document.text for document in documents]
+    if (share_seen(texts, fingerprints_of([model])) or 0) < WARNED_FROM:
         return documents
-    seen = sentences_seen(
-        [line for one in documents for line in one.text.split("\n")], fingerprints_of([model])
-    )
-    texts = [
-        "\n".join(line for line in one.text.split("\n") if line not in seen).strip() for one in documents
-    ]
-    if sum(map(len, texts)) < FEWEST_LEFT * sum(len(one.text) for one in documents):
+    seen = sentences_seen("\n".join(texts).split("\n"), fingerprints_of([model]))
+    kept = ["\n".join(line for line in text.split("\n") if line not in seen).strip() for text in texts]
+    if sum(map(len, kept)) < FEWEST_LEFT * sum(map(len, texts)):
         return documents
-    return [replace(one, text=text) for one, text in zip(documents, texts, strict=True) if text]
+    return [replace(document, text=text) for document, text in zip(documents, kept, strict=True) if text]
 
 
 def _pooled(model: TrainedModel, sources: list[Source]) -> Corpus:
+    """Return one corpus with the held-out text of all the sources."""
     parts = [source.held_out for source in sources if source.held_out]
     credit = " ".join(part.credit for part in parts if part.credit)
     documents = (document for part in parts for document in documents_of(part))
-    return parts[0] if len(parts) == 1 else _stored(model, model.name, documents, credit)
+    return parts[0] if len(parts) == 1 else _store_corpus(model, model.name, documents, credit)
 
 
-def _stored(model: TrainedModel, of: str, documents: Iterable[Document], credit: str) -> Corpus:
-    return store_or_reuse(model.team, f"{of[:30]}-held-out", documents, credit=credit)[0]
+def _store_corpus(model: TrainedModel, name: str, documents: Iterable[Document], credit: str) -> Corpus:
+    return store_or_reuse(model.team, f"{name[:30]}-held-out", documents, credit=credit)[0]
 
 
 def _tokenizing(meter: Meter, side: Side) -> Iterator[Document]:
     return meter.through("Tokenizing", side.documents(), TOKENIZING)
 
 
-def _make_chain(
-    model: TrainedModel, settings: ChainSettings, documents: Iterable[Document], folder: Path
-) -> None:
-    sentences = sentences_in((document.text for document in documents), settings.language)
+def _make_chain(model: TrainedModel, settings: ChainSettings, texts: Iterable[str], folder: Path) -> None:
+    from modeling.markov.chain import MarkovChain
+
+    sentences = sentences_in(texts, settings.language)
     chain = MarkovChain(drawn(sentences, settings.sentences, settings.seed), settings.language)
     chain.save(folder)
     model.facts = {"sentences": chain.sentences, "vocabulary": chain.vocabulary}
 
 
 def _publish_tokens(attempt: Attempt, model: TrainedModel, folder: Path, counts: dict[Source, int]) -> None:
+    """Store the token files, and queue the job that trains on them."""
     with storing(folder, f"{model.storage}/tokens") as model.token_files, attempt.publishing(locked(model)):
         model_of(attempt)
         for source, tokens in counts.items():

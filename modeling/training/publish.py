@@ -1,4 +1,4 @@
-"""Measuring a trained model on its held-out text, and publishing it."""
+"""This module measures a trained model on its held-out text, and publishes it."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -15,12 +15,15 @@ from workspace.storage.folders import delete_on_commit, storing
 
 
 def finish(attempt: Attempt, model: TrainedModel, folder: Path) -> None:
-    """Only the model's own files and its fingerprints are kept."""
+    """Measure the model in the folder, write its card, and store it as the finished model.
+
+    Its token files and checkpoints are deleted, and only its own files and its fingerprints are kept.
+    """
     attempt.report("Measuring the held-out perplexity")
     measure, sources = measurer_for(str(folder)), list(model.sources.all())
     for source in sources:
         if source.held_out:
-            source.measured = asdict(measure(documents_of(source.held_out), source.prefix, lambda _: None))
+            source.measured = asdict(measure(documents_of(source.held_out), source.prefix))
             source.overlap = share_seen(texts_in(source.held_out), fingerprints_of([model]))
     (folder / CARD).write_text(card_of(model, sources), encoding="utf-8")
     model.token_files = model.checkpoint = []

@@ -1,32 +1,27 @@
-"""A trained model's tables and curves."""
+"""This module builds a trained model's tables, and draws its loss curves."""
 
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
-from modeling.inference.perplexity import Measured
+from modeling.inference.perplexity import Measurement
 from modeling.models import Source, TrainedModel
 from modeling.text.overlap import WARNED_FROM
+from modeling.training.references import base_of
 from workspace.core.phrasing import pairs, percent
 from workspace.figures.drawing import drawn
 from workspace.tables.table import Table, Value, columns
 
-Curve = tuple[str, tuple[tuple[int, float], ...]]
-
 
 def sources_table(model: TrainedModel, sources: Sequence[Source] = ()) -> Table:
+    """Build the table of the model's sources, with its perplexity on each one's held-out text."""
     rows: list[list[Value]] = []
     sources = sources or list(model.sources.select_related("corpus", "held_out"))
     for source in sources:
-        found = source.measured and Measured(**source.measured)
-        rows.append(
-            [
-                *(source.corpus.name, source.prefix, source.corpus.words),
-                source.held_out.words if source.held_out else None,
-                source.tokens,
-                *((round(found.perplexity, 2), round(found.bits_per_byte, 4)) if found else (None, None)),
-            ]
-        )
+        result = source.measured and Measurement(**source.measured)
+        held_out_words = source.held_out.words if source.held_out else None
+        scores = (round(result.perplexity, 2), round(result.bits_per_byte, 4)) if result else (None, None)
+        rows.append([str(source), source.prefix, source.corpus.words, held_out_words, source.tokens, *scores])
     header = columns(
         "source", "prefix", "words", "held_out_words", "training_tokens", "perplexity", "bits_per_byte"
     )
@@ -37,15 +32,15 @@ def sources_table(model: TrainedModel, sources: Sequence[Source] = ()) -> Table:
         if (share := source.overlap or 0) >= WARNED_FROM
     ]
     credits = [f"{source}: {source.corpus.credit}" for source in sources if source.corpus.credit]
-    return Table(
-        f"Sources of {model}, and its perplexity on their held-out text", header, rows, leaks + credits
-    )
+    title = f"Sources of {model}, and its perplexity on their held-out text"
+    return Table(title, header, rows, leaks + credits)
 
 
 def settings_table(model: TrainedModel) -> Table:
+    """Build the table of the model's settings and size, with a note for each start or resumption."""
     settings = model.settings.model_dump(exclude_none=True, exclude={"main_address"})
-    if "base" in settings and settings["base"].startswith("/"):
-        settings["base"] = settings["base"].rpartition("/")[2]
+    if base := base_of(model):
+        settings["base"] = base.label
     sizes = {f"{name} in the model": number for name, number in sorted(model.facts.items())}
     rows: list[list[Value]] = [[name, str(value)] for name, value in (settings | sizes).items()]
     stints = [
@@ -56,6 +51,7 @@ def settings_table(model: TrainedModel) -> Table:
 
 
 def losses_table(model: TrainedModel) -> Table:
+    """Build the table of the training loss and each source's held-out loss, by step."""
     names = [f"held out: {source}" for source in model.sources.all()]
     rows: list[list[Value]] = [
         [point.step, round(point.loss, 4), *([round(x, 4) for x in point.held_out] or [None] * len(names))]
@@ -66,9 +62,8 @@ def losses_table(model: TrainedModel) -> Table:
 
 
 def samples_table(model: TrainedModel) -> Table:
-    rows: list[list[Value]] = [
-        [p.step, *pair] for p in model.points.exclude(samples=[]) for pair in p.samples
-    ]
+    """Build the table of the continuations that were sampled at each checkpoint."""
+    rows = [[point.step, *pair] for point in model.points.exclude(samples=[]) for pair in point.samples]
     return Table(f"Samples of {model}", columns("step", "prompt", "continuation"), rows)
 
 
@@ -81,22 +76,22 @@ TABLES = {
 
 
 def draw_curves(model: TrainedModel, file_format: str) -> bytes:
+    """Draw the training and held-out losses by step, and return the file."""
     table = losses_table(model)
-    rows: Sequence[Any] = table.rows
-    curves = tuple(
-        (name, tuple((row[0], row[place]) for row in rows if row[place] is not None))
-        for place, name in enumerate(table.names)
-    )
-    return _drawn(curves[1:], model.settings_data.get("steps", 1), file_format)
+    steps = model.settings_data.get("steps", 1)
+    return _draw_losses(tuple(table.names), tuple(map(tuple, table.rows)), steps, file_format)
 
 
 @lru_cache(maxsize=8)  # a page that watches training asks again and again
-def _drawn(curves: tuple[Curve, ...], steps: int, file_format: str) -> bytes:
+def _draw_losses(
+    names: Sequence[str], rows: Sequence[Sequence[Value]], steps: int, file_format: str
+) -> bytes:
     def draw(figure: Any) -> None:
         axes = figure.subplots()
-        for place, (name, points) in enumerate(curves):
-            style = {"marker": "o", "markersize": 3} if place else {"color": "#888888", "linewidth": 1}
-            axes.plot([step for step, _ in points], [loss for _, loss in points], label=name, **style)
+        for place, name in enumerate(names[1:], 1):
+            points = [row for row in rows if row[place] is not None]
+            style = {"marker": "o", "markersize": 3} if place > 1 else {"color": "#888888", "linewidth": 1}
+            axes.plot([row[0] for row in points], [row[place] for row in points], label=name, **style)
         axes.set(xlabel="Step", ylabel="Loss, in nats per token", xlim=(0, steps * 1.01))
         axes.legend(frameon=False)
 

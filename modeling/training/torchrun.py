@@ -1,4 +1,4 @@
-"""Training in several processes. torchrun starts them, and each runs the same attempt of the job."""
+"""This module trains in several processes, which torchrun starts. Each runs the same attempt of the job."""
 
 import os
 import subprocess
@@ -20,25 +20,29 @@ POLL_SECONDS = 1
 
 
 def is_launched() -> bool:
+    """Return whether this process is one that torchrun started."""
     return MARK in os.environ
 
 
 def _launch(
-    attempt: Attempt, settings: NetworkSettings, machine: int, **options: int
+    attempt: Attempt, settings: NetworkSettings, machine: int, stdin: int | None = None
 ) -> subprocess.Popen[bytes]:
-    """The processes inherit standard input, and exit when it closes."""
+    """Start torchrun on this machine. Its processes inherit standard input, and exit when that closes."""
     if settings.machines == 1:
-        meeting = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
+        rendezvous = ["--rdzv-backend=c10d", "--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1"]
     else:
         host, _, port = str(settings.main_address).rpartition(":")
-        meeting = [f"--node-rank={machine}", f"--master-addr={host}", f"--master-port={port}"]
+        rendezvous = [f"--node-rank={machine}", f"--master-addr={host}", f"--master-port={port}"]
     size = [f"--nnodes={settings.machines}", f"--nproc-per-node={settings.processes}"]
-    torchrun = [sys.executable, "-P", "-m", "torch.distributed.run", *size, *meeting, "--no-python"]
-    return subprocess.Popen([*torchrun, *command_for(attempt)], env=os.environ | {MARK: "1"}, **options)  # type: ignore[call-overload]
+    torchrun = [sys.executable, "-P", "-m", "torch.distributed.run", *size, *rendezvous, "--no-python"]
+    return subprocess.Popen([*torchrun, *command_for(attempt)], env=os.environ | {MARK: "1"}, stdin=stdin)
 
 
 def lead(attempt: Attempt, name: str, settings: NetworkSettings) -> None:
-    """The main process among them ends the job. If it hasn't, they died."""
+    """Start the training processes on the worker's machine, and wait for them.
+
+    The main process among them ends the job. If it hasn't done so when they exit, the attempt is lost.
+    """
     waiting = f"Waiting for `evalplatform model join {name} --machine N` on the other machines"
     attempt.report(waiting if settings.machines > 1 else "Starting the processes")
     with deferring_termination() as stop:
@@ -52,7 +56,10 @@ def lead(attempt: Attempt, name: str, settings: NetworkSettings) -> None:
 
 
 def join(model: TrainedModel, machine: int) -> None:
-    """Takes part in every attempt until training is done. The worker's machine is number 1."""
+    """Take part from another machine in every attempt, until training is done.
+
+    The worker's machine is number 1.
+    """
     machines = model.settings_data.get("machines", 1)
     if not 2 <= machine <= machines:
         others = f"Its other machines are numbered from 2 to {machines}." if machines > 1 else ""
@@ -60,16 +67,15 @@ def join(model: TrainedModel, machine: int) -> None:
     joined = None
     while (job := patiently(lambda: TrainedModel.objects.get(pk=model.pk).job)).is_active:
         if job.kind == TRAIN and job.state == Job.State.RUNNING and joined != (job.pk, job.attempt):
-            joined, settings = (job.pk, job.attempt), TrainedModel.objects.get(pk=model.pk).settings_data
+            joined = job.pk, job.attempt
+            settings = NetworkSettings(**TrainedModel.objects.get(pk=model.pk).settings_data)
             current = Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING)
-            with _launch(
-                Attempt(*joined), NetworkSettings(**settings), machine - 1, stdin=subprocess.PIPE
-            ) as own:
+            with _launch(Attempt(*joined), settings, machine - 1, subprocess.PIPE) as torchrun:
                 try:
-                    while own.poll() is None and patiently(current.exists):
+                    while torchrun.poll() is None and patiently(current.exists):
                         time.sleep(POLL_SECONDS)
                 finally:
-                    own.kill()
+                    torchrun.kill()
         time.sleep(POLL_SECONDS)
     if job.state != Job.State.DONE:
         raise InputError(job.error or f"Job {job.pk} was cancelled.")

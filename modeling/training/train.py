@@ -1,4 +1,4 @@
-"""The job that trains a neural model, from its last checkpoint if it has one."""
+"""This module holds the job that trains a neural model."""
 
 import sys
 from contextlib import ExitStack, suppress
@@ -35,6 +35,7 @@ PROMPTS, PROMPT_WORDS = 3, 3
 
 @handles(TRAIN)
 def train(attempt: Attempt) -> None:
+    """Train the job's model, from its last checkpoint if it has one, and publish it."""
     model = model_of(attempt)
     settings = NetworkSettings(**model.settings_data)
     if settings.all_processes > 1 and not torchrun.is_launched():
@@ -55,10 +56,10 @@ def train(attempt: Attempt) -> None:
         try:
             if accelerator and not accelerator.is_main_process:
                 _follow(training, settings)
-                training.leave()
+                training.loop.leave()
                 sys.exit()  # the main process ends the job
             _Recorder(attempt, model, settings, training).run()
-            training.leave()
+            training.loop.leave()
             folder = Path(stack.enter_context(TemporaryDirectory()))
             training.save(folder, resumable=False)
             del training  # the model is loaded again to be measured, as a user would load it
@@ -68,11 +69,14 @@ def train(attempt: Attempt) -> None:
 
 
 def _follow(training: "Pretraining", settings: NetworkSettings) -> None:
-    """Stopping is no failure here, or torchrun would end the main process while that saves."""
+    """Take the training steps in a process other than the main one.
+
+    Being stopped is no failure here, or torchrun would end the main process while that saves.
+    """
     with suppress(Terminated), deferring_termination() as stop:
         while training.steps_done < settings.steps:
             training.step()
-            if training.must_stop(stop.is_asked):
+            if training.loop.must_stop(stop.is_asked):
                 return
 
 
@@ -89,7 +93,7 @@ def _what_is_kept(model: TrainedModel) -> str:
 
 
 class _Recorder:
-    """Takes the steps in the main process, and stores their points and checkpoints."""
+    """A recorder takes the steps in the main process, and stores their losses and checkpoints."""
 
     def __init__(
         self, attempt: Attempt, model: TrainedModel, settings: NetworkSettings, training: "Pretraining"
@@ -113,14 +117,13 @@ class _Recorder:
             losses.append(training.step())
             step = training.steps_done
             point = Point(model=self._model, step=step, loss=fmean(losses))
-            must_stop = training.must_stop(stop.is_asked)
+            must_stop = training.loop.must_stop(stop.is_asked)
             if step % settings.checkpoint_every == 0 or step == settings.steps:
                 self._measure(point)
                 self._checkpoint(point)
                 activity = f"Training; held-out loss {fmean(point.held_out):.3f} at step {step:,}"
-                print(
-                    f"Step {step:,}: loss {point.loss:.4f}, held out", *(f"{x:.4f}" for x in point.held_out)
-                )
+                held_out = (f"{loss:.4f}" for loss in point.held_out)
+                print(f"Step {step:,}: loss {point.loss:.4f}, held out", *held_out)
             elif must_stop:  # a kill may follow within seconds, so nothing is measured
                 training.check_weights()
                 self._checkpoint(point)
@@ -135,7 +138,7 @@ class _Recorder:
             losses = []
 
     def _begin(self) -> None:
-        """Forgets what an earlier attempt did after the checkpoint."""
+        """Record how this attempt trains, and discard what an earlier attempt did after the checkpoint."""
         model, settings = self._model, self._settings
         stint = {
             "from step": model.step,
@@ -145,7 +148,7 @@ class _Recorder:
         }
         print(pairs(stint))
         model.stints = [*(earlier for earlier in model.stints if earlier["from step"] < model.step), stint]
-        model.facts["weights"] = self._training.weights
+        model.facts["weights"] = self._training.model.network.num_parameters()
         with self._attempt.holding(locked(model)):
             model_of(self._attempt)
             model.points.filter(step__gt=model.step).delete()

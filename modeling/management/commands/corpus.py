@@ -1,9 +1,11 @@
+"""This module holds the `corpus` command, which adds, lists and deletes corpora."""
+
 from pathlib import Path
 from typing import Any
 
 from modeling.corpora import delete_corpus, find_corpus, store_corpus, unused_name
 from modeling.models import Corpus
-from modeling.text.documents import documents_at
+from modeling.text.reading import documents_at
 from workspace.cli.base import CommandGroup
 from workspace.cli.flags import add_corpus_reading, add_team
 from workspace.core.phrasing import counted

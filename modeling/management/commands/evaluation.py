@@ -1,3 +1,5 @@
+"""This module holds the `evaluation` command, which lists, exports and deletes evaluations."""
+
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +11,7 @@ from workspace.cli.flags import add_figure_output, add_output
 
 
 class Command(CommandGroup, _evaluating.Command):
-    help = "List, export and delete what perplexity, profile and generate have found."
+    help = "List, export and delete the results of perplexity, profile and generate."
 
     def add_actions(self) -> None:
         self.action(self.list)
@@ -33,8 +35,8 @@ class Command(CommandGroup, _evaluating.Command):
 
     def figure(self, number: int, format: str | None, output: Path | None, **options: Any) -> None:
         """Draw a profile."""
-        chosen = figure_format(format, output)
-        self.deliver(figure_of(find_evaluation(number), chosen), output, binary=chosen != "svg")
+        file_format = figure_format(format, output)
+        self.deliver(figure_of(find_evaluation(number), file_format), output, binary=file_format != "svg")
 
     def delete(self, number: int, **options: Any) -> None:
         """Delete an evaluation, and stop its job."""

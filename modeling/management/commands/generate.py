@@ -1,7 +1,9 @@
+"""This module holds the `generate` command, which continues a prompt with models."""
+
 from argparse import ArgumentParser
 from typing import Any
 
-from modeling.evaluation.generation import SETTINGS, Generation
+from modeling.evaluation.generation import Generation
 from modeling.management.commands import _evaluating
 from modeling.training.references import Reference
 from workspace.cli.base import table_format
@@ -14,18 +16,17 @@ class Command(_evaluating.Command):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("models", nargs="+", metavar="MODEL", help=_evaluating.MODEL)
-        _evaluating.add_settings(parser, Generation, SETTINGS, "the texts alone")
+        _evaluating.add_settings(parser, Generation, "the texts alone")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        chosen = table_format(options["format"], options["output"], "")
-        given = given_in(options, SETTINGS) | {"models": list(map(Reference.to, options["models"]))}
-        request = validated(Generation, given | {"prompt": (options["prompt"] or "").strip() or None})
+        file_format = table_format(options["format"], options["output"], "")
+        models, prompt = list(map(Reference.to, options["models"])), (options["prompt"] or "").strip() or None
+        given = given_in(options, Generation.settings) | {"models": models, "prompt": prompt}
+        request = validated(Generation, given)
         evaluation = self.evaluate(lambda _: request, options)
-        if chosen:
-            self.deliver_result(evaluation, None, chosen, options["output"])
+        if file_format:
+            self.deliver_result(evaluation, None, file_format, options["output"])
             return
         lead = "[{model}] " if len(request.models) > 1 else ""
-        texts = [
-            (lead + "{prompt}{continuation}").format(**row) for row in request.as_json(evaluation.result)
-        ]
-        self.stdout.write("\n\n".join(texts))
+        rows = request.as_json(evaluation.result)
+        self.stdout.write("\n\n".join((lead + "{prompt}{continuation}").format(**row) for row in rows))

@@ -1,3 +1,5 @@
+"""This module holds the `model` command, which trains, resumes, shows and exports models."""
+
 from argparse import ArgumentParser
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -29,9 +31,9 @@ class Command(CommandGroup):
     help = "Train, resume and export GPT-2 models and Markov chains."
 
     def add_actions(self) -> None:
-        train = self._training(self.train, NetworkSettings)
+        train = self._training_action(self.train, NetworkSettings)
         train.add_argument(
-            "--preset", choices=NetworkSettings.presets, help="default: small, or with a base continue"
+            "--preset", choices=NetworkSettings.presets, help="default: small, or continue if there is a base"
         )
         train.add_argument(
             "--prefix",
@@ -41,30 +43,32 @@ class Command(CommandGroup):
             metavar=("SOURCE", "TEXT"),
             help="a line to lead each document of that source; it may hold {title} and {url}",
         )
-        self._training(self.markov, ChainSettings)
-        resume, join = self._on_model(self.resume), self._on_model(self.join)
+        self._training_action(self.markov, ChainSettings)
+        resume, join = self._model_action(self.resume), self._model_action(self.join)
         for name in ADJUSTABLE:
             add_field(resume, name, NetworkSettings.model_fields[name])
         join.add_argument(
-            "--machine", type=int, default=2, metavar="N", help="this one's number (default: 2)"
+            "--machine", type=int, default=2, metavar="N", help="this machine's number (default: 2)"
         )
         for parser in (train, resume, join):
             add_device_argument(parser)
         self.action(self.list)
-        show, figure = self._on_model(self.show), self._on_model(self.figure)
+        show, figure = self._model_action(self.show), self._model_action(self.figure)
         show.add_argument("--table", choices=TABLES, default="sources", help="default: sources")
         add_output(show, "markdown")
         add_figure_output(figure)
-        self._on_model(self.export).add_argument("folder", type=Path, metavar="DIR")
-        self._on_model(self.delete)
+        self._model_action(self.export).add_argument("folder", type=Path, metavar="DIR")
+        self._model_action(self.delete)
 
-    def _on_model(self, method: Callable[..., None]) -> ArgumentParser:
+    def _model_action(self, method: Callable[..., None]) -> ArgumentParser:
+        """Add an action whose first argument is a model's name."""
         parser = self.action(method)
         parser.add_argument("name")
         return parser
 
-    def _training(self, method: Callable[..., None], kind: type[Settings]) -> ArgumentParser:
-        parser = self._on_model(method)
+    def _training_action(self, method: Callable[..., None], kind: type[Settings]) -> ArgumentParser:
+        """Add an action that trains a model, with a flag for each of its settings."""
+        parser = self._model_action(method)
         parser.add_argument(
             "sources", nargs="+", metavar="SOURCE", help="a file, a folder or a stored corpus"
         )
@@ -79,18 +83,18 @@ class Command(CommandGroup):
         """Train a tokenizer and a GPT-2 from scratch, or continue any causal model."""
         settings = NetworkSettings.settle(preset, given_in(options, NetworkSettings.model_fields))
         prefixes = {Path(source): text for source, text in prefix}
-        if strays := prefixes.keys() - set(map(Path, options["sources"])):
+        if unknown := prefixes.keys() - set(map(Path, options["sources"])):
             raise InputError(
-                f'--prefix: "{min(strays)}" is not among the sources: {listed(options["sources"])}.'
+                f'--prefix: "{min(unknown)}" is not among the sources: {listed(options["sources"])}.'
             )
         self._create(settings, prefixes, **options)
 
     def markov(self, **options: Any) -> None:
-        """Train a Markov chain. With the same sources and seed, it holds out what a GPT-2 does."""
+        """Train a Markov chain. With the same sources and seed, it holds out the same text as a GPT-2."""
         self._create(ChainSettings.settle(None, given_in(options, ChainSettings.model_fields)), {}, **options)
 
     def _create(
-        self, chosen: Settings, prefixes: dict[Path, str], /, name: str, sources: Any, **options: Any
+        self, settings: Settings, prefixes: dict[Path, str], /, name: str, sources: Any, **options: Any
     ) -> None:
         lifecycle.require_free_name(name)
         team, reading = find_team(options["team"]), (options["text_column"], options["encoding"])
@@ -99,7 +103,7 @@ class Command(CommandGroup):
                 stored = [
                     (corpus_at(team, s, Path(s), undo, *reading), prefixes.get(Path(s), "")) for s in sources
                 ]
-            model = lifecycle.create_model(team, name, chosen, stored)
+            model = lifecycle.create_model(team, name, settings, stored)
             undo.callback(lifecycle.delete_model, model)
             self.say(f"{name}: {pairs(model.settings_data)}")
             wait_for(model.job)  # a model whose text can't be prepared is not kept
@@ -116,7 +120,7 @@ class Command(CommandGroup):
         self.deliver_table(sources_table(model), "markdown", None)
 
     def resume(self, name: str, **options: Any) -> None:
-        """Go on from the last checkpoint, or wait for a model that is being trained."""
+        """Resume from the last checkpoint, or wait for a model that is being trained."""
         model, changes = lifecycle.find_model(name), given_in(options, ADJUSTABLE)
         if changes or not model.job.is_active:
             lifecycle.resume(model, changes)
@@ -133,15 +137,15 @@ class Command(CommandGroup):
 
     def show(self, name: str, table: str, format: str | None, output: Path | None, **options: Any) -> None:
         """Print a table of a model's sources and perplexities, settings, losses or samples."""
-        chosen = table_format(format, output, "markdown")
-        self.deliver_table(TABLES[table](lifecycle.find_model(name)), chosen, output)
+        file_format = table_format(format, output, "markdown")
+        self.deliver_table(TABLES[table](lifecycle.find_model(name)), file_format, output)
 
     def figure(self, name: str, format: str | None, output: Path | None, **options: Any) -> None:
         """Draw the loss curves."""
-        model, chosen = lifecycle.find_model(name), figure_format(format, output)
+        model, file_format = lifecycle.find_model(name), figure_format(format, output)
         if not model.points.exists():
             raise InputError(f'"{name}" has no losses to draw.')
-        self.deliver(draw_curves(model, chosen), output, binary=chosen != "svg")
+        self.deliver(draw_curves(model, file_format), output, binary=file_format != "svg")
 
     def export(self, name: str, folder: Path, **options: Any) -> None:
         """Write the model, or else its last checkpoint, as a folder with a model card."""

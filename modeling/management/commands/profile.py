@@ -1,10 +1,12 @@
+"""This module holds the `profile` command, which compares the linguistic profiles of texts and models."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from modeling.evaluation.evaluations import figure_of
 from modeling.evaluation.inputs import Stash
-from modeling.evaluation.profile import SETTINGS, TABLES, Profiles
+from modeling.evaluation.profile import TABLES, Profiles
 from modeling.management.commands import _evaluating
 from modeling.training.references import Reference
 from workspace.cli.base import figure_format, table_format
@@ -34,27 +36,24 @@ class Command(_evaluating.Command):
         parser.add_argument("--table", choices=TABLES, help="default: profile, which is features and pos")
         parser.add_argument("--figure", type=Path, metavar="FILE", help="also draw it, as SVG, PDF or PNG")
         add_corpus_reading(parser)
-        _evaluating.add_settings(parser, Profiles, SETTINGS)
+        _evaluating.add_settings(parser, Profiles)
 
     def handle(self, *args: Any, udpipe: Path | None, figure: Path | None, **options: Any) -> None:
-        chosen, drawn_as = (
-            table_format(options["format"], options["output"], "markdown"),
-            figure_format(None, figure),
-        )
+        file_format = table_format(options["format"], options["output"], "markdown")
+        image_format = figure_format(None, figure)
 
-        def ask(stash: Stash) -> Profiles:
-            given = given_in(options, SETTINGS) | {"models": list(map(Reference.to, options["model"]))}
+        def build_request(stash: Stash) -> Profiles:
+            given = given_in(options, Profiles.settings)
+            given["models"] = list(map(Reference.to, options["model"]))
             if udpipe:
                 with open_bytes(udpipe) as stream:
                     given["udpipe"] = stash.copy(stream, udpipe.name)
-            given |= {
-                "texts": stash.at(options["files"]),
-                "frequencies": stash.at(options["frequency_corpus"]),
-            }
+            given["texts"] = stash.at(options["files"])
+            given["frequencies"] = stash.at(options["frequency_corpus"])
             return validated(Profiles, given).with_defaults()
 
-        evaluation = self.evaluate(ask, options)
+        evaluation = self.evaluate(build_request, options)
         self.say(f"For its other tables: evalplatform evaluation export {evaluation.pk} --table TABLE")
-        self.deliver_result(evaluation, options["table"], chosen, options["output"])
+        self.deliver_result(evaluation, options["table"], file_format, options["output"])
         if figure:
-            self.deliver(figure_of(evaluation, drawn_as), figure)
+            self.deliver(figure_of(evaluation, image_format), figure)

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from modeling.text.documents import Document, documents_at, documents_in, pieces_of
+from modeling.text.documents import Document, pieces_of
+from modeling.text.reading import documents_at, documents_in
 from modeling.text.sentences import sentences_in
 from tests.texts import made_up_sentences
 from workspace.core.errors import InputError

@@ -5,7 +5,7 @@ import pytest
 from modeling.text.documents import Document
 from modeling.text.holdout import Holdout
 from modeling.text.overlap import fingerprints, sentences_seen, share_seen
-from modeling.text.prefixes import checked_prefix, lead_of
+from modeling.text.prefixes import checked_prefix, prefix_line
 from tests.texts import made_up_sentences
 from workspace.core.errors import InputError
 
@@ -47,9 +47,10 @@ def test_a_single_paragraph_cannot_be_divided():
 
 def test_a_prefix_is_a_line_filled_from_the_document():
     assert (
-        lead_of(checked_prefix(" Wikipedia  {title}"), Document("", "Roma {url}")) == "Wikipedia Roma {url}\n"
+        prefix_line(checked_prefix(" Wikipedia  {title}"), Document("", "Roma {url}"))
+        == "Wikipedia Roma {url}\n"
     )
-    assert lead_of("", BOOK[0]) == ""
+    assert prefix_line("", BOOK[0]) == ""
     with pytest.raises(InputError, match=r"but not \{author\}"):
         checked_prefix("{author}")
 

@@ -4,7 +4,7 @@ from io import BytesIO
 
 import pytest
 
-from modeling.text.documents import documents_in
+from modeling.text.reading import documents_in
 
 SENTENCES = {
     "Hebrew": "הרכבת יצאה מהתחנה מוקדם בבוקר והנוסעים ישבו בשקט ליד החלונות הגדולים והביטו בשדות. ",

@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 from django.core.files.storage import default_storage
 
-from modeling.classifiers.data.experiment import experiment_of
+from modeling.classifiers.data.experiment import arrange
 from modeling.classifiers.data.protocol import Protocol
 from modeling.classifiers.data.texts import fold_of
 from modeling.classifiers.methods import METHODS
-from modeling.classifiers.runs.parts import Task, evaluate_part
+from modeling.classifiers.runs.parts import PartInputs, evaluate_part
 from modeling.classifiers.shards.files import FolderCheckpoints
 from modeling.identification.results import results_of
 from modeling.identification.runs import finished_folds, storage_prefix
@@ -53,8 +53,10 @@ def test_a_part_that_is_stopped_again_and_again_scores_as_an_unbroken_one(name, 
         "bert": lambda: {"model": str(request.getfixturevalue("tiny_encoder"))},
     }[name]()
     method = METHODS.get(name, METHODS["generative"])
-    texts = experiment_of(labelled_corpus(labelled_texts(TWO, ("train", "dev", "test"))), Protocol()).texts
-    task = Task(method(**method.preset("paper", given)), fold_of(texts, 1), "alto" * method.per_class, 0)
+    texts = arrange(labelled_corpus(labelled_texts(TWO, ("train", "dev", "test"))), Protocol()).texts
+    task = PartInputs(
+        method(**method.preset("paper", given)), fold_of(texts, 1), "alto" * method.per_class, 0
+    )
     unbroken = np.load(BytesIO(evaluate_part(task, lambda *_: None)[0]))
 
     checkpoints, stopped_in = FolderCheckpoints(tmp_path), set()

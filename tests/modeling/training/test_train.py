@@ -13,7 +13,7 @@ from transformers import AutoTokenizer, pipeline
 from modeling.corpora import texts_in
 from modeling.lm.pretraining import Pretraining, new_model
 from modeling.lm.settings import NetworkSettings
-from modeling.lm.token_files import TokenFiles, shuffled
+from modeling.lm.token_files import TokenFiles, permuted_index
 from modeling.lm.tokenizing import train_tokenizer
 from modeling.markov.chain import MarkovChain
 from modeling.models import Corpus
@@ -191,7 +191,7 @@ def test_the_tokenizer_gives_any_text_back():
 
 @given(st.integers(1, 200), st.text(max_size=3))
 def test_an_epoch_has_every_block_once(count, seed):
-    assert sorted(shuffled(place, count, seed) for place in range(count)) == list(range(count))
+    assert sorted(permuted_index(place, count, seed) for place in range(count)) == list(range(count))
 
 
 def test_a_continued_model_holds_out_what_its_base_did_or_else_says_what_it_has_seen():
