@@ -37,7 +37,7 @@ MISPLACED = (
     r"(?V1)[\p{Ll}\d][\p{Lu}--A-Z]|\p{L}[\p{Sc}\p{So}\p{No}ˆ˜•‰†‡‹›«»]\p{Ll}|[\x80-\x9f]"
     r'|\d¡|(?<![^\n,;\t"])» '
 )
-# It may also put another alphabet's letters into a Latin word, as in "cittа".
+# It may also put another alphabet's letters into a Latin word.
 MIXED = r"[a-z][\p{Cyrillic}\p{Greek}\p{Hebrew}\p{Arabic}\p{Thai}]"
 SHOWN = 60  # characters on each side of the place where two readings differ
 
