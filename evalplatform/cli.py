@@ -60,6 +60,7 @@ def main() -> None:
 
 def _run(words: list[str]) -> None:
     """Set Django up, bring the database up to date and run the command. A user's mistake is one line."""
+    gc.set_threshold(100_000)  # importing makes many objects, and next to no garbage
     atexit.register(gc.freeze)  # a last collection would take a fifth of a short command's time
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalplatform.settings")
     for stop in (signal.SIGTERM, signal.SIGHUP):
@@ -68,10 +69,7 @@ def _run(words: list[str]) -> None:
     if words[0] in ("serve", "demo"):
         _read_public_url(words)
     try:
-        gc.disable()  # importing leaves next to no garbage
         django.setup()
-        gc.freeze()
-        gc.enable()
         if words[0] not in LEAVE_DATABASE_ALONE and not {"--help", "-h"} & set(words):
             with schema_locked():
                 migrate()

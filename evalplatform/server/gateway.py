@@ -64,6 +64,7 @@ class Response:
                 sending = asyncio.run_coroutine_threadsafe(self.send(bytes(buffer), True), self._loop)
                 if not wait([sending], settings.IDLE_SECONDS).done or disconnect.done():
                     raise ClientGone
+                sending.result()
                 buffer.clear()
             buffer += piece
         return bytes(buffer)

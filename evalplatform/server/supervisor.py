@@ -7,7 +7,6 @@ import socket
 import sys
 import time
 from argparse import ArgumentParser
-from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from ipaddress import ip_address
 from threading import Thread
@@ -85,7 +84,10 @@ def serve(reserved: socket.socket, greeting: str, processes: int = 1) -> None:
         log_level=LogLevels.error,
         log_dictconfig=settings.LOGGING,
     )
-    server.on_startup(_hangup_restorer())
+    if signal.getsignal(signal.SIGHUP) is signal.SIG_IGN:  # as under nohup
+        server.on_startup(lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
+    else:  # a closed terminal stops the server, where Granian would reload it
+        server.on_startup(lambda: signal.signal(signal.SIGHUP, signal.getsignal(signal.SIGTERM)))
     server.on_startup(Thread(target=_greet_when_open, args=(host, port, greeting), daemon=True).start)
     log_info()
     with nullcontext() if settings.REDIS_URL else embedded_runner():
@@ -99,14 +101,6 @@ def _raise_file_limit() -> int:
     allowed = min(hard, OPEN_FILES)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, allowed), hard))
     return allowed
-
-
-def _hangup_restorer() -> Callable[[], object]:
-    """Return a hook by which SIGHUP stops the server, except under nohup. Granian would reload on it."""
-    is_ignored = signal.getsignal(signal.SIGHUP) is signal.SIG_IGN
-    return lambda: signal.signal(
-        signal.SIGHUP, signal.SIG_IGN if is_ignored else signal.getsignal(signal.SIGTERM)
-    )
 
 
 def _greet_when_open(host: str, port: int, greeting: str) -> None:

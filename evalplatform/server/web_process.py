@@ -14,13 +14,11 @@ def load_application() -> Callable[..., Awaitable[None]]:
     """Set Django up in this process, and return the ASGI application that Granian calls."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # until Granian handles it, Ctrl-C is for the main process
     Thread(target=_exit_with_parent, daemon=True).start()
-    gc.disable()  # importing leaves next to no garbage
     from evalplatform.wsgi import application  # noqa: I001  (it sets Django up, so it comes first)
     from evalplatform.server.gateway import Gateway
 
     reverse("health")  # imports every view now, so that the first subject doesn't wait for it
     gc.freeze()  # or each full collection walks all that was imported, while every subject waits
-    gc.enable()
     return Gateway(application)
 
 

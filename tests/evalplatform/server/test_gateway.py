@@ -64,6 +64,7 @@ def test_idle_connections_slow_headers_and_slow_bodies_hold_nobody_up(installati
 
 @pytest.mark.parametrize("path", ["/slow", "/endless"])
 def test_researchers_slow_pages_and_unread_downloads_do_not_hold_up_subjects(pages, path):
+    logged = len(pages.log.read_text())
     with ExitStack() as stack:
         for _ in range(12):
             stack.enter_context(sending(pages, head("GET", path)))
@@ -71,6 +72,7 @@ def test_researchers_slow_pages_and_unread_downloads_do_not_hold_up_subjects(pag
         assert fetch(pages, "/static/a.css") == b""
         assert fetch(pages, "/s/release", b"answer") == b"answer"
     assert fetch(pages, "/admin/") == b""  # the threads are free again once those clients have left
+    assert "Traceback" not in pages.log.read_text()[logged:]
 
 
 @pytest.mark.parametrize(("header", "half"), [("Content-Length: 9", b"a=1"), (CHUNKED, b"3\r\na=1\r\n")])
