@@ -93,8 +93,7 @@ def reword(request: HttpRequest, study: Study) -> HttpResponse:
         }
 
     with editing(request, locked(study), lambda: inputs_of(InputsForm(texts()))) as edit:
-        inputs = texts() | {"reason": REASON}
-        return _page(request, study, "Fix the wording", "Save", inputs, act, edit)
+        return _page(request, study, "Fix the wording", "Save", texts() | {"reason": REASON}, act, edit)
 
 
 def exclude_items(request: HttpRequest, study: Study) -> HttpResponse:
@@ -114,7 +113,7 @@ def exclude_items(request: HttpRequest, study: Study) -> HttpResponse:
     items = Lines("Their judgements stop counting; subjects still see them. Take a line out to undo it.")
     items.initial = study.excluded_items
     with editing(request, locked(study), stored) as edit:
-        inputs = {"excluded_items": items, "reason": REASON}
+        inputs: Inputs = {"excluded_items": items, "reason": REASON}
         return _page(request, study, "Exclude items", "Save", inputs, act, edit)
 
 

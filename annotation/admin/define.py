@@ -47,7 +47,7 @@ def _stored_inputs(study: Study, scope: Scope) -> list[Input]:
     The stimuli count as shown, because saving can discard them.
     """
     forms = StudyForms(study.spec_data, scope)
-    inputs = [field for form in forms.all_forms() for field in inputs_of(form)]
+    inputs = [field for form in forms.all_forms for field in inputs_of(form)]
     return [*inputs, fact("The stimuli", list(stimuli_by_cell(study, "text").items()))]
 
 

@@ -1,6 +1,5 @@
 """The forms that define a study, and the spec that is read from them."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from django import forms
@@ -71,7 +70,7 @@ class SystemForm(PartForm):
     """The form for one system. It has the inputs of every kind, and a script shows the chosen kind's."""
 
     def inputs(self) -> dict[str, forms.Field]:
-        kinds = [("", "(no system)"), *((kind, kind) for kind in SYSTEM_KINDS)]
+        kinds = {"": "(no system)"} | {kind: kind for kind in SYSTEM_KINDS}
         inputs: dict[str, forms.Field] = {"kind": forms.ChoiceField(required=False, choices=kinds)}
         for system in SYSTEM_KINDS.values():
             for name, info in system.model_fields.items():
@@ -102,7 +101,7 @@ class StudyForms:
         language, tasks = stored.get("language", "en"), {task["kind"]: task for task in stored["tasks"]}
         # A browser empties the file input when a page comes back with a mistake. The old file must not
         # then be kept in place of the new one.
-        self.unsaved_file = str((files or {}).get("file") or (data or {}).get("unsaved_file", ""))
+        self.unsaved_file = str((files and files.get("file")) or (data and data.get("unsaved_file")) or "")
         source = {"source": "stimuli" if "stimuli" in stored else "corpus", **stored}
         self.general = InputsForm(GENERAL, data, initial=stored)
         self.source = SourceForm(data, files, initial=source, scope=scope)
@@ -116,17 +115,15 @@ class StudyForms:
         self.strings = StringsForm(
             default_strings(COMMON, language), data, initial=stored.get("strings"), prefix="strings"
         )
+        self.all_forms = [self.general, self.source, self.design, *self.systems, self.strings]
+        self.all_forms += [form for task in self.tasks for form in (task, task.strings)]
         self._kept = {part: stored[part] for part in ("recruiting", "quality") if part in stored}
         # The order of tasks decides that of seats, so a study keeps the one that it has.
         self._task_order = [*tasks, *TASK_KINDS]
 
-    def all_forms(self) -> Iterator[forms.BaseForm]:
-        yield from (self.general, self.source, self.design, *self.systems, self.strings)
-        yield from (form for task in self.tasks for form in (task, task.strings))
-
     def read(self) -> tuple[StudySpec, Texts | None]:
         """Return the spec and any uploaded texts. Raise InputError after marking each wrong input."""
-        if not all(form.is_valid() for form in self.all_forms()):
+        if not all(form.is_valid() for form in self.all_forms):
             raise InputError(SEE_BELOW)
         source, upload = self.source.cleaned_data, self.source.cleaned_data["file"]
         systems = [form for form in self.systems if form.system()]

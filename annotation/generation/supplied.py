@@ -96,7 +96,7 @@ def read_continuations(file: TextFile) -> Supplied:
     """Read a table with the columns "prompt" and "continuation"."""
     draws = []
     for row in read_rows(file, COLUMNS, unstripped=["continuation"]):
-        place, prompt, text = f"{file.name}, line {row.line}", *map(row.cells.__getitem__, COLUMNS)
+        place, prompt, text = f"{file.name}, line {row.line}", row.cells["prompt"], row.cells["continuation"]
         check_size(prompt, MAX_TEXT, f"{place}: the prompt")
         if text:
             check_size(text, MAX_TEXT, f"{place}: the continuation")

@@ -8,7 +8,7 @@ from annotation.checks.design_check import DesignCheck, check_design
 from annotation.design.grid import About, Cell, Texts, grid_of
 from annotation.generation.cutting import cut
 from annotation.generation.redraws import CompleteItem, DroppedItem, Generated
-from annotation.models import Build, Continuations, Generation, Item, Stimulus, Study
+from annotation.models import Build, Generation, Item, Stimulus, Study
 from annotation.stimuli.continuations import Waiting, awaited, forget_prompts, has_prompts
 from workspace.core.errors import InputError
 
@@ -78,7 +78,8 @@ def copy_stimuli(source: Study, target: Study) -> None:
         for row in rows:
             row.pk, row.item = None, items[row.item_id]
         model.objects.bulk_create(rows, BATCH)
-    for row in [*Build.objects.filter(study=source), *Continuations.objects.filter(study=source)]:
+    rows = [*Build.objects.filter(study=source), *source.continuations.all()]
+    for row in rows:
         row.pk, row.study = None, target
         row.save()
     _set_levels(target, source.systems, source.conditions)
