@@ -38,22 +38,17 @@ from annotation.design.grid import About, Grid
 from annotation.power.assumptions import Assumptions
 from annotation.power.simulate import Simulation
 from annotation.spec.study import parse_spec
-from annotation.stats.clustered import Floats
-from annotation.stats.estimates import ALPHA, Estimate
+from annotation.stats.arrays import Floats
+from annotation.stats.estimates import ALPHA, Estimate, LeftOut
 from annotation.stats.judgements import Factor, Judgements
-from annotation.stats.measures import LeftOut
 from annotation.tasks import TASK_KINDS
 from annotation.tasks.base.statistics import TaskStatistics, statistics_class
 from annotation.tasks.label.kind import Labelling, LabelOptions
 
 SPREADS = (Spread(0.5, 0.25), Spread(1, 0.5), Spread(0.5, 0.5), Spread(1, 0))  # the runs take turns
 POPULATION = 400_000  # trials that fix a true value
-DOUBTED = (
-    "lenient raters",
-    "easy items",
-    "3 raters",
-    "2 raters",
-)  # where lme4 gets runs of equal systems too
+# The designs in which lme4 gets runs of equal systems too.
+DOUBTED = ("lenient raters", "easy items", "3 raters", "2 raters")
 ANSWERS = {"pairwise": ["win", "loss"], "classification": ["yes", "no"], "label": ["wrong", "right"]}
 
 
@@ -79,6 +74,7 @@ def analysed(kind: str, trials: Trials, scores: Floats, systems: int, raters: st
 
 
 def for_lme4(kind: str, trials: Trials, scores: Floats) -> pd.DataFrame:
+    """Arrange simulated answers in the columns that lme4.R reads."""
     frame = pd.DataFrame({"subject": trials.subject, "item": trials.item, "condition": trials.condition})
     if kind == "pairwise":
         signs = {f"x{system}": (trials.shown == system) @ [1, -1] for system in range(3)}
@@ -91,6 +87,8 @@ def for_lme4(kind: str, trials: Trials, scores: Floats) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Run:
+    """One simulated study, with its analysis and its true values."""
+
     statistics: TaskStatistics
     truth: tuple[float, float]  # the first system's measure, and its lead over the second
     frame: partial[pd.DataFrame]
@@ -102,12 +100,12 @@ class Run:
     def covers(self) -> list[bool]:
         """Say whether each interval holds its true value. One that is missing counts as a miss."""
         try:
-            own = self.statistics.overall("0")
+            score = self.statistics.overall("0")
         except LeftOut:
-            own = Estimate()
+            score = Estimate()
         return [
-            one.low is not None and one.high is not None and one.low <= truth <= one.high
-            for one, truth in zip((own, self.lead), self.truth, strict=True)
+            estimate.low is not None and estimate.high is not None and estimate.low <= truth <= estimate.high
+            for estimate, truth in zip((score, self.lead), self.truth, strict=True)
         ]
 
 
@@ -146,9 +144,9 @@ class Study:
         trials = design.trials(self.rng, world, self.kind, self.systems)
         truth = self.truth(gap)
         if design.raters == "fixed":  # these raters are on average what is asked for, each with a taste
-            own, size = world.subjects[: trials.subject.max() + 1, : self.systems], POPULATION // 20
-            own -= own.mean(0)
-            truth = self._truth(gap, own[np.arange(size) % len(own)], size)
+            tastes, size = world.subjects[: trials.subject.max() + 1, : self.systems], POPULATION // 20
+            tastes -= tastes.mean(0)
+            truth = self._truth(gap, tastes[np.arange(size) % len(tastes)], size)
         scores = answered(self.rng, self.kind, world, trials, self._means(gap))
         statistics = analysed(self.kind, trials, scores, self.systems, design.raters)
         return Run(statistics, truth, partial(for_lme4, self.kind, trials, scores))
@@ -172,13 +170,14 @@ class Cell:
 
 
 def cell(options: argparse.Namespace, name: str, kind: str) -> Cell:
+    """Simulate one design and task, and measure coverage, false findings and power."""
     rng, design = np.random.default_rng([options.seed, crc32(f"{name} {kind}".encode())]), DESIGNS[name]
     studies = [Study(rng, design, kind, spread, LEVELS.get(kind, 0)) for spread in SPREADS]
-    covered, false, untested, reaches = [], [], [], {study: list[float]() for study in studies}
+    covered, false, untested, margins = [], [], [], {study: list[float]() for study in studies}
     compared: dict[bool, list[tuple[bool, pd.DataFrame]]] = {False: [], True: []}
     for differ, runs in ((False, options.runs), (True, options.runs // 2)):
         # A gap of about the interval's reach is found about half the time, where tests differ most.
-        gaps = {study: study.gap_for(1.1 * median(reaches[study])) if differ else 0 for study in studies}
+        gaps = {study: study.gap_for(1.1 * median(margins[study])) if differ else 0 for study in studies}
         # The better system is by turns the one that an uneven design favours, and the other one.
         for sign, study in islice(cycle(product((1, -1), studies)), runs):
             run = study.run(sign * gaps[study])
@@ -188,27 +187,37 @@ def cell(options: argparse.Namespace, name: str, kind: str) -> Cell:
             if len(compared[differ]) < options.lme4 and design.raters == "random":
                 compared[differ].append((lead.p is not None and lead.p < ALPHA, run.frame()))
             if not differ:
-                false.append(any(one.is_clear for one in run.statistics.pairs.values()))
-                reaches[study] += (
+                false.append(any(test.is_clear for test in run.statistics.pairs.values()))
+                margins[study] += (
                     [] if lead.low is None or lead.high is None else [(lead.high - lead.low) / 2]
                 )
-    form, found = {"pairwise": "duels", "ranking": "meetings"}.get(kind, "scores"), []
-    for own in (compared[True], compared[False] if name in DOUBTED else []):
-        theirs = lmer_tests([frame for _, frame in own], form)[:, 3] < ALPHA if own else [np.nan]
-        found += [mean(clear for clear, _ in own) if own else np.nan, mean(theirs)]
-    shares = [*np.mean(covered, 0), mean(false), mean(untested), *found]
+    form, rejections = {"pairwise": "duels", "ranking": "meetings"}.get(kind, "scores"), []
+    for sample in (compared[True], compared[False] if name in DOUBTED else []):
+        theirs = lmer_tests([frame for _, frame in sample], form)[:, 3] < ALPHA if sample else [np.nan]
+        rejections += [mean(clear for clear, _ in sample) if sample else np.nan, mean(theirs)]
+    shares = [*np.mean(covered, 0), mean(false), mean(untested), *rejections]
     return Cell(name, kind, *(round(100 * float(share), 1) for share in shares))
 
 
 def report(cells: list[Cell]) -> None:
+    """Print a row for each design, with the mean and the worst of its tasks' figures."""
     print(
         "| Design | Coverage: mean | Lowest | False findings: mean | Highest | Power | lme4's | Worst gap |"
     )
-    for name in dict.fromkeys(one.design for one in cells):
-        own = [one for one in cells if one.design == name]
-        coverage = [share for one in own for share in (one.mean_coverage, one.difference_coverage)]
-        false, gaps = [one.false_findings for one in own], [one.power - one.lme4_power for one in own]
-        powers = mean(one.power for one in own), mean(one.lme4_power for one in own), min(gaps)
+    for name in dict.fromkeys(result.design for result in cells):
+        results = [result for result in cells if result.design == name]
+        coverage = [
+            share for result in results for share in (result.mean_coverage, result.difference_coverage)
+        ]
+        false, gaps = (
+            [result.false_findings for result in results],
+            [result.power - result.lme4_power for result in results],
+        )
+        powers = (
+            mean(result.power for result in results),
+            mean(result.lme4_power for result in results),
+            min(gaps),
+        )
         figures = mean(coverage), min(coverage), mean(false), max(false), *powers
         print(f"| {name} | {' | '.join(f'{figure:.1f}' for figure in figures)} |")
 
@@ -258,9 +267,9 @@ def main() -> None:
                 print(line, flush=True)
             return
         cases = product(options.designs, options.tasks)
-        for one in pool.map(partial(cell, options), *zip(*cases, strict=True)):
-            print(*astuple(one), sep="\t", flush=True)
-            cells.append(one)
+        for result in pool.map(partial(cell, options), *zip(*cases, strict=True)):
+            print(*astuple(result), sep="\t", flush=True)
+            cells.append(result)
     report(cells)
     if options.cells:
         with options.cells.open("w", newline="") as file:

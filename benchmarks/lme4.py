@@ -1,4 +1,4 @@
-"""Runs lme4, through R, on simulated studies. Debian's r-cran-lmertest has all that it needs."""
+"""The comparison with lme4, which R runs on simulated studies. Debian's r-cran-lmertest has all it needs."""
 
 import subprocess
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from annotation.stats.clustered import Floats
+from annotation.stats.arrays import Floats
 
 SCRIPT = Path(__file__).with_suffix(".R")
 

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from annotation.design.grid import Grid
-from annotation.stats.clustered import Floats, Integers
+from annotation.stats.arrays import Floats, Integers
 from annotation.tasks import TASK_KINDS
 
 KINDS = ("ranking", "pairwise", "classification", "rating", "label")
@@ -37,27 +37,29 @@ class World:
     @classmethod
     def drawn(cls, rng: np.random.Generator, spread: Spread, size: int = MOST_UNITS) -> "World":
         leniency, ease = rng.normal(0, 1, (2, size))
-        own = (
-            spread.common * one[:, None] + rng.normal(0, spread.by_system, (size, 4))
-            for one in (leniency, ease)
+        effects = (
+            spread.common * common[:, None] + rng.normal(0, spread.by_system, (size, 4))
+            for common in (leniency, ease)
         )
-        return cls(leniency, ease, *own)
+        return cls(leniency, ease, *effects)
 
 
 @dataclass(frozen=True)
 class Trials:
+    """The trials of one run, as arrays of codes."""
+
     subject: Integers
     item: Integers
     condition: Integers
     shown: Integers  # (trials, texts): the systems
 
     def where(self, chosen: np.ndarray) -> "Trials":
-        return Trials(*(values[chosen] for values in vars(self).values()))
+        return Trials(self.subject[chosen], self.item[chosen], self.condition[chosen], self.shown[chosen])
 
 
 @dataclass(frozen=True)
 class Design:
-    """Who judges what. That may depend on how lenient the subjects are, and how easy the items."""
+    """A rule for who judges what, which may depend on how lenient subjects are and how easy items are."""
 
     trials: Callable[[np.random.Generator, World, str, int], Trials]
     subsets: bool = False  # whether rankings hold three of four systems, and not all of three
@@ -188,8 +190,8 @@ def answered(rng: np.random.Generator, kind: str, world: World, trials: Trials, 
 def true_values(kind: str, appeal: Floats) -> tuple[float, float]:
     """From many (trials, systems) appeals, return the first system's measure, and its lead over the next."""
     scores = scores_of(kind, appeal)
-    own, other = scores[:, 0].mean(), scores[:, 1].mean()
+    first, second = scores[:, 0].mean(), scores[:, 1].mean()
     if kind in CONTESTS:
         wins = 100 * (appeal[:, 0] > appeal[:, 1]).mean()
-        return own if kind == "ranking" else 100 - 200 * (own - 1) / (appeal.shape[1] - 1), wins
-    return (own, own - other) if kind == "rating" else (100 * own, 100 * (own - other))
+        return first if kind == "ranking" else 100 - 200 * (first - 1) / (appeal.shape[1] - 1), wins
+    return (first, first - second) if kind == "rating" else (100 * first, 100 * (first - second))

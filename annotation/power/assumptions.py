@@ -1,4 +1,4 @@
-"""What a power analysis takes for granted. The fields become flags and the admin's inputs."""
+"""The assumptions of a power analysis, whose fields become flags and the admin's inputs."""
 
 from collections.abc import Iterable
 from statistics import mean
@@ -15,6 +15,8 @@ _DEFAULT = "in logits. Default: 0.5, or the pilot's."
 
 
 class Assumptions(SpecPart):
+    """The difference to plan for, the variation of subjects and items, and the pace and pay."""
+
     difference: float = Field(
         10, ge=0.1, le=100, description="To plan for, in percentage points. Default: 10."
     )
@@ -40,10 +42,11 @@ class Assumptions(SpecPart):
     hourly_pay: float = Field(12, ge=0, le=10**7, description="In your currency. Default: 12.")
     fee: float = Field(0, ge=0, le=1000, description="The platform's, in percent of the pay. Default: 0.")
 
-    def with_pilot(self, found: dict[str, float]) -> "Assumptions":
-        """What the researcher has set stands."""
-        return self.model_copy(update={k: v for k, v in found.items() if k not in self.model_fields_set})
+    def with_pilot(self, estimates: dict[str, float]) -> "Assumptions":
+        """Fill in a pilot's estimates, except where the researcher has set a value."""
+        return self.model_copy(update=estimates | self.model_dump(exclude_unset=True))
 
 
 def seconds_per_text(texts: Iterable[str]) -> float:
+    """Estimate the mean time to read and judge one of these texts."""
     return SECONDS_PER_TEXT + mean(len(text.split()) for text in texts) / WORDS_PER_SECOND

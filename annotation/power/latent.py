@@ -1,4 +1,4 @@
-"""What a power analysis assumes of answers: each follows from how appealing a text is, plus noise.
+"""The latent-variable model that a power analysis assumes: an answer follows a text's appeal, plus noise.
 
 Choices follow a normal noise that is as wide as the logistic, so the deviations read as logits.
 """
@@ -10,7 +10,7 @@ import numpy as np
 import scipy
 
 from annotation.power.assumptions import Assumptions
-from annotation.stats.clustered import Floats
+from annotation.stats.arrays import Floats
 
 NOISE = 1.7
 LOGISTIC_SCALE = 3**0.5 / np.pi  # at a standard deviation of 1
@@ -21,7 +21,7 @@ NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(48)  # for averaging over a 
 
 @dataclass(frozen=True)
 class Moments:
-    """What the assumptions mean for two systems' scores from 0 to 1."""
+    """The mean difference and the variance components of two systems' scores from 0 to 1."""
 
     gap: float  # between their means; side by side, between the first one's win rate and a half
     of_subjects: tuple[float, float]  # the variance that both systems share, and that of each one's own
@@ -32,6 +32,8 @@ class Moments:
 
 @dataclass(frozen=True)
 class Latent:
+    """The latent-variable model of one kind of task, under some assumptions."""
+
     assumed: Assumptions
     side_by_side: bool
     graded: bool
@@ -39,21 +41,24 @@ class Latent:
 
     @property
     def _variances(self) -> Floats:
-        """(subjects and items, shared and by system). Side by side, shared effects cancel and others add."""
-        of = self.assumed
-        found = np.square([[of.subject_sd, of.subject_by_system_sd], [of.item_sd, of.item_by_system_sd]])
-        return found * [0, 2] if self.side_by_side else found
+        """Return the variances, with rows for subjects and items, and columns for shared and by system.
+
+        Side by side, the shared effects cancel and the others add up.
+        """
+        subjects = self.assumed.subject_sd, self.assumed.subject_by_system_sd
+        variances = np.square([subjects, (self.assumed.item_sd, self.assumed.item_by_system_sd)])
+        return variances * [0, 2] if self.side_by_side else variances
 
     def _passing(self, above: Floats, known: float = 0) -> Floats:
         """Return the chance that an appeal is over a bar, given effects that make up so much of its variance.
 
         `above` is how far its mean then lies above the bar, in standard deviations of all appeals.
         """
-        whole, unknown = self._variances.sum() + NOISE**2, max(self._variances.sum() - known, 0)
+        total, unknown = self._variances.sum() + NOISE**2, max(self._variances.sum() - known, 0)
         if not self.graded:
-            return scipy.special.ndtr(above * (whole / (unknown + NOISE**2)) ** 0.5)
+            return scipy.special.ndtr(above * (total / (unknown + NOISE**2)) ** 0.5)
         # Ratings keep more than the noise's sign, so its shape matters there, and it is logistic itself.
-        logits = (above[..., None] * whole**0.5 + unknown**0.5 * NODES) / (NOISE * LOGISTIC_SCALE)
+        logits = (above[..., None] * total**0.5 + unknown**0.5 * NODES) / (NOISE * LOGISTIC_SCALE)
         return scipy.special.expit(logits) @ WEIGHTS / WEIGHTS.sum()
 
     def shifts(self, rates: Sequence[float]) -> Floats:
@@ -68,18 +73,18 @@ class Latent:
         above = self.shifts([first, second])[:, None] - SCALE_WIDTH * ((np.arange(steps) + 0.5) / steps - 0.5)
         passed = self._passing(above)
         means = passed.mean(1)
-        whole = float((passed @ (2 * np.arange(steps) + 1) / steps**2 - means**2).mean())
+        total = float((passed @ (2 * np.arange(steps) + 1) / steps**2 - means**2).mean())
 
         def covariances(shared: float) -> Floats:
-            """Return those of the two systems' scores, where appeals have this variance in common."""
+            """Return the covariances of the two systems' scores, where appeals share this variance."""
             effects = NODES * (shared / (self._variances.sum() + NOISE**2)) ** 0.5
             given = self._passing(above + effects[:, None, None], shared).mean(2)
             return np.cov(given.T, aweights=WEIGHTS, ddof=0)
 
         parts = []
-        for common, own in self._variances:
+        for common, by_system in self._variances:
             across = float(covariances(common)[0, 1])
-            parts.append((across, max(covariances(common + own).trace() / 2 - across, 0)))
+            parts.append((across, max(covariances(common + by_system).trace() / 2 - across, 0)))
         middle, gap = means.mean(), (means[0] - means[1]) / (2 if self.side_by_side else 1)
-        noise = max(whole - np.sum(parts), whole / 1000)
-        return Moments(gap, parts[0], parts[1], noise, 1 if self.graded else middle * (1 - middle) / whole)
+        noise = max(total - np.sum(parts), total / 1000)
+        return Moments(gap, parts[0], parts[1], noise, 1 if self.graded else middle * (1 - middle) / total)

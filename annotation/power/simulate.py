@@ -7,24 +7,23 @@ are then simulated by their estimates and estimated variances alone, which is wh
 from bisect import bisect_left
 from functools import cache, cached_property
 from itertools import combinations
-from typing import NamedTuple
 
 import numpy as np
 import scipy
 
 from annotation.design.grid import Grid
+from annotation.power.anova import MeanSquare, estimated_variance
 from annotation.power.assumptions import Assumptions
 from annotation.power.latent import Latent, Moments
 from annotation.spec.seat_plan import plan_seat
 from annotation.spec.study import StudySpec, TaskSpec
-from annotation.stats.clustered import Floats, numbered
-from annotation.stats.estimates import ALPHA
+from annotation.stats.arrays import Floats, count_distinct, indicators, numbered
+from annotation.stats.estimates import ALPHA, LeftOut
 from annotation.stats.judgements import Judgements
-from annotation.stats.measures import LeftOut
-from annotation.stats.mixed.design import ITEM, SUBJECT, Design, Term, crossed_terms, distinct, indicators
+from annotation.stats.mixed.design import ITEM, SUBJECT, Design, Term, crossed_terms, identifiable
 from annotation.stats.mixed.duels import Duels
-from annotation.stats.mixed.layout import Layout, units_in
-from annotation.stats.mixed.means import Means, most_degrees, too_few
+from annotation.stats.mixed.layout import Layout
+from annotation.stats.mixed.means import Means, max_degrees, too_few
 from annotation.stats.mixed.reml import model_at
 from annotation.stats.raters import FIXED
 from annotation.tasks.base.statistics import statistics_class
@@ -36,21 +35,8 @@ SEARCHED_JUDGEMENTS = 100_000  # past these, more subjects are not tried
 THOROUGH, QUICK = 600_000, 120_000  # the most judgements in a plan, for `study power` and the design check
 
 
-class MeanSquare(NamedTuple):
-    """A mean square of an analysis of variance, in every run."""
-
-    value: Floats
-    degrees: Floats | float
-
-    def pooled(self, other: "MeanSquare", where: np.ndarray) -> "MeanSquare":
-        degrees = self.degrees + where * other.degrees
-        return MeanSquare(
-            (self.value * self.degrees + where * other.value * other.degrees) / degrees, degrees
-        )
-
-
 class Simulation:
-    """The first two systems differ, and any others lie midway between them."""
+    """Simulated runs of a task in which the first two systems differ, and any others lie midway."""
 
     def __init__(
         self,
@@ -63,7 +49,7 @@ class Simulation:
     ) -> None:
         if len(grid.systems) < 2:
             raise LeftOut("there is only one system")
-        if subjects * sum(map(len, plan_seat(spec, task, grid, 0).trials)) > most_judgements:
+        if subjects * _judgements_per_seat(spec, task, grid) > most_judgements:
             raise LeftOut(f"the plan has over {most_judgements:,} judgements")
         self._seed, self._assumed, self._systems = spec.seed, assumed, len(grid.systems)
         self._kind, self.raters = statistics_class(task.kind), FIXED if subjects == 1 else assumed.raters
@@ -80,7 +66,7 @@ class Simulation:
 
     @cached_property
     def _layout(self) -> Layout:
-        """Where each trial shows all systems side by side, a pair's model has one score for each trial."""
+        """Return the model's layout. Where each trial shows all systems, it has one score for each trial."""
         plan = self._plan
         rows = plan.system.codes == 0 if self._kind.side_by_side and not self._by_strengths else slice(None)
         factors = (factor.codes[rows] for factor in (plan.subject, plan.item, plan.system, plan.condition))
@@ -88,66 +74,72 @@ class Simulation:
 
     @cached_property
     def _can_compare(self) -> bool:
-        plan, own = self._plan, self._plan.system.codes < 2
-        others = plan.trial if self._kind.side_by_side else plan.condition.codes
-        if not np.isin(*(others[plan.system.codes == code] for code in (0, 1))).any():
+        """Say whether the plan gives the first two systems a test at all."""
+        plan, systems = self._plan, self._plan.system.codes
+        links = plan.trial if self._kind.side_by_side else plan.condition.codes
+        if not np.isin(links[systems == 0], links[systems == 1]).any():
             return False
-        subjects, items = (units_in(plan.system.codes[own], f.codes[own]) for f in (plan.subject, plan.item))
-        return not too_few(subjects, items, self.raters) and self._most_degrees > 0
+        subjects, items = (count_distinct(systems, factor.codes)[:2] for factor in (plan.subject, plan.item))
+        return not too_few(subjects, items, self.raters) and self._max_degrees > 0
 
     @cached_property
-    def _most_degrees(self) -> float:
+    def _max_degrees(self) -> float:
         among = self._layout.degrees_of_difference
-        return most_degrees(among.items if self.raters == FIXED else min(among))
+        return max_degrees(among.items if self.raters == FIXED else min(among))
 
     @cached_property
     def _model(self) -> tuple[Design, list[Term], Floats, Floats]:
-        """The design, its terms before any are dropped, and the difference in fixed effects and in cells."""
+        """Return the design, its terms before any are dropped, and the contrast of the first two systems.
+
+        The contrast is given twice: as weights on the fixed effects, and as weights on the cells.
+        """
         layout = self._layout
-        lead = np.append([1, -1], np.zeros(self._systems))[: layout.shape[0], None]
-        cells = layout.averaging(layout.scope(np.arange(min(2, layout.shape[0])))) @ lead
+        contrast = np.append([1, -1], np.zeros(self._systems))[: layout.shape[0], None]
+        cells = layout.averaging(layout.scope(np.arange(min(2, layout.shape[0])))) @ contrast
         if not self._by_strengths:
             return layout.design, layout.terms, layout.coding.T @ cells, cells
         terms = crossed_terms(layout.subjects, layout.items, layout.cells, [layout.system_of_cell])
         duels = Duels(self._plan.trial, layout.systems, np.zeros(len(self._plan)))
         weights = 4 * duels.linearised(np.zeros(len(self._plan)))[1]
-        return Design(indicators(layout.systems)[:, 1:], distinct(terms), weights), terms, lead[1:], cells
+        return (
+            Design(indicators(layout.systems)[:, 1:], identifiable(terms), weights),
+            terms,
+            contrast[1:],
+            cells,
+        )
 
     def _variances(self, moments: Moments) -> Floats:
         """Give each assumed variance to the term of the design that it can't be told from."""
         design, terms = self._model[:2]
-        found = np.append(np.zeros(len(design.terms)), moments.noise)
+        variances = np.append(np.zeros(len(design.terms)), moments.noise)
         for factor, assumed in ((SUBJECT, moments.of_subjects), (ITEM, moments.of_items)):
-            own = [term for term in terms if term.factor == factor and term.units.any()]
+            of_factor = [term for term in terms if term.factor == factor and term.units.any()]
             if self._kind.side_by_side:  # only tastes for systems matter, and two of them make up a duel's
                 assumed = (assumed[1] / 2 if self._by_strengths else assumed[1], 0)
-            for term, variance in zip(own, assumed, strict=False):
+            for term, variance in zip(of_factor, assumed, strict=False):
                 place = next((n for n, kept in enumerate(design.terms) if kept.is_same_as(term)), -1)
-                found[place] += variance * (2 if place < 0 and self._by_strengths else 1)
-        return found
+                variances[place] += variance * (2 if place < 0 and self._by_strengths else 1)
+        return variances
 
     @cached_property
     def _loads(self) -> Floats:
-        """The variance of the estimated difference, for each unit of each of the model's variances."""
+        """Return the variance of the estimated difference, for each unit of each of the model's variances."""
         design, _, fixed, cells = self._model
         variances = self._variances(self._latent.moments(self.rate, self.rate)) + 1e-9
         fit = model_at(design, np.zeros(design.fixed.shape[0]), variances)
-        return (
-            Means(fit, fixed, cells, self._layout.fixed_raters(self.raters, None)).variance_parts(np.ones(1))
-            / variances
-        )
+        means = Means(fit, fixed, cells, self._layout.fixed_raters(self.raters))
+        return means.variance_parts(np.ones(1)) / variances
 
     @cached_property
     def _errors(self) -> Floats:
-        """Each system's error in every run. Every difference has the same draws, so power is smooth."""
+        """Draw each system's error in every run. Every difference has the same draws, so power is smooth."""
         followed = self._systems if self._systems <= MOST_FOLLOWED else 2
         return np.random.default_rng(self._seed).normal(0, 0.5**0.5, (followed, RUNS))
 
     def _estimated(self, variances: Floats) -> tuple[Floats, Floats]:
         """Return each run's estimate of the difference's variance, and its degrees of freedom.
 
-        In a balanced plan, REML is an analysis of variance that pools mean squares which come out in the
-        wrong order. They are drawn here in units of the difference's variance.
+        The mean squares are drawn in units of the difference's variance.
         """
         rng, layout, design = np.random.default_rng([self._seed, 1]), self._layout, self._model[0]
         parts, strata, rest = self._loads * variances, [], 0.0
@@ -158,35 +150,33 @@ class Simulation:
         for factor, among, between in zip(
             (SUBJECT, ITEM), layout.degrees_of_difference, layout.degrees, strict=True
         ):
-            own = [place for place, term in enumerate(design.terms) if term.factor == factor]
-            if self._loads[own].sum() < self._loads[-1] / 2:  # this factor all but cancels in the difference
-                rest += parts[own].sum()
+            terms = [place for place, term in enumerate(design.terms) if term.factor == factor]
+            if (
+                self._loads[terms].sum() < self._loads[-1] / 2
+            ):  # this factor all but cancels in the difference
+                rest += parts[terms].sum()
                 continue
-            square = drawn(parts[own].sum() + parts[-1], among)
-            if not self._kind.side_by_side and len(own) > 1:
-                shared = variances[own[0]] * self._loads[own[1]] * self._systems
-                whole = drawn(parts[own].sum() + parts[-1] + shared, between)
+            square = drawn(parts[terms].sum() + parts[-1], among)
+            if not self._kind.side_by_side and len(terms) > 1:
+                shared = variances[terms[0]] * self._loads[terms[1]] * self._systems
+                whole = drawn(parts[terms].sum() + parts[-1] + shared, between)
                 square = square.pooled(whole, whole.value < square.value)
             strata.append(square)
-        noise = residual = drawn(
-            parts[-1], max(design.residual_degrees - sum(np.max(s.degrees) for s in strata), 1)
-        )
-        for square in strata:
-            noise = noise.pooled(square, square.value < residual.value)
-        above = [MeanSquare((s.value > noise.value) * s.value, s.degrees) for s in strata]
-        left = noise.value * (1 - sum(square.value > 0 for square in above))
-        variance = rest + left + sum(square.value for square in above)
-        doubt = left**2 / noise.degrees + sum(square.value**2 / square.degrees for square in above)
-        return variance, np.clip(variance**2 / doubt, 1, self._most_degrees)
+        residual = drawn(parts[-1], max(design.residual_degrees - sum(np.max(s.degrees) for s in strata), 1))
+        variance, degrees = estimated_variance(strata, residual, rest)
+        return variance, np.clip(degrees, 1, self._max_degrees)
 
     @property
-    def widest(self) -> float:
+    def max_difference(self) -> float:
+        """Return the largest difference, in points, that keeps both rates between 0 and 100%."""
         return 2 * min(self.rate, 100 - self.rate)
 
     def rates(self, difference: float) -> tuple[float, float]:
+        """Return the two systems' rates, in percent, at a difference in points."""
         return self.rate + difference / 2, self.rate - difference / 2
 
     def described(self, difference: float) -> str:
+        """Write a difference in points for prose, with the rates or the means that it stands for."""
         rates = self.rates(difference)
         if self._kind.graded:
             gap = np.ptp(self._latent.shifts(rates))
@@ -197,8 +187,10 @@ class Simulation:
 
     def power(self, difference: float) -> float:
         """Return the percentage of runs that find the difference, which is in points."""
-        if difference > self.widest:
-            raise LeftOut(f"around a rate of {self.rate:g}%, no difference is over {self.widest:g} points")
+        if difference > self.max_difference:
+            raise LeftOut(
+                f"around a rate of {self.rate:g}%, no difference is over {self.max_difference:g} points"
+            )
         if not self._can_compare:
             return 0
         moments = self._latent.moments(*self.rates(difference))
@@ -214,37 +206,34 @@ class Simulation:
 
     def _on_the_logit_scale(self, moments: Moments) -> float:
         """Return the gap in logits, times what turns a rate's standard error into a logit's."""
-        own = 2 / self._systems  # the share of the evidence that the pair's own meetings give
+        share = 2 / self._systems  # the share of the evidence that the pair's own meetings give
         # Past this rate the strengths are all but unbounded, and the test gains nothing more.
         lead = scipy.special.logit(min(0.5 + moments.gap, 0.92))
         direct, indirect = (scipy.special.expit(x) * scipy.special.expit(-x) for x in (lead, lead / 2))
-        return float(lead * np.sqrt(direct * (own * direct + (1 - own) * indirect)))
+        return float(lead * np.sqrt(direct * (share * direct + (1 - share) * indirect)))
 
     def detectable(self) -> float | None:
         """Return the least difference, to half a point, that is found with the power asked for."""
-        steps = [half / 2 for half in range(1, int(2 * self.widest) + 1)]
+        steps = [half / 2 for half in range(1, int(2 * self.max_difference) + 1)]
         place = bisect_left(steps, self._assumed.power, key=self.power)
         return steps[place] if place < len(steps) else None
 
 
 def _first_is_significant(p: Floats, tests: int) -> np.ndarray:
-    """From (pairs, runs) p values, say in which runs Holm's method finds the first pair to differ."""
+    """Say in which runs Holm's method finds the first pair to differ, from (pairs, runs) p-values."""
     ordered = np.sort(p, axis=0)
     passes = ordered * (tests - np.arange(len(p)))[:, None] < ALPHA
     return (passes | (ordered > p[0])).all(0)
 
 
 def subjects_for(spec: StudySpec, task: TaskSpec, grid: Grid, assumed: Assumptions) -> tuple[int, float]:
-    """The fewest, in whole rounds, that reach the power, and their power. Failing that, the most tried."""
-    step, each = task.rules.full_round(grid), sum(map(len, plan_seat(spec, task, grid, 0).trials))
-    most = (
-        max(
-            min(MOST_SUBJECTS, SEARCHED_JUDGEMENTS // each),
-            assumed.subjects or task.subjects,
-            step,
-        )
-        // step
-    )
+    """Return the fewest subjects, in whole rounds, that reach the power, and the power that they have.
+
+    If no number that is tried reaches it, return the largest.
+    """
+    step = task.rules.full_round(grid)
+    searched = min(MOST_SUBJECTS, SEARCHED_JUDGEMENTS // _judgements_per_seat(spec, task, grid))
+    most = max(searched, assumed.subjects or task.subjects, step) // step
 
     @cache
     def power(rounds: int) -> float:
@@ -256,3 +245,7 @@ def subjects_for(spec: StudySpec, task: TaskSpec, grid: Grid, assumed: Assumptio
     if power(high) >= assumed.power:
         high = bisect_left(range(high), assumed.power, low, key=power)
     return high * step, power(high)
+
+
+def _judgements_per_seat(spec: StudySpec, task: TaskSpec, grid: Grid) -> int:
+    return sum(map(len, plan_seat(spec, task, grid, 0).trials))

@@ -10,7 +10,7 @@ from annotation.power.assumptions import OPENING_MINUTES, SECONDS_PER_TEXT, Assu
 from annotation.power.simulate import QUICK, THOROUGH, Simulation, subjects_for
 from annotation.spec.seat_plan import plan_seat
 from annotation.spec.study import StudySpec, TaskSpec
-from annotation.stats.measures import LeftOut
+from annotation.stats.estimates import LeftOut
 from annotation.stats.raters import RATERS
 from annotation.tasks.base.statistics import statistics_class
 from workspace.core.phrasing import counted, rounded
@@ -19,13 +19,15 @@ from workspace.tables.table import Table, Value, columns
 
 @dataclass(frozen=True)
 class Plan:
+    """One task of a study, with the assumptions under which its power, time and cost are worked out."""
+
     spec: StudySpec
     task: TaskSpec
     grid: Grid
     assumed: Assumptions
     seconds_per_text: float
     source_seconds: float = 0
-    pilot: str = ""  # where some assumptions come from
+    pilot: str = ""  # a sentence on which assumptions come from a pilot
 
     @property
     def subjects(self) -> int:
@@ -33,50 +35,49 @@ class Plan:
 
     @property
     def minutes(self) -> float:
-        """For one subject."""
+        """Estimate the minutes that the task takes one subject."""
         trials = plan_seat(self.spec, self.task, self.grid, 0).trials
         more = SECONDS_PER_TEXT * len(trials[0]) * (len(self.task.criterion_names) - 1) + self.source_seconds
         seconds = sum(self.assumed.seconds or len(trial) * self.seconds_per_text + more for trial in trials)
         return OPENING_MINUTES + seconds / 60
 
     def cost(self, subjects: int) -> float:
-        return rounded(
-            subjects * self.minutes / 60 * self.assumed.hourly_pay * (1 + self.assumed.fee / 100), 2
-        )
+        """Return the pay and the platform's fee for so many subjects."""
+        pay = subjects * self.minutes / 60 * self.assumed.hourly_pay
+        return rounded(pay * (1 + self.assumed.fee / 100), 2)
 
     def simulation(self, most_judgements: int) -> Simulation:
         return Simulation(self.spec, self.task, self.grid, self.subjects, self.assumed, most_judgements)
 
     def row(self, case: str, subjects: int, difference: float | None, power: float | None) -> list[Value]:
+        """Return a row of the power table, with the time and the cost of so many subjects."""
         figures = [rounded(self.minutes, 1), round(subjects * self.minutes), self.cost(subjects)]
         return [self.task.kind, case, subjects, difference, power and rounded(power, 1), *figures]
 
-    def say_detectable(self, simulation: Simulation, least: float | None) -> str:
-        who, chance = (
-            f"{self.task.rules.title}, with {counted(self.subjects, 'subject')}",
-            f"{self.assumed.power:g}%",
-        )
+    def describe_detectable(self, simulation: Simulation, least: float | None) -> str:
+        """Say in prose which difference the planned subjects can detect, and what they cost."""
+        who = f"{self.task.rules.title}, with {counted(self.subjects, 'subject')}"
+        chance, cost = f"{self.assumed.power:g}%", self.describe_cost(self.subjects)
         if least is None:
-            return f"{who}: no difference between two systems has a chance of {chance} of being found."
-        return (
-            f"{who}: two systems that differ by {simulation.described(least)} "
-            f"are told apart {chance} of the time."
-        )
+            return f"{who}: no difference between two systems has a chance of {chance} of being found. {cost}"
+        gap = simulation.described(least)
+        return f"{who}: two systems that differ by {gap} are told apart {chance} of the time. {cost}"
 
-    def say_cost(self, subjects: int) -> str:
+    def describe_cost(self, subjects: int) -> str:
         fee = f" and a fee of {self.assumed.fee:g}%" if self.assumed.fee else ""
         return (
             f"The task takes about {self.minutes:,.0f} minutes each, and costs {self.cost(subjects):,.2f} "
             f"in all, at {self.assumed.hourly_pay:g} an hour{fee}."
         )
 
-    def say_needed(self, simulation: Simulation, subjects: int, power: float) -> str:
+    def describe_needed(self, simulation: Simulation, subjects: int, power: float) -> str:
+        """Say in prose how many subjects the difference needs, or that even so many are too few."""
         gap = simulation.described(self.assumed.difference)
         if power < self.assumed.power:
             return f"Even {counted(subjects, 'subject')} find {gap} only {power:.0f}% of the time. Add items."
-        return f"To find {gap}, it needs {counted(subjects, 'subject')}. {self.say_cost(subjects)}"
+        return f"To find {gap}, it needs {counted(subjects, 'subject')}. {self.describe_cost(subjects)}"
 
-    def say_assumed(self, simulation: Simulation) -> str:
+    def describe_assumptions(self, simulation: Simulation) -> str:
         assumed = self.assumed
         common = f"{assumed.subject_sd:g} for subjects, {assumed.item_sd:g} for items, "
         return (
@@ -89,6 +90,7 @@ class Plan:
 
 
 def power_table(plans: list[Plan]) -> Table:
+    """Build the table of each task's detectable difference, its power, and the subjects that it needs."""
     rows: list[list[Value]] = []
     notes: list[str] = []
     for plan in plans:
@@ -97,13 +99,13 @@ def power_table(plans: list[Plan]) -> Table:
             simulation, asked = plan.simulation(THOROUGH), plan.assumed.difference
             least = simulation.detectable()
             rows.append(plan.row("detectable", plan.subjects, least, least and simulation.power(least)))
-            notes.append(f"{plan.say_detectable(simulation, least)} {plan.say_cost(plan.subjects)}")
+            notes.append(plan.describe_detectable(simulation, least))
             rows.append(plan.row("planned", plan.subjects, asked, simulation.power(asked)))
             subjects, power = subjects_for(plan.spec, plan.task, plan.grid, plan.assumed)
-            rows.append(
-                plan.row("needed" if power >= plan.assumed.power else "most tried", subjects, asked, power)
-            )
-            notes[-1] += f" {plan.say_needed(simulation, subjects, power)} {plan.say_assumed(simulation)}"
+            case = "needed" if power >= plan.assumed.power else "most tried"
+            rows.append(plan.row(case, subjects, asked, power))
+            needed = plan.describe_needed(simulation, subjects, power)
+            notes[-1] += f" {needed} {plan.describe_assumptions(simulation)}"
         if len(rows) == known:
             rows.append(plan.row("planned", plan.subjects, None, None))
     header = columns("task", "case", "subjects", "difference", "power", "minutes_each", "minutes", "cost")
@@ -111,19 +113,15 @@ def power_table(plans: list[Plan]) -> Table:
 
 
 def power_findings(plans: list[Plan]) -> Iterator[Finding]:
+    """Yield the design check's line on each task's power, with a warning if it can detect nothing."""
     for plan in plans:
         try:
             simulation = plan.simulation(QUICK)
         except LeftOut as reason:
-            yield Finding(
-                Level.OK,
-                "Power",
-                f"{plan.task.rules.title}: not simulated here, as {reason}. {plan.say_cost(plan.subjects)}",
-            )
+            cost = plan.describe_cost(plan.subjects)
+            message = f"{plan.task.rules.title}: not simulated here, as {reason}. {cost}"
+            yield Finding(Level.OK, "Power", message)
         else:
             least = simulation.detectable()
-            said = (
-                f"{plan.say_detectable(simulation, least)} {plan.say_cost(plan.subjects)} "
-                f"{plan.say_assumed(simulation)}"
-            )
-            yield Finding(Level.OK if least else Level.WARN, "Power", said)
+            message = f"{plan.describe_detectable(simulation, least)} {plan.describe_assumptions(simulation)}"
+            yield Finding(Level.OK if least else Level.WARN, "Power", message)

@@ -1,4 +1,4 @@
-"""A stored study's power, with or without a pilot."""
+"""The power analysis of a stored study, with or without a pilot."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ from annotation.models import Stimulus, Study
 from annotation.power.assumptions import Assumptions, seconds_per_text
 from annotation.power.pilot import variances_in
 from annotation.power.table import Plan, power_findings
-from annotation.stats.measures import LeftOut
+from annotation.stats.estimates import LeftOut
 from annotation.stimuli.store import check_study, require_built
 from workspace.core.errors import InputError
 from workspace.core.phrasing import joined
@@ -17,6 +17,7 @@ SAMPLED_TEXTS = 10_000
 
 
 def plans_for(study: Study, assumed: Assumptions | None = None, pilot: Bundle | None = None) -> list[Plan]:
+    """Return a plan for the power analysis of each task, with a pilot's estimates if one is given."""
     require_built(study)
     spec, grid = study.spec, study.grid
     texts = Stimulus.objects.filter(item__study=study).order_by("pk").values_list("text", flat=True)
@@ -26,28 +27,31 @@ def plans_for(study: Study, assumed: Assumptions | None = None, pilot: Bundle | 
     plans = [Plan(spec, task, grid, assumed or Assumptions(), pace, reading) for task in spec.tasks]
     if pilot and not any(pilot.spec.task(task.kind) for task in spec.tasks):
         raise InputError(f'The pilot "{pilot.name}" has none of the tasks of "{study.slug}".')
-    return [_informed(plan, pilot) for plan in plans] if pilot else plans
+    return [_with_pilot(plan, pilot) for plan in plans] if pilot else plans
 
 
-def _informed(plan: Plan, pilot: Bundle) -> Plan:
+def _with_pilot(plan: Plan, pilot: Bundle) -> Plan:
+    """Return the plan with the pilot's variances and pace, or with the reason why it gave none."""
     name = f"{'simulated ' if pilot.manifest.simulated else ''}pilot {pilot.name}"
-    result = next((of for of in pilot.results if of.task.kind == plan.task.kind), None)
+    result = next((result for result in pilot.results if result.task.kind == plan.task.kind), None)
     try:
         if result is None:
             raise LeftOut("it has no such task")
-        found = variances_in(result.statistics)
+        estimates = variances_in(result.statistics)
     except LeftOut as reason:
         return replace(plan, pilot=f"The {name} was not used, as {reason}.")
     if seconds := pilot.seconds_per_trial(plan.task.kind):
-        found["seconds"] = seconds
-    taken = [field for field in found if field not in plan.assumed.model_fields_set]
-    return replace(
-        plan, assumed=plan.assumed.with_pilot(found), pilot=f"The {name} gave {joined(taken or ['nothing'])}."
-    )
+        estimates["seconds"] = seconds
+    taken = [field for field in estimates if field not in plan.assumed.model_fields_set]
+    note = f"The {name} gave {joined(taken or ['nothing'])}."
+    return replace(plan, assumed=plan.assumed.with_pilot(estimates), pilot=note)
 
 
 def check_with_power(study: Study) -> DesignCheck:
-    """Power blocks nothing, so opening a study doesn't wait for it."""
+    """Run the design check, and add its lines on power.
+
+    Power blocks nothing, so opening a study runs the check without them, and doesn't wait.
+    """
     check = check_study(study)
     findings = check.findings + ([] if check.blocking else list(power_findings(plans_for(study))))
     return replace(check, findings=sorted(findings, key=lambda finding: list(Level).index(finding.level)))

@@ -1,4 +1,4 @@
-"""Families of tests, and the groups of systems that they can't tell apart."""
+"""Multiple comparisons: Holm's correction of a family of tests, and the letters that group systems."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,23 +13,29 @@ Key = TypeVar("Key")
 
 @dataclass(frozen=True)
 class Tested:
+    """An estimate with its p-value after Holm's correction, which is None if it had no test."""
+
     estimate: Estimate
     p_holm: float | None
 
     @property
     def is_clear(self) -> bool:
+        """Say whether the test is significant after the correction."""
         return self.p_holm is not None and self.p_holm < ALPHA
 
 
 def corrected(family: Mapping[Key, Estimate]) -> dict[Key, Tested]:
-    """By Holm's method, over the tests that could be made."""
-    made = {key: one.p for key, one in family.items() if one.p is not None}
-    adjusted = dict(zip(made, holm(list(made.values())), strict=True))
-    return {key: Tested(one, adjusted.get(key)) for key, one in family.items()}
+    """Correct a family of tests by Holm's method, counting only those that have a p-value."""
+    p_values = {key: estimate.p for key, estimate in family.items() if estimate.p is not None}
+    adjusted = dict(zip(p_values, holm(list(p_values.values())), strict=True))
+    return {key: Tested(estimate, adjusted.get(key)) for key, estimate in family.items()}
 
 
 def letters(systems: Sequence[str], different: Sequence[tuple[str, str]]) -> dict[str, str]:
-    """Two systems share a letter unless they are different. The first system gets "a"."""
+    """Return the compact letter display: two systems share a letter unless they are `different`.
+
+    The first system gets "a".
+    """
     groups = {frozenset(systems)}
     for pair in different:
         split = {group for group in groups if group.issuperset(pair)}

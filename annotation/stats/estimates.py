@@ -1,10 +1,10 @@
-"""Scored judgements, and what is estimated from them."""
+"""An estimate with its interval and test, and the error for a statistic that the data don't give."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Self
 
-from annotation.stats.clustered import Floats, Integers
+from annotation.stats.judgements import Observations  # noqa: F401  MOVED
 
 ALPHA = 0.05
 MOST_COMPARED = 50  # systems
@@ -12,32 +12,22 @@ TOO_FEW = "an interval needs at least two subjects and two items"
 TOO_FEW_ITEMS = "an interval needs at least two items"
 
 
-@dataclass(frozen=True)
-class Observations:
-    subjects: Integers
-    items: Integers
-    conditions: Integers
-    scores: Floats  # (observations, columns)
-
-    def __len__(self) -> int:
-        return len(self.scores)
-
-    def where(self, chosen: Any) -> Self:
-        return type(self)(*(values[chosen] for values in vars(self).values()))
+class LeftOut(Exception):
+    """A statistic can't be estimated from this design or these data. The message is the reason."""
 
 
 @dataclass(frozen=True)
 class Sampling:
-    """What an interval rests on, which is needed to compare two runs of a study."""
+    """The degrees of freedom behind an interval, with what is needed to compare two runs of a study."""
 
     degrees: float  # of freedom
     subject_degrees: float  # of freedom among the subjects alone
-    item_share: float  # of the variance, that is owed to which items were drawn
+    item_share: float  # the share of the variance that comes from sampling the items
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value with its 95% interval and its test. What the data can't give is None."""
+    """A point estimate with its 95% interval and its p-value. What the data can't give is None."""
 
     value: float | None = None
     low: float | None = None
@@ -48,12 +38,13 @@ class Estimate:
     sampling: Sampling | None = None
     is_widened: bool = False  # to hold the estimate from within subjects and items too
 
-    def mapped(self, rising: Callable[[float], float]) -> Self:
-        """Apply a rising function to the value, its interval and the observed figure."""
+    def mapped(self, increasing: Callable[[float], float]) -> Self:
+        """Apply an increasing function to the value, its interval and the observed figure."""
         numbers = self.value, self.low, self.high, self.observed
-        value, low, high, observed = (None if n is None else rising(n) for n in numbers)
+        value, low, high, observed = (None if n is None else increasing(n) for n in numbers)
         return replace(self, value=value, low=low, high=high, observed=observed)
 
     def scaled(self, factor: float, start: float = 0) -> Self:
-        found = self.mapped(lambda value: start + factor * value)
-        return found if factor > 0 else replace(found, low=found.high, high=found.low)
+        """Return the estimate of `start + factor * value`. A negative factor swaps the interval's ends."""
+        scaled = self.mapped(lambda value: start + factor * value)
+        return scaled if factor > 0 else replace(scaled, low=scaled.high, high=scaled.low)

@@ -1,4 +1,4 @@
-"""One task's judgements, as arrays."""
+"""One task's judgements as arrays of codes, and the scores that a statistic computes from them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,11 +7,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from annotation.stats.clustered import Floats, Integers, combined
-from annotation.stats.estimates import Observations
+from annotation.stats.arrays import Floats, Integers, combined
 
 
 class Judged(NamedTuple):
+    """One judgement, as it is read from the database or from a file."""
+
     subject: str
     item: str
     system: str
@@ -23,26 +24,45 @@ class Judged(NamedTuple):
 
 @dataclass(frozen=True)
 class Factor:
+    """A categorical variable, as its levels and each judgement's code."""
+
     levels: list[str]
     codes: Integers  # places in `levels`
 
     @classmethod
     def of(cls, values: Iterable, levels: Sequence[str] = ()) -> Self:
-        """Values that are not among the `levels` are added in the order in which they come."""
+        """Encode values as a factor. Those not among the `levels` are added in the order they come."""
         places = {level: place for place, level in enumerate(levels)}
         codes = np.fromiter((places.setdefault(value, len(places)) for value in values), np.intp)
         return cls(list(places), codes)
 
     def is_(self, level: str) -> np.ndarray:
+        """Return a mask of the judgements that have this level."""
         return self.codes == self.levels.index(level)
 
     @property
     def used(self) -> int:
+        """Count the levels that occur."""
         return int(np.count_nonzero(np.bincount(self.codes)))
 
 
 @dataclass(frozen=True)
+class Observations:
+    """Scores, each with the codes of its subject, item and condition."""
+
+    subjects: Integers
+    items: Integers
+    conditions: Integers
+    scores: Floats  # (observations, columns)
+
+    def __len__(self) -> int:
+        return len(self.scores)
+
+
+@dataclass(frozen=True)
 class Judgements:
+    """All judgements of one task and criterion, as a factor or an array for each column."""
+
     subject: Factor
     item: Factor
     system: Factor
@@ -59,10 +79,10 @@ class Judgements:
         conditions: Sequence[str],
         answers: Iterable[str],
     ) -> Self:
-        """Each row is a `Judged`, or a tuple like it. The order of levels is that of tables."""
+        """Encode rows, each a `Judged` or a tuple like it. Tables keep the levels' given order."""
         levels = ((), (), systems, conditions, list(answers), ())
         subject, item, system, condition, answer, repeat = (
-            Factor.of((row[place] for row in rows), own) for place, own in enumerate(levels)
+            Factor.of((row[place] for row in rows), known) for place, known in enumerate(levels)
         )
         trial = combined(subject.codes, item.codes, condition.codes, repeat.codes)
         return cls(subject, item, system, condition, answer, trial, np.array([r[6] for r in rows], np.intp))
@@ -72,11 +92,10 @@ class Judgements:
 
     @cached_property
     def stimulus(self) -> Integers:
+        """Return a code for each judgement's text: its item, system and condition."""
         return combined(self.item.codes, self.system.codes, self.condition.codes)
 
-    def scored(self, scores: Floats, chosen: np.ndarray | slice = slice(None)) -> Observations:
-        """`scores` has a value or a row for each of the chosen judgements."""
-        subjects, items, conditions = (
-            factor.codes[chosen] for factor in (self.subject, self.item, self.condition)
-        )
-        return Observations(subjects, items, conditions, scores if scores.ndim > 1 else scores[:, None])
+    def scored(self, scores: Floats, rows: np.ndarray | slice = slice(None)) -> Observations:
+        """Attach scores to the selected judgements. `scores` has a value or a row for each of those."""
+        codes = self.subject.codes[rows], self.item.codes[rows], self.condition.codes[rows]
+        return Observations(*codes, scores if scores.ndim > 1 else scores[:, None])

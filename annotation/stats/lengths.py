@@ -1,18 +1,21 @@
-"""The claims of Section 4.2 of the GePpeTto paper, as weights on the conditions."""
+"""The length effects of Section 4.2 of the GePpeTto paper, as contrasts of the conditions."""
 
 import re
 from collections.abc import Sequence
 from itertools import combinations
 
-from annotation.stats.measures import LeftOut
+from annotation.stats.estimates import LeftOut
 
 Weights = dict[str, float]
 
 
 def length_contrasts(conditions: Sequence[str]) -> dict[str, Weights]:
-    """By name. Conditions read PROMPT+COMPLETION. Of more than two lengths, the extremes are taken."""
-    read = [re.fullmatch(r"(\d{1,6}) ?\+ ?(\d{1,6})", condition) for condition in conditions]
-    names = {(int(found[1]), int(found[2])): found[0] for found in read if found}
+    """Return each contrast's weights on the conditions, by the contrast's name.
+
+    Conditions must read PROMPT+COMPLETION. Of more than two lengths, the extremes are compared.
+    """
+    matches = [re.fullmatch(r"(\d{1,6}) ?\+ ?(\d{1,6})", condition) for condition in conditions]
+    names = {(int(match[1]), int(match[2])): match[0] for match in matches if match}
     if len(conditions) < 2:
         raise LeftOut("there is only one condition")
     if len(names) < len(conditions):
@@ -25,9 +28,9 @@ def length_contrasts(conditions: Sequence[str]) -> dict[str, Weights]:
     for side, (factor, lengths) in enumerate((("prompt", prompts), ("completion", completions))):
         if len(lengths) > 1:
             contrasts[f"{factor} {lengths[-1]} minus {lengths[0]}"] = {
-                name: ends[side][both[side]] * len(lengths) / len(names)
-                for both, name in names.items()
-                if both[side] in ends[side]
+                name: ends[side][pair[side]] * len(lengths) / len(names)
+                for pair, name in names.items()
+                if pair[side] in ends[side]
             }
     for first, second in combinations(sorted(names), 2):
         if sum(first) == sum(second):

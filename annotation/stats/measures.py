@@ -1,60 +1,68 @@
-"""What is reported of a system, and how numbers are set in tables and in prose."""
+"""The measures that are reported of a system, and how their numbers are written in tables and in prose."""
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from annotation.stats.estimates import Estimate
+from annotation.stats.estimates import (
+    Estimate,
+    LeftOut,  # noqa: F401  MOVED
+)
 from workspace.core.phrasing import rounded
 from workspace.tables.table import Column, Estimated, Rounded
 
 DECIMALS = 4  # in files for programs
 
 
-class LeftOut(Exception):
-    """A statistic that this design or these data don't give. The message is the reason."""
-
-
 @dataclass(frozen=True)
 class Measure:
+    """A reported quantity, such as the win rate, with its names, its unit and its decimals."""
+
     name: str  # of its column
-    words: str
+    words: str  # its name in prose
     decimals: int = 1
     unit: str = "%"
     note: str = ""
 
     def number(self, value: float) -> str:
+        """Format a value to the measure's decimals, with a true minus sign."""
         return f"{rounded(value, self.decimals):.{self.decimals}f}".replace("-", "−")
 
-    def between(self, low: float, high: float) -> str:
+    def format_interval(self, low: float, high: float) -> str:
         return f"{self.number(low)} to {self.number(high)}"
 
     def column(self, name: str = "", group: str = "") -> Column:
+        """Return a table's column whose cells each hold an estimate and its interval."""
         return Column(
-            name or self.name, group, heading=name or self.words, prints=self.number, interval=self.between
+            name or self.name,
+            group,
+            heading=name or self.words,
+            prints=self.number,
+            interval=self.format_interval,
         )
 
     def columns(self, name: str = "") -> list[Column]:
-        """For a table with one estimate to a row."""
-        headings = {
-            name or self.name: (name or self.name).replace("_", " "),
-            "ci_low": "95% CI from",
-            "ci_high": "to",
-        }
+        """Return the columns of a value and its interval's ends, for a table with one estimate to a row."""
+        name = name or self.name
+        headings = {name: name.replace("_", " "), "ci_low": "95% CI from", "ci_high": "to"}
         return [Column(label, heading=heading, prints=self.number) for label, heading in headings.items()]
 
-    def said(self, found: Estimate, *more: str) -> str:
-        """Word an estimate as in "54.0% (95% CI 48.1 to 59.8; observed 56.0%)"."""
-        known = found.low is not None and found.high is not None
-        interval = f"95% CI {self.between(found.low, found.high)}" if known else "no interval"  # type: ignore[arg-type]
-        plain = f"; observed {self.number(found.observed or 0)}{self.unit}" if self.differs(found) else ""
-        return f"{self.number(found.value or 0)}{self.unit} ({', '.join([interval, *more])}{plain})"
+    def said(self, estimate: Estimate, *more: str) -> str:
+        """Write an estimate for prose, as in "54.0% (95% CI 48.1 to 59.8; observed 56.0%)"."""
+        low, high = estimate.low, estimate.high
+        interval = (
+            "no interval" if low is None or high is None else f"95% CI {self.format_interval(low, high)}"
+        )
+        details = ", ".join([interval, *more])
+        if self.differs(estimate):
+            details += f"; observed {self.number(estimate.observed or 0)}{self.unit}"
+        return f"{self.number(estimate.value or 0)}{self.unit} ({details})"
 
-    def differs(self, found: Estimate) -> bool:
+    def differs(self, estimate: Estimate) -> bool:
         """Say whether a model's estimate prints differently from the observed figure."""
-        if found.value is None or found.observed is None:
+        if estimate.value is None or estimate.observed is None:
             return False
-        return self.number(found.value) != self.number(found.observed)
+        return self.number(estimate.value) != self.number(estimate.observed)
 
     def named(self, word: str) -> "Measure":
         """Return the measure with a word such as "adjusted" before its name."""
@@ -62,10 +70,12 @@ class Measure:
 
     @property
     def heading(self) -> str:
+        """Return the name and the unit, as for a column or an axis."""
         return self.words[0].upper() + self.words[1:] + (f" ({self.unit.strip()})" if self.unit else "")
 
     @property
     def gaps(self) -> "Measure":
+        """Return the measure of a difference between two values of this one."""
         return Measure("difference", f"difference in {self.words}", self.decimals, self.unit and " points")
 
 
@@ -75,30 +85,36 @@ def any_differ(measure: Measure, estimates: Iterable[Estimate]) -> bool:
 
 
 def stored(value: float | None) -> float | None:
+    """Round a value for an exported table. It keeps the exact one, so that printing rounds only once."""
     return None if value is None else Rounded.of(value, rounded(value, DECIMALS))
 
 
-def with_ends(found: Estimate) -> list[float | None]:
-    return [stored(value) for value in (found.value, found.low, found.high)]
+def with_ends(estimate: Estimate) -> list[float | None]:
+    """Return a table's three cells for an estimate: its value, and its interval's two ends."""
+    return [stored(value) for value in (estimate.value, estimate.low, estimate.high)]
 
 
-def cell(found: Estimate) -> float | None:
-    value, low, high = with_ends(found)
+def cell(estimate: Estimate) -> float | None:
+    """Return a table's one cell for an estimate: its value, which carries its interval if it has one."""
+    value, low, high = with_ends(estimate)
     return value if value is None or low is None or high is None else Estimated.within(value, low, high)
 
 
 def stored_p(p: float | None) -> float | None:
+    """Round a p-value to four significant digits for an exported table."""
     return None if p is None else Rounded.of(p, float(f"{p:.4g}"))
 
 
 def printed_p(p: float) -> str:
+    """Format a p-value for a table's cell."""
     return "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def said_p(p: float) -> str:
+    """Write a p-value for prose, as in "p = 0.012"."""
     return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
 def outwards(low: float, high: float) -> str:
-    """Short enough for the paper's wide tables, and never narrower than the interval."""
+    """Format an interval in whole numbers for the paper's wide tables, rounding both ends outwards."""
     return f"{math.floor(low)}–{math.ceil(high)}"

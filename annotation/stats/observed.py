@@ -5,101 +5,102 @@ A plain mean says what was observed. Systems are compared by the mixed model, an
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import scipy  # loads each part on first use, so commands start quickly
 
-from annotation.stats.clustered import NOTHING, Floats, GroupMeans, Uncertainty, combined
-from annotation.stats.estimates import ALPHA, Estimate, Observations
+from annotation.stats.arrays import NOTHING, Floats, combined, first_rows
+from annotation.stats.clustered import GroupMeans, Uncertainty
+from annotation.stats.estimates import ALPHA, Estimate
+from annotation.stats.judgements import Observations
 
-MOST_ROOM = 2
+MAX_VARIANCE_RATIO = 2  # of the binomial variance at an interval's end to that at its estimate
 ROUNDS = 12  # in which the ends of a share's interval settle
 
 
-def share(found: Observations) -> list[Estimate]:
-    """For each column, the mean of scores from 0 to 1, with Wilson's interval for the effective sample."""
-    if not len(found):
-        return [Estimate()] * found.scores.shape[1]
-    mean, doubt = found.scores.mean(0), _uncertainty([found], [1])
-    if doubt is None:
-        return [Estimate(value) for value in mean.tolist()]
+def share(observations: Observations) -> list[Estimate]:
+    """Estimate each column's mean score from 0 to 1, with Wilson's interval for the effective sample size."""
+    if not (size := len(observations)):
+        return [Estimate()] * observations.scores.shape[1]
+    mean, uncertainty = observations.scores.mean(0), _uncertainty([observations], [1])
+    if uncertainty is None:
+        return _by_column(mean)
     # Variances become 1 / the effective number of judgements. Unanimous ones show none, and count in full.
     unanimous, binomial = mean * (1 - mean) < NOTHING, np.maximum(mean * (1 - mean), NOTHING)
-    variance = np.where(unanimous, 1 / len(found), np.maximum(doubt.variance, len(found) ** -2.0) / binomial)
-    degrees, independent = doubt.degrees, doubt.independent / binomial
+    variance = np.where(unanimous, 1 / size, np.maximum(uncertainty.variance, size**-2.0) / binomial)
+    degrees, independent = uncertainty.degrees, uncertainty.independent / binomial
     # What subjects and items add. With few of them, some is assumed even if none shows.
     excess = np.maximum(variance - independent, np.maximum(variance, independent) / (2 * degrees))
-
-    def doubt_at(rate: Any) -> Uncertainty:
-        # Near 0 and 1, subjects and items have less room to differ than at a rate nearer a half.
-        room = np.clip(rate * (1 - rate) / binomial, 1, MOST_ROOM)
-        return Uncertainty(variance + excess * (room - 1), degrees, independent)
-
-    ends, quantile = np.array([mean, mean]), scipy.special.stdtrit(degrees, 1 - ALPHA / 2)
+    ends = np.array([mean, mean])
     for _ in range(ROUNDS):
-        reach = _reach(doubt_at(ends), quantile) ** 2
-        half = np.sqrt(reach * mean * (1 - mean) + reach**2 / 4)
-        ends = (mean + reach / 2 + half * [[-1], [1]]) / (1 + reach)
+        # Near 0 and 1, subjects and items have less room to differ than at a rate nearer a half.
+        ratio = np.clip(ends * (1 - ends) / binomial, 1, MAX_VARIANCE_RATIO)
+        squared = _margin(Uncertainty(variance + excess * (ratio - 1), degrees, independent)) ** 2
+        half = np.sqrt(squared * mean * (1 - mean) + squared**2 / 4)
+        ends = (mean + squared / 2 + half * [[-1], [1]]) / (1 + squared)
     return _by_column(mean, np.clip(ends[0], 0, mean), np.clip(ends[1], mean, 1))
 
 
 def contrast(sides: Sequence[Observations], weights: Sequence[float]) -> list[Estimate]:
-    """For each column, the weighted sum of the sides' mean scores from 0 to 1, tested against 0."""
+    """Estimate a weighted sum of the sides' mean scores from 0 to 1 for each column, and test it.
+
+    The test is against 0, and the interval stays within the values that the sum can take.
+    """
     lowest, highest = (sum(weight for weight in weights if weight * sign > 0) for sign in (-1, 1))
     return [
-        one
-        if one.low is None or one.high is None
-        else replace(one, low=max(one.low, lowest), high=min(one.high, highest))
-        for one in unbounded(sides, weights)
+        estimate
+        if estimate.low is None or estimate.high is None
+        else replace(estimate, low=max(estimate.low, lowest), high=min(estimate.high, highest))
+        for estimate in unbounded(sides, weights)
     ]
 
 
 def unbounded(sides: Sequence[Observations], weights: Sequence[float]) -> list[Estimate]:
-    """A `contrast` of any scores, as for the linear part of a statistic that is not a mean."""
+    """Estimate a `contrast` of scores that have no bounds, such as the linear part of another statistic."""
     if not all(map(len, sides)):
         return [Estimate()] * sides[0].scores.shape[1]
     value = np.array(weights) @ np.array([side.scores.mean(0) for side in sides])
-    doubt = _uncertainty(sides, weights)
-    if doubt is None:
-        return [Estimate(one) for one in value.tolist()]
+    if (uncertainty := _uncertainty(sides, weights)) is None:
+        return _by_column(value)
     # The parts of the variance may cancel. And where no score varies, one a side could still have differed.
     unanimous = sum((weight / len(side)) ** 2 for side, weight in zip(sides, weights, strict=True))
-    least = np.where(
-        doubt.independent > NOTHING * unanimous, doubt.independent / min(map(len, sides)), unanimous
-    )
-    doubt = replace(doubt, variance=np.maximum(doubt.variance, least))
-    reach = _reach(doubt, scipy.special.stdtrit(doubt.degrees, 1 - ALPHA / 2))
-    return _by_column(value, value - reach, value + reach, _p(value, doubt))
+    independent = uncertainty.independent
+    floor = np.where(independent > NOTHING * unanimous, independent / min(map(len, sides)), unanimous)
+    uncertainty = replace(uncertainty, variance=np.maximum(uncertainty.variance, floor))
+    margin = _margin(uncertainty)
+    return _by_column(value, value - margin, value + margin, _p_value(value, uncertainty))
 
 
 def _uncertainty(sides: Sequence[Observations], weights: Sequence[float]) -> Uncertainty | None:
-    """Conditions are fixed, so each is a group of its own, unless one has too little data."""
-    side = np.repeat(np.arange(len(sides)), [len(one) for one in sides])
-    subjects, items, conditions, scores = map(
-        np.concatenate, zip(*(vars(s).values() for s in sides), strict=True)
-    )
-    each = np.array(weights) / [len(one) for one in sides]
-    for groups in (combined(side, conditions), side):
-        means = GroupMeans(subjects, items, groups, scores)
-        if means.show_variation:
-            return means.uncertainty(each[side[np.unique(groups, return_index=True)[1]]] * means.sizes)
+    """Return the clustered variance of the weighted sum of the sides' means, if the data give one.
+
+    Conditions are fixed, so each is a stratum of its own, unless one has too little data.
+    """
+    sizes = list(map(len, sides))
+    side = np.repeat(np.arange(len(sides)), sizes)
+    columns = zip(*((s.subjects, s.items, s.conditions, s.scores) for s in sides), strict=True)
+    subjects, items, conditions, scores = map(np.concatenate, columns)
+    for strata in (combined(side, conditions), side):
+        means = GroupMeans(subjects, items, strata, scores)
+        if means.has_estimable_variance:
+            return means.uncertainty(np.divide(weights, sizes)[side[first_rows(strata)]] * means.sizes)
     return None
 
 
-def _reach(doubt: Uncertainty, quantile: Floats) -> Floats:
-    """Half the interval: never less than if the trials were independent, which few subjects may suggest."""
-    crossed = quantile * np.sqrt(doubt.variance)
-    return np.maximum(crossed, scipy.special.ndtri(1 - ALPHA / 2) * np.sqrt(np.maximum(doubt.independent, 0)))
+def _margin(uncertainty: Uncertainty) -> Floats:
+    """Return the margin of error, never less than that of independent trials, as few subjects may suggest."""
+    clustered = scipy.special.stdtrit(uncertainty.degrees, 1 - ALPHA / 2) * np.sqrt(uncertainty.variance)
+    independent = scipy.special.ndtri(1 - ALPHA / 2) * np.sqrt(np.maximum(uncertainty.independent, 0))
+    return np.maximum(clustered, independent)
 
 
-def _p(gap: Floats, doubt: Uncertainty) -> Floats:
-    """Two-sided, and under alpha exactly when the gap passes `_reach`."""
-    crossed = scipy.special.stdtr(doubt.degrees, -abs(gap) / np.sqrt(doubt.variance))
-    return 2 * np.maximum(
-        crossed, scipy.special.ndtr(-abs(gap) / np.sqrt(np.maximum(doubt.independent, NOTHING**2)))
-    )
+def _p_value(value: Floats, uncertainty: Uncertainty) -> Floats:
+    """Return the two-sided p-value, which is under alpha exactly when the value passes its margin."""
+    clustered = scipy.special.stdtr(uncertainty.degrees, -abs(value) / np.sqrt(uncertainty.variance))
+    independent = scipy.special.ndtr(-abs(value) / np.sqrt(np.maximum(uncertainty.independent, NOTHING**2)))
+    return 2 * np.maximum(clustered, independent)
 
 
 def _by_column(*parts: Floats) -> list[Estimate]:
+    """Build an estimate for each column, from arrays of values, lower and upper ends, and p-values."""
     return [Estimate(*column) for column in np.array(parts).T.tolist()]

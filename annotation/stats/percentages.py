@@ -1,3 +1,5 @@
+"""The counts of each answer by system and condition, and the percentages that they make."""
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Decimal
@@ -7,11 +9,13 @@ from annotation.design.grid import POOLED
 
 @dataclass(frozen=True)
 class Share:
+    """A count out of `n` judgements."""
+
     count: int
     n: int
 
     def percent(self, decimals: int) -> float | None:
-        """Halves round up, as a reader would round them. Without judgements there is no percentage."""
+        """Return the percentage, or None without judgements. Halves round up, as a reader expects."""
         if not self.n:
             return None
         return float((Decimal(100 * self.count) / self.n).quantize(Decimal(10) ** -decimals, ROUND_HALF_UP))
@@ -19,7 +23,7 @@ class Share:
 
 @dataclass(frozen=True)
 class Tally:
-    """One task's judgements."""
+    """The counts of one task's answers, for each system in each condition."""
 
     systems: Sequence[str]
     conditions: Sequence[str]
@@ -29,14 +33,19 @@ class Tally:
     intervals: Mapping[tuple[str, str, str], tuple[float, float]] = field(default_factory=dict)
 
     def share(self, system: str, condition: str, answer: str) -> Share:
-        """The condition "all" pools the judgements, so each condition weighs as much as it was judged."""
+        """Return an answer's share of a system's judgements in a condition.
+
+        The condition "all" pools the judgements, so each condition weighs as much as it was judged.
+        """
         conditions = self.conditions if condition == POOLED else [condition]
         by_answer = {a: sum(self.counts.get((system, c, a), 0) for c in conditions) for a in self.answers}
         return Share(by_answer[answer], sum(by_answer.values()))
 
     @property
     def with_pooled(self) -> list[str]:
+        """Return the conditions, followed by the one that pools them."""
         return list(dict.fromkeys([*self.conditions, POOLED]))
 
     def n(self, system: str, condition: str) -> int:
+        """Count a system's judgements in a condition."""
         return self.share(system, condition, next(iter(self.answers))).n

@@ -1,12 +1,12 @@
-"""How far subjects agree. A unit is what they judged, such as a text.
+"""Agreement between raters. A unit is what they judged, such as a text.
 
 Agreeing with oneself is no agreement, so a subject's repeats of a unit count as one answer together.
 """
 
 import numpy as np
 
-from annotation.stats.clustered import NOTHING, Floats, Integers, combined, numbered, summed
-from annotation.stats.measures import LeftOut
+from annotation.stats.arrays import NOTHING, Floats, Integers, combined, numbered, summed
+from annotation.stats.estimates import LeftOut
 
 NO_OVERLAP = "no text was judged by two subjects"
 FEWEST_SHARED = 5  # texts, for one subject's correlation
@@ -14,25 +14,25 @@ FEWEST_SHARED = 5  # texts, for one subject's correlation
 
 def _averaged(subjects: Integers, units: Integers, values: Floats) -> tuple[Integers, Integers, Floats]:
     """Return the subject, the unit and the mean row of values for each unit that a subject judged."""
-    own = combined(units, subjects)
-    _, examples, repeats = np.unique(own, return_index=True, return_counts=True)
-    return subjects[examples], units[examples], summed(own, values, len(examples)) / repeats[:, None]
+    cells = combined(units, subjects)
+    _, examples, repeats = np.unique(cells, return_index=True, return_counts=True)
+    return subjects[examples], units[examples], summed(cells, values) / repeats[:, None]
 
 
 def krippendorff_alpha(subjects: Integers, units: Integers, answers: Floats | Integers, level: str) -> float:
-    """`level` is nominal, ordinal or interval."""
-    own = combined(units, subjects)
-    weights = 1 / np.bincount(own)[own]
+    """Return Krippendorff's alpha at a `level` of measurement: nominal, ordinal or interval."""
+    cells = combined(units, subjects)
+    weights = 1 / np.bincount(cells)[cells]
     shared = np.bincount(units, weights)[units] > 1.5
     if not shared.any():
         raise LeftOut(NO_OVERLAP)
-    units, own, weights = numbered(units[shared]), numbered(own[shared]), weights[shared]
+    units, cells, weights = numbered(units[shared]), numbered(cells[shared]), weights[shared]
     values, codes = np.unique(answers[shared], return_inverse=True)
     if len(values) < 2:
         raise LeftOut("every answer is the same")
     totals = np.bincount(codes, weights)
-    places = (totals.cumsum() - totals / 2 if level == "ordinal" else values)[codes]
-    places = places - places.mean()
+    positions = (totals.cumsum() - totals / 2 if level == "ordinal" else values)[codes]
+    positions = positions - positions.mean()
 
     def disagreement(groups: Integers) -> Floats:
         """Sum the distances of all ordered pairs of answers in each group."""
@@ -41,38 +41,43 @@ def krippendorff_alpha(subjects: Integers, units: Integers, answers: Floats | In
             keys, alike = np.unique(groups * len(values) + codes, return_inverse=True)
             return sizes**2 - np.bincount(keys // len(values), np.bincount(alike, weights) ** 2)
         return 2 * (
-            sizes * np.bincount(groups, weights * places**2) - np.bincount(groups, weights * places) ** 2
+            sizes * np.bincount(groups, weights * positions**2)
+            - np.bincount(groups, weights * positions) ** 2
         )
 
-    within = disagreement(units) - np.bincount(units, weights * disagreement(own)[own])
+    within = disagreement(units) - np.bincount(units, weights * disagreement(cells)[cells])
     observed = (within / (np.bincount(units, weights) - 1)).sum()
     return float(1 - (weights.sum() - 1) * observed / disagreement(0 * units)[0])
 
 
 def kendall_w(subjects: Integers, sets: Integers, ranks: Floats) -> float:
-    """Return the mean over the sets of texts. `ranks` is (rankings, systems); ties share their mean rank."""
+    """Return Kendall's W, averaged over the sets of texts.
+
+    `ranks` is (rankings, systems), and tied texts share their mean rank.
+    """
     _, sets, centred = _averaged(subjects, sets, ranks - (ranks.shape[1] + 1) / 2)
     rankers, spread = np.bincount(sets), np.bincount(sets, (centred**2).sum(1))
     kept = (rankers > 1) & (spread > 0)
     if not kept.any():
         raise LeftOut("no set of texts was put in order, whole, by two subjects")
-    return float(((summed(sets, centred, len(kept)) ** 2).sum(1)[kept] / (rankers * spread)[kept]).mean())
+    return float(((summed(sets, centred) ** 2).sum(1)[kept] / (rankers * spread)[kept]).mean())
 
 
 def with_the_rest(subjects: Integers, units: Integers, scores: Floats) -> dict[int, tuple[int, float | None]]:
-    """By subject: how many texts others judged too, and the correlation with their mean score on those."""
+    """Correlate each subject's scores with the others' mean scores on the same texts.
+
+    Each subject gets the number of texts that others judged too, and the correlation if there is one.
+    """
     subjects, units, means = _averaged(subjects, units, scores[:, None])
     scores, others = means[:, 0], np.bincount(units)[units] - 1
     if not others.any():
         raise LeftOut(NO_OVERLAP)
     shared, size = others > 0, subjects.max() + 1
-    both = np.column_stack([scores, (np.bincount(units, scores)[units] - scores) / np.maximum(others, 1)])[
-        shared
-    ]
-    subjects = subjects[shared]
+    means_of_others = (np.bincount(units, scores)[units] - scores) / np.maximum(others, 1)
+    both, subjects = np.column_stack([scores, means_of_others])[shared], subjects[shared]
     counts = np.bincount(subjects, minlength=size)
-    own, rest = (both - summed(subjects, both, size)[subjects] / counts[subjects, None]).T
-    sums = summed(subjects, np.column_stack([own * rest, own**2, rest**2]), size).tolist()
+    rater, rest = (both - summed(subjects, both, size)[subjects] / counts[subjects, None]).T
+    sums = summed(subjects, np.column_stack([rater * rest, rater**2, rest**2]), size).tolist()
     return {
         subject: (count, ab / (aa * bb) ** 0.5 if count >= FEWEST_SHARED and min(aa, bb) > NOTHING else None)
         for subject, (count, (ab, aa, bb)) in enumerate(zip(counts.tolist(), sums, strict=True))

@@ -1,4 +1,4 @@
-"""From a model's variance to the interval of a mean or a difference, given how each group's scores vary."""
+"""Contrasts of adjusted means, and their intervals for rates, for ratings and on the probit scale."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 
-from annotation.stats.clustered import NOTHING, Floats, Integers
+from annotation.stats.arrays import NOTHING, Floats, Integers, count_distinct
 from annotation.stats.estimates import Estimate, Sampling
 from annotation.stats.mixed.intervals import covering, score_interval, t_interval
-from annotation.stats.mixed.layout import Layout, units_in
+from annotation.stats.mixed.layout import Layout
 
-BORROWED = 5  # judgements' worth of the pooled variance that a group's own variance is steadied with
+PRIOR_SIZE = 5  # a group's variance is shrunk to the pooled one, which counts as so many judgements
 # Answers that are all alike can't show how alike a subject's or an item's are, so this much is assumed.
 UNSEEN_CORRELATION = 0.1
 
@@ -19,64 +19,68 @@ UNSEEN_CORRELATION = 0.1
 class Groups:
     """The observed size, mean and variance of each system, or of each system in each condition."""
 
-    def __init__(self, groups: Integers, layout: Layout, scores: Floats, residuals: Floats) -> None:
+    def __init__(
+        self, groups: Integers, layout: Layout, scores: Floats, residuals: Floats, *, random_raters: bool
+    ) -> None:
         self.sizes = np.bincount(groups)
-        self.subjects, self.items = (units_in(groups, units) for units in (layout.subjects, layout.items))
+        self.subjects, self.items = (
+            count_distinct(groups, layout.subjects),
+            count_distinct(groups, layout.items),
+        )
         self.means = np.bincount(groups, scores) / self.sizes
         squares = np.bincount(groups, (scores - self.means[groups]) ** 2)
         self.pooled = squares.sum() / len(scores)
-        self.variances = (squares + BORROWED * self.pooled) / (self.sizes + BORROWED)
+        self.variances = (squares + PRIOR_SIZE * self.pooled) / (self.sizes + PRIOR_SIZE)
         # Each group's noise over that of all. The model's residuals hold nothing of a subject's own level.
         noise = np.bincount(groups, residuals**2) / max((residuals**2).mean(), NOTHING**2)
-        self.noisiness = (noise + BORROWED) / (self.sizes + BORROWED)
+        self.relative_noise = (noise + PRIOR_SIZE) / (self.sizes + PRIOR_SIZE)
         # A dispersion is a variance over that of a yes or no with the same mean: 1 for those, and else less.
         binomial = self.sizes * self.means * (1 - self.means)
         common = squares.sum() / binomial.sum() if binomial.sum() > NOTHING else 1
-        self.dispersions = (squares + BORROWED / 4 * common) / (binomial + BORROWED / 4)
-        self._exceptions = binomial  # near 0 or 1, about the number of answers that went the other way
-
-    def least_design_effects(self, *, of_subjects: bool) -> Floats:
-        """Return what sharing subjects and items is taken to cost. It fades with the first few exceptions."""
-        sharing = (self.sizes / self.items - 1) + (self.sizes / self.subjects - 1) * of_subjects
-        return (1 + UNSEEN_CORRELATION * sharing) / (1 + self._exceptions) ** 2
+        self.dispersions = (squares + PRIOR_SIZE / 4 * common) / (binomial + PRIOR_SIZE / 4)
+        # The design effect that is assumed for sharing subjects and items. It fades with the first few
+        # answers that go the other way, which near 0 or 1 is about what `binomial` counts.
+        sharing = (self.sizes / self.items - 1) + (self.sizes / self.subjects - 1) * random_raters
+        self.least_design_effects = (1 + UNSEEN_CORRELATION * sharing) / (1 + binomial) ** 2
 
 
 @dataclass(frozen=True)
 class Contrast:
     """A weighted sum of some groups' adjusted means. Each array has an entry for each of those groups."""
 
+    groups: Groups
+    places: Integers  # in the groups' arrays
     weights: Floats
     means: Floats
     observed: float
-    sizes: Integers
-    variances: Floats
-    noisiness: Floats
-    dispersions: Floats
-    least_design_effects: Floats
     step: float  # the least that a score was seen to differ by
     design_effect: float  # the model's variance over that of independent judgements
-    pooled: float
     sampling: Sampling | None
-    why: str  # there is no sampling
+    why: str  # the reason, if there is no sampling
     # The same from within subjects and items alone, where uneven exposure to the systems changes it.
     within: "Contrast | None" = None
 
-    def _covering(self, estimate: Callable[["Contrast"], Estimate], null: float = 0) -> Estimate:
-        if self.within is None:
-            return estimate(self)
-        return replace(covering(estimate(self), estimate(self.within), null), is_widened=True)
-
     def of_rates(self, null: float = 0) -> Estimate:
-        """Estimate it for scores that vary less near their ends, as rates do."""
-        return self._covering(lambda one: one._of_rates(null), null)
+        """Estimate the contrast with a score interval, as suits scores that vary less near their ends."""
+        return self._covering(lambda contrast: contrast._of_rates(null), null)
 
     def of_ratings(self) -> Estimate:
-        """Estimate it as lme4 does, but more widely if these groups are noisier than the model takes them."""
+        """Estimate the contrast with lme4's t interval, widened if these groups are noisier than the rest."""
         return self._covering(Contrast._of_ratings)
 
     def of_probits(self) -> Estimate:
         """Estimate the weighted sum of the rates' z scores. A rate of 0 or 1 moves in by half a judgement."""
         return self._covering(Contrast._of_probits)
+
+    def _covering(self, estimate: Callable[["Contrast"], Estimate], null: float = 0) -> Estimate:
+        """Estimate the contrast, and widen the interval to hold the estimate of `within` too."""
+        if self.within is None:
+            return estimate(self)
+        return replace(covering(estimate(self), estimate(self.within), null), is_widened=True)
+
+    @property
+    def sizes(self) -> Integers:
+        return self.groups.sizes[self.places]
 
     @property
     def _rates(self) -> Floats:
@@ -84,34 +88,38 @@ class Contrast:
 
     @property
     def _effective_sizes(self) -> Floats:
-        """Where nothing varies, one judgement in each group could still have differed by a step."""
-        spread = np.maximum(self._rates * (1 - self._rates), self.step / self.sizes)
-        least = (self.step / self.sizes) ** 2 / spread
-        design_effects = np.maximum(self.design_effect, self.least_design_effects)
-        return 1 / np.maximum(self.dispersions * design_effects / self.sizes, least)
+        """Return the number of independent yes-or-no judgements that each group is worth.
+
+        Where nothing varies, one judgement in each group could still have differed by a step.
+        """
+        shift = self.step / self.sizes
+        floor = shift**2 / np.maximum(self._rates * (1 - self._rates), shift)
+        inflation = self.groups.dispersions * np.maximum(self.design_effect, self.groups.least_design_effects)
+        return 1 / np.maximum(inflation[self.places] / self.sizes, floor)
 
     def _of_rates(self, null: float) -> Estimate:
         if self.sampling is None:
             return Estimate(float(self.weights @ self._rates), observed=self.observed, why=self.why)
-        sides = (one.tolist() for one in (self._rates, self._effective_sizes, self.weights))
-        return replace(score_interval(*sides, self.sampling, null), observed=self.observed)  # type: ignore[call-arg]
+        sides = self._rates.tolist(), self._effective_sizes.tolist(), self.weights.tolist()
+        return replace(score_interval(*sides, self.sampling, null), observed=self.observed)
 
     def _of_ratings(self) -> Estimate:
-        value, loads = float(self.weights @ self.means), self.weights**2 / self.sizes
+        groups, value, loads = self.groups, float(self.weights @ self.means), self.weights**2 / self.sizes
         if self.sampling is None:
             return Estimate(value, observed=self.observed, why=self.why)
         if len(loads) == 1:
-            independent = float(loads @ self.variances)
+            independent = loads @ groups.variances[self.places]
         else:
-            independent = self.pooled * max(float(loads @ self.noisiness), loads.sum())
-        variance = max(self.design_effect * independent, self.step**2 * float(loads @ (1 / self.sizes)))
-        return replace(t_interval(value, variance, self.sampling), observed=self.observed)
+            independent = groups.pooled * max(loads @ groups.relative_noise[self.places], loads.sum())
+        variance = max(self.design_effect * independent, self.step**2 * (loads @ (1 / self.sizes)))
+        return replace(t_interval(value, float(variance), self.sampling), observed=self.observed)
 
     def _of_probits(self) -> Estimate:
         rates = np.clip(self.means, 0.5 / self.sizes, 1 - 0.5 / self.sizes)
         probits = scipy.special.ndtri(rates)
+        value = float(self.weights @ probits)
         if self.sampling is None:
-            return Estimate(float(self.weights @ probits), why=self.why)
-        slopes = self.weights * np.sqrt(2 * np.pi) * np.exp(probits**2 / 2)
-        variance = slopes**2 @ (rates * (1 - rates) / self._effective_sizes)
-        return t_interval(float(self.weights @ probits), variance, self.sampling)
+            return Estimate(value, why=self.why)
+        gradient = self.weights * np.sqrt(2 * np.pi) * np.exp(probits**2 / 2)  # for the delta method
+        variance = float(gradient**2 @ (rates * (1 - rates) / self._effective_sizes))
+        return t_interval(value, variance, self.sampling)

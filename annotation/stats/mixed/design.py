@@ -1,17 +1,24 @@
-"""Which fixed and random effects each judgement has."""
+"""The design matrix of a mixed model: which fixed and random effects each judgement has."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import scipy  # loads each part on first use, so commands start quickly
 
-from annotation.stats.clustered import Floats, Integers, combined, numbered
+from annotation.stats.arrays import (
+    Floats,
+    Integers,
+    Sparse,
+    combined,
+    first_rows,
+    indicators,
+    numbered,
+    row_components,
+)
 
 SUBJECT, ITEM = "subject", "item"
-Sparse = Any  # scipy's sparse arrays have no type annotations
 
 
 @dataclass(frozen=True)
@@ -25,20 +32,21 @@ class Term:
 
     @cached_property
     def levels(self) -> Integers:
+        """Return each judgement's level of the effect."""
         return combined(self.units, self.grouping[self.cells])
 
     @cached_property
     def examples(self) -> Integers:
-        """One judgement of each level."""
-        return np.unique(self.levels, return_index=True)[1]
+        """Return the row of one judgement of each level."""
+        return first_rows(self.levels)
 
     def __len__(self) -> int:
         return len(self.examples)
 
     def is_same_as(self, other: "Term") -> bool:
-        return len(self) == len(other) and bool(
-            (other.levels[self.examples][self.levels] == other.levels).all()
-        )
+        """Say whether both terms divide the judgements into the same levels."""
+        recoded = other.levels[self.examples][self.levels]
+        return len(self) == len(other) and np.array_equal(recoded, other.levels)
 
 
 def crossed_terms(
@@ -46,10 +54,10 @@ def crossed_terms(
 ) -> list[Term]:
     """Return an effect of items and one of subjects for each way to group the cells."""
     factors = {ITEM: numbered(items), SUBJECT: numbered(subjects)}
-    return [Term(name, units, cells, one) for name, units in factors.items() for one in groupings]
+    return [Term(name, units, cells, grouping) for name, units in factors.items() for grouping in groupings]
 
 
-def distinct(terms: Sequence[Term]) -> list[Term]:
+def identifiable(terms: Sequence[Term]) -> list[Term]:
     """Drop the terms that the data can't tell from an earlier one, from the noise, or from the means."""
     kept: list[Term] = []
     for term in terms:
@@ -58,35 +66,21 @@ def distinct(terms: Sequence[Term]) -> list[Term]:
     return kept
 
 
-def indicators(codes: Integers, size: int | None = None) -> Sparse:
-    """Return a matrix with a row for each code, which has a 1 in that code's column."""
-    shape = len(codes), size or codes.max() + 1
-    return scipy.sparse.csr_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)), shape)
-
-
-def linked(first: Integers, second: Integers) -> Integers:
-    """Number the judgements alike if a chain of shared `first` or `second` values joins them."""
-    first, second = numbered(first), numbered(second) + len(first)
-    size = 2 * len(first)
-    links = scipy.sparse.coo_array((np.ones(len(first)), (first, second)), (size, size))
-    return numbered(scipy.sparse.csgraph.connected_components(links, directed=False)[1][first])
-
-
 def degrees_among(units: Integers, cells: Integers, systems: Integers | None = None) -> int:
     """Count the degrees of freedom among subjects or items, as an analysis of variance would.
 
     With `systems`, count those for a difference between systems, to which each further system adds.
     """
-    part = linked(units, cells)
-    between = len(np.unique(units)) - (part.max() + 1)
+    components = row_components(units, cells)
+    between = len(np.unique(units)) - (components.max() + 1)
     if systems is None:
         return int(between)
-    return int(max(between, combined(units, systems).max() - combined(part, systems).max() - between))
+    return int(max(between, combined(units, systems).max() - combined(components, systems).max() - between))
 
 
 @dataclass(frozen=True)
 class Design:
-    """Its columns are the fixed effects, and then the levels of each term in turn."""
+    """A design matrix, whose columns are the fixed effects, and then the levels of each term in turn."""
 
     fixed: Sparse  # (judgements, fixed effects), of full rank
     terms: Sequence[Term]
@@ -98,6 +92,7 @@ class Design:
         return scipy.sparse.hstack([self.fixed, *(indicators(term.levels) for term in self.terms)], "csr")
 
     def weigh(self, values: Floats | Sparse) -> Floats | Sparse:
+        """Multiply the judgements' values by the weights."""
         return values if self.weights is None else self.weights @ values
 
     @cached_property
@@ -106,7 +101,7 @@ class Design:
 
     @cached_property
     def products(self) -> Sparse:
-        """The weighted cross-products of the columns."""
+        """Return the weighted cross-products of the columns."""
         return (self.matrix.T @ self.weighted).tocsr()
 
     @property
@@ -119,22 +114,25 @@ class Design:
 
     @cached_property
     def spans(self) -> list[slice]:
-        """The columns of each term."""
+        """Return the columns of each term."""
         ends = np.cumsum([self.fixed_count, *map(len, self.terms)]).tolist()
         return list(map(slice, ends, ends[1:]))
 
     @cached_property
     def membership(self) -> Floats:
-        """A (columns, terms) matrix with a 1 where a column belongs to a term."""
-        found = np.zeros((self.matrix.shape[1], len(self.terms)))
-        for place, span in enumerate(self.spans):
-            found[span, place] = 1
-        return found
+        """Return a (columns, terms) matrix with a 1 where a column belongs to a term."""
+        sizes = [self.fixed_count, *map(len, self.terms)]
+        return np.repeat(np.eye(len(sizes))[:, 1:], sizes, axis=0)
+
+    def precisions(self, variances: Floats) -> Floats:
+        """Return 1 / its term's variance for each column, or 0 for a fixed effect or a variance of 0."""
+        by_column = self.membership @ variances
+        return np.divide(1, by_column, where=by_column > 0, out=np.zeros_like(by_column))
 
     def units_of(self, factor: str) -> Integers:
         """Return the subject or item that each column belongs to, or -1 for the other columns."""
-        found = np.full(self.matrix.shape[1], -1)
+        units = np.full(self.matrix.shape[1], -1)
         for term, span in zip(self.terms, self.spans, strict=True):
             if term.factor == factor:
-                found[span] = term.units[term.examples]
-        return found
+                units[span] = term.units[term.examples]
+        return units

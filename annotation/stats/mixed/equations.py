@@ -11,23 +11,27 @@ from typing import Protocol
 import numpy as np
 import scipy
 
-from annotation.stats.clustered import Floats
-from annotation.stats.measures import LeftOut
+from annotation.stats.arrays import Floats
+from annotation.stats.estimates import LeftOut
 from annotation.stats.mixed.design import ITEM, SUBJECT, Design
 
 MOST_EXACT_WORK = 6e8  # multiplications for one solution
 MOST_EXACT_NUMBERS = 2e7  # in one array
-MOST_STEPS = 1000
+MAX_STEPS = 1000
 FEW_LEVELS = 30
 PROBED_LEVELS = 40_000  # probes times levels, at which a standard error is off by a few thousandths
 
 
 class NotConverged(LeftOut):
+    """The fit of a mixed model did not settle within its limit of steps."""
+
     def __init__(self) -> None:
         super().__init__("the mixed model did not converge")
 
 
 class Equations(Protocol):
+    """The mixed model equations of one design, at given variance ratios."""
+
     is_exact: bool
     log_determinant: float
 
@@ -40,17 +44,19 @@ class Equations(Protocol):
 
 def equations_for(design: Design) -> Callable[[Floats], Equations]:
     """Return a function that sets up the design's equations for given ratios."""
-    blocks = min((_Blocks(design, factor) for factor in (ITEM, SUBJECT)), key=lambda one: one.work)
+    blocks = min(
+        (_Blocks(design, factor) for factor in (ITEM, SUBJECT)), key=lambda candidate: candidate.work
+    )
     if blocks.work <= MOST_EXACT_WORK and blocks.numbers <= MOST_EXACT_NUMBERS:
         return partial(_Exact, blocks)
-    return partial(_Iterative, _Crowd(design))
+    return partial(_Iterative, _IterativeSetup(design))
 
 
 def _deviations(design: Design, ratios: Floats) -> Floats:
-    """Columns are scaled by their standard deviation, so that a variance of 0 needs no special case."""
-    found = design.membership @ np.sqrt(ratios)
-    found[: design.fixed_count] = 1
-    return found
+    """Return each column's standard deviation. Scaled by it, a variance of 0 needs no special case."""
+    deviations = design.membership @ np.sqrt(ratios)
+    deviations[: design.fixed_count] = 1
+    return deviations
 
 
 class _Blocks:
@@ -67,21 +73,23 @@ class _Blocks:
         count, width, others = len(sizes), max(int(sizes.max()), 1), len(self.outer)
         self.shape = count, width
         # Where each inner column lies once all blocks are padded to one width.
-        self.places = np.arange(len(self.inner)) + np.repeat(
-            np.cumsum(width - sizes) - (width - sizes), sizes
-        )
+        padding = width - sizes
+        self.places = np.arange(len(self.inner)) + np.repeat(np.cumsum(padding) - padding, sizes)
         self.numbers = count * width * (width + others)
         self.work = self.numbers * (width + others) + others**3
 
     def padded(self, values: Floats) -> Floats:
         """Arrange the inner rows of (columns, n) values as (units, width, n)."""
-        found = np.zeros((self.shape[0] * self.shape[1], values.shape[1]))
-        found[self.places] = values[self.inner]
-        return found.reshape(*self.shape, values.shape[1])
+        padded = np.zeros((self.shape[0] * self.shape[1], values.shape[1]))
+        padded[self.places] = values[self.inner]
+        return padded.reshape(*self.shape, values.shape[1])
 
     @cached_property
     def parts(self) -> tuple[Floats, Floats, Floats]:
-        """Inner by inner (units, width, width), inner by outer (units, width, outer), and outer by outer."""
+        """Return the cross-products of inner by inner, inner by outer, and outer by outer columns.
+
+        The first are (units, width, width), and the second (units, width, outer).
+        """
         products, (count, width) = self.design.products, self.shape
         by_outer, entries = products[:, self.outer].toarray(), products[self.inner][:, self.inner].tocoo()
         within = np.zeros((count * width, width))
@@ -94,6 +102,8 @@ def _flat(blocks: Floats) -> Floats:
 
 
 class _Exact:
+    """The exact solution, which eliminates the blocks and inverts their Schur complement."""
+
     is_exact = True
 
     def __init__(self, blocks: _Blocks, ratios: Floats) -> None:
@@ -112,21 +122,20 @@ class _Exact:
         self.log_determinant = np.linalg.slogdet(inner)[1].sum() + 2 * np.log(root.diagonal()).sum()
 
     def solve(self, right: Floats, tolerance: float = 0) -> Floats:
-        blocks, found = self._blocks, np.empty_like(right)
+        blocks, solution = self._blocks, np.empty_like(right)
         inner = blocks.padded(right)
         outer = self._outer_inverse @ (right[blocks.outer] - _flat(self._absorbed).T @ _flat(inner))
-        found[blocks.outer] = outer
-        found[blocks.inner] = (_flat(self._inner_inverse @ inner) - _flat(self._absorbed) @ outer)[
-            blocks.places
-        ]
-        return found
+        solution[blocks.outer] = outer
+        padded = _flat(self._inner_inverse @ inner) - _flat(self._absorbed) @ outer
+        solution[blocks.inner] = padded[blocks.places]
+        return solution
 
     def traces(self, effects: Floats) -> Floats:
         blocks, diagonal = self._blocks, np.empty(len(effects))
         within, across, _ = blocks.parts
-        own = np.einsum("uii->ui", within - within @ self._inner_inverse @ within).ravel()
-        rest = _flat(across - within @ self._absorbed)
-        diagonal[blocks.inner] = (own - self._explained(rest))[blocks.places]
+        inner = np.einsum("uii->ui", within - within @ self._inner_inverse @ within).ravel()
+        coupling = _flat(across - within @ self._absorbed)
+        diagonal[blocks.inner] = (inner - self._explained(coupling))[blocks.places]
         diagonal[blocks.outer] = self._reduced.diagonal() - self._explained(self._reduced)
         return diagonal @ blocks.design.membership
 
@@ -134,75 +143,74 @@ class _Exact:
         return np.einsum("ij,ij->i", rows @ self._outer_inverse, rows)
 
 
-class _Crowd:
-    """What the iterative solutions of one design share."""
+class _IterativeSetup:
+    """The matrices and the probes that all iterative solutions of one design share."""
 
     def __init__(self, design: Design) -> None:
         self.design, subjects, items = design, design.units_of(SUBJECT), design.units_of(ITEM)
         self.transposed = design.matrix.T.tocsr()
         unit, entries = np.where(items >= 0, 2 * items, 2 * subjects + 1), design.products.tocoo()
-        own = unit[entries.row] == unit[entries.col]
-        self.within_units = scipy.sparse.csc_array(
-            (entries.data[own], (entries.row[own], entries.col[own])), entries.shape
-        )
+        same = unit[entries.row] == unit[entries.col]
+        coordinates = entries.row[same], entries.col[same]
+        self.within_units = scipy.sparse.csc_array((entries.data[same], coordinates), entries.shape)
         self.probes: Floats | None = None
         self.probes_solved: Floats | None = None  # at the last ratios, as a start for the next
 
     def times(self, columns: Floats) -> Floats:
+        """Multiply the cross-products by the columns, in whichever way takes less work."""
         products, matrix = self.design.products, self.design.weighted
         return products @ columns if products.nnz < 2 * matrix.nnz else self.transposed @ (matrix @ columns)
 
 
 class _Iterative:
-    """Conjugate gradients, with each subject's and item's own block as the preconditioner."""
+    """The solution by conjugate gradients, with each subject's and item's block as the preconditioner."""
 
     is_exact = False
     log_determinant = 0.0  # is not known
 
-    def __init__(self, crowd: _Crowd, ratios: Floats) -> None:
-        self._crowd, design = crowd, crowd.design
-        variances = design.membership @ ratios
-        self._active = np.arange(len(variances)) < design.fixed_count
-        self._active |= variances > 0
-        self._precisions = np.divide(1, variances, where=variances > 0, out=np.zeros_like(variances))[:, None]
-        blocks = (crowd.within_units + scipy.sparse.diags_array(self._precisions[:, 0])).tocsc()
+    def __init__(self, setup: _IterativeSetup, ratios: Floats) -> None:
+        self._setup, design = setup, setup.design
+        self._precisions = design.precisions(ratios)[:, None]
+        self._active = self._precisions[:, 0] > 0
+        self._active[: design.fixed_count] = True
+        blocks = (setup.within_units + scipy.sparse.diags_array(self._precisions[:, 0])).tocsc()
         self._blocks = scipy.sparse.linalg.splu(blocks[self._active][:, self._active].tocsc())
 
     def _times(self, columns: Floats) -> Floats:
-        return self._crowd.times(columns) + self._precisions * columns
+        return self._setup.times(columns) + self._precisions * columns
 
-    def _preconditioned(self, rest: Floats) -> Floats:
-        found = np.zeros_like(rest)
-        found[self._active] = self._blocks.solve(rest[self._active])
-        return found
+    def _preconditioned(self, residual: Floats) -> Floats:
+        solution = np.zeros_like(residual)
+        solution[self._active] = self._blocks.solve(residual[self._active])
+        return solution
 
     def solve(self, right: Floats, tolerance: float = 1e-6, start: Floats | None = None) -> Floats:
         dot = partial(np.einsum, "ij,ij->j")
-        found = np.zeros_like(right) if start is None else start * self._active[:, None]
-        rest = right.copy() if start is None else right - self._times(found)
-        enough = tolerance**2 * dot(right, self._preconditioned(right))
-        direction = self._preconditioned(rest)
-        size = dot(rest, direction)
-        for _ in range(MOST_STEPS):
-            if not (unfinished := size > enough).any():
-                return found
+        solution = np.zeros_like(right) if start is None else start * self._active[:, None]
+        residual = right.copy() if start is None else right - self._times(solution)
+        threshold = tolerance**2 * dot(right, self._preconditioned(right))
+        direction = self._preconditioned(residual)
+        norm = dot(residual, direction)
+        for _ in range(MAX_STEPS):
+            if not (unfinished := norm > threshold).any():
+                return solution
             change = self._times(direction)
-            length = unfinished * size / np.where(unfinished, dot(direction, change), 1)
-            found += length * direction
-            rest -= length * change
-            steepest, before = self._preconditioned(rest), size
-            size = dot(rest, steepest)
-            direction = steepest + direction * (unfinished * size / np.where(unfinished, before, 1))
+            length = unfinished * norm / np.where(unfinished, dot(direction, change), 1)
+            solution += length * direction
+            residual -= length * change
+            steepest, last_norm = self._preconditioned(residual), norm
+            norm = dot(residual, steepest)
+            direction = steepest + direction * (unfinished * norm / np.where(unfinished, last_norm, 1))
         raise NotConverged
 
     def traces(self, effects: Floats) -> Floats:
-        """Estimate them from a few probes (Hutchinson's method), as inverting would take too long."""
-        crowd = self._crowd
-        if crowd.probes is None:
-            crowd.probes = _probes(crowd.design, effects)
-        right = crowd.times(crowd.probes)
-        crowd.probes_solved = self.solve(right, 1e-4, crowd.probes_solved)
-        return (crowd.probes * (right - crowd.times(crowd.probes_solved))).sum(1) @ crowd.design.membership
+        """Estimate the traces from a few probes (Hutchinson's method), as inverting would take too long."""
+        setup = self._setup
+        if setup.probes is None:
+            setup.probes = _probes(setup.design, effects)
+        right = setup.times(setup.probes)
+        setup.probes_solved = self.solve(right, 1e-4, setup.probes_solved)
+        return (setup.probes * (right - setup.times(setup.probes_solved))).sum(1) @ setup.design.membership
 
 
 def _probes(design: Design, effects: Floats) -> Floats:

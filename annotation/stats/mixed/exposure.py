@@ -7,39 +7,39 @@ covariate removes the rest (Mundlak, 1978), and the change that this makes is it
 
 import numpy as np
 
-from annotation.stats.clustered import Floats, numbered
+from annotation.stats.arrays import Floats, indicators, numbered
 from annotation.stats.estimates import MOST_COMPARED
-from annotation.stats.mixed.design import indicators
 from annotation.stats.mixed.layout import Layout
 from annotation.stats.mixed.reml import Fit
 
 
 class Exposure:
-    """What allowing for each subject's and item's mix of systems does to a fit, at the same variances."""
+    """The change in a fit, at the same variances, from allowing for subjects' and items' mixes of systems."""
 
     def __init__(self, fit: Fit, layout: Layout) -> None:
         mixes = _mixes(layout)
         self._effects = fit.equations.solve(fit.design.weighted.T @ mixes, 1e-2)
         information = fit.products(mixes - fit.design.matrix @ self._effects, self._effects)
         # Where each subject or item has one system only, its mix says nothing that the systems don't.
-        sizes, directions = np.linalg.eigh(information * fit.variances.sum())
-        known = directions[:, sizes > 1e-3] / np.sqrt(sizes[sizes > 1e-3])
-        self._covariance = known @ known.T * fit.variances.sum()
+        eigenvalues, eigenvectors = np.linalg.eigh(information * fit.variances.sum())
+        kept = eigenvalues > 1e-3
+        identified = eigenvectors[:, kept] / np.sqrt(eigenvalues[kept])
+        self._covariance = identified @ identified.T * fit.variances.sum()
         self._slopes = self._covariance @ (mixes.T @ fit.residuals) / fit.variances[-1]
 
     def changes(self, targets: Floats) -> tuple[Floats, Floats]:
         """Return the change in each of the (columns, means) targets, and the covariance of the changes."""
-        leaks = targets.T @ self._effects
-        return -leaks @ self._slopes, leaks @ self._covariance @ leaks.T
+        loadings = targets.T @ self._effects
+        return -loadings @ self._slopes, loadings @ self._covariance @ loadings.T
 
 
 def _mixes(layout: Layout) -> Floats:
     """Return, for each judgement, the systems' shares among its subject's judgements and among its item's."""
-    found = [np.zeros((len(layout.systems), 0))]
+    mixes = [np.zeros((len(layout.systems), 0))]
     for units in map(numbered, (layout.subjects, layout.items)):
         counts = (indicators(units).T @ indicators(layout.systems)).toarray()
         shares = counts / counts.sum(1, keepdims=True)
         shares -= shares.mean(0)  # so that a mean stays that of the average subject and item
         if layout.shape[0] <= MOST_COMPARED and abs(shares).max() > 1e-9:
-            found.append(shares[units])
-    return np.hstack(found)
+            mixes.append(shares[units])
+    return np.hstack(mixes)

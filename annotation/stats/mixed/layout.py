@@ -1,6 +1,5 @@
 """How systems and conditions enter the model of scores, which depends on how the data cover them."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,25 +7,26 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from annotation.stats.clustered import Floats, Integers, combined, numbered
-from annotation.stats.mixed.design import (
-    Design,
-    Term,
-    crossed_terms,
-    degrees_among,
-    distinct,
+from annotation.stats.arrays import (
+    Floats,
+    Integers,
+    combined,
+    count_distinct,
+    first_rows,
+    group_components,
     indicators,
-    linked,
+    numbered,
 )
+from annotation.stats.mixed.design import Design, Term, crossed_terms, degrees_among, identifiable
 from annotation.stats.raters import FIXED
 from workspace.core.phrasing import joined
 
-MOST_CELLS = 240  # that each get a mean of their own
+MAX_CELLS = 240  # that each get a mean of their own
 Conditions = tuple[int, ...]
 
 
 def condition_weights(counts: Floats | Integers) -> Floats:
-    """From (systems, conditions) counts, weigh each condition by how well it compares the systems.
+    """Weigh each condition by how well it compares the systems, from (systems, conditions) counts.
 
     Where no condition has two systems, each weighs as much as it was judged.
     """
@@ -56,10 +56,12 @@ class Layout:
 
     @cached_property
     def cells(self) -> Integers:
+        """Return each judgement's cell, which is its system and condition as one code."""
         return self.systems * self.shape[1] + self.conditions
 
     @cached_property
     def counts(self) -> Integers:
+        """Count the judgements in each cell, as (systems, conditions)."""
         return np.bincount(self.cells, minlength=self.shape[0] * self.shape[1]).reshape(self.shape)
 
     @cached_property
@@ -68,19 +70,19 @@ class Layout:
 
     @cached_property
     def has_cell_means(self) -> bool:
-        """Whether each system has a mean of its own in each condition in which it was judged.
+        """Say whether each system has a mean of its own in each condition in which it was judged.
 
         Most judgements' cells must have several subjects and items, or their variance would be lost.
         """
         if self.shape[1] == 1:
             return True
         cells, factors = numbered(self.cells), [self.items] + [self.subjects] * bool(np.ptp(self.subjects))
-        is_replicated = all((units_in(cells, units)[cells] > 1).mean() > 0.5 for units in factors)
-        return is_replicated and int(cells.max()) < MOST_CELLS
+        is_replicated = all((count_distinct(cells, units)[cells] > 1).mean() > 0.5 for units in factors)
+        return is_replicated and int(cells.max()) < MAX_CELLS
 
     @cached_property
     def has_conditions(self) -> bool:
-        """Whether conditions have effects. Where each is one subject's or item's, that effect holds it."""
+        """Say whether conditions have effects. If each is one subject's or item's, that effect holds it."""
         size = self.shape[1]
         return size == 1 or not any(
             combined(self.conditions, units).max() + 1 == size == len(np.unique(units))
@@ -89,24 +91,24 @@ class Layout:
 
     @cached_property
     def sets(self) -> Integers:
-        """For each system, a number that it shares with those that a chain of conditions joins it to."""
-        return parts_of(self.systems, self.conditions)
+        """Return each system's connected set: the systems that a chain of shared conditions joins."""
+        return group_components(self.systems, self.conditions)
 
     @cached_property
-    def teams(self) -> Integers:
-        """For each system, a number that it shares with those that a chain of subjects joins it to."""
-        return parts_of(self.systems, self.subjects)
+    def rater_sets(self) -> Integers:
+        """Return each system's set of raters, where a chain of shared raters joins systems into one."""
+        return group_components(self.systems, self.subjects)
 
     @cached_property
     def coding(self) -> Floats:
-        """A (cells, fixed effects) matrix that gives each cell's mean."""
+        """Return a (cells, fixed effects) matrix that gives each cell's mean."""
         systems, conditions = self.shape
         if self.has_cell_means:
             return indicators(np.flatnonzero(self.counts), self.counts.size).T.toarray()
         by_system = np.eye(systems)[self.system_of_cell]
         if not self.has_conditions:
             return by_system
-        references = np.unique(parts_of(self.conditions, self.systems), return_index=True)[1]
+        references = first_rows(group_components(self.conditions, self.systems))
         return np.hstack([by_system, np.tile(np.delete(np.eye(conditions), references, 1), (systems, 1))])
 
     def shared_by(self, systems: Integers) -> Conditions:
@@ -140,37 +142,34 @@ class Layout:
         weights = weights / np.maximum(weights.sum(1, keepdims=True), 1e-300)
         return np.eye(self.shape[0])[self.system_of_cell] * weights.reshape(-1, 1)
 
-    def team_of(self, systems: Integers | list[int]) -> int | None:
-        """Return the team of subjects that judged all of these systems, or None if it took several."""
-        teams = self.teams[systems]
-        return None if np.ptp(teams) else int(teams[0])
+    def rater_set_of(self, systems: Integers | list[int]) -> int | None:
+        """Return the set of raters that judged all of these systems, or None if it took several."""
+        rater_sets = self.rater_sets[systems]
+        return None if np.ptp(rater_sets) else int(rater_sets[0])
 
-    def fixed_raters(self, raters: str, team: int | None) -> np.ndarray | None:
-        """Mark the judgements of the raters that results speak of, unless they speak of raters in general."""
+    def fixed_raters(self, raters: str, rater_set: int | None = None) -> np.ndarray | None:
+        """Mark the judgements of one set of fixed raters, or of all. For random raters, return None."""
         if raters != FIXED:
             return None
-        return np.ones(len(self.systems), bool) if team is None else self.teams[self.systems] == team
-
-    def _degrees(self, count: Callable[[Integers], int]) -> Degrees:
-        return Degrees(count(self.subjects), count(self.items))
+        return (self.rater_sets[self.systems] == rater_set) | (rater_set is None)
 
     @cached_property
     def degrees(self) -> Degrees:
-        """Those that a mean has, or a difference between conditions."""
-        strata = (
-            [self.cells] if self.has_cell_means else [self.systems] + [self.conditions] * self.has_conditions
-        )
-        return self._degrees(lambda units: min(degrees_among(units, own) for own in strata))
+        """Return the degrees of freedom of a mean, or of a difference between conditions."""
+        main_effects = [self.systems] + [self.conditions] * self.has_conditions
+        strata = [self.cells] if self.has_cell_means else main_effects
+        factors = self.subjects, self.items
+        return Degrees(*(min(degrees_among(units, stratum) for stratum in strata) for units in factors))
 
     @cached_property
     def degrees_of_difference(self) -> Degrees:
-        """Those that a difference between systems has."""
+        """Return the degrees of freedom of a difference between systems."""
         strata = self.cells if self.has_cell_means else self.systems
-        return self._degrees(lambda units: degrees_among(units, strata, self.systems))
+        return Degrees(*(degrees_among(units, strata, self.systems) for units in (self.subjects, self.items)))
 
     @cached_property
     def terms(self) -> list[Term]:
-        """Subjects and items, each by system, and each by cell where the cells have means."""
+        """Return the random effects: subjects and items, each by system, and by cell if cells have means."""
         groupings = [0 * self.system_of_cell, self.system_of_cell]
         if self.has_cell_means and self.shape[1] > 1:
             groupings.append(np.arange(self.counts.size))
@@ -183,19 +182,8 @@ class Layout:
 
     @cached_property
     def design(self) -> Design:
-        return Design(scipy.sparse.csr_array(self.coding)[self.cells], distinct(self.terms))
-
-
-def parts_of(groups: Integers, links: Integers) -> Integers:
-    """Number the groups, such as systems, alike if a chain of shared links, such as trials, joins them."""
-    found = np.zeros(groups.max() + 1, np.intp)
-    found[groups] = linked(groups, links)
-    return found
-
-
-def units_in(groups: Integers, units: Integers) -> Integers:
-    """Count the different subjects or items in each group."""
-    return np.bincount(groups[np.unique(combined(groups, units), return_index=True)[1]])
+        """Build the design matrix, with those of the terms that the data can identify."""
+        return Design(scipy.sparse.csr_array(self.coding)[self.cells], identifiable(self.terms))
 
 
 def effects_in_words(layout: Layout) -> str:
@@ -203,6 +191,6 @@ def effects_in_words(layout: Layout) -> str:
     systems, conditions = (size > 1 for size in layout.shape)
     fixed = ["system"] * systems + ["condition"] * (conditions and layout.has_conditions)
     fixed += ["their interaction"] * (systems and conditions and layout.has_cell_means)
-    random = [" by ".join([f"{term.factor}s", *layout.varies_by(term)]) for term in layout.design.terms]
-    said = f"random effects of {joined(random)}" if random else "each judgement independent of the others"
-    return f"fixed effects of {joined(fixed)}, and {said}" if fixed else said
+    terms = [" by ".join([f"{term.factor}s", *layout.varies_by(term)]) for term in layout.design.terms]
+    random = f"random effects of {joined(terms)}" if terms else "each judgement independent of the others"
+    return f"fixed effects of {joined(fixed)}, and {random}" if fixed else random

@@ -4,9 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.stats.clustered import Floats, Integers
+from annotation.stats.arrays import Floats, Integers, indicators
 from annotation.stats.estimates import TOO_FEW, TOO_FEW_ITEMS, Sampling
-from annotation.stats.mixed.design import ITEM, SUBJECT, indicators
+from annotation.stats.mixed.design import ITEM, SUBJECT
 from annotation.stats.mixed.layout import Degrees
 from annotation.stats.mixed.reml import Fit
 from annotation.stats.mixed.threads import one_thread
@@ -14,10 +14,10 @@ from annotation.stats.raters import FIXED
 
 CONFOUNDED = "the data can't tell this from a difference between subjects or between items"
 FEWEST_DEGREES = 0.5  # below these, the data say nothing about the variance
-ONE_DEGREE_ALLOWS = 1.5
+ONE_DEGREE_ALLOWS = 1.5  # the limit where the subjects or the items have one degree of freedom
 
 
-def most_degrees(among: float) -> float:
+def max_degrees(among: float) -> float:
     """Return the most degrees of freedom that a test may have, given those among its subjects or items.
 
     A few subjects often agree by chance, and Satterthwaite's formula then forgets how few they are.
@@ -27,7 +27,7 @@ def most_degrees(among: float) -> float:
 
 
 def too_few(subjects: Integers, items: Integers, raters: str) -> str:
-    """Say why groups with so many subjects and items get no interval, or return nothing if they get one."""
+    """Return why groups with so many subjects and items get no interval, or "" if they get one."""
     if raters == FIXED:
         return TOO_FEW_ITEMS if items.min() < 2 else ""
     return TOO_FEW if min(subjects.min(), items.min()) < 2 else ""
@@ -41,7 +41,7 @@ class Means:
     """
 
     def __init__(self, fit: Fit, fixed: Floats, cells: Floats, fixed_raters: np.ndarray | None) -> None:
-        self.fit, self._these_raters, design = fit, fixed_raters is not None, fit.design
+        self.fit, self._has_fixed_raters, design = fit, fixed_raters is not None, fit.design
         self.targets = np.zeros((design.matrix.shape[1], fixed.shape[1]))
         self.targets[: design.fixed_count] = fixed
         self._unseen: dict[int, Floats] = {}  # by term: the part of the raters' effects that has no judgement
@@ -49,15 +49,15 @@ class Means:
             if fixed_raters is not None and term.factor == SUBJECT:
                 raters = len(np.unique(term.units[fixed_raters]))
                 by_group = indicators(term.grouping).T @ cells / raters
-                own = by_group[term.grouping[term.cells[term.examples]]] * fixed_raters[term.examples, None]
-                self.targets[span] = own
-                self._unseen[place] = raters * by_group.T @ by_group - own.T @ own
+                seen = by_group[term.grouping[term.cells[term.examples]]] * fixed_raters[term.examples, None]
+                self.targets[span] = seen
+                self._unseen[place] = raters * by_group.T @ by_group - seen.T @ seen
         self.values: Floats = fit.effects @ self.targets
 
     @cached_property
     @one_thread()
     def _parts(self) -> Floats:
-        """(variances, means, means): the covariance of the means' errors, for each unit of each variance."""
+        """Return the covariance of the means' errors per unit of each variance: (variances, means, means)."""
         design, solved = self.fit.design, self.fit.equations.solve(self.targets, 1e-4)
         loadings = design.products @ solved
         errors = loadings - self.targets
@@ -68,30 +68,30 @@ class Means:
 
     def variance_parts(self, weights: Floats) -> Floats:
         """Split the variance of a weighted sum of the means among the terms and the noise."""
-        return (
-            np.maximum(self._parts @ weights @ weights, 0) * self.fit.variances * (not self.fit.is_unanimous)
-        )
+        parts = np.maximum(self._parts @ weights @ weights, 0) * self.fit.variances
+        return parts * (not self.fit.is_unanimous)
 
     def sampling(self, parts: Floats, among: Degrees) -> Sampling | None:
-        """Return what a variance with these parts rests on, or None if the data don't identify it."""
-        subjects = np.inf if self._these_raters else among.subjects
-        degrees, most = self._satterthwaite(parts), most_degrees(min(subjects, among.items))
-        if degrees < FEWEST_DEGREES or not most:
+        """Return the degrees of freedom of a variance with these parts, or None if it is not identified."""
+        subjects = np.inf if self._has_fixed_raters else among.subjects
+        degrees, limit = self._satterthwaite(parts), max_degrees(min(subjects, among.items))
+        if degrees < FEWEST_DEGREES or not limit:
             return None
         of_items = sum(parts[n] for n, term in enumerate(self.fit.design.terms) if term.factor == ITEM)
-        return Sampling(min(max(degrees, 1), most), subjects, of_items / (parts.sum() or 1))
+        return Sampling(min(max(degrees, 1), limit), subjects, of_items / (parts.sum() or 1))
 
     @cached_property
-    def _doubt(self) -> Floats:
-        """The covariance of the estimated variances' logarithms. It is huge for what is not identified."""
+    def _log_variance_covariance(self) -> Floats:
+        """Return the covariance of the estimated variances' logarithms, huge for any not identified."""
         estimated = self.fit.estimated
         variances = self.fit.variances[estimated]
         information = self.fit.information[np.ix_(estimated, estimated)] * np.outer(variances, variances)
-        sizes, directions = np.linalg.eigh(information)
-        return directions / np.maximum(sizes, 1e-12) @ directions.T
+        eigenvalues, eigenvectors = np.linalg.eigh(information)
+        return eigenvectors / np.maximum(eigenvalues, 1e-12) @ eigenvectors.T
 
     def _satterthwaite(self, parts: Floats) -> float:
-        own = parts[self.fit.estimated]
-        if own.sum() <= 1e-6 * parts.sum():
+        """Return Satterthwaite's degrees of freedom for the sum of these parts of a variance."""
+        estimated = parts[self.fit.estimated]
+        if estimated.sum() <= 1e-6 * parts.sum():
             return np.inf
-        return float(2 * parts.sum() ** 2 / (own @ self._doubt @ own))
+        return float(2 * parts.sum() ** 2 / (estimated @ self._log_variance_covariance @ estimated))

@@ -7,19 +7,19 @@ the cores that subjects' requests need.
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import Any
+
+from threadpoolctl import ThreadpoolController
 
 
 @cache
-def _controller() -> Any:
+def _controller() -> ThreadpoolController:
     import scipy.linalg  # noqa: F401  (it brings a BLAS of its own, and only loaded ones are found)
-    from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Use this in a `with` statement, or as a decorator."""
+    """Limit BLAS to one thread, for a `with` block or for a decorated function."""
     with _controller().limit(limits=1, user_api="blas"):
         yield

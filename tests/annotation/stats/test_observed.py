@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,8 @@ from scipy import stats
 from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.proportion import proportion_confint
 
-from annotation.stats.estimates import Estimate, Observations
+from annotation.stats.estimates import Estimate
+from annotation.stats.judgements import Observations
 from annotation.stats.observed import contrast, share, unbounded
 
 
@@ -16,6 +19,10 @@ def crossed(scores):
     """From a (subjects, items) array."""
     subjects, items = np.indices(scores.shape).reshape(2, -1)
     return Observations(subjects, items, 0 * items, scores.reshape(-1, 1) * 1.0)
+
+
+def selected(found, rows):
+    return Observations(*(column[rows] for column in astuple(found)))
 
 
 def test_a_full_design_has_the_variance_and_degrees_of_the_analysis_of_variance():
@@ -41,7 +48,7 @@ def test_a_factor_between_subjects_gets_the_test_on_the_subjects_means():
     rng = np.random.default_rng(1)
     scores = rng.normal(0, 3, (8, 1)) + rng.normal(size=(8, 2000))
     found = crossed(scores)
-    [ours] = unbounded([found.where(found.subjects < 4), found.where(found.subjects >= 4)], [1, -1])
+    [ours] = unbounded([selected(found, found.subjects < 4), selected(found, found.subjects >= 4)], [1, -1])
     assert ours.p == pytest.approx(stats.ttest_ind(scores[:4].mean(1), scores[4:].mean(1)).pvalue, 2e-3)
 
 
@@ -73,7 +80,7 @@ def test_one_subject_or_one_item_gives_no_interval(shape):
 
 def test_a_handful_of_unanimous_answers_shows_no_difference():
     found = crossed(np.array([[1, 1, 0, 0], [1, 1, 0, 0]]))
-    [ours] = contrast([found.where(found.items < 2), found.where(found.items >= 2)], [1, -1])
+    [ours] = contrast([selected(found, found.items < 2), selected(found, found.items >= 2)], [1, -1])
     assert (ours.value, ours.high, ours.p > 0.05) == (1, 1, True)
 
 
