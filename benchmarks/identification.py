@@ -36,6 +36,7 @@ Work = Callable[[Texts], float | None]  # gives the mean loss, where the two sid
 
 
 def plain_model(options: argparse.Namespace) -> tuple[Any, Callable[[LabelledText], torch.Tensor]]:
+    """Load the model with transformers alone, and return it with a function that encodes a text."""
     network = AutoModelForCausalLM.from_pretrained(options.model, dtype=torch.float32).to(find_device())
     tokenizer = AutoTokenizer.from_pretrained(options.model)
     return network, lambda text: tokenizer(END + text.text, return_tensors="pt").input_ids.to(network.device)
@@ -46,6 +47,7 @@ def steps_of(texts: Texts, size: int) -> list[Texts]:
 
 
 def plain_training(options: argparse.Namespace, *, same_maths: bool) -> Work:
+    """Return a plain training loop: the usual one or, with `same_maths`, one whose loss equals ours."""
     network, ids_of = plain_model(options)
     network.train(not same_maths)
 
@@ -79,9 +81,9 @@ def plain_scoring(options: argparse.Namespace) -> Work:
 
 
 def our_model(options: argparse.Namespace, **changes: Any) -> PretrainedModel:
-    return PretrainedModel.new(
-        Generative.settle("fast", {"model": options.model, "epochs": 1, **changes}, []), 0
-    )
+    model = Generative.settle("fast", {"model": options.model, "epochs": 1, **changes}, []).new_model([], 0)
+    assert isinstance(model, PretrainedModel)
+    return model
 
 
 def fast_preset(options: argparse.Namespace) -> Work:
@@ -90,12 +92,13 @@ def fast_preset(options: argparse.Namespace) -> Work:
 
 
 def same_maths(options: argparse.Namespace, precision: str) -> Work:
+    """Return our training loop, set up to compute the same loss as the plain one."""
     model = our_model(options, freeze_embeddings=False)
 
     def train(texts: Texts) -> float:
         steps = steps_of(texts, options.accumulate)
         loop = Loop(model.network, Recipe(len(steps), RATE, precision, dropout=False))
-        rows = ([one.ids for one in model.encode([text.text for text in step])] for step in steps)
+        rows = ([encoded.ids for encoded in model.encode([text.text for text in step])] for step in steps)
         return sum(loop.step(next_token_passes(model.predictor, step)) for step in rows) / len(steps)
 
     return train
@@ -108,6 +111,8 @@ def our_scoring(options: argparse.Namespace) -> Work:
 
 @dataclass(frozen=True)
 class Side:
+    """One way to do the work, with the name of the side that it is compared with."""
+
     prepare: Callable[[argparse.Namespace], Work]
     beside: str
     products: tuple[int, int]  # that each token has with a weight of the body, and with one of the head
@@ -142,7 +147,7 @@ def measure(side: Side, options: argparse.Namespace, texts: Texts) -> Measuremen
 
 
 def save_random_model(shape: str, texts: Texts, folder: str) -> None:
-    """With GPT-2's whole vocabulary in the head, and a tokenizer made from the texts."""
+    """Save a random model with GPT-2's whole vocabulary in the head, and a tokenizer made from the texts."""
     bpe = ByteLevelBPETokenizer()
     bpe.train_from_iterator([text.text for text in texts], special_tokens=[END], show_progress=False)
     PreTrainedTokenizerFast(tokenizer_object=bpe._tokenizer, eos_token=END).save_pretrained(folder)
@@ -151,17 +156,17 @@ def save_random_model(shape: str, texts: Texts, folder: str) -> None:
     AutoModelForCausalLM.from_config(config).save_pretrained(folder)
 
 
-def report(sides: dict[str, Side], found: dict[str, list[Measurement]], model: str) -> None:
+def report(sides: dict[str, Side], measurements: dict[str, list[Measurement]], model: str) -> None:
     config = GPT2Config.from_pretrained(model)
     body, head = 12 * config.n_layer * config.n_embd**2, config.vocab_size * config.n_embd
-    peaks = {s.precision: max(one["rate"] for one in found[s.precision]) for s in sides.values()}
+    peaks = {s.precision: max(run["rate"] for run in measurements[s.precision]) for s in sides.values()}
     print(", ".join(f"matmul in {precision}: {peak / 1e9:,.0f} GFLOP/s" for precision, peak in peaks.items()))
     for name, side in sides.items():
-        rate, loss = median_rate(found[name]), found[name][0]["loss"]
+        rate, loss = median_rate(measurements[name]), measurements[name][0]["loss"]
         share = rate * 2 * (side.products[0] * body + side.products[1] * head) / peaks[side.precision]
         print(
-            f"{name}: {rate:.0f} tokens/s ({spread(found[name], 0)}), "
-            f"{rate / median_rate(found[side.beside]):.2f}x, {share:.0%} of the matmul rate"
+            f"{name}: {rate:.0f} tokens/s ({spread(measurements[name], 0)}), "
+            f"{rate / median_rate(measurements[side.beside]):.2f}x, {share:.0%} of the matmul rate"
             + (f", loss {loss:.5f}" if loss else "")
         )
 

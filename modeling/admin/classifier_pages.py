@@ -1,4 +1,4 @@
-"""Using a run's classifier."""
+"""The admin's pages for downloading a run's classifier, and for labelling new texts with it."""
 
 from functools import partial
 
@@ -26,6 +26,7 @@ def download_classifier(request: HttpRequest, experiment: Experiment, run_id: in
 
 
 def new_labelling(request: HttpRequest, experiment: Experiment, run_id: int) -> HttpResponse:
+    """Show the form for new texts, and queue the job that labels them."""
     run = run_in(experiment, run_id)
 
     def start(form: LabellingForm) -> str:
@@ -37,14 +38,13 @@ def new_labelling(request: HttpRequest, experiment: Experiment, run_id: int) -> 
 def _table(labelling: Labelling, most: int | None = None) -> Table:
     if not labelling.predictions:
         raise Http404
-    predictions = [Prediction(**one) for one in labelling.predictions[:most]]
+    predictions = [Prediction(**stored) for stored in labelling.predictions[:most]]
     return labels_table([key for key, _ in labelling.texts[:most]], predictions)
 
 
 def labels(request: HttpRequest, experiment: Experiment, run_id: int, labelling_id: int) -> HttpResponse:
-    labelling = get_object_or_404(
-        run_in(experiment, run_id).labellings.select_related("job"), pk=labelling_id
-    )
+    """Show the first of the new texts' labels, or the job's progress until they are there."""
+    labelling = get_object_or_404(run_in(experiment, run_id).labellings, pk=labelling_id)
     context = {
         "title": f"Labels by {labelling.run}",
         "labelling": labelling,
@@ -59,5 +59,6 @@ def labels(request: HttpRequest, experiment: Experiment, run_id: int, labelling_
 def export(
     request: HttpRequest, experiment: Experiment, run_id: int, labelling_id: int, file_format: str
 ) -> HttpResponseBase:
+    """Download all of the new texts' labels as a table."""
     labelling = get_object_or_404(run_in(experiment, run_id).labellings, pk=labelling_id)
     return download_table(_table(labelling), f"{experiment}-labels", file_format)

@@ -1,14 +1,13 @@
 """The forms of identification experiments."""
 
 import re
-from functools import partial
 from typing import Any
 
 from django import forms
 
 from modeling.classifiers.data.columns import column_names
-from modeling.classifiers.data.protocol import Protocol, renaming, selector
-from modeling.classifiers.data.reading import columns_in, read_corpus, read_ids, read_new_texts, uploaded
+from modeling.classifiers.data.protocol import Protocol, renaming
+from modeling.classifiers.data.reading import read_experiment, read_ids, read_new_texts, uploaded
 from modeling.classifiers.methods import METHODS, PRESETS, members_of
 from modeling.classifiers.methods.method import NeuralMethod
 from modeling.identification.experiments import store_experiment
@@ -27,6 +26,8 @@ def _file(help_text: str, **options: Any) -> forms.Field:
 
 
 class ExperimentForm(PartForm):
+    """The form that makes an experiment from uploaded texts."""
+
     def inputs(self) -> dict[str, forms.Field]:
         known = Protocol.model_fields
         return {
@@ -51,19 +52,20 @@ class ExperimentForm(PartForm):
         }
 
     def store(self) -> tuple[Experiment, bool]:
+        """Store the experiment, and return it with whether it is new."""
         given, encoding = self.cleaned_data, self.cleaned_data["encoding"]
         chosen = self.values(Protocol.model_fields) | {"rename": renaming(given["rename"])}
         protocol, columns = validated(Protocol, chosen), column_names(given["columns"])
         ids = read_ids(read_text(given["ids"], given["ids"].name, encoding)) if given["ids"] else []
-        read = partial(read_corpus, original=given["original"], selects=selector(protocol, ids))
-        corpus, other = read(uploaded(given["file"], given["file"].name, encoding), columns=columns), None
-        if given["test"]:
-            source = uploaded(given["test"], given["test"].name, encoding)
-            other = read(source, columns=columns_in(source, columns))
-        return store_experiment(self.scope.team, corpus, protocol, other=other, ids=ids, slug=given["name"])
+        source = uploaded(given["file"], given["file"].name, encoding)
+        test_source = uploaded(given["test"], given["test"].name, encoding) if given["test"] else None
+        data = read_experiment(source, test_source, protocol, ids, columns, given["original"])
+        return store_experiment(self.scope.team, data, given["name"])
 
 
 class RunForm(PartForm):
+    """The form that adds a run, with an input for each of its method's settings."""
+
     def __init__(self, experiment: Experiment, method: str, *args: Any, **kwargs: Any) -> None:
         self._experiment, self._method = experiment, method
         kinds = [METHODS[name] for name in members_of(method)]
@@ -92,18 +94,17 @@ class RunForm(PartForm):
         return [int(word) for word in self.cleaned_data["folds"]]
 
     def add(self) -> Run:
-        given = self.cleaned_data
-        preset, folds, settings = (
-            given.get("preset") or None,
-            given.get("folds", []),
-            self.values(self._settings),
-        )
+        """Add the run to the experiment, or return an earlier one that was asked for in the same way."""
+        given, settings = self.cleaned_data, self.values(self._settings)
+        preset, folds = given.get("preset") or None, given.get("folds", [])
         if "model" in settings:
             check_outside_model(self.scope, settings["model"])
         return add_run(self._experiment, self._method, preset, settings, folds, again=given["again"])
 
 
 class LabellingForm(forms.Form):
+    """The form that gives a classifier new texts to label."""
+
     text = forms.CharField(required=False, widget=forms.Textarea({"rows": 10, "dir": "auto"}))
     file = _file(
         "A table with the column text, and optionally id. Or one plain text, or a zip file of several.",
@@ -113,6 +114,7 @@ class LabellingForm(forms.Form):
     encoding = encoding_input()
 
     def texts(self) -> dict[str, str]:
+        """Return the typed text, or the uploaded file's texts, by id."""
         text, file = self.cleaned_data["text"], self.cleaned_data["file"]
         if bool(text) == bool(file):
             raise InputError("Give either a text or a file.")

@@ -12,20 +12,21 @@ from modeling.admin import classifier_pages, result_pages, run_pages, shard_uplo
 from modeling.admin.experiment_forms import ExperimentForm
 from modeling.classifiers.methods import TITLES
 from modeling.identification import classifiers, runs
-from modeling.identification.progress import standing_of
+from modeling.identification.progress import progress_of
 from modeling.models import Experiment
 from workspace.admin.base import PagesAdmin, admin_url, deleting_page, form_page
 
 
 def overview(request: HttpRequest, experiment: Experiment) -> HttpResponse:
-    standings = [standing_of(run) for run in experiment.runs.all()]
+    """Show an experiment's runs with their progress, and the sizes of its classes."""
+    by_run = [progress_of(run) for run in experiment.runs.all()]
     classes = experiment.texts.order_by().values("label")
     sizes = classes.annotate(texts=Count("pk"), authors=Count("author", ~Q(author=""), distinct=True))
     context = {
         "title": str(experiment),
-        "standings": standings,
-        "is_active": any(standing.is_active for standing in standings),
-        "has_results": any(standing.finished for standing in standings),
+        "runs": by_run,
+        "is_active": any(progress.is_active for progress in by_run),
+        "has_results": any(progress.finished for progress in by_run),
         "methods": TITLES,
         "sizes": sorted(sizes, key=lambda row: row["label"]),
     }
@@ -33,6 +34,8 @@ def overview(request: HttpRequest, experiment: Experiment) -> HttpResponse:
 
 
 def delete(request: HttpRequest, experiment: Experiment) -> HttpResponse:
+    """Ask for confirmation, and then delete the experiment."""
+
     def confirmed() -> str:
         messages.success(request, f'Deleted "{experiment}".')
         runs.delete_experiment(experiment)
@@ -43,6 +46,8 @@ def delete(request: HttpRequest, experiment: Experiment) -> HttpResponse:
 
 @admin.register(Experiment)
 class ExperimentAdmin(PagesAdmin):
+    """The admin's list of experiments, and the routes to each experiment's pages."""
+
     change_list_template = "admin/modeling/experiments.html"
     list_display = ["slug", "source", "evaluated_by", "created_at"]
     search_fields = ["slug", "source"]
@@ -76,7 +81,7 @@ class ExperimentAdmin(PagesAdmin):
             self.page("methods/<slug:method>/", "method", run_pages.new_run, needs="change"),
             self.page(f"{run}/", "run", run_pages.run_page),
             *(
-                self.page(f"{run}/{name}/", name, run_pages.pressing(act), needs="change")
+                self.page(f"{run}/{name}/", name, run_pages.button_view(act), needs="change")
                 for name, act in buttons.items()
             ),
             self.page(f"{run}/delete/", "delete_run", run_pages.delete, needs="delete"),
@@ -84,7 +89,7 @@ class ExperimentAdmin(PagesAdmin):
             self.page(f"{run}/label/", "label", classifier_pages.new_labelling, needs="change"),
             self.page(f"{labelled}/", "labels", classifier_pages.labels),
             self.page(f"{labelled}.<slug:file_format>", "export_labels", classifier_pages.export),
-            self.page("results/", "results", result_pages.results),
+            self.page("results/", "results", result_pages.results_page),
             self.page("tables/<slug:table>.<slug:file_format>", "export", result_pages.export),
             self.page("confusion.<slug:file_format>", "confusion", result_pages.export_confusion),
             self.page("texts/", "texts", texts.text_list),

@@ -1,4 +1,4 @@
-"""An experiment's results."""
+"""The admin's page of an experiment's results, and the downloads of its tables and confusion matrices."""
 
 from functools import partial
 
@@ -10,7 +10,6 @@ from modeling.classifiers.analysis.tables import TABLES
 from modeling.identification.results import results_of
 from modeling.models import Experiment
 from workspace.admin.base import download_figure, download_table
-from workspace.core.errors import InputError
 from workspace.figures.drawing import FIGURE_TYPES
 from workspace.tables.formats import FORMATS
 
@@ -24,14 +23,13 @@ FOLDED = {
 }
 
 
-def results(request: HttpRequest, experiment: Experiment) -> HttpResponse:
-    found = results_of(experiment)
-    if not found.outcomes:
-        raise InputError("No run has finished a fold yet.")
+def results_page(request: HttpRequest, experiment: Experiment) -> HttpResponse:
+    results = results_of(experiment)
+    results.require_outcomes()
     context = {
         "title": "Results",
-        "table": TABLES["accuracy"](found),
-        "folded": [(heading, TABLES[name](found)) for name, heading in FOLDED.items()],
+        "table": TABLES["accuracy"](results),
+        "folded": [(heading, TABLES[name](results)) for name, heading in FOLDED.items()],
         "tables": TABLES,
         "formats": FORMATS,
         "figure_formats": FIGURE_TYPES,

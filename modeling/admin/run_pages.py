@@ -1,4 +1,4 @@
-"""Adding a run, and its own page."""
+"""The admin's pages for adding, following and deleting a run."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,7 +13,7 @@ from modeling.classifiers.data.protocol import checked_folds
 from modeling.classifiers.data.texts import ALL_DATA
 from modeling.classifiers.methods import TITLES
 from modeling.identification.cost import estimate_in_words
-from modeling.identification.progress import standing_of
+from modeling.identification.progress import progress_of
 from modeling.identification.runs import delete_run, start_run
 from modeling.models import Experiment, Run
 from workspace.admin.base import ObjectView, admin_url, deleting_page, form_page
@@ -22,10 +22,12 @@ from workspace.teams.scopes import scope_in
 
 
 def run_in(experiment: Experiment, run_id: int) -> Run:
+    """Return one of the experiment's runs, or raise Http404."""
     return get_object_or_404(experiment.runs, pk=run_id)
 
 
 def new_run(request: HttpRequest, experiment: Experiment, method: str) -> HttpResponse:
+    """Show the form for a new run of a method, and add the run."""
     if method not in TITLES:
         raise Http404
 
@@ -40,25 +42,28 @@ def new_run(request: HttpRequest, experiment: Experiment, method: str) -> HttpRe
 
 
 def run_page(request: HttpRequest, experiment: Experiment, run_id: int) -> HttpResponse:
+    """Show a run's progress, its settings, its classifier and what the rest would cost."""
     run = run_in(experiment, run_id)
-    standing = standing_of(run)
-    others = sorted(set(checked_folds(experiment.folds, [])) - set(standing.finished))
+    progress = progress_of(run)
+    others = sorted(set(checked_folds(experiment.folds, [])) - set(progress.finished))
     context = {
         "title": str(run),
         "run": run,
-        "standing": standing,
+        "progress": progress,
         "others": others,
-        "settings": [(one, one.settings and pairs(one.settled.model_dump())) for one in run.trained],
+        "settings": [(m, m.settings and pairs(m.settled.model_dump())) for m in run.trained],
         "is_settled": all(member.settings for member in run.trained),
         "labellings": run.labellings.select_related("job").defer("texts", "predictions", "job__log")[:10],
     }
-    if not standing.is_active:  # an estimate reads every text, which a page that reloads itself shouldn't
-        context["estimate"] = estimate_in_words(run, standing.left or others)
+    if not progress.is_active:  # an estimate reads every text, which a page that reloads itself shouldn't
+        context["estimate"] = estimate_in_words(run, progress.left or others)
         context["classifier_estimate"] = estimate_in_words(run, [ALL_DATA])
     return TemplateResponse(request, "admin/modeling/run.html", context)
 
 
-def pressing(act: Callable[[Run], None]) -> ObjectView:
+def button_view(act: Callable[[Run], None]) -> ObjectView:
+    """Return the view behind a button, which acts on the run and goes back to its page."""
+
     @require_POST
     def view(request: HttpRequest, experiment: Experiment, run_id: int) -> HttpResponse:
         act(run_in(experiment, run_id))
@@ -68,6 +73,7 @@ def pressing(act: Callable[[Run], None]) -> ObjectView:
 
 
 def delete(request: HttpRequest, experiment: Experiment, run_id: int) -> HttpResponse:
+    """Ask for confirmation, and then delete the run."""
     run = run_in(experiment, run_id)
 
     def confirmed() -> str:

@@ -16,12 +16,14 @@ from workspace.files.folders import folder_in_zip
 
 
 class ImportForm(ScopedForm):
+    """The form that imports a run from zip files of its shards."""
+
     shards = SeveralFilesField(
         allow_empty_file=True,
         help_text="The file from “identify merge DIR --zip FILE”, or the shards' folders, zipped.",
     )
     name = forms.SlugField(
-        required=False, max_length=50, help_text="The experiment's. Default: as the shards were told."
+        required=False, max_length=50, help_text="The experiment's name. Default: the shards' --name."
     )
 
     def store(self) -> Run:
@@ -33,6 +35,8 @@ class ImportForm(ScopedForm):
 
 
 def import_page(pages: PagesAdmin, request: HttpRequest) -> HttpResponse:
+    """Show the form for importing shards, and store the run that is uploaded."""
+
     def store(form: ImportForm) -> str:
         run = form.store()
         messages.success(request, f'The shards are the run "{run}" of "{run.experiment}".')

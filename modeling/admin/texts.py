@@ -1,4 +1,4 @@
-"""An experiment's texts, and what its runs made of each."""
+"""The admin's pages of an experiment's texts, with each run's predictions for them."""
 
 from functools import partial
 
@@ -21,7 +21,7 @@ PAGE = 50
 
 
 def _predicted(results: Results) -> dict[str, dict[str, str]]:
-    """By the run's title, and then by the text's id."""
+    """Return the predicted classes by the run's title, and then by the text's id."""
     return {
         outcome.title: {text.id: label for text, label, _, _ in results.predictions(outcome)}
         for outcome in results.outcomes
@@ -29,6 +29,7 @@ def _predicted(results: Results) -> dict[str, dict[str, str]]:
 
 
 def text_list(request: HttpRequest, experiment: Experiment) -> HttpResponse:
+    """List the texts, filtered by class, by words, or by a run's mistakes."""
     results = results_of(experiment)
     predicted = _predicted(results)
     label, words, wrong = (request.GET.get(name, "") for name in ("label", "q", "wrong"))
@@ -41,18 +42,13 @@ def text_list(request: HttpRequest, experiment: Experiment) -> HttpResponse:
         and any(sought in part.casefold() for part in (text.id, text.author, text.text))
     ]
     page = Paginator(rows, PAGE).get_page(request.GET.get("page"))
-    context = {
-        "title": "Texts",
-        "page": page,
-        "runs": [*predicted],
-        "label": label,
-        "q": words,
-        "wrong": wrong,
-    }
+    filters = {"label": label, "q": words, "wrong": wrong}
+    context = {"title": "Texts", "page": page, "runs": [*predicted], **filters}
     return TemplateResponse(request, "admin/modeling/texts.html", context)
 
 
 def text_page(request: HttpRequest, experiment: Experiment, position: int) -> HttpResponse:
+    """Show a text with each run's prediction, and one run's token losses."""
     text = get_object_or_404(experiment.texts, position=position)
     predicted = _predicted(results_of(experiment, folds=[text.fold])) if text.fold else {}
     runs = [run for run in experiment.runs.all() if has_token_losses(run, text)]

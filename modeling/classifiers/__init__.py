@@ -1,1 +1,1 @@
-"""Identifying a text's class, such as its writer's native language. Pure: no Django."""
+"""The identification of a text's class, such as its writer's native language, without Django."""

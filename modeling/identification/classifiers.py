@@ -1,4 +1,4 @@
-"""A run's classifier on all the data: training it, labelling with it, and taking it away."""
+"""A run's classifier on all the data: training it, labelling with it, and exporting it."""
 
 from pathlib import Path
 from typing import IO
@@ -25,6 +25,7 @@ INTERACTIVE_WORDS = 20_000
 
 
 def train_classifier(run: Run) -> None:
+    """Queue the jobs that train the run's method on all the data."""
     epochs = {member: _epochs(member) for member in run.trained}
     with locked(run.experiment):
         for member in epochs:
@@ -32,6 +33,7 @@ def train_classifier(run: Run) -> None:
 
 
 def _epochs(run: Run) -> int:
+    """Return the number of epochs to train for: all of the method's, or as many as the dev part chose."""
     if run.settings is None:
         raise InputError(f'"{run.name}" has no estimate yet, so its settings are not settled.')
     if run.settled.passes == 1 or not run.experiment.texts.filter(split=DEV).exists():
@@ -42,7 +44,7 @@ def _epochs(run: Run) -> int:
 
 
 def _stored(run: Run) -> tuple[Classifier, dict[str, list[str]]]:
-    """Also gives the keys of each folder's files."""
+    """Return the run's trained classifier, and the storage keys of the files in each of its folders."""
     if ALL_DATA not in finished_folds(run):
         raise InputError(f'"{run.name}" has no classifier yet. Train it on all the data first.')
     members = []
@@ -55,10 +57,12 @@ def _stored(run: Run) -> tuple[Classifier, dict[str, list[str]]]:
 
 
 def classifier_of(run: Run) -> Classifier:
+    """Return the run's classifier, or refuse if it has not been trained on all the data."""
     return _stored(run)[0]
 
 
 def write_folder(run: Run, folder: Path) -> None:
+    """Write the run's classifier to a new folder, from which `load_classifier` reads it."""
     classifier, keys = _stored(run)
     with writing_folder(folder) as draft:
         for name in keys:
@@ -67,6 +71,7 @@ def write_folder(run: Run, folder: Path) -> None:
 
 
 def write_zip(run: Run, stream: IO[bytes]) -> None:
+    """Write the run's classifier to a stream, as a zip file of its folder."""
     classifier, keys = _stored(run)
     top = f"{run.experiment}-{run.name}"
     with ZipFile(stream, "w") as archive:
@@ -76,6 +81,7 @@ def write_zip(run: Run, stream: IO[bytes]) -> None:
 
 
 def start_labelling(run: Run, texts: dict[str, str]) -> Labelling:
+    """Queue a job in which the run's classifier labels these texts, which are given by id."""
     neural = any(isinstance(member.method, NeuralMethod) for member in classifier_of(run).members)
     with transaction.atomic():
         job = enqueue(

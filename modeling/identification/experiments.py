@@ -1,12 +1,9 @@
 """Storing experiments and reading their texts back."""
 
-from collections.abc import Sequence
-
 from django.db import IntegrityError, transaction
 
-from modeling.classifiers.data.experiment import COLUMNS, ExperimentData, experiment_of
-from modeling.classifiers.data.protocol import Protocol
-from modeling.classifiers.data.texts import LabelledCorpus, LabelledText
+from modeling.classifiers.data.experiment import COLUMNS, ExperimentData
+from modeling.classifiers.data.texts import LabelledText
 from modeling.models import Experiment, Text
 from workspace.core.errors import InputError
 from workspace.core.slugs import check_name, name_after
@@ -15,20 +12,8 @@ from workspace.models import Team
 STORED = (*COLUMNS, "copy_set")
 
 
-def store_experiment(
-    team: Team,
-    corpus: LabelledCorpus,
-    protocol: Protocol,
-    *,
-    other: LabelledCorpus | None = None,
-    ids: Sequence[str] = (),
-    slug: str = "",
-) -> tuple[Experiment, bool]:
-    return store_data(team, experiment_of(corpus, protocol, other, ids), slug)
-
-
-def store_data(team: Team, data: ExperimentData, slug: str = "") -> tuple[Experiment, bool]:
-    """The team's experiment with the same texts, folds and seed, or a new one; and whether it is new."""
+def store_experiment(team: Team, data: ExperimentData, slug: str = "") -> tuple[Experiment, bool]:
+    """Return the team's experiment with the same texts, folds and seed, and whether it had to be created."""
     if slug:
         check_name(slug, "an experiment")
     try:
@@ -64,6 +49,7 @@ def _is_taken(slug: str) -> bool:
 
 
 def texts_of(experiment: Experiment) -> list[LabelledText]:
+    """Read an experiment's texts from the database, in order."""
     return [LabelledText(*row) for row in experiment.texts.values_list("key", *STORED)]
 
 

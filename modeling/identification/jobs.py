@@ -11,7 +11,13 @@ from django.db.models import Model, QuerySet
 from modeling.classifiers.data.texts import ALL_DATA, fold_of
 from modeling.classifiers.methods import METHODS
 from modeling.classifiers.runs.cost import measure_pace
-from modeling.classifiers.runs.parts import Task, common_versions, evaluate_part, labels_of_parts, save_part
+from modeling.classifiers.runs.parts import (
+    PartInputs,
+    common_versions,
+    evaluate_part,
+    labels_of_parts,
+    save_part,
+)
 from modeling.identification.checkpoints import StoredCheckpoints
 from modeling.identification.classifiers import LABEL, classifier_of
 from modeling.identification.experiments import texts_of
@@ -26,7 +32,8 @@ from workspace.storage.folders import delete_on_commit, storing
 Row = TypeVar("Row", bound=Model)
 
 
-def _the(rows: QuerySet[Row]) -> Row:
+def _existing(rows: QuerySet[Row]) -> Row:
+    """Return the job's row, which is gone if the run was deleted while the job waited."""
     if row := rows.first():
         return row
     raise InputError("The run has been deleted since this job was made.")
@@ -34,8 +41,9 @@ def _the(rows: QuerySet[Row]) -> Row:
 
 @handles(PLAN)
 def plan(attempt: Attempt, run_id: int) -> None:
+    """Settle a run's settings on this machine and time it. If the run has been started, queue its parts."""
     started, runs = perf_counter(), Run.objects.filter(pk=run_id)
-    run = _the(runs)
+    run = _existing(runs)
     attempt.report("Loading the model")
     texts = texts_of(run.experiment)
     method = METHODS[run.method].for_experiment(run.request["preset"], run.request["given"], texts)
@@ -44,27 +52,30 @@ def plan(attempt: Attempt, run_id: int) -> None:
     print(pairs(method.model_dump() | provenance))
     with attempt.publishing(locked(run.experiment)):
         runs.update(settings=method.model_dump(), pace=asdict(pace), provenance=provenance)
-        if (run := _the(runs)).started:
+        if (run := _existing(runs)).started:
             queue_parts(run, run.folds)
 
 
 @handles(PART)
 def train_part(attempt: Attempt, epochs: int = 0) -> None:
-    """`epochs` is for the classifier on all the data."""
-    part = _the(Part.objects.filter(job=attempt.job_id))
+    """Train one part, and store its scores or, for the classifier on all the data, its model.
+
+    `epochs` is for that classifier alone.
+    """
+    part = _existing(Part.objects.filter(job=attempt.job_id))
     run, experiment = part.run, part.run.experiment
     attempt.report("Loading the model")
     label = labels_of_parts(run.settled, experiment.classes)[part.place]
     fold = fold_of(texts_of(experiment), part.fold)
-    task = Task(run.settled, fold, label, experiment.protocol.seed, run.provenance.get("revision"))
+    inputs = PartInputs(run.settled, fold, label, experiment.protocol.seed, run.provenance.get("revision"))
     checkpoints = StoredCheckpoints(attempt, part)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         if part.fold == ALL_DATA:
-            provenance = save_part(task, attempt.report, epochs, folder, checkpoints)
+            provenance = save_part(inputs, attempt.report, epochs, folder, checkpoints)
             provenance |= {"epochs": str(epochs)}
         else:
-            content, provenance = evaluate_part(task, attempt.report, checkpoints)
+            content, provenance = evaluate_part(inputs, attempt.report, checkpoints)
             (folder / SCORES).write_bytes(content)
         part.provenance = provenance | common_versions()
         print(pairs(part.provenance))
@@ -76,11 +87,12 @@ def train_part(attempt: Attempt, epochs: int = 0) -> None:
 
 @handles(LABEL)
 def label(attempt: Attempt) -> None:
-    labelling = _the(Labelling.objects.filter(job=attempt.job_id))
+    """Label new texts with a run's classifier, and store the predictions."""
+    labelling = _existing(Labelling.objects.filter(job=attempt.job_id))
     attempt.report("Loading the model")
     predictions = classifier_of(labelling.run).label(
         [text for _, text in labelling.texts],
         lambda done: attempt.report("Labelling", int(1000 * done), 1000),
     )
     with attempt.publishing():
-        Labelling.objects.filter(pk=labelling.pk).update(predictions=[asdict(one) for one in predictions])
+        Labelling.objects.filter(pk=labelling.pk).update(predictions=list(map(asdict, predictions)))

@@ -1,4 +1,4 @@
-"""How far a run has come."""
+"""The progress of a run, as its pages show it."""
 
 from dataclasses import dataclass
 
@@ -9,7 +9,9 @@ from worker.summary import Summary
 
 
 @dataclass(frozen=True)
-class Standing:
+class Progress:
+    """A run's finished folds, and the state of its planning, evaluation and classifier jobs."""
+
     run: Run
     finished: list[int]  # folds
     has_classifier: bool
@@ -19,6 +21,7 @@ class Standing:
 
     @property
     def work(self) -> Summary:
+        """Return the jobs that the evaluation waits for: those that plan it, and then its parts."""
         return self.planning if self.planning.jobs else self.evaluation
 
     @property
@@ -27,7 +30,7 @@ class Standing:
 
     @property
     def left(self) -> list[int]:
-        """Of the folds that were asked for."""
+        """Return the folds that were asked for and are not finished."""
         return sorted(set(self.run.folds) - set(self.finished))
 
     @property
@@ -37,9 +40,9 @@ class Standing:
         return self.work.state if self.work.active or self.work.stopped else "ready" if self.left else "done"
 
 
-def standing_of(run: Run) -> Standing:
+def progress_of(run: Run) -> Progress:
     # The jobs are read before the folds, so that a job that ends in between can't make a run look unstarted.
     planning, evaluation, classifier = planning_jobs(run), jobs_of(run, run.folds), jobs_of(run, [ALL_DATA])
     finished = finished_folds(run)
     folds = [number for number in finished if number != ALL_DATA]
-    return Standing(run, folds, ALL_DATA in finished, *map(Summary, (planning, evaluation, classifier)))
+    return Progress(run, folds, ALL_DATA in finished, *map(Summary, (planning, evaluation, classifier)))

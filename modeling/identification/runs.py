@@ -26,7 +26,7 @@ SCORES = "scores.npz"  # a finished part's file
 
 @contextmanager
 def locked(experiment: Experiment) -> Iterator[None]:
-    """Whatever changes an experiment's runs or parts holds this."""
+    """Lock the experiment for a transaction, as whatever changes its runs or parts must do."""
     with transaction.atomic():
         if not Experiment.objects.select_for_update().filter(pk=experiment.pk).first():
             raise InputError("The experiment has been deleted.")
@@ -42,14 +42,14 @@ def add_run(
     *,
     again: bool = False,
 ) -> Run:
-    """The run that was asked for in the same way before, or a new one. Only its planning starts."""
+    """Return the run that was asked for in the same way before, or a new one. Only its planning starts."""
     wanted = checked_folds(experiment.folds, folds)
     requests = {name: request.model_dump() for name, request in requests_for(method, preset, given).items()}
     with locked(experiment):
         if method != ENSEMBLE:
             return _run_for(experiment, method, requests[method], wanted, again)
         members = [
-            (not again and _fitting(experiment, name, request, wanted))
+            (not again and _reusable_member(experiment, name, request, wanted))
             or _run_for(experiment, name, request, wanted, again)
             for name, request in requests.items()
         ]
@@ -58,22 +58,26 @@ def add_run(
         return run
 
 
-def _fitting(experiment: Experiment, method: str, request: dict[str, Any], folds: list[int]) -> Run | None:
-    """Of the runs that have every setting asked for, the newest that has done most of the folds."""
-    asked = (
-        METHODS[method].preset(request["preset"], request["given"]) if request["preset"] else request["given"]
-    )
+def _reusable_member(
+    experiment: Experiment, method: str, request: dict[str, Any], folds: list[int]
+) -> Run | None:
+    """Return a run that an ensemble can reuse, as it has every setting asked for.
+
+    Of several, it is the newest of those that have finished most of the folds.
+    """
+    preset, given = request["preset"], request["given"]
+    asked = METHODS[method].preset(preset, given) if preset else given
     runs = [
         run
         for run in experiment.runs.filter(method=method, settings__isnull=False).order_by("-pk")
         if all(value in (run.settled.model_dump()[key], "auto") for key, value in asked.items())
         and request["checksum"] in (None, run.request["checksum"])
-        and _is_as_fair(run, request)
+        and _balances_alike(run, request)
     ]
     return max(runs, key=lambda run: len(set(folds) & set(finished_folds(run))), default=None)
 
 
-def _is_as_fair(run: Run, request: dict[str, Any]) -> bool:
+def _balances_alike(run: Run, request: dict[str, Any]) -> bool:
     """Say whether a run balances the classes as the request would. One that was stored earlier may not."""
     if run.settings is None:
         return True
@@ -84,8 +88,9 @@ def _is_as_fair(run: Run, request: dict[str, Any]) -> bool:
 def _run_for(
     experiment: Experiment, method: str, request: dict[str, Any], folds: list[int], again: bool
 ) -> Run:
+    """Return the newest run with this very request, or a new one, and have its settings settled."""
     earlier = (run for run in experiment.runs.filter(method=method).reverse() if run.request == request)
-    run = None if again else next((run for run in earlier if _is_as_fair(run, request)), None)
+    run = None if again else next((run for run in earlier if _balances_alike(run, request)), None)
     run = run or new_run(experiment, method, request)
     run.folds = folds
     if method != ENSEMBLE and run.settings is None:
@@ -95,13 +100,13 @@ def _run_for(
 
 
 def new_run(experiment: Experiment, method: str, request: dict[str, Any], **fields: Any) -> Run:
-    """Call it with the experiment locked."""
+    """Create the experiment's next run of a method. The caller must have locked the experiment."""
     number = (experiment.runs.filter(method=method).aggregate(last=Max("number"))["last"] or 0) + 1
     return Run.objects.create(experiment=experiment, method=method, number=number, request=request, **fields)
 
 
 def _plan(run: Run) -> None:
-    """A network's settings and pace depend on the worker's machine, so a job finds them."""
+    """Settle a run's settings. A network's depend on the worker's machine, so a job finds them."""
     kind = METHODS[run.method]
     if not issubclass(kind, NeuralMethod):
         run.settings = kind.for_experiment(None, run.request["given"], texts_of(run.experiment)).model_dump()
@@ -113,7 +118,7 @@ def _plan(run: Run) -> None:
 
 
 def start_run(run: Run) -> None:
-    """Queues what the run's folds still lack. A run that is being planned does so when that ends."""
+    """Queue the jobs that the run's folds still lack. A run that is being planned does so when that ends."""
     with locked(run.experiment):
         Run.objects.filter(pk=run.pk).update(started=True, folds=run.folds)
         for member in Run.objects.filter(pk__in=[member.pk for member in run.trained]):
@@ -127,11 +132,13 @@ def start_run(run: Run) -> None:
 
 
 def start_all_folds(run: Run) -> None:
+    """Start the run on every fold of its experiment."""
     run.folds = checked_folds(run.experiment.folds, [])
     start_run(run)
 
 
 def queue_parts(run: Run, folds: Sequence[int], **arguments: Any) -> None:
+    """Queue a job for each part of these folds that has none, and retry those that stopped."""
     experiment, method = run.experiment, run.settled
     parts = {(part.fold, part.place): part for part in run.parts.select_related("job")}
     for fold in folds:
@@ -144,6 +151,7 @@ def queue_parts(run: Run, folds: Sequence[int], **arguments: Any) -> None:
 
 
 def part_title(run: Run, fold: int, label: str) -> str:
+    """Return the title of a part's job."""
     steps = [str(run), "all the data" if fold == ALL_DATA else f"fold {fold}", label]
     return f"{run.experiment}: {', '.join(filter(None, steps))}"
 
@@ -153,27 +161,28 @@ def queue_of(run: Run) -> Queue:
 
 
 def finished_folds(run: Run) -> list[int]:
-    """With ALL_DATA, if its classifier is trained."""
+    """Return the numbers of the run's finished folds, with ALL_DATA if its classifier is trained."""
     finished = []
     for member in run.trained:
         parts = list(member.parts.values_list("fold", "job__state"))
-        finished.append(
-            {fold for fold, _ in parts} - {fold for fold, state in parts if state != Job.State.DONE}
-        )
+        unfinished = {fold for fold, state in parts if state != Job.State.DONE}
+        finished.append({fold for fold, _ in parts} - unfinished)
     return sorted(set.intersection(*finished))
 
 
 def jobs_of(run: Run, folds: Sequence[int]) -> list[Job]:
+    """Return the jobs of the run's parts in these folds."""
     parts = Part.objects.filter(run__in=run.trained, fold__in=folds)
     return list(Job.objects.filter(pk__in=parts.values("job")).defer("log").order_by("pk"))
 
 
 def planning_jobs(run: Run) -> list[Job]:
-    """Those that have not succeeded."""
+    """Return the jobs that plan the run or its members, and have not succeeded."""
     return [member.planning for member in run.trained if member.planning and member.settings is None]
 
 
 def stop_run(run: Run) -> None:
+    """Cancel all of the run's jobs. Finished parts and checkpoints stay."""
     with locked(run.experiment):
         cancel_all(_all_jobs(run.trained))
 
@@ -187,10 +196,12 @@ def _all_jobs(runs: Sequence[Run]) -> QuerySet[Job]:
 
 
 def storage_prefix(run: Run) -> str:
+    """Return the prefix of the storage keys of all the run's files."""
     return f"experiments/{run.experiment_id}/{run.pk}"
 
 
 def delete_run(run: Run) -> None:
+    """Delete a run with its files, and cancel its jobs. An ensemble's member is refused."""
     with locked(run.experiment):
         if ensemble := run.ensembles.first():
             raise InputError(f'"{run.name}" is a member of "{ensemble.name}". Delete that first.')
@@ -200,6 +211,7 @@ def delete_run(run: Run) -> None:
 
 
 def delete_experiment(experiment: Experiment) -> None:
+    """Delete an experiment with its runs and their files, and cancel their jobs."""
     with locked(experiment):
         cancel_all(_all_jobs(list(experiment.runs.all())))
         delete_on_commit(f"experiments/{experiment.pk}")

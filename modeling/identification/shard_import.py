@@ -11,7 +11,7 @@ from modeling.classifiers.methods import ENSEMBLE
 from modeling.classifiers.shards.merge import Merged
 from modeling.classifiers.shards.plan import Plan, PlannedPart
 from modeling.identification import runs
-from modeling.identification.experiments import store_data
+from modeling.identification.experiments import store_experiment
 from modeling.models import Experiment, Part, Run
 from worker.models import Job
 from workspace.models import Team
@@ -19,9 +19,12 @@ from workspace.storage.folders import delete_on_commit, storing
 
 
 def import_run(team: Team, merged: Merged, slug: str = "") -> Run:
-    """It joins the team's experiment with the same texts and folds. Importing again adds what is missing."""
+    """Store a merged run in the team's experiment with the same texts and folds, creating that if need be.
+
+    Importing the same run again adds only what is missing.
+    """
     plan = merged.plan
-    experiment, _ = store_data(team, plan.experiment, slug or plan.name)
+    experiment, _ = store_experiment(team, plan.experiment, slug or plan.name)
     with runs.locked(experiment):
         members = {name: _member(experiment, plan, name) for name in plan.methods}
         if (run := members.get(plan.asked.method)) is None:
@@ -39,6 +42,7 @@ def _member(experiment: Experiment, plan: Plan, name: str) -> Run:
 
 
 def _run(experiment: Experiment, plan: Plan, method: str, request: dict[str, Any], **fields: Any) -> Run:
+    """Return the run that this plan was imported as before, or a new one."""
     provenance = {"plan": plan.identity, "revision": plan.revisions.get(method)}
     return experiment.runs.filter(method=method, provenance__plan=plan.identity).first() or runs.new_run(
         experiment, method, request, provenance=provenance, folds=plan.asked.folds, started=True, **fields
@@ -46,7 +50,7 @@ def _run(experiment: Experiment, plan: Plan, method: str, request: dict[str, Any
 
 
 def _store_fold(run: Run, merged: Merged, parts: list[PlannedPart]) -> None:
-    """All its parts or none, or a fold that lacks a class would pass for finished."""
+    """Store all of a fold's parts or none, or a fold that lacks a class would pass for finished."""
     with TemporaryDirectory() as scratch, ExitStack() as stack:
         files = {}
         for part in parts:  # before the transaction, which would keep subjects waiting through an upload
@@ -63,6 +67,7 @@ def _store_fold(run: Run, merged: Merged, parts: list[PlannedPart]) -> None:
 
 
 def _add_part(run: Run, part: PlannedPart, files: list[str], provenance: dict[str, str]) -> None:
+    """Record a part with a job that is done, as finished folds are known by their jobs."""
     job = Job.objects.create(
         team=run.experiment.team,
         kind=runs.PART,

@@ -1,3 +1,4 @@
+from modeling.classifiers.data.experiment import arrange
 from modeling.classifiers.data.protocol import Protocol
 from modeling.identification.experiments import store_experiment
 from modeling.identification.runs import add_run, start_run
@@ -11,7 +12,7 @@ from workspace.teams.access import default_team
 
 def stored(texts=None, **protocol):
     protocol = protocol or {"folds": 2}
-    return store_experiment(default_team(), labelled_corpus(texts), Protocol(**protocol))[0]
+    return store_experiment(default_team(), arrange(labelled_corpus(texts), Protocol(**protocol)))[0]
 
 
 def work(most=1000):

@@ -1,1 +1,1 @@
-"""From scores to tables and figures."""
+"""The statistics, tables and figures that are made from the classifiers' scores."""

@@ -1,4 +1,4 @@
-"""Why language models gave a text its class, token by token."""
+"""The token losses that explain why the language models gave a text its class."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,7 @@ from workspace.tables.table import Column, Table, Value, columns
 
 @dataclass(frozen=True)
 class Piece:
-    """A token, or the several that spell one character."""
+    """A piece of a text with its losses: one token, or the several tokens that spell one character."""
 
     text: str
     losses: list[float]  # by class
@@ -23,13 +23,16 @@ class Piece:
 
 @dataclass(frozen=True)
 class Evidence:
+    """The loss of each of a text's tokens under each class's language model."""
+
     text: LabelledText
     classes: list[str]
-    ends: Integers
+    ends: Integers  # where each token stops in the text, in characters
     losses: Floats  # (tokens, classes)
 
     @cached_property
     def means(self) -> Floats:
+        """Return the text's mean token loss under each class."""
         return self.losses.mean(axis=0, dtype=np.float64)
 
     @property
@@ -38,14 +41,14 @@ class Evidence:
 
     @property
     def rival(self) -> str:
-        """The true class if it lost, and else the runner-up."""
+        """Return the class to compare the winner with: the true one if it lost, or else the runner-up."""
         if self.winner != self.text.label:
             return self.text.label
         return self.classes[int(self.means.argsort(kind="stable")[1])]
 
     @cached_property
     def pieces(self) -> list[Piece]:
-        """Together they spell the text. The decisive ones are the fewest without which the rival wins."""
+        """Cut the text into pieces, marking as decisive the fewest without which the rival would win."""
         ends = np.maximum.accumulate(self.ends)
         firsts = np.flatnonzero(np.diff(ends, prepend=-1))
         losses = np.add.reduceat(self.losses, firsts, dtype=np.float64)
@@ -61,20 +64,12 @@ class Evidence:
         ]
 
     def table(self) -> Table:
-        rows: list[list[Value]] = [
-            [
-                n,
-                piece.text,
-                *(round(loss, 3) for loss in piece.losses),
-                round(piece.lead, 3),
-                "yes" * piece.decisive,
-            ]
-            for n, piece in enumerate(self.pieces, 1)
-        ]
-        heads = [
-            *columns("place", "token"),
-            *(Column(c, "loss") for c in self.classes),
-            *columns("lead", "decisive"),
-        ]
+        """Build the table of each piece's losses and lead."""
+        rows: list[list[Value]] = []
+        for place, piece in enumerate(self.pieces, 1):
+            numbers = (round(number, 3) for number in (*piece.losses, piece.lead))
+            rows.append([place, piece.text, *numbers, "yes" * piece.decisive])
+        losses = (Column(label, "loss") for label in self.classes)
+        header = [*columns("place", "token"), *losses, *columns("lead", "decisive")]
         note = f"Losses are in nats. The lead is the loss under {self.rival} less that under {self.winner}."
-        return Table(f"Token losses of {self.text.id}", heads, rows, [note])
+        return Table(f"Token losses of {self.text.id}", header, rows, [note])

@@ -1,8 +1,7 @@
-"""Every prediction, with all that is needed to check it."""
+"""The exports of single predictions, with all that is needed to check them."""
 
 import json
 from collections.abc import Sequence
-from typing import Any
 
 from modeling.classifiers.analysis.outcomes import Results
 from modeling.classifiers.analysis.statistics import accuracy_and_f1, balanced_accuracy
@@ -19,14 +18,14 @@ def _rounded(values: Sequence[float], sign: int = 1) -> list[Value]:
 
 
 def predictions_table(results: Results) -> Table:
-    kinds = {"loss": True, "score": False}
-    kinds = {
-        name: kind for name, kind in kinds.items() if any(o.has_losses == kind for o in results.outcomes)
-    }
+    """Build the table with a row for each run and test text."""
+    present = {outcome.has_losses for outcome in results.outcomes}
+    kinds = {name: is_loss for name, is_loss in (("loss", True), ("score", False)) if is_loss in present}
     rows: list[list[Value]] = []
-    notes, blank = [f"{results.described}. {MEANING}"], [None] * len(results.classes)
+    seed = results.experiment.protocol.seed
+    notes, blank = [f"{results.experiment.described}. {MEANING}"], [None] * len(results.classes)
     for outcome in results.outcomes:
-        settings = json.dumps(outcome.settings | {"seed": results.protocol.seed}, ensure_ascii=False)
+        settings = json.dumps(outcome.settings | {"seed": seed}, ensure_ascii=False)
         for text, predicted, scores, fold in results.predictions(outcome):
             row: list[Value] = [text.id, text.label, predicted, text.fold, outcome.name]
             row += [text.author, text.prompt, text.proficiency, text.words]
@@ -36,22 +35,28 @@ def predictions_table(results: Results) -> Table:
             rows.append([*row, epoch, settings, json.dumps(fold.versions)])
         versions = dict.fromkeys(pairs(fold.versions) for fold in outcome.folds.values())
         notes.append(f"{outcome.name}: {settings}; {'; '.join(versions)}.")
-    heads = [
+    header = [
         *columns("id", "label", "predicted", "fold", "run", "author", "prompt", "proficiency", "words"),
         *(Column(label, kind) for kind in kinds for label in results.classes),
         Column("epoch"),
         *(Column(name, repeats_notes=True) for name in ("settings", "versions")),
     ]
-    return Table(f"{results.name}: predictions", heads, rows, notes)
+    return Table(f"{results.name}: predictions", header, rows, notes)
 
 
 def run_as_json(results: Results) -> bytes:
-    """For results of one run. Shares are from 0 to 1, and nothing is rounded."""
-    [outcome], [one] = results.outcomes, results.comparisons
-    accuracy, f1 = accuracy_and_f1(one.truth, one.predicted[outcome.title], one.authors)
-    balanced = balanced_accuracy(one.truth, one.predicted[outcome.title], one.authors)
+    """Return the results of a single run as JSON. Shares are from 0 to 1, and nothing is rounded."""
+    [outcome], [comparison] = results.outcomes, results.comparisons
+    tested = comparison.truth, comparison.predicted[outcome.title], comparison.authors
+    (accuracy, f1), balanced = accuracy_and_f1(*tested), balanced_accuracy(*tested)
     key, sign = ("losses", -1) if outcome.has_losses else ("scores", 1)
-    document: dict[str, Any] = {
+    folds = [{"fold": n, "epoch": f.epochs[0], "versions": f.versions} for n, f in outcome.folds.items()]
+    predictions = [
+        {"id": text.id, "label": text.label, "predicted": predicted, "fold": text.fold, "author": text.author}
+        | {key: {label: sign * score for label, score in zip(results.classes, scores, strict=True)}}
+        for text, predicted, scores, _ in results.predictions(outcome)
+    ]
+    document = {
         "experiment": results.name,
         "run": outcome.name,
         "accuracy": accuracy.value,
@@ -61,35 +66,22 @@ def run_as_json(results: Results) -> bytes:
         "macro_f1": f1.value,
         "macro_f1_interval": [f1.low, f1.high],
         "classes": results.classes,
-        "evaluation": results.described,
+        "evaluation": results.experiment.described,
         "settings": outcome.settings,
-        "folds": [
-            {"fold": n, "epoch": f.epochs[0], "versions": f.versions} for n, f in outcome.folds.items()
-        ],
-        "warnings": results.warnings,
-        "predictions": [
-            {
-                "id": text.id,
-                "label": text.label,
-                "predicted": predicted,
-                "fold": text.fold,
-                "author": text.author,
-            }
-            | {key: {label: sign * score for label, score in zip(results.classes, scores, strict=True)}}
-            for text, predicted, scores, _ in results.predictions(outcome)
-        ],
+        "folds": folds,
+        "warnings": results.experiment.warnings,
+        "predictions": predictions,
     }
     return (json.dumps(document, ensure_ascii=False, indent=1) + "\n").encode()
 
 
 def labels_table(ids: Sequence[str], predictions: Sequence[Prediction]) -> Table:
-    """Of new texts."""
+    """Build the table of the labels that a saved classifier gave to new texts."""
     classes = sorted(predictions[0].scores)
     rows: list[list[Value]] = [
-        [key, one.label, *_rounded([(one.losses or one.scores)[label] for label in classes])]
-        for key, one in zip(ids, predictions, strict=True)
+        [key, result.label, *_rounded([(result.losses or result.scores)[label] for label in classes])]
+        for key, result in zip(ids, predictions, strict=True)
     ]
     kind = "loss" if predictions[0].losses else "score"
-    return Table(
-        "Labels", [*columns("id", "predicted"), *(Column(c, kind) for c in classes)], rows, [MEANING]
-    )
+    header = [*columns("id", "predicted"), *(Column(label, kind) for label in classes)]
+    return Table("Labels", header, rows, [MEANING])

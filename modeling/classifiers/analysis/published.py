@@ -1,9 +1,9 @@
-"""Table 1 of Lotfi, Markov and Daelemans, "A Deep Generative Approach to Native Language Identification"."""
+"""The published accuracies that results are shown beside: Table 1 of the paper that CREDIT names."""
 
-from modeling.classifiers.analysis.outcomes import Results
+from modeling.classifiers.data.experiment import ExperimentData
 from modeling.classifiers.data.layouts import ICLE, SHARED_TASK, TOEFL11
 from modeling.classifiers.data.protocol import FOLDS, SPLIT
-from workspace.tables.table import Table, columns
+from workspace.tables.table import Table, Value, columns
 
 CREDIT = (
     'Published figures are from Lotfi, Markov and Daelemans, "A Deep Generative Approach to Native Language '
@@ -27,24 +27,24 @@ CAVEATS = {
 }
 
 
-def papers_setting(results: Results) -> str | None:
-    """The paper's column for this corpus and evaluation, if it has one."""
+def papers_setting(experiment: ExperimentData) -> str | None:
+    """Return the paper's column for this corpus and evaluation, if it has one."""
     return {
         (TOEFL11, SPLIT, 1): TOEFL_TEST,
         (SHARED_TASK, SPLIT, 1): TOEFL_TEST,
         (TOEFL11, FOLDS, 10): TOEFL_FOLDS,
         (SHARED_TASK, FOLDS, 10): TOEFL_FOLDS,
         (ICLE, FOLDS, 5): ICLE_FOLDS,
-    }.get((results.layout, results.evaluation, results.folds))
+    }.get((experiment.layout, experiment.evaluation, experiment.folds))
 
 
 def published_in(setting: str) -> dict[str, float]:
+    """Return each method's accuracy in one of the paper's columns."""
     figures = {method: row[SETTINGS.index(setting)] for method, row in ACCURACIES.items()}
     return {method: figure for method, figure in figures.items() if figure is not None}
 
 
-def published_table(results: Results) -> Table:
-    rows = [[f"{method} (published)", *figures] for method, figures in ACCURACIES.items()]
-    return Table(
-        "Published accuracy (%)", columns("method", *SETTINGS), [list(row) for row in rows], [CREDIT]
-    )
+def published_table() -> Table:
+    """Build the paper's whole table."""
+    rows: list[list[Value]] = [[f"{method} (published)", *row] for method, row in ACCURACIES.items()]
+    return Table("Published accuracy (%)", columns("method", *SETTINGS), rows, [CREDIT])

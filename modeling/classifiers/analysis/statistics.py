@@ -1,10 +1,14 @@
-"""Accuracy and its uncertainty. An author's texts are alike, so authors are resampled, with their copies."""
+"""Accuracy, its bootstrap intervals and paired tests.
 
-from collections.abc import Iterator, Sequence
+An author's texts are alike, so whole authors are resampled, together with those who share a copied text.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import scipy  # loads each part on first use, so commands start quickly
 
 from modeling.classifiers.methods.scores import Floats, Integers, equal_class_weights
 
@@ -16,35 +20,40 @@ CELLS = 2_000_000  # of resampling weights held at once
 
 @dataclass(frozen=True)
 class Estimate:
+    """A point estimate, with its 95% interval."""
+
     value: float
-    low: float | None = None  # a 95% interval, which one author can't give
+    low: float | None = None  # one author gives no interval
     high: float | None = None
 
 
 def confusion(truth: Integers, predicted: Integers, classes: int) -> Integers:
-    """True classes down, predicted across."""
+    """Return the confusion matrix, with a row for each true class and a column for each predicted one."""
     return np.bincount(truth * classes + predicted, minlength=classes**2).reshape(classes, classes)
 
 
-def _resampled(by_author: Floats) -> Iterator[Floats]:
-    """Column totals, with the rows drawn with replacement."""
-    rng, authors = np.random.default_rng(0), len(by_author)
-    for batch in np.array_split(range(RESAMPLES), 1 + RESAMPLES * authors // CELLS):
-        weights = [np.bincount(rng.integers(authors, size=authors), minlength=authors) for _ in batch]
-        yield np.array(weights, float) @ by_author
-
-
-def _ends(drawn: Floats, authors: int) -> Floats:
-    """Return the ends of a 95% interval from the resamples' values.
+def _bootstrap(by_author: Floats, statistics: Callable[[Floats], list[Floats]]) -> list[Estimate]:
+    """Estimate some statistics of the columns' totals, with percentile intervals from resampling the rows.
 
     Few authors' resamples vary too little, so their percentiles are expanded to match Student's t.
     """
-    from scipy.stats import norm, t  # takes a second to import
-
-    tail = 0.025
+    values, authors = np.array(statistics(by_author.sum(0, keepdims=True))), len(by_author)
+    if authors < 2:
+        return [Estimate(*value) for value in values.tolist()]
+    rng, drawn, tail = np.random.default_rng(0), [], 0.025
+    for batch in np.array_split(range(RESAMPLES), 1 + RESAMPLES * authors // CELLS):
+        weights = [np.bincount(rng.integers(authors, size=authors), minlength=authors) for _ in batch]
+        drawn.append(statistics(np.array(weights, float) @ by_author))
     if authors < FEW_AUTHORS:
-        tail = norm.cdf(np.sqrt(authors / (authors - 1)) * t.ppf(tail, authors - 1))
-    return np.quantile(drawn, [tail, 1 - tail], axis=0)
+        tail = scipy.special.ndtr(np.sqrt(authors / (authors - 1)) * scipy.special.stdtrit(authors - 1, tail))
+    ends = np.quantile(np.hstack(drawn), [tail, 1 - tail], axis=1).T
+    return [Estimate(*row) for row in np.hstack([values, ends]).tolist()]
+
+
+def _unanimous(value: float, reciprocal_size: float) -> Estimate:
+    """Give a share of 0 or 1 the exact binomial interval, as every resample would agree with it."""
+    edge = 0.025**reciprocal_size
+    return Estimate(value, edge, 1.0) if value else Estimate(value, 0.0, 1 - edge)
 
 
 def _tally(authors: Integers, classes: int, labels: Integers, weights: Floats | None = None) -> Floats:
@@ -57,63 +66,52 @@ def _mean_over_classes(values: Floats, truth: Integers, authors: Integers) -> Es
     """Average the texts' values within each class that occurs, and then over those classes."""
     classes = int(truth.max()) + 1
 
-    def mean(totals: Floats) -> Floats:
-        sums, sizes = totals[:, :classes], totals[:, classes:]
-        return (sums / np.maximum(sizes, 1)).sum(1) / (sizes > 0).sum(1)
+    def mean(totals: Floats) -> list[Floats]:
+        sums, sizes = np.hsplit(totals, 2)
+        return [(sums / np.maximum(sizes, 1)).sum(1) / (sizes > 0).sum(1)]
 
     by_author = np.hstack([_tally(authors, classes, truth, values), _tally(authors, classes, truth)])
-    value = float(mean(by_author.sum(0, keepdims=True))[0])
-    if len(by_author) < 2:
-        return Estimate(value)
-    drawn = np.concatenate([mean(totals) for totals in _resampled(by_author)])
-    return Estimate(value, *_ends(drawn, len(by_author)).tolist())
+    return _bootstrap(by_author, mean)[0]
 
 
 def balanced_accuracy(truth: Integers, predicted: Integers, authors: Integers) -> Estimate:
     """Return the mean recall of the classes that occur, with its interval."""
-    found = _mean_over_classes(1.0 * (truth == predicted), truth, authors)
-    if found.low is None or found.value not in (0, 1):
-        return found
-    # Every resample would agree. The exact interval is for as many authors as their weights are worth.
+    recall = _mean_over_classes(1.0 * (truth == predicted), truth, authors)
+    if recall.low is None or recall.value not in (0, 1):
+        return recall
     shares = np.bincount(authors, equal_class_weights(truth)) / len(truth)
-    edge = 0.025 ** float(shares @ shares)
-    return Estimate(found.value, *((edge, 1.0) if found.value else (0.0, 1 - edge)))
+    return _unanimous(recall.value, float(shares @ shares))  # for the effective number of authors
 
 
 def accuracy_and_f1(truth: Integers, predicted: Integers, authors: Integers) -> tuple[Estimate, Estimate]:
-    """Macro-F1 is over the classes that occur or are predicted. `authors` are numbered from 0."""
-    classes, count = int(max(truth.max(), predicted.max())) + 1, int(authors.max()) + 1
-    tally = partial(_tally, authors, classes)
+    """Return the accuracy, and the macro-F1 over the classes that occur or are predicted.
 
-    def both(totals: Floats) -> Floats:
-        right, involved = totals[:, :classes], totals[:, classes:]
+    `authors` has the number of each text's author, from 0.
+    """
+    tally = partial(_tally, authors, int(max(truth.max(), predicted.max())) + 1)
+
+    def both(totals: Floats) -> list[Floats]:
+        right, involved = np.hsplit(totals, 2)
         f1 = (2 * right / np.maximum(involved, 1)).sum(1) / (involved > 0).sum(1)
-        return np.stack([2 * right.sum(1) / involved.sum(1), f1], axis=1)
+        return [2 * right.sum(1) / involved.sum(1), f1]
 
-    # For each class: the texts that are right, and then those that are of it or are said to be.
+    # For each class: the texts that are right, and then those that are of it or are predicted to be.
     by_author = np.hstack([tally(truth, 1.0 * (truth == predicted)), tally(truth) + tally(predicted)])
-    accuracy, f1 = both(by_author.sum(0, keepdims=True))[0].tolist()
-    if count < 2:
-        return Estimate(accuracy), Estimate(f1)
-    if accuracy in (0, 1):  # every resample would agree, so the interval is the exact one for so many authors
-        edge = 0.025 ** (1 / count)
-        return Estimate(accuracy, *((edge, 1.0) if accuracy else (0.0, 1 - edge))), Estimate(f1)
-    ends = _ends(np.vstack([both(totals) for totals in _resampled(by_author)]), count)
-    return Estimate(accuracy, *ends[:, 0].tolist()), Estimate(f1, *ends[:, 1].tolist())
+    accuracy, f1 = _bootstrap(by_author, both)
+    if accuracy.low is None or accuracy.value not in (0, 1):
+        return accuracy, f1
+    return _unanimous(accuracy.value, 1 / len(by_author)), Estimate(f1.value)
 
 
 def paired_test(first: Floats, second: Floats, authors: Integers) -> tuple[Estimate, float]:
-    """The difference in accuracy and its two-sided p, given for each text whether each method was right.
+    """Return the difference in accuracy and its two-sided p, from whether each method got each text right.
 
     The p is exact: it is the chance of as large a difference if each author's results could be swapped
     between the methods. With one text to an author, that is McNemar's exact test.
     """
     gaps, sizes = np.bincount(authors, first.astype(float) - second), np.bincount(authors)
-    difference, p = float(gaps.sum() / sizes.sum()), _exact_p(gaps)
-    if len(sizes) < 2:
-        return Estimate(difference), p
-    drawn = np.vstack(list(_resampled(np.stack([gaps, sizes], axis=1))))
-    return Estimate(difference, *_ends(drawn[:, 0] / drawn[:, 1], len(sizes)).tolist()), p
+    [difference] = _bootstrap(np.column_stack([gaps, sizes]), lambda totals: [np.divide(*totals.T)])
+    return difference, _exact_p(gaps)
 
 
 def balanced_paired_test(
@@ -134,6 +132,7 @@ def balanced_paired_test(
 
 
 def _exact_p(gaps: Floats | Integers) -> float:
+    """Return the two-sided p of the permutation test that flips the sign of each whole-numbered gap."""
     chances = np.ones(1)  # of each total of the gaps that keep a plus sign
     for gap in np.abs(gaps[gaps != 0]).astype(int):
         chances = (np.pad(chances, (0, gap)) + np.pad(chances, (gap, 0))) / 2
@@ -141,8 +140,9 @@ def _exact_p(gaps: Floats | Integers) -> float:
     return min(1.0, float(chances[np.abs(totals) >= abs(gaps.sum())].sum()))
 
 
-def holm(ps: Sequence[float]) -> list[float]:
-    order = np.argsort(ps)
-    adjusted = np.empty(len(ps))
-    adjusted[order] = np.maximum.accumulate(np.asarray(ps)[order] * np.arange(len(ps), 0, -1))
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Return p-values after Holm's step-down correction, in the order in which they were given."""
+    order = np.argsort(p_values)
+    adjusted = np.empty(len(p_values))
+    adjusted[order] = np.maximum.accumulate(np.asarray(p_values)[order] * np.arange(len(p_values), 0, -1))
     return np.minimum(adjusted, 1).tolist()

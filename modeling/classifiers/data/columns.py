@@ -28,9 +28,7 @@ def renamed_rows(
     """Yield the rows with their cells under our names. An optional column that is named "" is not read."""
     for ours, theirs in names.items():
         if ours not in (*required, *optional):
-            raise InputError(
-                f'Columns: "{ours}" is none of ours, which are {listed([*required, *optional])}.'
-            )
+            raise InputError(f'Columns: "{ours}" is unknown. Use one of: {listed([*required, *optional])}.')
         if ours in required and not theirs:
             raise InputError(f'Columns: "{ours}" needs the name of a column.')
     keys = {ours: ours for ours in required} | {ours: key_of(name) for ours, name in names.items() if name}

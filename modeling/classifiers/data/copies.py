@@ -9,7 +9,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from modeling.classifiers.data.texts import LabelledText
+from modeling.classifiers.data.texts import LabelledText, grouped
 from modeling.text.overlap import FEWEST_WORDS, WORD
 
 SIMILARITY = 0.5  # Jaccard's, of word trigrams: about one word in nine may differ
@@ -24,22 +24,18 @@ def with_copies_marked(texts: Sequence[LabelledText], *, near: bool = True) -> l
     """Return the texts, with one `copy_set` for all that are copies of each other, or of a common copy."""
     from scipy.cluster.hierarchy import DisjointSet
 
-    wordings = [_wording(text.text) for text in texts]
-    distinct = sorted(set(wordings))  # so that the order of a file's rows decides nothing
+    wordings = {text.text: _wording(text.text) for text in texts}
+    distinct = sorted(set(wordings.values()))  # so that the order of a file's rows decides nothing
     joined = DisjointSet(distinct)
-    trigrams = {one: own for one in distinct if len(own := _trigrams(one))} if near else {}
+    trigrams = {wording: hashes for wording in distinct if len(hashes := _trigrams(wording))} if near else {}
     long = list(trigrams)
-    for first, second in _candidates(list(trigrams.values())):
-        one, other = long[first], long[second]
-        if not joined.connected(one, other) and _similarity(trigrams[one], trigrams[other]) >= SIMILARITY:
-            joined.merge(one, other)
-    sets: dict[str, list[str]] = {}
-    for text, wording in zip(texts, wordings, strict=True):
-        sets.setdefault(joined[wording], []).append(text.id)
-    names: dict[str, str] = {}
-    for ids in sets.values():
-        names |= dict.fromkeys(ids, min(ids) if len(ids) > 1 else "")
-    return [replace(text, copy_set=names[text.id]) for text in texts]
+    for pair in _candidates(list(trigrams.values())):
+        a, b = (long[place] for place in pair)
+        if not joined.connected(a, b) and _similarity(trigrams[a], trigrams[b]) >= SIMILARITY:
+            joined.merge(a, b)
+    sets = grouped(texts, lambda text: joined[wordings[text.text]])
+    names = {root: min(text.id for text in copies) for root, copies in sets.items() if len(copies) > 1}
+    return [replace(text, copy_set=names.get(joined[wordings[text.text]], "")) for text in texts]
 
 
 def _wording(text: str) -> str:
@@ -59,11 +55,13 @@ def _trigrams(wording: str) -> Hashes:
 
 
 def _mixed(values: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    """Scramble 64-bit values, as a hash function does."""
     values = values * np.uint64(0x9E3779B97F4A7C15)
     return values ^ (values >> np.uint64(32))
 
 
 def _similarity(first: Hashes, second: Hashes) -> float:
+    """Return the Jaccard similarity of two sets of hashes."""
     shared = len(np.intersect1d(first, second))
     return shared / (len(first) + len(second) - shared)
 
@@ -77,8 +75,8 @@ def _candidates(trigrams: Sequence[Hashes]) -> Iterator[list[int]]:
     # Fixed, unlike a generator's numbers, which another numpy may change.
     factors = _mixed(_mixed(np.arange(1, BANDS * ROWS + 1, dtype=np.uint64))).astype(np.uint32) | 1
     signatures = np.empty((len(trigrams), len(factors)), np.uint32)
-    for signature, own in zip(signatures, trigrams, strict=True):
-        pieces = (own[start : start + 10_000] for start in range(0, len(own), 10_000))  # bounds the memory
+    for signature, hashes in zip(signatures, trigrams, strict=True):
+        pieces = np.split(hashes, range(10_000, len(hashes), 10_000))  # bounds the memory
         signature[:] = np.min([np.outer(factors, piece).min(axis=1) for piece in pieces], axis=0)
     for band in np.hsplit(signatures, BANDS):
         keys = np.zeros(len(band), np.uint64)

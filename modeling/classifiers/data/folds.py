@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from modeling.classifiers.data.sampling import lot
+from modeling.classifiers.data.sampling import shuffle_key
 from modeling.classifiers.data.texts import DEV, TEST, TRAIN, LabelledText, by_class
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted
@@ -16,25 +16,25 @@ COPIES_ARE_JOINED = (
 )
 
 
-def deal(texts: Sequence[LabelledText], folds: int, seed: int, *, by_prompt: bool) -> list[LabelledText]:
+def assign_folds(
+    texts: Sequence[LabelledText], folds: int, seed: int, *, by_prompt: bool
+) -> list[LabelledText]:
+    """Return the texts, each with the fold that tests it. Refuse texts that can't fill so many folds."""
     from sklearn.model_selection import StratifiedGroupKFold  # takes a second to import
 
     groups = groups_of(texts, by_prompt=by_prompt)
-    places = {
-        name: n for n, name in enumerate(sorted(set(groups.values()), key=lambda name: lot(seed, name)))
-    }
+    shuffled = sorted(set(groups.values()), key=lambda name: shuffle_key(seed, name))
+    places = {name: place for place, name in enumerate(shuffled)}
     copied = any(text.copy_set for text in texts)
     alone = "author" if any(text.author for text in texts) else "text"
     unit = "separate group" if by_prompt or copied else alone
     why = " Texts that share a prompt or an author are one group." if by_prompt else ""
     why += f" {COPIES_ARE_JOINED}" if copied else ""
     if len(places) < folds:
-        raise InputError(
-            f"The corpus has {counted(len(places), unit)}, fewer than the {folds} folds.{why} "
-            "Use fewer folds."
-        )
-    for label, own in by_class(texts).items():
-        if len({groups[text.id] for text in own}) < 2:
+        count = counted(len(places), unit)
+        raise InputError(f"The corpus has {count}, fewer than the {folds} folds.{why} Use fewer folds.")
+    for label, members in by_class(texts).items():
+        if len({groups[text.id] for text in members}) < 2:
             raise InputError(
                 f'The class "{label}" has 1 {unit}, so it can\'t be both trained and tested.{why} '
                 "Leave it out."
@@ -43,17 +43,17 @@ def deal(texts: Sequence[LabelledText], folds: int, seed: int, *, by_prompt: boo
         raise InputError(
             f"The largest class has {largest} texts, fewer than the {folds} folds. Use fewer folds."
         )
-    dealt = list(texts)
+    assigned = list(texts)
     with warnings.catch_warnings(action="ignore"):  # about small classes, which our own checks name
         tests = StratifiedGroupKFold(folds).split(
-            dealt, [text.label for text in texts], [places[groups[text.id]] for text in texts]
+            assigned, [text.label for text in texts], [places[groups[text.id]] for text in texts]
         )
         for number, (_, test) in enumerate(tests, 1):
             if not len(test):
                 raise InputError(f"The {unit}s can't fill {folds} folds.{why} Use fewer folds.")
             for place in test:
-                dealt[place] = replace(texts[place], fold=number)
-    return dealt
+                assigned[place] = replace(texts[place], fold=number)
+    return assigned
 
 
 def groups_of(
@@ -74,7 +74,7 @@ def groups_of(
 
 
 def bridging_copies(texts: Sequence[LabelledText], folds: int, *, by_prompt: bool) -> set[str]:
-    """Return the ids of copies to leave out, where they would chain too many authors or prompts to deal.
+    """Return the ids of copies to leave out, where they would chain too many authors or prompts to split.
 
     A stock answer that half the authors gave does that. Each set of copies then stays with one of its groups.
     """
@@ -84,7 +84,7 @@ def bridging_copies(texts: Sequence[LabelledText], folds: int, *, by_prompt: boo
     apart = groups_of(texts, by_prompt=by_prompt, copies=False)
     if len(sizes) >= folds and max(sizes.values()) <= max(len(texts) / 2, *Counter(apart.values()).values()):
         return set()
-    copies = sorted((text for text in texts if text.copy_set), key=lambda text: lot(0, text.id))
+    copies = sorted((text for text in texts if text.copy_set), key=lambda text: shuffle_key(0, text.id))
     homes = {text.copy_set: apart[text.id] for text in copies}
     return {text.id for text in copies if apart[text.id] != homes[text.copy_set]}
 
@@ -104,9 +104,11 @@ def inner_folds(texts: Sequence[LabelledText]) -> list[int]:
     """
     groups = groups_of(texts)
     numbers: dict[str, int] = {}
-    for own in by_class(texts).values():
-        has_several = len({groups[text.id] for text in own}) > 1
-        names = {text.id: groups[text.id] if has_several else text.id for text in own}
+    for members in by_class(texts).values():
+        has_several = len({groups[text.id] for text in members}) > 1
+        names = {text.id: groups[text.id] if has_several else text.id for text in members}
         places = {name: place for place, name in enumerate(sorted(set(names.values())))}
-        numbers |= {key: places[name] % INNER_FOLDS + 1 if len(own) > 1 else 0 for key, name in names.items()}
+        numbers |= {
+            key: places[name] % INNER_FOLDS + 1 if len(members) > 1 else 0 for key, name in names.items()
+        }
     return [numbers[text.id] for text in texts]

@@ -1,4 +1,4 @@
-"""Learner corpora as they are distributed. Each reader returns None for a corpus that isn't its own."""
+"""Readers of learner corpora as they are distributed. Each returns None for a corpus of another layout."""
 
 import re
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ ICLE_CODE = re.compile(r"\A\s*<[^<>\n]*>")  # as in <ICLE-FR-UCL-0027.2>, which 
 
 
 def read_toefl11(folder: Folder, version: str) -> LabelledCorpus | None:
-    """`version` is "tokenized" or "original"."""
+    """Read TOEFL11, with the essays in the `version` "tokenized" or "original"."""
     roots = {path.parents[2] for path in folder.files if path.parent.parent.name == "responses"}
     index = next((root / "index.csv" for root in sorted(roots) if root / "index.csv" in folder.files), None)
     if index is None:
@@ -27,9 +27,8 @@ def read_toefl11(folder: Folder, version: str) -> LabelledCorpus | None:
     for part, split in (("training", TRAIN), ("dev", DEV), ("test", TEST)):
         if (path := index.with_name(f"index-{part}.csv")) in folder.files:
             # They have no header, and only their first column can be trusted.
-            splits |= dict.fromkeys(
-                re.findall(r'^"?([^\s,;"]+)', folder.read(path).text, re.MULTILINE), split
-            )
+            names = re.findall(r'^"?([^\s,;"]+)', folder.read(path).text, re.MULTILINE)
+            splits |= dict.fromkeys(names, split)
     texts = []
     for row in read_rows(folder.read(index), ["Filename", "Prompt", "Language", "Score Level"]):
         name, language = row.cells["Filename"], row.cells["Language"]
@@ -47,6 +46,7 @@ def read_toefl11(folder: Folder, version: str) -> LabelledCorpus | None:
 
 
 def read_shared_task(folder: Folder, version: str) -> LabelledCorpus | None:
+    """Read the essays of the 2017 shared task on native language identification."""
     texts = []
     for split in (TRAIN, DEV, TEST):
         labels = next((p for p in folder.files if p.match(f"labels/{split}/labels.{split}.csv")), None)
@@ -59,13 +59,13 @@ def read_shared_task(folder: Folder, version: str) -> LabelledCorpus | None:
             taker = row.cells["test_taker_id"]
             path = paths.get(taker.lstrip("0"), essays / f"{taker}.txt")
             text = folder.read(path).text.strip()
-            texts.append(
-                LabelledText(path.stem, row.cells["L1"], text, prompt=row.cells["essay_prompt"], split=split)
-            )
+            language, prompt = row.cells["L1"], row.cells["essay_prompt"]
+            texts.append(LabelledText(path.stem, language, text, prompt=prompt, split=split))
     return _corpus(folder.name, texts, SHARED_TASK) if texts else None
 
 
-def read_icle(folder: Folder, version: str) -> LabelledCorpus | None:
+def read_icle(folder: Folder) -> LabelledCorpus | None:
+    """Read ICLE's essays, with the languages in their metadata.csv."""
     tables = (folder.read(path) for path in folder.files if path.name.lower() == "metadata.csv")
     metadata = next((table for table in tables if "native language" in table.text[:HEAD].lower()), None)
     if metadata is None:
@@ -76,9 +76,8 @@ def read_icle(folder: Folder, version: str) -> LabelledCorpus | None:
         name = row.cells["File name"].removesuffix(".txt")
         if name in essays:
             text = ICLE_CODE.sub("", folder.read(essays[name]).text).strip()
-            texts.append(
-                LabelledText(name, row.cells["Native language"], text, prompt=row.cells.get("Title", ""))
-            )
+            language, title = row.cells["Native language"], row.cells.get("Title", "")
+            texts.append(LabelledText(name, language, text, prompt=title))
         else:
             absent.append(name)
     unlisted = essays.keys() - {text.id for text in texts}
@@ -87,7 +86,10 @@ def read_icle(folder: Folder, version: str) -> LabelledCorpus | None:
 
 
 def read_pelic(file: TextFile) -> LabelledCorpus | None:
-    """Later versions of an answer are revisions of one text, often after a teacher's corrections."""
+    """Read the first version of each of PELIC's answers.
+
+    Later versions are revisions of the same text, often after a teacher's corrections.
+    """
     if not re.search(r"answer.id.*anon.id|anon.id.*answer.id", file.text[:HEAD], re.IGNORECASE):
         return None
     columns = ["answer_id", "anon_id", "L1", "question_id", "version", "text"]
@@ -104,14 +106,21 @@ def read_pelic(file: TextFile) -> LabelledCorpus | None:
 
 
 def _corpus(name: str, texts: list[LabelledText], layout: str, notes: Iterable[str] = ()) -> LabelledCorpus:
-    """A user can't be asked to mend a distributed corpus, so its blanks are left out and named."""
-    blank = left_out(
-        [text.id for text in texts if not (text.text and text.label)], "without words or a language"
-    )
-    return LabelledCorpus(
-        name, [text for text in texts if text.text and text.label], layout, [*notes, *blank]
-    )
+    """Build a corpus that leaves out and names its blank texts, as users can't correct a distributed one."""
+    kept = [text for text in texts if text.text and text.label]
+    blank = [text.id for text in texts if not (text.text and text.label)]
+    return LabelledCorpus(name, kept, layout, [*notes, *left_out(blank, "without words or a language")])
 
 
 def left_out(ids: list[str], why: str) -> list[str]:
+    """Return a note that names the texts that were left out and why, or no note if there are none."""
     return [f"Left out {counted(len(ids), 'text')} {why}: {listed(ids, 5)}."] if ids else []
+
+
+def read_released_corpus(source: TextFile | Folder, version: str) -> LabelledCorpus | None:
+    """Read a corpus with whichever reader knows its layout. `version` is "tokenized" or "original"."""
+    if isinstance(source, TextFile):
+        return read_pelic(source)
+    if pelic := next((path for path in source.files if path.name == "PELIC_compiled.csv"), None):
+        return read_pelic(source.read(pelic))
+    return read_toefl11(source, version) or read_shared_task(source, version) or read_icle(source)

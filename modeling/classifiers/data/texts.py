@@ -1,12 +1,19 @@
-from collections.abc import Iterable, Sequence
+"""A labelled text, a corpus of them, and the training, dev and test texts of a fold."""
+
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 TRAIN, DEV, TEST = "train", "dev", "test"
 ALL_DATA = 0  # as a fold: it trains on every text, and tests on none
+Member = TypeVar("Member")
+Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
 class LabelledText:
+    """A text with its class, and what else the corpus and the experiment say about it."""
+
     id: str
     label: str
     text: str
@@ -23,12 +30,14 @@ class LabelledText:
 
     @property
     def writer(self) -> str:
-        """A text without an author is taken to be its author's only one."""
+        """Return a key for the text's author. A text without one is taken to be its author's only text."""
         return f"author {self.author}" if self.author else f"text {self.id}"
 
 
 @dataclass(frozen=True)
 class LabelledCorpus:
+    """The texts that were read from a file or folder, and the layout in which they were found."""
+
     name: str
     texts: list[LabelledText]
     layout: str
@@ -37,12 +46,15 @@ class LabelledCorpus:
 
 @dataclass(frozen=True)
 class Fold:
+    """The texts that one fold trains on, chooses its epoch on, and is tested on."""
+
     train: list[LabelledText]
     dev: list[LabelledText]
     test: list[LabelledText]
 
 
 def fold_of(texts: Sequence[LabelledText], number: int) -> Fold:
+    """Return the fold with this number, from 1, or for ALL_DATA one that trains on every text."""
     if number == ALL_DATA:
         return Fold(list(texts), [], [])
     return Fold(
@@ -58,11 +70,22 @@ def trainable(texts: Iterable[LabelledText]) -> list[LabelledText]:
 
 
 def classes_of(texts: Iterable[LabelledText]) -> list[str]:
+    """Return the texts' classes, in sorted order."""
     return sorted({text.label for text in texts})
 
 
+def grouped(members: Iterable[Member], key: Callable[[Member], Key]) -> dict[Key, list[Member]]:
+    """Group the members by a key, keeping the order in which keys and members come."""
+    groups: dict[Key, list[Member]] = {}
+    for member in members:
+        groups.setdefault(key(member), []).append(member)
+    return groups
+
+
 def by_class(texts: Iterable[LabelledText]) -> dict[str, list[LabelledText]]:
-    found: dict[str, list[LabelledText]] = {}
-    for text in texts:
-        found.setdefault(text.label, []).append(text)
-    return dict(sorted(found.items()))
+    """Group the texts by class, with the classes in sorted order."""
+    return dict(sorted(grouped(texts, lambda text: text.label).items()))
+
+
+def word_count(texts: Iterable[LabelledText]) -> int:
+    return sum(text.words for text in texts)

@@ -10,6 +10,8 @@ SHARED = {"model": "google-bert/bert-base-uncased", "batch_size": 12}
 
 
 class Bert(NeuralMethod):
+    """The settings of the BERT baseline."""
+
     name = "bert"
     title = "BERT"
     presets = {
@@ -23,7 +25,7 @@ class Bert(NeuralMethod):
     def new_model(self, texts: Sequence[LabelledText], seed: int) -> Model:
         from modeling.classifiers.methods.networks.encoder import EncoderModel
 
-        return EncoderModel(self, self.model, seed, classes_of(texts))
+        return EncoderModel(self, self.model, seed, classes_of(texts), bool(self.class_weights))
 
     def load_model(self, folder: Path) -> Model:
         from modeling.classifiers.methods.networks.encoder import EncoderModel

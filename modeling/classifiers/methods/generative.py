@@ -6,14 +6,17 @@ from typing import Any, Self
 
 from pydantic import Field
 
-from modeling.classifiers.data.texts import LabelledText, by_class
+from modeling.classifiers.data.texts import LabelledText, by_class, word_count
 from modeling.classifiers.methods.method import FAST, PAPER, Model, ModelName, NeuralMethod
+from workspace.core.errors import InputError
 
 LORA_RATE = 1e-3  # adapters start from nothing, and hardly move at a full model's rate
 FEWEST_STEPS = 16  # in an epoch, where no preset is named
 
 
 class Generative(NeuralMethod):
+    """The settings of the generative method."""
+
     name = "generative"
     title = "Generative"
     per_class = True
@@ -54,24 +57,35 @@ class Generative(NeuralMethod):
 
     @classmethod
     def settle(cls, preset: str | None, given: dict[str, Any], texts: Sequence[LabelledText]) -> Self:
-        from modeling.classifiers.methods.networks.pretrained import fitted_to_model
+        from modeling.classifiers.methods.networks.pretrained import adapter_rank, context_length
 
         method = super().settle(preset, given, texts)
-        method = method.model_copy(update=fitted_to_model(method, keep_block_size="block_size" in given))
-        if preset or "batch_size" in given:
-            return method
-        # The paper's 8,192 tokens to a step would give a small corpus a handful of steps.
-        blocks = min(sum(text.words for text in own) for own in by_class(texts).values()) // method.block_size
-        return method.model_copy(
-            update={"batch_size": min(method.batch_size, max(1, blocks // FEWEST_STEPS))}
-        )
+        block_size = min(method.block_size, context_length(method.model) or method.block_size)
+        if "block_size" in given and block_size < method.block_size:
+            raise InputError(f'Block size: "{method.model}" reads at most {block_size:,} tokens at once.')
+        rank = adapter_rank(method.model, method.lora_rank) if method.lora else None
+        fitted = {"block_size": block_size, "lora_rank": rank}
+        if not preset and "batch_size" not in given:
+            # The paper's 8,192 tokens to a step would give a small corpus a handful of steps.
+            blocks = min(map(word_count, by_class(texts).values())) // block_size
+            fitted["batch_size"] = min(method.batch_size, max(1, blocks // FEWEST_STEPS))
+        return method.model_copy(update=fitted)
 
     def new_model(self, texts: Sequence[LabelledText], seed: int) -> Model:
         from modeling.classifiers.methods.networks.pretrained import PretrainedModel
 
-        return PretrainedModel.new(self, seed)
+        model = PretrainedModel(self, self.model, seed, self.block_size, self.dropout)
+        if self.lora:
+            model.add_adapters(self.lora_rank)
+        elif self.freeze_embeddings:
+            model.network.get_input_embeddings().requires_grad_(False)
+        return model
 
     def load_model(self, folder: Path) -> Model:
         from modeling.classifiers.methods.networks.pretrained import PretrainedModel
 
-        return PretrainedModel.load(self, folder)
+        name = self.model if self.lora else str(folder)
+        model = PretrainedModel(self, name, 0, self.block_size, self.dropout)
+        if self.lora:
+            model.load_adapters(folder)
+        return model

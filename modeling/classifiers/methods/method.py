@@ -1,38 +1,49 @@
-"""What every method has. A method's fields are its flags, its inputs in the admin, and its record."""
+"""The interface of a classification method, and of the models that it trains.
+
+A method's fields are its flags, its inputs in the admin, and the record of its settings.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, Protocol, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Protocol, Self
 
 from pydantic import Field
 
 from modeling.classifiers.data.sampling import has_unequal_texts, has_unequal_words
 from modeling.classifiers.data.texts import LabelledText, fold_of, trainable
-from modeling.classifiers.methods.scores import Scores
 from workspace.fields import SpecPart, Text
+
+if TYPE_CHECKING:  # Django loads the methods at start-up, and numpy would slow every command
+    from modeling.classifiers.methods.scores import Scores
 
 PAPER, FAST = "paper", "fast"
 Advance = Callable[[float], None]  # is told the share of the work that is done
 ModelName = Annotated[Text, Field(description="A Hugging Face name, or a folder.")]
 ClassWeights = Annotated[
-    bool | None,
-    Field(description="Weigh the classes equally, and cut none. Default: if they differ."),
+    bool | None, Field(description="Weigh the classes equally, and cut none. Default: if they differ.")
 ]
 
 
 class Model(Protocol):
+    """One trainable model: of a single class, or of all classes."""
+
     @property
-    def provenance(self) -> dict[str, str]: ...
+    def provenance(self) -> dict[str, str]:
+        """Return the versions, revision and device that the results depend on."""
 
     def train(self, texts: Sequence[LabelledText], advance: Advance) -> Iterator[None]:
-        """Pauses after each epoch."""
+        """Train on the texts, yielding after each epoch."""
 
-    def score(self, texts: Sequence[str], advance: Advance) -> Scores: ...
+    def score(self, texts: Sequence[str], advance: Advance) -> "Scores":
+        """Score each text for each of the model's classes."""
 
-    def save(self, folder: Path) -> None: ...
+    def save(self, folder: Path) -> None:
+        """Write the model to a folder, from which the method's `load_model` reads it."""
 
 
 class Method(SpecPart):
+    """A way to classify texts, whose fields are its settings."""
+
     name: ClassVar[str]
     title: ClassVar[str]
     per_class: ClassVar[bool] = False  # a language model for each class, or one model for all
@@ -46,11 +57,12 @@ class Method(SpecPart):
 
     @property
     def passes(self) -> int:
-        """Over the training texts."""
+        """Return the number of passes over the training texts."""
         return 1
 
     @classmethod
     def preset(cls, name: str, given: dict[str, Any]) -> dict[str, Any]:
+        """Return a preset's settings, with the given ones in place of its own."""
         return cls.presets[name] | given
 
     @classmethod
@@ -72,23 +84,26 @@ class Method(SpecPart):
 
     @classmethod
     def settle(cls, preset: str | None, given: dict[str, Any], texts: Sequence[LabelledText]) -> Self:
-        """Spells out every setting. Without a preset, they suit this machine and these training texts."""
+        """Fill in every setting. Without a preset, they suit this machine and these training texts."""
         return cls(**cls.preset(preset or PAPER, given))
 
     def new_model(self, texts: Sequence[LabelledText], seed: int) -> Model:
-        """`texts` are the training texts of all classes."""
+        """Build an untrained model. `texts` are the training texts of all classes."""
         raise NotImplementedError
 
     def load_model(self, folder: Path) -> Model:
+        """Read a model that was saved to this folder."""
         raise NotImplementedError
 
 
 class NeuralMethod(Method):
-    epochs: int = Field(ge=1, le=1000, description="With a dev part, the most: the best on it is chosen.")
-    learning_rate: float = Field(gt=0, le=1, description="AdamW's, at the start. It falls to zero.")
+    """A method that trains a neural network, and so needs torch."""
+
+    epochs: int = Field(ge=1, le=1000, description="With a dev part, the most to try: its best is chosen.")
+    learning_rate: float = Field(gt=0, le=1, description="AdamW's rate at the start. It falls to zero.")
     batch_size: int = Field(ge=1, le=10_000, description="Blocks to a step; for BERT, texts.")
     precision: Literal["auto", "fp32", "bf16", "fp16"] = Field(
-        "auto", description="Of training. Scoring is always in fp32."
+        "auto", description="The precision of training. Scoring is always in fp32."
     )
 
     @property

@@ -1,4 +1,4 @@
-"""What a method says of some texts."""
+"""The scores that a model gives texts, and how those of several models are combined."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,29 +13,34 @@ Integers = NDArray[np.integer]
 
 @dataclass(frozen=True)
 class Tokens:
-    """Every token of some texts, end to end."""
+    """The losses of every token of some texts, end to end."""
 
     counts: Integers  # (texts,)
     ends: Integers  # (tokens,): where each stops in its text, in characters
     losses: Floats  # (tokens, classes), in nats
 
-    def of(self, text: int) -> tuple[Integers, Floats]:
+    def of_text(self, text: int) -> tuple[Integers, Floats]:
+        """Return the token ends and the losses of the text at this place."""
         start = int(self.counts[:text].sum())
         return self.ends[start : start + self.counts[text]], self.losses[start : start + self.counts[text]]
 
     def means(self, values: Floats) -> Floats:
+        """Average a row of values for each token over each text."""
         sums = np.add.reduceat(values, np.cumsum(self.counts) - self.counts, dtype=np.float64)
         return sums / self.counts[:, None]
 
 
 @dataclass(frozen=True)
 class Scores:
+    """Each text's score for each class."""
+
     values: Floats  # (texts, classes). The highest wins, so a language model's is minus its mean loss
     tokens: Tokens | None = None
     noise: Floats | None = None  # (texts,), with two classes: the standard error of their difference
 
     @classmethod
     def of_tokens(cls, tokens: Tokens) -> Self:
+        """Build language models' scores from their token losses."""
         noise = None
         if tokens.losses.shape[1] == 2:
             gaps = np.diff(tokens.losses)
@@ -44,7 +49,7 @@ class Scores:
 
     @property
     def winners(self) -> Integers:
-        """A tie goes to the first class."""
+        """Return each text's predicted class. A tie goes to the first class."""
         return self.values.argmax(axis=1)
 
 
@@ -55,7 +60,7 @@ def equal_class_weights(labels: ArrayLike) -> Floats:
 
 
 def side_by_side(parts: Sequence[Scores]) -> Scores:
-    """One model's scores for all classes, or those of a model per class."""
+    """Join the scores of a model for each class into one table. A single model's stay as they are."""
     if len(parts) == 1:
         return parts[0]
     tokens = [part.tokens for part in parts if part.tokens]
@@ -65,7 +70,12 @@ def side_by_side(parts: Sequence[Scores]) -> Scores:
 
 
 def ensemble_of(members: Sequence[Scores]) -> Scores:
-    """The mean of scores standardised within each text, so that nothing is fitted on test texts."""
+    """Average the members' scores, standardised within each text, so that nothing is fitted on test texts.
+
+    A single member's scores stay as they are.
+    """
+    if len(members) == 1:
+        return members[0]
     return Scores(np.mean([_standardised(member) for member in members], axis=0))
 
 

@@ -1,0 +1,1 @@
+"""Running a method: its parts, their checkpoints and their cost, and the classifier that is saved."""

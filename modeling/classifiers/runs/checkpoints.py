@@ -1,4 +1,4 @@
-"""A part's checkpoints, with which it ends as it would have unbroken."""
+"""Checkpoints, with which an interrupted part ends exactly as an uninterrupted one would."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -20,24 +20,26 @@ Arrays = dict[str, Any]
 class Resumable(Protocol):
     """A model that can stop between steps. Any other starts its part again."""
 
-    def save_state(self, path: Path) -> None: ...
+    def save_state(self, path: Path) -> None:
+        """Write the state of training to a file."""
 
     def load_state(self, path: Path) -> None:
-        """Before `train`, which then pauses after the epochs that are done without taking their steps."""
+        """Read that state before `train`, which then yields for finished epochs without training them."""
 
 
 class Checkpoints(Protocol):
-    """Where one part's are kept."""
+    """The place where one part's checkpoints are kept."""
 
-    def last(self) -> AbstractContextManager[Path | None]: ...
+    def last(self) -> AbstractContextManager[Path | None]:
+        """Open the folder of the last checkpoint, or give None if there is none."""
 
     def new(self) -> AbstractContextManager[Path]:
-        """An empty folder. When the block ends, it replaces the last."""
+        """Open an empty folder, which replaces the last checkpoint when the block ends."""
 
 
 @contextmanager
 def resuming(model: Model, scores: Arrays, checkpoints: Checkpoints | None) -> Iterator[Callable[[], None]]:
-    """Restores the model and the scores of its earlier epochs, and gives a function to call between steps.
+    """Restore the model and its earlier epochs' scores, and yield a function to call between steps.
 
     That saves a checkpoint from time to time, and on SIGTERM, after which it raises `Terminated`.
     """

@@ -1,12 +1,12 @@
-"""Time and disk, from a few seconds of the real work on the machine that will do it."""
+"""Estimates of a run's time and disk space, from a few seconds of the real work on the real machine."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from time import perf_counter
 from typing import Any
 
-from modeling.classifiers.data.sampling import lot
-from modeling.classifiers.data.texts import ALL_DATA, LabelledText, classes_of, fold_of
+from modeling.classifiers.data.sampling import shuffle_key
+from modeling.classifiers.data.texts import ALL_DATA, LabelledText, classes_of, fold_of, word_count
 from modeling.classifiers.methods.method import Method
 from modeling.classifiers.runs.parts import labels_of_parts, training_texts
 
@@ -16,6 +16,8 @@ TRIAL_WORDS = 20_000
 
 @dataclass(frozen=True)
 class Pace:
+    """How fast a method works on one machine, and how much it stores."""
+
     device: str
     start: float  # seconds until a job has its model
     training: float  # seconds a word
@@ -25,7 +27,9 @@ class Pace:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Cost:
+    """The jobs, the time and the disk space that some folds need."""
+
     jobs: int
     seconds: float  # for one worker
     bytes: int
@@ -34,26 +38,32 @@ class Estimate:
 def measure_pace(
     method: Method, texts: Sequence[LabelledText], started: float
 ) -> tuple[Pace, dict[str, str]]:
-    """Also returns the model's provenance. `started` is the `perf_counter` at which this process began."""
+    """Time a little training and scoring, and return the pace with the model's provenance.
+
+    `started` is the `perf_counter` at which this process began.
+    """
     model: Any = method.model_copy(update={"epochs": 1}).new_model(texts, 0)
     start = perf_counter() - started
-    shuffled = sorted(texts, key=lambda text: lot(0, text.id))
+    shuffled = sorted(texts, key=lambda text: shuffle_key(0, text.id))
     sample = [replace(text, text=text.text[:6000]) for text in shuffled[:1000]]
-    training = _seconds_a_word(lambda some: list(model.train(some, lambda _: None)), sample)
-    scoring = _seconds_a_word(lambda some: model.score([text.text for text in some], lambda _: None), sample)
-    tokens = sum(len(one.ends) for one in model.encode([t.text for t in sample])) if method.per_class else 0
-    tokens_per_word = tokens / sum(text.words for text in sample)
+    training = _seconds_per_word(lambda some: list(model.train(some, lambda _: None)), sample)
+    scoring = _seconds_per_word(
+        lambda some: model.score([text.text for text in some], lambda _: None), sample
+    )
+    tokens = sum(len(row.ends) for row in model.encode([t.text for t in sample])) if method.per_class else 0
+    tokens_per_word = tokens / word_count(sample)
     pace = Pace(model.provenance["device"], start, training, scoring, tokens_per_word, model.stored_bytes)
     return pace, model.provenance
 
 
-def _seconds_a_word(
+def _seconds_per_word(
     work: Callable[[Sequence[LabelledText]], object], sample: Sequence[LabelledText]
 ) -> float:
+    """Time the work on ever more of the sample, until it takes long enough to measure."""
     work(sample[:1])  # the first call is slower than any other
     size = 2
     while True:
-        start, words = perf_counter(), sum(text.words for text in sample[:size])
+        start, words = perf_counter(), word_count(sample[:size])
         work(sample[:size])
         seconds = perf_counter() - start
         if seconds > TRIAL_SECONDS or size >= len(sample) or words > TRIAL_WORDS:
@@ -61,20 +71,21 @@ def _seconds_a_word(
         size = int(size * min(8, max(1.5, 1.5 * TRIAL_SECONDS / seconds)))
 
 
-def estimate(
+def estimate_cost(
     method: Method, pace: Pace, texts: Sequence[LabelledText], folds: Sequence[int], seed: int
-) -> Estimate:
+) -> Cost:
+    """Estimate what it costs to train and score these folds at this pace."""
     classes = classes_of(texts)
     parts = len(labels_of_parts(method, classes))
     seconds, size = 0.0, 0.0
     for number in folds:
         fold = fold_of(texts, number)
         scorings = method.passes if fold.dev else 1
-        trained = sum(text.words for text in training_texts(method, fold, seed))
-        tested, tried = (sum(text.words for text in own) for own in (fold.test, fold.dev))
+        trained = word_count(training_texts(method, fold, seed))
+        tested, tried = word_count(fold.test), word_count(fold.dev)
         seconds += method.passes * trained * pace.training
         seconds += parts * (pace.start + scorings * (tested + tried) * pace.scoring)
         size += 8 * scorings * len(classes) * len(fold.test + fold.dev)
         size += parts * tested * pace.tokens_per_word * (4 * scorings + 1.5)  # offsets compress, losses don't
         size += parts * pace.model_bytes * (number == ALL_DATA)
-    return Estimate(parts * len(folds), seconds, int(size))
+    return Cost(parts * len(folds), seconds, int(size))

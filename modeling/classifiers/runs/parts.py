@@ -1,4 +1,4 @@
-"""A part is the unit of work: one model, trained on one fold, for one class or for all."""
+"""Training and scoring a part, which is one model on one fold, and reading its scores back."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,16 +11,9 @@ from typing import IO, Any
 import numpy as np
 
 from modeling.classifiers.data.sampling import balanced
-from modeling.classifiers.data.texts import Fold, LabelledText
+from modeling.classifiers.data.texts import Fold, LabelledText, word_count
 from modeling.classifiers.methods.method import Advance, Method, Model
-from modeling.classifiers.methods.scores import (
-    Floats,
-    Integers,
-    Scores,
-    Tokens,
-    equal_class_weights,
-    side_by_side,
-)
+from modeling.classifiers.methods.scores import Integers, Scores, Tokens, equal_class_weights, side_by_side
 from modeling.classifiers.runs.checkpoints import Arrays, Checkpoints, resuming
 from workspace.core.errors import InputError
 
@@ -29,20 +22,24 @@ TRAINING_COST = 2  # of a word, where scoring it costs 1
 
 
 def common_versions() -> dict[str, str]:
+    """Return the versions of the packages that every method's results depend on."""
     return {name: version(name) for name in ("evalplatform", "numpy")}
 
 
 def labels_of_parts(method: Method, classes: Sequence[str]) -> list[str]:
-    """The class that each part of a fold trains on. An empty one stands for all."""
+    """Return the class that each part of a fold trains on, where "" stands for all classes."""
     return list(classes) if method.per_class else [""]
 
 
 def training_texts(method: Method, fold: Fold, seed: int) -> list[LabelledText]:
+    """Return the fold's training texts by id, with the classes cut to one size if the method says so."""
     return sorted(balanced(fold.train, seed) if method.balance else fold.train, key=lambda text: text.id)
 
 
 @dataclass(frozen=True)
-class Task:
+class PartInputs:
+    """All that is needed to train one part's model."""
+
     method: Method
     fold: Fold
     label: str
@@ -50,6 +47,7 @@ class Task:
     revision: str | None = None  # of the pretrained model that the other parts start from
 
     def start(self) -> tuple[Model, list[LabelledText]]:
+        """Build the untrained model, and return it with the texts that it is to train on."""
         texts = training_texts(self.method, self.fold, self.seed)
         model = self.method.new_model(texts, self.seed)
         if self.revision not in (None, model.provenance.get("revision")):
@@ -58,39 +56,42 @@ class Task:
 
 
 def evaluate_part(
-    task: Task, report: Report, checkpoints: Checkpoints | None = None
+    inputs: PartInputs, report: Report, checkpoints: Checkpoints | None = None
 ) -> tuple[bytes, dict[str, str]]:
-    """Scores as an npz file, and what made them. With a dev part, every epoch's are kept: see `read_fold`."""
-    (model, own), method, fold = task.start(), task.method, task.fold
+    """Train a part, and return its scores as an npz file, with the model's provenance.
+
+    With a dev part, every epoch's scores are kept, for `read_fold` to choose from.
+    """
+    (model, texts), method, fold = inputs.start(), inputs.method, inputs.fold
     epochs = range(1 if fold.dev else method.passes, method.passes + 1)
-    training = TRAINING_COST * method.passes * sum(text.words for text in own)
-    work = {"Training": training, "Scoring": len(epochs) * sum(text.words for text in fold.dev + fold.test)}
+    training = TRAINING_COST * method.passes * word_count(texts)
+    work = {"Training": training, "Scoring": len(epochs) * word_count(fold.dev + fold.test)}
     progress, share = dict.fromkeys(work, 0.0), 1 / len(epochs)
     tested = share * len(fold.test) / len(fold.test + fold.dev)
 
     def advancing(activity: str, start: float = 0, share: float = 1) -> Advance:
-        def tell(done: float) -> None:
+        def report_progress(done: float) -> None:
             progress[activity] = start + share * done
             report(activity, int(sum(work[key] * progress[key] for key in work)), sum(work.values()))
 
         def advance(done: float) -> None:
-            tell(done)
+            report_progress(done)
             between_steps()
 
-        tell(0)
+        report_progress(0)
         return advance
 
     arrays: Arrays = {}
     with resuming(model, arrays, checkpoints) as between_steps:
-        for epoch, _ in enumerate(model.train(own, advancing("Training")), 1):
+        for epoch, _ in enumerate(model.train(texts, advancing("Training")), 1):
             if epoch not in epochs or f"test_{epoch}" in arrays:
                 continue
             before = epochs.index(epoch) * share
-            found = _as_arrays(_scored(model, fold.test, advancing("Scoring", before, tested)), epoch)
+            new = _as_arrays(_scored(model, fold.test, advancing("Scoring", before, tested)), epoch)
             if fold.dev:
                 dev = _scored(model, fold.dev, advancing("Scoring", before + tested, share - tested))
-                found[f"dev_{epoch}"] = dev.values
-            arrays |= found  # at once, so that a checkpoint never holds half an epoch's
+                new[f"dev_{epoch}"] = dev.values
+            arrays |= new  # at once, so that a checkpoint never holds half an epoch's
     content = BytesIO()
     np.savez_compressed(content, epochs=np.array(epochs), balanced_dev=True, **arrays)
     return content.getvalue(), model.provenance
@@ -106,6 +107,7 @@ def _as_arrays(scores: Scores, epoch: int) -> Arrays:
 
 
 def _scored(model: Model, texts: Sequence[LabelledText], advance: Advance) -> Scores:
+    """Score the texts, and refuse scores that are not finite."""
     scores = model.score([text.text for text in texts], advance)
     if not np.isfinite(scores.values).all():
         raise InputError(
@@ -115,10 +117,13 @@ def _scored(model: Model, texts: Sequence[LabelledText], advance: Advance) -> Sc
 
 
 def save_part(
-    task: Task, report: Report, epochs: int, folder: Path, checkpoints: Checkpoints | None = None
+    inputs: PartInputs, report: Report, epochs: int, folder: Path, checkpoints: Checkpoints | None = None
 ) -> dict[str, str]:
-    """Stops after `epochs` of the method's schedule, as the model that a dev part chose did."""
-    (model, own), method = task.start(), task.method
+    """Train a part, save its model to the folder, and return its provenance.
+
+    It stops after `epochs` of the method's schedule, as the model that a dev part chose did.
+    """
+    (model, texts), method = inputs.start(), inputs.method
 
     def advance(done: float) -> None:
         report("Training", int(1000 * done * method.passes / epochs), 1000)
@@ -126,14 +131,14 @@ def save_part(
 
     report("Training", 0, 1000)
     with resuming(model, {}, checkpoints) as between_steps:
-        list(islice(model.train(own, advance), epochs))
-    _scored(model, own[:1], lambda _: None)  # refuses a model that the last step ruined
+        list(islice(model.train(texts, advance), epochs))
+    _scored(model, texts[:1], lambda _: None)  # refuses a model that the last step ruined
     model.save(folder)
     return model.provenance
 
 
 def read_fold(files: Sequence[IO[bytes]], dev_truth: Integers, *, with_tokens: bool) -> tuple[int, Scores]:
-    """The chosen epoch and its test scores, from a fold's parts in the order of their classes.
+    """Return the chosen epoch and its test scores, from a fold's parts in the order of their classes.
 
     A dev part chooses the epoch with the best balanced accuracy, and of equals the first. It is one for all
     classes, since a class's loss means nothing alone. Stored parts that chose by plain accuracy still do.
@@ -141,7 +146,7 @@ def read_fold(files: Sequence[IO[bytes]], dev_truth: Integers, *, with_tokens: b
     parts = [np.load(file) for file in files]
 
     def dev_accuracy(epoch: int) -> float:
-        values: Floats = np.hstack([part[f"dev_{epoch}"] for part in parts])
+        values = np.hstack([part[f"dev_{epoch}"] for part in parts])
         weights = equal_class_weights(dev_truth) if "balanced_dev" in parts[0] else None
         return round(float(np.average(values.argmax(axis=1) == dev_truth, weights=weights)), 12)
 

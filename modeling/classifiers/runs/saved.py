@@ -22,6 +22,8 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Prediction:
+    """The class that a classifier gives a text, with every class's score."""
+
     label: str
     scores: dict[str, float]  # by class; the highest wins
     losses: dict[str, float] | None  # of language models: the mean per token, in nats
@@ -29,6 +31,8 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Member:
+    """One of a classifier's methods, with the folders that hold its trained models."""
+
     method: Method
     folders: list[str]  # one for each class in order, or one for all
     provenance: dict[str, str]
@@ -36,12 +40,17 @@ class Member:
 
 @dataclass(frozen=True)
 class Classifier:
+    """A trained classifier, whose models stay in their folders until they are needed."""
+
     classes: list[str]
     members: list[Member]  # an ensemble has two
     open_folder: Callable[[str], AbstractContextManager[Path]]
 
     def label(self, texts: Sequence[str], advance: Advance = lambda share: None) -> list[Prediction]:
-        """Each model is loaded once a call and let go before the next, so pass many texts together."""
+        """Return a prediction for each text.
+
+        Each model is loaded once a call and let go before the next, so pass many texts together.
+        """
         if isinstance(texts, str):
             raise TypeError("Pass a list of texts.")
         texts = [normalised(check_storable(text, f"Text {n}")).strip() for n, text in enumerate(texts, 1)]
@@ -57,8 +66,7 @@ class Classifier:
                     model = method.load_model(folder)
                 return model.score(texts, lambda done: advance((order.index(name) + done) / len(order)))
 
-        found = [side_by_side([scored(m.method, name) for name in m.folders]) for m in self.members]
-        scores = found[0] if len(found) == 1 else ensemble_of(found)
+        scores = ensemble_of([side_by_side([scored(m.method, f) for f in m.folders]) for m in self.members])
         return [
             Prediction(
                 self.classes[winner],
@@ -69,6 +77,7 @@ class Classifier:
         ]
 
     def manifest(self) -> bytes:
+        """Return the content of classifier.json."""
         members = [
             {
                 "method": m.method.name,
@@ -82,6 +91,7 @@ class Classifier:
 
 
 def load_classifier(folder: str | Path) -> Classifier:
+    """Open the classifier that was saved to a folder."""
     root = Path(folder)
     try:
         manifest: Any = json.loads((root / MANIFEST).read_bytes())
@@ -93,11 +103,9 @@ def load_classifier(folder: str | Path) -> Classifier:
         ]
         classifier = Classifier(manifest["classes"], members, lambda name: nullcontext(root / name))
     except OSError as error:
-        raise InputError(
-            f"{root} is no saved classifier: it must be a folder that holds {MANIFEST}."
-        ) from error
+        raise InputError(f"{root} is not a saved classifier: it has no readable {MANIFEST}.") from error
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{root / MANIFEST} is damaged.") from error
     if lost := [name for member in members for name in member.folders if not (root / name).is_dir()]:
-        raise InputError(f"{root} is not whole: its folder {lost[0]} is missing.")
+        raise InputError(f"{root} is incomplete: its folder {lost[0]} is missing.")
     return classifier

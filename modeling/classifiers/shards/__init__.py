@@ -1,1 +1,1 @@
-"""A run that is dealt to processes which share at most a folder. docs/cluster.md has the format."""
+"""Running in shards: processes that share at most a folder. The docs on clusters give the format."""

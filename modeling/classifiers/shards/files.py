@@ -1,4 +1,4 @@
-"""Writing where other shards write too, and where a kill may come at any moment."""
+"""Atomic writes, for a folder that other shards write to as well, and where a kill may come at any time."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ from uuid import uuid4
 
 
 def _draft_in(folder: Path) -> Path:
-    """Hidden, so that readers pass over it."""
+    """Return a new path in the folder, which is hidden so that readers pass over it."""
     folder.mkdir(parents=True, exist_ok=True)
     return folder / f".{uuid4().hex}"
 
@@ -22,7 +22,7 @@ def _sync(path: Path) -> None:
 
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
-    """Gives a file to write, which then appears whole at the path. Of several writers, the first wins."""
+    """Yield a file to write, which then appears whole at the path. Of several writers, the first wins."""
     draft = _draft_in(path.parent)
     try:
         yield draft
@@ -38,13 +38,13 @@ def drafting(path: Path) -> Iterator[Path]:
 
 @dataclass(frozen=True)
 class FolderCheckpoints:
-    """One part's, in numbered folders."""
+    """One part's checkpoints, kept on disk in numbered folders."""
 
     folder: Path
 
     @property
     def number(self) -> int:
-        """Of the last, or 0."""
+        """Return the number of the last checkpoint, or 0 if there is none."""
         return max((int(path.name) for path in self.folder.glob("*") if path.name.isdecimal()), default=0)
 
     def last(self) -> AbstractContextManager[Path | None]:

@@ -13,58 +13,52 @@ import numpy as np
 
 from modeling.classifiers.analysis.outcomes import FoldOutcome, Outcome, Results
 from modeling.classifiers.data.texts import fold_of
-from modeling.classifiers.methods import ENSEMBLE, TITLES
+from modeling.classifiers.methods import TITLES
 from modeling.classifiers.runs.parts import read_fold
 from modeling.classifiers.shards.files import drafting
 from modeling.classifiers.shards.plan import PLAN, Plan, PlannedPart, read_plan
 from modeling.classifiers.shards.scores import checked_provenance, path_of
 from workspace.core.errors import InputError, naming
 from workspace.core.phrasing import counted, joined, listed
+from workspace.core.slugs import name_after
 from workspace.files.folders import Folder, folder_at, folder_in_zip
 
 
 @dataclass(frozen=True)
 class FoundPart:
+    """A finished part's file, which has been checked and is read again when it is needed."""
+
     read: Callable[[], bytes]  # a large run's parts don't fit in memory together
     provenance: dict[str, str]
 
 
 @dataclass(frozen=True)
 class Merged:
+    """A whole run, gathered from its shards."""
+
     plan: Plan
     parts: dict[PlannedPart, FoundPart]  # all of them, in the plan's order
     folds: dict[int, FoldOutcome]
 
-    def results(self, name: str) -> Results:
-        data, method, members = self.plan.experiment, self.plan.asked.method, self.plan.methods
-        settings = {member: members[member].model_dump(exclude_none=True) for member in members}
-        outcome = Outcome(
-            method,
-            TITLES[method],
-            settings if method == ENSEMBLE else settings[method],
-            method != ENSEMBLE and members[method].per_class,
-            self.folds,
-        )
-        return Results(
-            name,
-            data.texts,
-            data.layout,
-            data.evaluation,
-            data.folds,
-            data.protocol,
-            data.warnings,
-            [outcome],
-        )
+    @property
+    def results(self) -> Results:
+        """Return the run's results, under the experiment's name or else its file's."""
+        plan, method = self.plan, self.plan.asked.method
+        name = plan.name or name_after(plan.experiment.files[0], "experiment", lambda _: False)
+        outcome = Outcome.of_run(method, TITLES[method], plan.methods, self.folds)
+        return Results(name, plan.experiment, [outcome])
 
     def write_zip(self, path: Path) -> None:
+        """Write the plan and all parts to one zip file."""
         with drafting(path) as draft, ZipFile(draft, "w") as archive:
             archive.writestr(PLAN, self.plan.model_dump_json(indent=1), ZIP_DEFLATED)
-            for part, found in self.parts.items():
-                archive.writestr(path_of(part), found.read())
+            for part, file in self.parts.items():
+                archive.writestr(path_of(part), file.read())
 
 
 @contextmanager
 def merged_at(paths: Sequence[Path]) -> Iterator[Merged]:
+    """Open these folders and zip files of shards, and yield the run that they make up."""
     with ExitStack() as stack:
         try:
             folders = [
@@ -79,21 +73,26 @@ def merged_at(paths: Sequence[Path]) -> Iterator[Merged]:
 
 
 def merge(folders: Sequence[Folder]) -> Merged:
-    """Each holds a plan, at any depth, with some of its parts beside it. A part may be there twice."""
+    """Gather a run from folders, and refuse it if parts are missing or belong to another run.
+
+    Each folder holds a plan, at any depth, with some of its parts beside it. A part may be there twice.
+    """
     places = [(folder, path) for folder in folders for path in _plans_in(folder)]
-    plan, found = _common_plan(places), {}
+    plan, finished = _common_plan(places), {}
     for folder, plan_path in places:
         for part in plan.parts:
             if (path := plan_path.parent / path_of(part)) in folder.files:
                 read = partial(_read, folder, path)
-                found[part] = FoundPart(read, checked_provenance(read(), f"{folder.name}/{path}", plan, part))
-    if missing := [part for part in plan.parts if part not in found]:
+                finished[part] = FoundPart(
+                    read, checked_provenance(read(), f"{folder.name}/{path}", plan, part)
+                )
+    if missing := [part for part in plan.parts if part not in finished]:
         shards = [f"{n}/{plan.asked.shards}" for n in sorted({part.shard for part in missing})]
         raise InputError(
             f"The run lacks {len(missing)} of its {counted(len(plan.parts), 'part')}. "
             f"Run these shards to their end, or name their folders too: {listed(shards, 30)}."
         )
-    parts = {part: found[part] for part in plan.parts}
+    parts = {part: finished[part] for part in plan.parts}
     return Merged(plan, parts, {number: _fold_outcome(plan, parts, number) for number in plan.asked.folds})
 
 
@@ -104,20 +103,19 @@ def _plans_in(folder: Folder) -> list[PurePosixPath]:
 
 
 def _common_plan(places: Sequence[tuple[Folder, PurePosixPath]]) -> Plan:
+    """Read the plan at each place, and refuse plans that differ."""
     names = [f"{folder.name}/{path}" for folder, path in places]
     plans = (read_plan(_read(*place), name) for place, name in zip(places, names, strict=True))
     first = next(plans)
     for plan, name in zip(plans, names[1:], strict=True):
         if plan.identity != first.identity:
-            differences = list(plan.differences(first.experiment, first.asked)) or _unlike_machines(
-                first, plan
-            )
+            differences = [*plan.differences(first.experiment, first.asked)] or _other_settings(first, plan)
             raise InputError(f"{name} is of another run than {names[0]}: it has {joined(differences)}.")
     return first
 
 
-def _unlike_machines(first: Plan, plan: Plan) -> list[str]:
-    """The same command, in folders of their own, can settle on other settings."""
+def _other_settings(first: Plan, plan: Plan) -> list[str]:
+    """Name the settings that differ, as one command can settle on others on another machine."""
     return [
         f"{key} {value} instead of {first.settings[member].get(key)}"
         for member, settings in plan.settings.items()
@@ -136,14 +134,15 @@ def _read(folder: Folder, path: PurePosixPath) -> bytes:
 
 
 def _fold_outcome(plan: Plan, parts: dict[PlannedPart, FoundPart], number: int) -> FoldOutcome:
+    """Read one fold's scores, and refuse any that don't fit its texts."""
     fold, classes = fold_of(plan.experiment.texts, number), plan.experiment.classes
     truth = np.array([classes.index(text.label) for text in fold.dev], int)
-    own, found = [part for part in parts if part.fold == number], []
+    of_fold, members = [part for part in parts if part.fold == number], []
     with naming(f"The scores of fold {number}"):
         for member in plan.methods:
-            files = [BytesIO(parts[part].read()) for part in own if part.member == member]
-            found.append(read_fold(files, truth, with_tokens=False))
-            values = found[-1][1].values
+            files = [BytesIO(parts[part].read()) for part in of_fold if part.member == member]
+            members.append(read_fold(files, truth, with_tokens=False))
+            values = members[-1][1].values
             if values.shape != (len(fold.test), len(classes)) or not np.isfinite(values).all():
                 raise ValueError("they don't fit its texts.")
-    return FoldOutcome.of_members(found, [parts[part].provenance for part in own])
+    return FoldOutcome.of_members(members, [parts[part].provenance for part in of_fold])

@@ -1,4 +1,4 @@
-"""What all shards of a run agree on, and which of them does which part."""
+"""The plan that all shards of a run agree on, which also says which shard does which part."""
 
 import hashlib
 import json
@@ -14,7 +14,7 @@ from modeling.classifiers.data.protocol import FOLDS, OTHER_CORPUS, SPLIT
 from modeling.classifiers.data.texts import DEV, TEST, TRAIN, fold_of
 from modeling.classifiers.methods import METHODS, Request, checked_settings, members_of
 from modeling.classifiers.methods.method import Method, NeuralMethod
-from modeling.classifiers.runs.parts import Task, labels_of_parts
+from modeling.classifiers.runs.parts import PartInputs, labels_of_parts
 from workspace.core.errors import InputError
 from workspace.fields import SpecPart, Text
 from workspace.files.text import UNSTORABLE
@@ -24,8 +24,8 @@ FORMAT = 1
 MAX_SHARDS = 100_000
 
 
-class Asked(SpecPart):
-    """What a shard's command line says, besides the texts."""
+class RunRequest(SpecPart):
+    """The run that a shard's command line asks for, apart from the texts."""
 
     method: str
     requests: dict[str, Request]  # by member
@@ -35,9 +35,11 @@ class Asked(SpecPart):
 
 @dataclass(frozen=True)
 class PlannedPart:
+    """One model to train: its method, fold and class, and the shard that trains it."""
+
     member: str
     fold: int
-    place: int
+    place: int  # of its class
     label: str
     shard: int
 
@@ -47,9 +49,11 @@ class PlannedPart:
 
 
 class Plan(SpecPart):
+    """The content of plan.json: an experiment, and a run on it with all its settings settled."""
+
     format: int = FORMAT
     name: str  # the experiment's, if it was given one
-    asked: Asked
+    asked: RunRequest
     settings: dict[str, dict[str, Any]]  # by member, as the first shard's machine settled them
     revisions: dict[str, Text]  # of the members' pretrained models
     experiment: ExperimentData
@@ -60,7 +64,7 @@ class Plan(SpecPart):
         words = [*data.files, *data.warnings, *(str(cell) for text in data.texts for cell in astuple(text))]
         if not (
             names == self.settings.keys() == self.asked.requests.keys() == self.methods.keys()
-            and all(checked_settings(n, one.given) == one.given for n, one in self.asked.requests.items())
+            and all(checked_settings(n, r.given) == r.given for n, r in self.asked.requests.items())
             and data.files
             and data.layout.isprintable()
             and len(data.layout) <= 20
@@ -80,13 +84,13 @@ class Plan(SpecPart):
 
     @cached_property
     def identity(self) -> str:
-        """Each part bears it."""
+        """Return a hash of the plan, which each part's file carries to show where it belongs."""
         facts = [self.experiment.checksum, self.asked.model_dump(), self.settings, self.revisions]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
     @cached_property
     def parts(self) -> list[PlannedPart]:
-        """Dealt in turn, so that each shard gets its share of every member's."""
+        """Return all parts, dealt to the shards in turn so that each gets its share of every member's."""
         cells = (
             (member, fold, place, label)
             for member, method in self.methods.items()
@@ -95,12 +99,12 @@ class Plan(SpecPart):
         )
         return [PlannedPart(*cell, shard=n % self.asked.shards + 1) for n, cell in enumerate(cells)]
 
-    def task(self, part: PlannedPart) -> Task:
+    def inputs_of(self, part: PlannedPart) -> PartInputs:
         fold, seed = fold_of(self.experiment.texts, part.fold), self.experiment.protocol.seed
-        return Task(self.methods[part.member], fold, part.label, seed, self.revisions.get(part.member))
+        return PartInputs(self.methods[part.member], fold, part.label, seed, self.revisions.get(part.member))
 
-    def differences(self, experiment: ExperimentData, asked: Asked) -> Iterator[str]:
-        """What this plan has instead."""
+    def differences(self, experiment: ExperimentData, asked: RunRequest) -> Iterator[str]:
+        """Yield, in words, what this plan has in place of the given experiment and request."""
         if experiment.checksum != self.experiment.checksum:
             yield "other texts, folds or seed"
         if asked.method != self.asked.method:
@@ -113,8 +117,8 @@ class Plan(SpecPart):
             yield f"{self.asked.shards} as its number of shards"
 
 
-def make_plan(experiment: ExperimentData, asked: Asked, name: str = "") -> Plan:
-    """Settles the settings that depend on the machine."""
+def make_plan(experiment: ExperimentData, asked: RunRequest, name: str = "") -> Plan:
+    """Make a run's plan, settling the settings that depend on this machine."""
     texts, settings = fold_of(experiment.texts, 1).train, {}
     revisions: dict[str, str] = {}
     for member, request in asked.requests.items():
@@ -127,6 +131,7 @@ def make_plan(experiment: ExperimentData, asked: Asked, name: str = "") -> Plan:
 
 
 def read_plan(content: bytes, name: str) -> Plan:
+    """Parse the content of a plan.json, which messages call by `name`."""
     try:
         document = json.loads(content)
         if document["format"] > FORMAT:

@@ -1,4 +1,4 @@
-"""A finished part's file: a job's scores, with a note of whose they are."""
+"""A finished part's file: its scores, with a note of the plan and the part that they belong to."""
 
 import json
 import zlib
@@ -13,17 +13,20 @@ NOTE = "part.json"
 
 
 class Note(SpecPart):
+    """The plan's identity, the part's name and its provenance, as stored beside its scores."""
+
     plan: str
     part: str
     provenance: dict[Label, Text]
 
 
 def path_of(part: PlannedPart) -> str:
+    """Return the path of a part's file within the run's folder."""
     return f"parts/{part.name}.npz"
 
 
 def with_note(scores: bytes, plan: Plan, part: PlannedPart, provenance: dict[str, str]) -> bytes:
-    """An npz file is a zip file, and numpy passes over what is no array."""
+    """Add the note to an npz file of scores. That is a zip file, and numpy passes over what is no array."""
     content, note = BytesIO(scores), Note(plan=plan.identity, part=part.name, provenance=provenance)
     with ZipFile(content, "a") as archive:
         archive.writestr(NOTE, note.model_dump_json(indent=1))
@@ -31,17 +34,16 @@ def with_note(scores: bytes, plan: Plan, part: PlannedPart, provenance: dict[str
 
 
 def checked_provenance(content: bytes, name: str, plan: Plan, part: PlannedPart) -> dict[str, str]:
-    """Refuses a file that is not this part of this plan, whole."""
-    mend = f"Delete it, and run shard {part.shard}/{plan.asked.shards} again."
+    """Return the provenance in a part's file. Refuse one that is damaged, or is not this plan's part."""
+    advice = f"Delete it, and run shard {part.shard}/{plan.asked.shards} again."
     try:
         with ZipFile(BytesIO(content)) as archive:
             if broken := archive.testzip():
                 raise BadZipFile(broken)
             note = Note.model_validate(json.loads(archive.read(NOTE)))
     except (BadZipFile, zlib.error, ValueError, KeyError, EOFError, RuntimeError, OSError) as error:
-        raise InputError(f"{name} is damaged. {mend}") from error
+        raise InputError(f"{name} is damaged. {advice}") from error
     if (note.plan, note.part) != (plan.identity, part.name):
-        raise InputError(
-            f"{name} belongs to another {'part' if note.plan == plan.identity else 'run'}. {mend}"
-        )
+        other = "part" if note.plan == plan.identity else "run"
+        raise InputError(f"{name} belongs to another {other}. {advice}")
     return note.provenance

@@ -2,14 +2,14 @@
 
 from argparse import ArgumentParser
 from collections.abc import Callable
-from functools import partial
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from modeling.classifiers.data.columns import column_names
-from modeling.classifiers.data.experiment import ExperimentData, experiment_of
-from modeling.classifiers.data.protocol import Protocol, renaming, selector
-from modeling.classifiers.data.reading import columns_in, opened, read_corpus, read_ids
+from modeling.classifiers.data.experiment import ExperimentData
+from modeling.classifiers.data.protocol import Protocol, renaming
+from modeling.classifiers.data.reading import opened, read_experiment, read_ids
 from modeling.classifiers.methods import PRESETS, SETTINGS, TITLES, settings_of
 from workspace.cli.flags import add_encoding, add_field, flag, given_in
 from workspace.core.phrasing import listed
@@ -18,6 +18,7 @@ from workspace.files.text import open_text
 
 
 def add_columns(parser: Any, example: str) -> None:
+    """Add the flag --columns to a parser or to one of its groups."""
     parser.add_argument(
         "--columns",
         nargs="+",
@@ -29,6 +30,7 @@ def add_columns(parser: Any, example: str) -> None:
 
 
 def add_run_options(parser: ArgumentParser) -> None:
+    """Add the flags of `identify run` that choose the texts, the folds and the method."""
     parser.add_argument("path", type=Path, metavar="FILE", help="CSV, JSONL, a folder or a zip file")
     data = parser.add_argument_group("texts and folds")
     data.add_argument("--name", default="", help="the experiment's; default: the file's")
@@ -62,20 +64,18 @@ def add_run_options(parser: ArgumentParser) -> None:
 
 
 def experiment_from(options: dict[str, Any]) -> ExperimentData:
+    """Read the files that the options name, and arrange their texts as an experiment."""
     given = given_in(options, Protocol.model_fields) | {"rename": renaming(options["rename"])}
-    protocol = validated(Protocol, given)
-    ids = read_ids(open_text(options["ids"], options["encoding"])) if options["ids"] else []
+    protocol, encoding = validated(Protocol, given), options["encoding"]
+    ids = read_ids(open_text(options["ids"], encoding)) if options["ids"] else []
     columns = column_names(options["columns"])
-    read = partial(read_corpus, original=options["original"], selects=selector(protocol, ids))
-    with opened(options["path"], options["encoding"]) as source:
-        corpus, other = read(source, columns=columns), None
-    if options["test"]:
-        with opened(options["test"], options["encoding"]) as source:
-            other = read(source, columns=columns_in(source, columns))
-    return experiment_of(corpus, protocol, other, ids)
+    test = opened(options["test"], encoding) if options["test"] else nullcontext()
+    with opened(options["path"], encoding) as source, test as test_source:
+        return read_experiment(source, test_source, protocol, ids, columns, options["original"])
 
 
 def settings_from(options: dict[str, Any], say: Callable[[str], None]) -> dict[str, Any]:
+    """Return the settings that the options give, and say which of them the method doesn't use."""
     method, given = options["kind"], given_in(options, SETTINGS)
     if unused := [flag(name) for name in given if name not in settings_of(method)]:
         say(f"{method} has no use for {listed(unused)}.")

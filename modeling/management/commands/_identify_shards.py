@@ -15,8 +15,8 @@ from modeling.classifiers.analysis.tables import TABLES
 from modeling.classifiers.data.protocol import checked_folds
 from modeling.classifiers.methods import requests_for
 from modeling.classifiers.runs.parts import Report
-from modeling.classifiers.shards.merge import Merged, merged_at
-from modeling.classifiers.shards.plan import MAX_SHARDS, Asked, Plan
+from modeling.classifiers.shards.merge import merged_at
+from modeling.classifiers.shards.plan import MAX_SHARDS, Plan, RunRequest
 from modeling.classifiers.shards.run import agreed_plan, checkpoints_of, do_part, parts_left
 from modeling.identification.shard_import import import_run
 from modeling.management.commands import _identify_options as flags
@@ -26,7 +26,7 @@ from workspace.cli.flags import add_output, add_team, flag
 from workspace.core.errors import InputError
 from workspace.core.outages import is_disk_full
 from workspace.core.phrasing import counted, pairs
-from workspace.core.slugs import check_name, name_after
+from workspace.core.slugs import check_name
 from workspace.files.outputs import check_output
 from workspace.teams.access import find_team
 
@@ -34,26 +34,29 @@ NEED_THE_DATABASE = ("save", "estimate", "again", "team")
 
 
 class ShardActions(CommandGroup):
+    """The actions that run, merge and import shards, which the `identify` command inherits."""
+
     def add_shard_actions(self, run: ArgumentParser) -> None:
         cluster = run.add_argument_group("on a cluster")
         cluster.add_argument(
             "--out", type=Path, metavar="DIR", help="work in this process, and keep the run in this folder"
         )
         cluster.add_argument("--shard", metavar="I/N", help="do the I-th of N shares, from 1 (default: 1/1)")
-        merge, bring = self.action(self.merge), self.action(self.import_shards)
-        for parser in (merge, bring):
+        merge, importing = self.action(self.merge), self.action(self.import_shards)
+        for parser in (merge, importing):
             parser.add_argument(
                 "paths", type=Path, nargs="+", metavar="DIR", help="a folder of shards, or a zip file of one"
             )
         merge.add_argument("--table", choices=TABLES, help="default: accuracy, or for json the predictions")
         merge.add_argument("--zip", type=Path, metavar="FILE", help="also write the whole run to one file")
         add_output(merge, "markdown")
-        bring.add_argument("--name", default="", help="the experiment's; default: as the shards were told")
-        add_team(bring)
+        importing.add_argument("--name", default="", help="the experiment's; default: the shards' --name")
+        add_team(importing)
 
     def run_shard(
-        self, out: Path, table: str | None, chosen: str, output: Path | None, **options: Any
+        self, out: Path, table: str | None, file_format: str, output: Path | None, **options: Any
     ) -> None:
+        """Do one shard's parts in this process. If it is the only shard, deliver the result too."""
         number, shards = _shard_of(options["shard"] or "1/1")
         if refused := [flag(name) for name in NEED_THE_DATABASE if options[name]]:
             raise InputError(f"{refused[0]} can't be given with --out, which stores nothing in the database.")
@@ -67,7 +70,7 @@ class ShardActions(CommandGroup):
             with raising_on_termination():
                 data = flags.experiment_from(options)
                 folds = checked_folds(data.folds, options["only_folds"])
-                asked = Asked(method=options["kind"], requests=requests, folds=folds, shards=shards)
+                asked = RunRequest(method=options["kind"], requests=requests, folds=folds, shards=shards)
                 with _writing(out):
                     self._work(out, agreed_plan(out, data, asked, options["name"]), number)
         except Terminated:
@@ -75,7 +78,7 @@ class ShardActions(CommandGroup):
             sys.exit(STATUS)
         if shards == 1:
             with merged_at([out]) as merged:
-                self.deliver_run(_results(merged), table, chosen, output)
+                self.deliver_run(merged.results, table, file_format, output)
         else:
             self.say(f"Shard {number}/{shards} is done. Once all are: evalplatform identify merge {out}")
 
@@ -93,12 +96,12 @@ class ShardActions(CommandGroup):
             do_part(out, plan, part, self._reporter(title))
 
     def _reporter(self, title: str) -> Report:
-        """A line for each activity and each tenth of the work, as it goes to a scheduler's log."""
-        said = set()
+        """Return a reporter that prints a line for each activity and tenth of the work, as suits a log."""
+        printed = set()
 
         def report(activity: str, done: int, total: int) -> None:
-            if (line := f"{title}: {activity} ({10 * done // max(total, 1) * 10}%)") not in said:
-                said.add(line)
+            if (line := f"{title}: {activity} ({10 * done // max(total, 1) * 10}%)") not in printed:
+                printed.add(line)
                 self.say(line)
 
         return report
@@ -112,11 +115,11 @@ class ShardActions(CommandGroup):
         **options: Any,
     ) -> None:
         """Check that the shards of `run --out` are all there, and print the run's result."""
-        chosen, target = table_format(format, output, "markdown"), options["zip"]
+        file_format, target = table_format(format, output, "markdown"), options["zip"]
         if target and target.exists():
             raise InputError(f"{target} is there already. Name a new file.")
         with merged_at(paths) as merged:
-            self.deliver_run(_results(merged), table, chosen, output)
+            self.deliver_run(merged.results, table, file_format, output)
             if target:
                 with _writing(target):
                     merged.write_zip(target)
@@ -128,27 +131,25 @@ class ShardActions(CommandGroup):
             run = import_run(find_team(team), merged, name)
         self.stdout.write(f"{run.experiment}\t{run.name}")
 
-    def deliver_run(self, found: Results, table: str | None, chosen: str, output: Path | None) -> None:
-        if chosen == "json" and not table:
-            self.deliver(run_as_json(found), output)
+    def deliver_run(self, results: Results, table: str | None, file_format: str, output: Path | None) -> None:
+        """Deliver a table of the results or, for JSON with no table named, the run's predictions."""
+        if file_format == "json" and not table:
+            self.deliver(run_as_json(results), output)
         else:
-            self.deliver_table(TABLES[table or "accuracy"](found), chosen, output)
+            self.deliver_table(TABLES[table or "accuracy"](results), file_format, output)
 
 
 def _shard_of(given: str) -> tuple[int, int]:
-    found = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", given)
-    if not found or not 1 <= int(found[1]) <= int(found[2]) <= MAX_SHARDS:
+    """Parse I/N into the shard's number and the number of shards."""
+    match = re.fullmatch(r"([0-9]{1,9})/([0-9]{1,9})", given)
+    if not match or not 1 <= int(match[1]) <= int(match[2]) <= MAX_SHARDS:
         raise InputError(f'--shard is "{given}". It must read I/N, such as 2/8, with I from 1 to N.')
-    return int(found[1]), int(found[2])
-
-
-def _results(merged: Merged) -> Results:
-    plan = merged.plan
-    return merged.results(plan.name or name_after(plan.experiment.files[0], "experiment", lambda _: False))
+    return int(match[1]), int(match[2])
 
 
 @contextmanager
 def _writing(path: Path) -> Iterator[None]:
+    """Turn a full disk, or another failure to write to this path, into a clear error."""
     try:
         yield
     except Exception as error:  # safetensors has a kind of its own

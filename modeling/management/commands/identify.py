@@ -1,3 +1,5 @@
+"""The `identify` command, which runs, exports and saves identification experiments."""
+
 import os
 import sys
 from argparse import ArgumentParser
@@ -18,7 +20,7 @@ from modeling.classifiers.runs.saved import load_classifier
 from modeling.classifiers.shards.plan import PLAN
 from modeling.identification import classifiers, results, runs
 from modeling.identification.cost import estimate_in_words
-from modeling.identification.experiments import find_experiment, store_data
+from modeling.identification.experiments import find_experiment, store_experiment
 from modeling.management.commands import _identify_options as flags
 from modeling.management.commands._identify_shards import ShardActions
 from modeling.models import Experiment, Run
@@ -45,8 +47,8 @@ class Command(ShardActions):
         )
         self.add_shard_actions(run)
         self.action(self.list)
-        export, figure, tokens = (self._on_experiment(m) for m in (self.export, self.figure, self.tokens))
-        save, delete = self._on_experiment(self.save), self._on_experiment(self.delete)
+        export, figure, tokens = (self._experiment_action(m) for m in (self.export, self.figure, self.tokens))
+        save, delete = self._experiment_action(self.save), self._experiment_action(self.delete)
         export.add_argument("--table", choices=TABLES, default="accuracy", help="default: accuracy")
         figure.add_argument(
             "--figure",
@@ -87,7 +89,8 @@ class Command(ShardActions):
             *([out / name for name in (PLAN, "parts", "checkpoints")] if out else []),
         ]
 
-    def _on_experiment(self, method: Callable[..., None]) -> ArgumentParser:
+    def _experiment_action(self, method: Callable[..., None]) -> ArgumentParser:
+        """Add an action whose first argument names an experiment."""
         parser = self.action(method)
         parser.add_argument("slug", metavar="EXPERIMENT")
         return parser
@@ -96,9 +99,9 @@ class Command(ShardActions):
         self, table: str | None, format: str | None, output: Path | None, save: Path | None, **options: Any
     ) -> None:
         """Evaluate a method on labelled texts. The same command again resumes, or reuses what is done."""
-        chosen = table_format(format, output, "markdown")
+        file_format = table_format(format, output, "markdown")
         if options["out"]:
-            self.run_shard(table=table, chosen=chosen, output=output, save=save, **options)
+            self.run_shard(table=table, file_format=file_format, output=output, save=save, **options)
             return
         if options["shard"]:
             raise InputError("--shard needs --out DIR, the folder that the shards write to.")
@@ -107,9 +110,9 @@ class Command(ShardActions):
         run = self._planned(options)
         for member in run.trained:
             self.say(f"{member.name}: {pairs(member.settled.model_dump())}")
-        folds, tell = run.folds, self.stdout.write if options["estimate"] else self.say
+        folds, write = run.folds, self.stdout.write if options["estimate"] else self.say
         if estimate := estimate_in_words(run, folds + [ALL_DATA] * bool(save)):
-            tell(estimate)
+            write(estimate)
         if options["estimate"]:
             if not estimate:
                 self.say("There is nothing to time: the work is done, or is an SVM's.")
@@ -120,16 +123,16 @@ class Command(ShardActions):
         except KeyboardInterrupt:
             self.say("Stopped. The same command goes on from the jobs that are done, and from checkpoints.")
             raise
-        alone = ([run], folds) if chosen == "json" and not table else (None, [])
-        self.deliver_run(results.results_of(run.experiment, *alone), table, chosen, output)
+        alone = ([run], folds) if file_format == "json" and not table else ([], [])
+        self.deliver_run(results.results_of(run.experiment, *alone), table, file_format, output)
         if save:
             self._save(run, save)
 
     def _planned(self, options: dict[str, Any]) -> Run:
-        """A run whose settings are settled. If that fails, nothing new is left."""
+        """Store the experiment and the run, and wait for its settings. If that fails, leave nothing new."""
         method, given = options["kind"], flags.settings_from(options, self.say)
         team = find_team(options["team"])
-        experiment, is_new = store_data(team, flags.experiment_from(options), options["name"])
+        experiment, is_new = store_experiment(team, flags.experiment_from(options), options["name"])
         earlier = set(experiment.runs.all())
         run = None
         try:
@@ -173,10 +176,10 @@ class Command(ShardActions):
     ) -> None:
         """Print a table, or write it to a file."""
         experiment, chosen = find_experiment(slug), table_format(format, output)
-        found = results.results_of(experiment, [runs.find_run(experiment, name) for name in names] or None)
-        if not found.outcomes and table != "published":
-            raise InputError("No run has finished a fold yet.")
-        self.deliver_table(TABLES[table](found), chosen, output)
+        exported = results.results_of(experiment, [runs.find_run(experiment, name) for name in names])
+        if table != "published":
+            exported.require_outcomes()
+        self.deliver_table(TABLES[table](exported), chosen, output)
 
     def figure(
         self,
@@ -191,13 +194,12 @@ class Command(ShardActions):
         """Draw the confusion matrices, a text's loss under each class, or its running loss."""
         experiment, chosen = find_experiment(slug), figure_format(format, output)
         if figure not in TEXT_FIGURES:
-            chosen_runs = [runs.find_run(experiment, name) for name in names] or None
-            content = draw_confusion(results.results_of(experiment, chosen_runs), chosen)
+            named = [runs.find_run(experiment, name) for name in names]
+            content = draw_confusion(results.results_of(experiment, named), chosen)
         elif text and len(names) < 2:
             run = runs.find_run(experiment, names[0] if names else "generative")
-            content = TEXT_FIGURES[figure](
-                results.evidence_of(run, results.find_text(experiment, text)), chosen
-            )
+            evidence = results.evidence_of(run, results.find_text(experiment, text))
+            content = TEXT_FIGURES[figure](evidence, chosen)
         else:
             raise InputError(f'The figure "{figure}" is of one text and one run. Name the text with --text.')
         self.deliver(content, output, binary=chosen != "svg")
@@ -213,10 +215,10 @@ class Command(ShardActions):
     def save(self, slug: str, run: str, folder: Path, **options: Any) -> None:
         """Train a run's method on all the data, unless that is done, and write the classifier to a folder."""
         check_vacant(folder)
-        found = runs.find_run(find_experiment(slug), run)
-        if estimate := estimate_in_words(found, [ALL_DATA]):
+        chosen = runs.find_run(find_experiment(slug), run)
+        if estimate := estimate_in_words(chosen, [ALL_DATA]):
             self.say(estimate)
-        self._save(found, folder)
+        self._save(chosen, folder)
 
     def _save(self, run: Run, folder: Path) -> None:
         classifiers.train_classifier(run)

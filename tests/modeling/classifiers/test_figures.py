@@ -4,6 +4,7 @@ import pytest
 from modeling.classifiers.analysis.evidence import Evidence
 from modeling.classifiers.analysis.figures import TEXT_FIGURES, draw_confusion
 from modeling.classifiers.analysis.outcomes import FoldOutcome, Outcome, Results
+from modeling.classifiers.data.experiment import ExperimentData
 from modeling.classifiers.data.texts import LabelledText
 from modeling.classifiers.methods.scores import Scores
 from tests.workspace.figures.legibility import NAMES, STEM, assert_legible, figure_of
@@ -18,7 +19,7 @@ def results(classes, titles=(STEM, "支持向量机")):
     texts = [LabelledText(f"{label}{fold}", label, "text", fold=fold) for label in classes for fold in (1, 2)]
     folds = {1: FoldOutcome(Scores(np.eye(len(classes))), [1], {})}
     outcomes = [Outcome(title, title, {}, False, folds) for title in titles]
-    return Results("experiment", texts, "", "test", 2, None, [], outcomes)
+    return Results("experiment", ExperimentData([], "", None, "test", 2, [], texts), outcomes)
 
 
 @pytest.mark.parametrize("figure", TEXT_FIGURES)

@@ -12,8 +12,8 @@ from modeling.classifiers.analysis.evidence import Evidence
 from modeling.classifiers.data.texts import Fold, LabelledText, classes_of, fold_of
 from modeling.classifiers.methods import METHODS
 from modeling.classifiers.methods.scores import side_by_side
-from modeling.classifiers.runs.cost import Pace, estimate
-from modeling.classifiers.runs.parts import Task, evaluate_part, labels_of_parts, read_fold, save_part
+from modeling.classifiers.runs.cost import Pace, estimate_cost
+from modeling.classifiers.runs.parts import PartInputs, evaluate_part, labels_of_parts, read_fold, save_part
 from tests.labelled import labelled_texts
 from workspace.core.errors import InputError
 
@@ -47,7 +47,7 @@ def quietly(*_):
 def evaluated(method, fold=FOLD):
     classes = classes_of(fold.train)
     labels = labels_of_parts(method, classes)
-    files = [BytesIO(evaluate_part(Task(method, fold, label, 0), quietly)[0]) for label in labels]
+    files = [BytesIO(evaluate_part(PartInputs(method, fold, label, 0), quietly)[0]) for label in labels]
     return read_fold(files, np.searchsorted(classes, [text.label for text in fold.dev]), with_tokens=True)
 
 
@@ -77,7 +77,7 @@ def test_a_method_learns_ignores_other_test_texts_and_scores_alike_once_saved(
     loaded = []
     for place, label in enumerate(labels_of_parts(method, classes_of(FOLD.train))):
         (folder := tmp_path / str(place)).mkdir()
-        save_part(Task(method, FOLD, label, 0), quietly, method.passes, folder)
+        save_part(PartInputs(method, FOLD, label, 0), quietly, method.passes, folder)
         loaded.append(method.load_model(folder).score([text.text for text in FOLD.test], quietly))
     np.testing.assert_allclose(side_by_side(loaded).values, scores.values, atol=1e-4)
     assert {path.suffix for path in tmp_path.glob("*/*")} <= {".json", ".safetensors", ".npz"}
@@ -85,7 +85,7 @@ def test_a_method_learns_ignores_other_test_texts_and_scores_alike_once_saved(
 
 def test_a_saved_class_model_gives_transformers_the_loss_that_we_report(method_of, tmp_path):
     method, text = method_of("generative", precision="bf16"), "il caffè così bello"
-    save_part(Task(method, FOLD, "basso", 0), quietly, method.epochs, tmp_path)
+    save_part(PartInputs(method, FOLD, "basso", 0), quietly, method.epochs, tmp_path)
     ids = torch.tensor([AutoTokenizer.from_pretrained(tmp_path)("<|endoftext|>" + text)["input_ids"]])
     expected = AutoModelForCausalLM.from_pretrained(tmp_path)(ids, labels=ids).loss.item()
     _, scores = evaluated(method, Fold(FOLD.train, [], [LabelledText("1", "alto", text)]))
@@ -128,7 +128,8 @@ def test_scoring_between_epochs_leaves_training_as_it_was(method_of):
     method = method_of("lstm", epochs=2)
     with_dev = Fold(FOLD.train, FOLD.test[:2], FOLD.test)
     found = [
-        np.load(BytesIO(evaluate_part(Task(method, f, "alto", 0), quietly)[0])) for f in (FOLD, with_dev)
+        np.load(BytesIO(evaluate_part(PartInputs(method, f, "alto", 0), quietly)[0]))
+        for f in (FOLD, with_dev)
     ]
     assert (found[0]["epochs"].tolist(), found[1]["epochs"].tolist()) == ([2], [1, 2])
     np.testing.assert_array_equal(found[0]["test_2"], found[1]["test_2"])
@@ -156,14 +157,14 @@ def test_defaults_suit_the_model_and_the_corpus_and_a_given_setting_is_never_cha
 def test_a_model_of_the_wrong_kind_is_refused(method_of, tiny_model, tiny_encoder):
     with pytest.raises(InputError, match="not a causal language model"):
         method_of("generative", model=str(tiny_encoder))
-    with pytest.raises(InputError, match="no encoder such as BERT"):
+    with pytest.raises(InputError, match="not a BERT-like encoder"):
         method_of("bert", model=str(tiny_model)).new_model(FOLD.train, 0)
 
 
 def test_an_estimate_counts_every_class_and_keeps_models_only_for_the_classifier(method_of):
     texts = [LabelledText(str(n), "ab"[n % 2], "word " * 10, fold=1 + n // 4) for n in range(8)]
     pace, method = Pace("cpu", 100, 1, 0.5, 2, 10**6), method_of("generative", epochs=2)
-    folds, classifier = (estimate(method, pace, texts, numbers, 0) for numbers in ([1, 2], [0]))
+    folds, classifier = (estimate_cost(method, pace, texts, numbers, 0) for numbers in ([1, 2], [0]))
     assert (folds.jobs, folds.seconds) == (4, 2 * (2 * 40 + 2 * (100 + 40 * 0.5)))
     assert folds.bytes < 10**4 and classifier.bytes == 2 * 10**6
 
@@ -171,7 +172,7 @@ def test_an_estimate_counts_every_class_and_keeps_models_only_for_the_classifier
 def test_pieces_spell_the_text_and_the_decisive_ones_decided_it(method_of):
     text = LabelledText("1", "medio", "<|endoftext|> il  caffè 🙂\ncerca un mare, così")
     _, scores = evaluated(method_of("generative"), Fold(FOLD.train, [], [FOLD.test[0], text]))
-    evidence = Evidence(text, classes_of(FOLD.train), *scores.tokens.of(1))
+    evidence = Evidence(text, classes_of(FOLD.train), *scores.tokens.of_text(1))
     pieces = evidence.pieces
     assert "".join(piece.text for piece in pieces) == text.text and "🙂" in [p.text for p in pieces]
     np.testing.assert_allclose(evidence.means, -scores.values[1])
@@ -181,7 +182,7 @@ def test_pieces_spell_the_text_and_the_decisive_ones_decided_it(method_of):
 
 def test_a_saved_encoder_keeps_the_bias_that_makes_it_fair(method_of, tmp_path):
     method = method_of("bert", class_weights=True, epochs=2)
-    save_part(Task(method, FOLD, "", 0), quietly, method.passes, tmp_path)
+    save_part(PartInputs(method, FOLD, "", 0), quietly, method.passes, tmp_path)
     model = method.load_model(tmp_path)
     assert any(model.network.config.class_bias)
     loaded = model.score([text.text for text in FOLD.test], quietly)

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from modeling.classifiers.data.protocol import Protocol, arrange
+from modeling.classifiers.data.experiment import arrange
+from modeling.classifiers.data.protocol import Protocol
 from modeling.classifiers.data.sampling import balanced
 from modeling.classifiers.data.texts import LabelledText, by_class, fold_of
 from tests.labelled import labelled_corpus, labelled_texts

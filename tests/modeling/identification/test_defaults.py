@@ -20,7 +20,7 @@ from modeling.classifiers.analysis.statistics import (
 from modeling.classifiers.analysis.tables import TABLES
 from modeling.classifiers.data.texts import Fold, LabelledText
 from modeling.classifiers.methods import METHODS
-from modeling.classifiers.runs.parts import Task, evaluate_part, read_fold
+from modeling.classifiers.runs.parts import PartInputs, evaluate_part, read_fold
 from modeling.identification.classifiers import train_classifier, write_folder
 from modeling.identification.results import results_of
 from modeling.identification.runs import add_run
@@ -104,7 +104,7 @@ def test_a_stored_run_that_did_not_balance_stays_so_and_is_not_reused_by_default
 
 def test_the_dev_part_chooses_by_balanced_accuracy_but_a_stored_part_as_it_did(tmp_path):
     texts = labelled_texts({"alto": 4, "basso": 4})
-    task = Task(METHODS["bow-svm"](), Fold(texts, texts, texts), "", 0)
+    task = PartInputs(METHODS["bow-svm"](), Fold(texts, texts, texts), "", 0)
     (path := tmp_path / "part.npz").write_bytes(evaluate_part(task, lambda *_: None)[0])
     said = {1: [0] * 10, 2: [0] * 6 + [1] * 4}
     arrays = {f"{part}_{n}": np.eye(2)[said[n]] for part in ("dev", "test") for n in said} | {
@@ -194,7 +194,7 @@ def test_columns_may_have_other_names_also_beside_a_test_corpus_with_ours(tmp_pa
     ("named", "message"),
     [
         (["essay"], "must read OURS=YOURS"),
-        (["essay=text"], '"essay" is none of ours'),
+        (["essay=text"], '"essay" is unknown. Use one of: text, label'),
         (["text=a", "text=b"], "named twice"),
         (["text="], "needs the name of a column"),
         (["label=author", "prompt=topic"], 'no column "topic"'),

@@ -14,7 +14,7 @@ from modeling.classifiers.analysis.tables import TABLES
 from modeling.classifiers.runs.saved import load_classifier
 from modeling.identification import classifiers, runs
 from modeling.identification.cost import estimate_in_words
-from modeling.identification.progress import standing_of
+from modeling.identification.progress import progress_of
 from modeling.identification.results import results_of
 from modeling.models import Part, Run
 from tests.labelled import labelled_texts
@@ -56,7 +56,7 @@ def test_a_resumed_experiment_equals_an_unbroken_one(tuning):
     cut_off = claim(Job.objects.filter(state="queued").earliest("pk").pk)
     runs.stop_run(broken)
     execute(cut_off)
-    assert (standing_of(Run.objects.get(pk=broken.pk)).state, runs.finished_folds(broken)) == (
+    assert (progress_of(Run.objects.get(pk=broken.pk)).state, runs.finished_folds(broken)) == (
         "cancelled",
         [],
     )
@@ -184,7 +184,7 @@ def test_tables_count_what_was_predicted():
 def test_published_figures_stand_beside_ours_only_for_the_papers_setting_and_are_marked():
     results = results_of(finished(stored(folds=5), "bow-svm").experiment)
     assert len(TABLES["accuracy"](results).rows) == 2
-    table = TABLES["accuracy"](replace(results, layout="icle"))
+    table = TABLES["accuracy"](replace(results, experiment=replace(results.experiment, layout="icle")))
     assert {row[0].endswith("(published)") for row in table.rows[2:]} == {True}
     assert table.rows[-1][:5] == ["Generative (published)", "ICLE 5 folds", None, None, 94.2]
     assert "no other sample of ICLE compares" in table.notes[-1]

@@ -1,1 +1,1 @@
-"""The methods that need torch. Only jobs and `Classifier.label` import these modules."""
+"""The neural networks behind the methods. They need torch, so a method imports its own only to run it."""

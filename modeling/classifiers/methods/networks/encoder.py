@@ -12,9 +12,8 @@ from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification
 
 from modeling.classifiers.data.folds import inner_folds
-from modeling.classifiers.data.texts import LabelledText
-from modeling.classifiers.methods.bert import Bert
-from modeling.classifiers.methods.method import Advance
+from modeling.classifiers.data.texts import LabelledText, grouped
+from modeling.classifiers.methods.method import Advance, NeuralMethod
 from modeling.classifiers.methods.networks.network import NeuralModel
 from modeling.classifiers.methods.scores import Scores, equal_class_weights
 from modeling.lm.checksums import folder_checksum
@@ -30,18 +29,27 @@ Example = tuple[list[int], int]
 
 
 class EncoderModel(NeuralModel):
-    def __init__(self, method: Bert, name: str, seed: int = 0, classes: Sequence[str] = ()) -> None:
-        """With classes it gets a head for them. Without, it has the one that was saved."""
+    """A pretrained encoder with a classification head. If `weighted`, all classes weigh alike."""
+
+    def __init__(
+        self,
+        method: NeuralMethod,
+        name: str,
+        seed: int = 0,
+        classes: Sequence[str] = (),
+        weighted: bool = False,
+    ) -> None:
+        """Load the encoder, with a new head for the given classes, or else with the head that was saved."""
         super().__init__(method, seed)
-        self._class_weights = method.class_weights
+        self._class_weights = weighted
         config, self._tokenizer = load_config(name), load_any_tokenizer(name)
         if self._tokenizer.pad_token_id is None:
-            raise InputError(f'The model "{name}" has no padding token, so it is no encoder such as BERT.')
+            raise InputError(f'The model "{name}" has no padding token, so it is not a BERT-like encoder.')
         if classes:
             config.class_bias = [0.0] * len(classes)  # taken off the logits, and saved with the model
             config.id2label, config.label2id = dict(enumerate(classes)), {c: n for n, c in enumerate(classes)}
         with naming(f'The model "{name}"'):
-            both: Any = AutoModelForSequenceClassification.from_pretrained(
+            loaded: Any = AutoModelForSequenceClassification.from_pretrained(
                 name,
                 config=config,
                 dtype=torch.float32,
@@ -50,26 +58,22 @@ class EncoderModel(NeuralModel):
                 ignore_mismatched_sizes=bool(classes),
                 output_loading_info=True,
             )
-        network, loaded = both
+        network, report = loaded
         body = f"{network.base_model_prefix}."
-        if missing := sorted(
-            key for key in loaded["missing_keys"] if key.startswith(body) and "pooler" not in key
-        ):
+        missing = sorted(k for k in report["missing_keys"] if k.startswith(body) and "pooler" not in k)
+        if missing:
             raise InputError(f'The model "{name}" lacks weights that an encoder needs, such as {missing[0]}.')
         self.network: Any = network.to(find_device())
         self._revision = hub_revision(name) or folder_checksum(name)
-        self._most = min(
-            MAX_TOKENS,
-            self._tokenizer.model_max_length,
-            getattr(config, "max_position_embeddings", MAX_TOKENS),
-        )
+        positions = getattr(config, "max_position_embeddings", MAX_TOKENS)
+        self._max_tokens = min(MAX_TOKENS, self._tokenizer.model_max_length, positions)
 
     @property
     def provenance(self) -> dict[str, str]:
         return {"revision": str(self._revision), **machinery(self.network.device)}
 
     def _encode(self, texts: Sequence[str]) -> list[list[int]]:
-        options = {"truncation": True, "max_length": self._most, "split_special_tokens": True}
+        options = {"truncation": True, "max_length": self._max_tokens, "split_special_tokens": True}
         return self._tokenizer(list(texts), **options)["input_ids"]
 
     def _batches(self, rows: Sequence[list[int]]) -> Iterator[list[int]]:
@@ -82,9 +86,8 @@ class EncoderModel(NeuralModel):
 
     def _summed_loss(self, examples: Sequence[Example]) -> Tensor:
         targets = torch.tensor([target for _, target in examples], device=self.network.device)
-        return nn.functional.cross_entropy(
-            self._logits([ids for ids, _ in examples]), targets, reduction="sum"
-        )
+        logits = self._logits([ids for ids, _ in examples])
+        return nn.functional.cross_entropy(logits, targets, reduction="sum")
 
     def _passes(self, step: Sequence[Example]) -> list[Pass]:
         batches = self._batches([ids for ids, _ in step])
@@ -94,8 +97,8 @@ class EncoderModel(NeuralModel):
         targets = [self.network.config.label2id[text.label] for text in texts]
         examples = list(zip(self._encode([text.text for text in texts]), targets, strict=True))
         folds = inner_folds(texts) if self._class_weights else [0] * len(texts)
-        trained = [one for one, fold in zip(examples, folds, strict=True) if fold != 1]
-        held = [one for one, fold in zip(examples, folds, strict=True) if fold == 1]
+        trained = [example for example, fold in zip(examples, folds, strict=True) if fold != 1]
+        held = [example for example, fold in zip(examples, folds, strict=True) if fold == 1]
         epochs = [self._epoch_of(trained) for _ in range(self._method.epochs)]
         for _ in self._run_epochs(epochs, self._passes, advance):
             if held:
@@ -115,14 +118,12 @@ class EncoderModel(NeuralModel):
         drawn = self._rng.sample(examples, len(examples))
         if not self._class_weights:
             return drawn
-        classes: dict[int, list[Example]] = {}
-        for example in drawn:
-            classes.setdefault(example[1], []).append(example)
+        classes = grouped(drawn, lambda example: example[1])
         turns = zip(*map(cycle, classes.values()), strict=True)
         return list(islice(chain.from_iterable(turns), len(examples)))
 
     def score(self, texts: Sequence[str], advance: Advance) -> Scores:
-        """Log probabilities."""
+        """Return each text's log probability of each class."""
         bias = torch.tensor(getattr(self.network.config, "class_bias", 0.0))
         logits = self._all_logits(self._encode(texts), advance) - bias
         return Scores(logits.log_softmax(-1).double().numpy())

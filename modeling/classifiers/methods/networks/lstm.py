@@ -11,7 +11,7 @@ from safetensors.torch import load_model, save_model
 from torch import Tensor, nn
 
 from modeling.classifiers.data.texts import LabelledText
-from modeling.classifiers.methods.lstm import Lstm
+from modeling.classifiers.methods.method import NeuralMethod
 from modeling.classifiers.methods.networks.network import ClassLanguageModel, Encoded
 from modeling.lm.device import find_device
 from modeling.lm.loading import machinery
@@ -25,6 +25,8 @@ WINDOW = 2048  # an LSTM has no longest context; this bounds the memory
 
 
 class Body(nn.Module):
+    """The embeddings and LSTM layers, which turn token ids into hidden states."""
+
     def __init__(self, vocabulary: int, width: int, layers: int) -> None:
         super().__init__()
         self.embedding, self.dropout = nn.Embedding(vocabulary, width), nn.Dropout(DROPOUT)
@@ -36,41 +38,36 @@ class Body(nn.Module):
 
 
 class LstmModel(ClassLanguageModel):
-    def __init__(self, method: Lstm, words: list[str], seed: int) -> None:
+    """One class's LSTM language model, whose output layer shares the embeddings' weights."""
+
+    def __init__(
+        self, method: NeuralMethod, words: list[str], seed: int, width: int, layers: int, block_size: int
+    ) -> None:
         super().__init__(method, seed)
         self._ids = {word: number for number, word in enumerate(words, UNKNOWN + 1)}
         size = len(words) + 2
-        body, head = Body(size, method.width, method.layers), nn.Linear(method.width, size)
+        body, head = Body(size, width, layers), nn.Linear(width, size)
         head.weight = body.embedding.weight
         self.network = nn.ModuleDict({"body": body, "head": head}).to(find_device())
         self.predictor = Predictor(self.network, body, body, head)
-        self.block_size, self.window = method.block_size, WINDOW
+        self.block_size, self.window = block_size, WINDOW
 
-    @classmethod
-    def new(cls, method: Lstm, texts: Sequence[LabelledText], seed: int) -> Self:
-        """All classes share the vocabulary, or the one that knew fewest words would have the lowest loss."""
-        counts = Counter(token.lower() for text in texts for token in TOKEN.findall(text.text))
-        words = sorted((word for word in counts if counts[word] > 1), key=lambda word: (-counts[word], word))
-        return cls(method, words[:MAX_VOCABULARY], seed)
-
-    @classmethod
-    def load(cls, method: Lstm, folder: Path) -> Self:
-        model = cls(method, json.loads((folder / "words.json").read_text()), 0)
-        load_model(model.network, folder / "model.safetensors")
-        return model
+    def load(self, folder: Path) -> Self:
+        """Take the weights that `save` wrote to this folder."""
+        load_model(self.network, folder / "model.safetensors")
+        return self
 
     @property
     def provenance(self) -> dict[str, str]:
         return machinery(self.predictor.device)
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
-        found = (list(TOKEN.finditer(text)) for text in texts)
-        return [
-            Encoded(
-                [START, *(self._ids.get(t[0].lower(), UNKNOWN) for t in tokens)], [t.end() for t in tokens]
-            )
-            for tokens in found
-        ]
+        encoded = []
+        for text in texts:
+            tokens = list(TOKEN.finditer(text))
+            ids = [self._ids.get(token[0].lower(), UNKNOWN) for token in tokens]
+            encoded.append(Encoded([START, *ids], [token.end() for token in tokens]))
+        return encoded
 
     def save(self, folder: Path) -> None:
         (folder / "words.json").write_text(json.dumps(list(self._ids)))
@@ -78,3 +75,18 @@ class LstmModel(ClassLanguageModel):
         device = self.predictor.device
         save_model(self.network.cpu(), str(folder / "model.safetensors"))
         self.network.to(device)
+
+
+def build_vocabulary(texts: Sequence[LabelledText]) -> list[str]:
+    """Return the commonest words of all classes' texts.
+
+    All classes share the vocabulary, or the one that knew fewest words would have the lowest loss.
+    """
+    counts = Counter(token.lower() for text in texts for token in TOKEN.findall(text.text))
+    words = sorted((word for word in counts if counts[word] > 1), key=lambda word: (-counts[word], word))
+    return words[:MAX_VOCABULARY]
+
+
+def read_vocabulary(folder: Path) -> list[str]:
+    """Read the vocabulary of the model that was saved to this folder."""
+    return json.loads((folder / "words.json").read_text())

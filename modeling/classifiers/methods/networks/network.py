@@ -1,4 +1,4 @@
-"""What the neural models share."""
+"""The training loop and checkpoints that all neural models share, and the base of the language models."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,6 +25,8 @@ Example = TypeVar("Example")
 
 
 class NeuralModel:
+    """A network that trains in steps, and can save its state between them and resume from it."""
+
     network: nn.Module
     dropout = True
 
@@ -36,6 +38,7 @@ class NeuralModel:
 
     @property
     def stored_bytes(self) -> int:
+        """Return the size of the weights that `save` writes."""
         return sum(weight.nbytes for weight in self.network.parameters())
 
     def _run_epochs(
@@ -44,11 +47,11 @@ class NeuralModel:
         passes_of: Callable[[Sequence[Example]], list[Pass]],
         advance: Advance,
     ) -> Iterator[None]:
+        """Train on each epoch's examples, yielding after each. A resumed model skips the steps it took."""
         size = self._method.batch_size
         plan = [[epoch[start : start + size] for start in range(0, len(epoch), size)] for epoch in epochs]
-        recipe = Recipe(
-            sum(map(len, plan)), self._method.learning_rate, self._method.precision, dropout=self.dropout
-        )
+        total = sum(map(len, plan))
+        recipe = Recipe(total, self._method.learning_rate, self._method.precision, dropout=self.dropout)
         loop = self._loop = Loop(self.network, recipe)
         if self._resumed:
             loop.restore(self._resumed.pop("loop"))
@@ -70,13 +73,13 @@ class NeuralModel:
         return {name: w.detach() for name, w in self.network.named_parameters() if w.requires_grad}
 
     def save_state(self, path: Path) -> None:
-        """The order of the steps follows from the seed, so it needs no saving."""
+        """Write a checkpoint. The order of the steps follows from the seed, so it needs no saving."""
         parts = {"weights": self._trained, "loop": self._loop.state(), "random": randomness(self._device)}
-        save_file(
-            {f"{p}/{name}": one.cpu().contiguous() for p in parts for name, one in parts[p].items()}, path
-        )
+        tensors = {f"{part}/{name}": tensor for part in parts for name, tensor in parts[part].items()}
+        save_file({key: tensor.cpu().contiguous() for key, tensor in tensors.items()}, path)
 
     def load_state(self, path: Path) -> None:
+        """Read a checkpoint, from which `train` then goes on."""
         for key, value in load_file(path).items():
             part, name = key.split("/", 1)
             self._resumed.setdefault(part, {})[name] = value.clone()  # lets go of the file
@@ -87,12 +90,14 @@ class NeuralModel:
 
 @dataclass(frozen=True)
 class Encoded:
+    """A text as a language model's tokens."""
+
     ids: list[int]  # led by a start mark, so that the first token has a loss too
     ends: list[int]  # of the tokens in the text
 
 
 class ClassLanguageModel(NeuralModel):
-    """One class's."""
+    """A language model that is trained on one class, and scores a text by its mean token loss."""
 
     predictor: Predictor
     block_size: int
@@ -105,16 +110,15 @@ class ClassLanguageModel(NeuralModel):
         encoded = self.encode([text.text for text in texts])
         epochs = []
         for _ in range(self._method.epochs):
-            stream = [token for one in self._rng.sample(encoded, len(encoded)) for token in one.ids]
+            stream = [token for text in self._rng.sample(encoded, len(encoded)) for token in text.ids]
             blocks = blocks_of(stream, self.block_size)
             epochs.append(self._rng.sample(blocks, len(blocks)))
         return self._run_epochs(epochs, lambda step: next_token_passes(self.predictor, step), advance)
 
     def score(self, texts: Sequence[str], advance: Advance) -> Scores:
         encoded = self.encode(texts)
-        losses = token_losses(
-            self.predictor, [one.ids for one in encoded], self.window, self.window // 2, advance
-        )
-        counts = np.array([len(one.ends) for one in encoded], np.int32)
-        ends = np.concatenate([one.ends for one in encoded]).astype(np.int32)
+        rows = [text.ids for text in encoded]
+        losses = token_losses(self.predictor, rows, self.window, self.window // 2, advance)
+        counts = np.array([len(text.ends) for text in encoded], np.int32)
+        ends = np.concatenate([text.ends for text in encoded]).astype(np.int32)
         return Scores.of_tokens(Tokens(counts, ends, np.concatenate(losses)[:, None]))

@@ -5,12 +5,12 @@ import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import torch
 from transformers import AutoModelForCausalLM
 
-from modeling.classifiers.methods.generative import Generative
+from modeling.classifiers.methods.method import NeuralMethod
 from modeling.classifiers.methods.networks.network import ClassLanguageModel, Encoded
 from modeling.lm.checksums import folder_checksum
 from modeling.lm.device import find_device
@@ -23,43 +23,34 @@ LORA_RANK = 8
 
 
 class PretrainedModel(ClassLanguageModel):
-    def __init__(self, method: Generative, name: str, seed: int) -> None:
+    """One class's copy of a pretrained language model."""
+
+    def __init__(self, method: NeuralMethod, name: str, seed: int, block_size: int, dropout: bool) -> None:
         self._base: LanguageModel = load_model(name, find_device(), fp32=True)
         super().__init__(method, seed)
         self.revision = self._base.revision or folder_checksum(name)
         self.predictor = as_predictor(self._base.network)
         self.network: Any = self._base.network
-        self.block_size = self.window = method.block_size
-        self.dropout, self._lora = method.dropout, method.lora
+        self.block_size = self.window = block_size
+        self._name, self.dropout, self._lora = name, dropout, False
         tokenizer = self._base.tokenizer
         if not tokenizer.is_fast:
             raise InputError(f'The tokenizer of "{name}" must be a fast one.')
         self._start = start_id(tokenizer)
 
-    @classmethod
-    def new(cls, method: Generative, seed: int) -> Self:
-        model = cls(method, method.model, seed)
-        if method.lora:
-            model.network = _with_adapters(model.network, method.lora_rank or LORA_RANK)
-        elif method.freeze_embeddings:
-            model.network.get_input_embeddings().requires_grad_(False)
-        return model
+    def add_adapters(self, rank: int | None) -> None:
+        """Add untrained LoRA adapters, which are then all that is trained and saved."""
+        self.network, self._lora = _with_adapters(self.network, rank or LORA_RANK), True
 
-    @classmethod
-    def load(cls, method: Generative, folder: Path) -> Self:
-        if not method.lora:
-            return cls(method, str(folder), 0)
+    def load_adapters(self, folder: Path) -> None:
+        """Add the adapters that were saved to a folder, unless the pretrained model has changed since."""
         from peft import PeftModel
 
-        model = cls(method, method.model, 0)
         with naming(f'The adapters in "{folder}"'):
             trained_on = json.loads((folder / "base.json").read_text())["revision"]
-            model.network = PeftModel.from_pretrained(model.network, folder)
-        if model.revision != trained_on:
-            raise InputError(
-                f'The model "{method.model}" has changed since these adapters were trained on it.'
-            )
-        return model
+            self.network, self._lora = PeftModel.from_pretrained(self.network, folder), True
+        if self.revision != trained_on:
+            raise InputError(f'The model "{self._name}" has changed since these adapters were trained on it.')
 
     @property
     def provenance(self) -> dict[str, str]:
@@ -71,19 +62,19 @@ class PretrainedModel(ClassLanguageModel):
         return sum(w.nbytes for w in self.network.parameters() if w.requires_grad or not self._lora)
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
-        found = self._base.tokenizer(
+        batch = self._base.tokenizer(
             list(texts),
             add_special_tokens=False,
             split_special_tokens=True,  # "<|endoftext|>" in a text is text
             return_offsets_mapping=True,
             verbose=False,
         )
-        for text, ids in zip(texts, found["input_ids"], strict=True):
+        for text, ids in zip(texts, batch["input_ids"], strict=True):
             if not ids:
                 raise InputError(f"The tokenizer finds no token in the text {text[:50]!a}.")
         return [
             Encoded([self._start, *ids], [end for _, end in offsets])
-            for ids, offsets in zip(found["input_ids"], found["offset_mapping"], strict=True)
+            for ids, offsets in zip(batch["input_ids"], batch["offset_mapping"], strict=True)
         ]
 
     def save(self, folder: Path) -> None:
@@ -96,20 +87,15 @@ class PretrainedModel(ClassLanguageModel):
             self._base.tokenizer.save_pretrained(folder)
 
 
-def fitted_to_model(method: Generative, *, keep_block_size: bool) -> dict[str, Any]:
-    """The settings that depend on the model's shape."""
-    load_tokenizer(method.model)
-    config = load_config(method.model)
-    context = getattr(config, "max_position_embeddings", None) or method.block_size
-    if keep_block_size and method.block_size > context:
-        raise InputError(f'Block size: "{method.model}" reads at most {context:,} tokens at once.')
-    return {
-        "block_size": min(method.block_size, context),
-        "lora_rank": _lora_rank(config, method.lora_rank) if method.lora else None,
-    }
+def context_length(name: str) -> int | None:
+    """Return the most tokens that a model reads at once, if it has a limit. Refuse an unusable tokenizer."""
+    load_tokenizer(name)
+    return getattr(load_config(name), "max_position_embeddings", None)
 
 
-def _lora_rank(config: Any, asked: int | None) -> int:
+def adapter_rank(name: str, asked: int | None) -> int:
+    """Return the LoRA rank to use: the one asked for or a default, within LORA_SHARE of the model's size."""
+    config = load_config(name)
     with torch.device("meta"):  # shapes alone
         network = AutoModelForCausalLM.from_config(config, trust_remote_code=False)
         size = network.num_parameters()
