@@ -10,7 +10,7 @@ from annotation.admin.overview import link_to
 from annotation.admin.recruiting_forms import RecruitingForms
 from annotation.models import Study
 from annotation.reports.exports import export_name
-from annotation.reports.live import watch
+from annotation.reports.live import live_status
 from annotation.reports.subjects import payments_table
 from annotation.spec.study import SpecError
 from annotation.studies.amendments.settings import set_running
@@ -63,7 +63,7 @@ def live(request: HttpRequest, study: Study) -> HttpResponse:
         "study": study,
         "spec": study.spec,
         "seats": occupancy(study),
-        "watch": watch(study),
+        "live": live_status(study),
         "changes": study.changes.reverse()[:LATEST_CHANGES],
     }
     return TemplateResponse(request, "admin/annotation/live.html", context)

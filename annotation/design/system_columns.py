@@ -20,10 +20,12 @@ NO_SYSTEM = re.compile(
     rf"item|condition|{'|'.join(ABOUT)}|id|prompt|notes?|comments?|remarks?|#.*|unnamed: 0", re.I
 )
 # A column with one of these words in its name more often describes the item than holds a system's texts.
+# Systems' names have them too, but joined to others, as in "in-domain" or "doc2vec".
 ABOUT_THE_ITEM = regex.compile(
-    r"(?<!\p{L})(?:question|query|instruction|input|prompt|context|source|src|document|doc|article|passage"
-    r"|premise|prefix|reference|ref|title|headline|topic|category|domain|genre|language|lang|dataset|split"
-    r"|task|url|date|id|name|note|comment|rationale|explanation)s?(?!\p{L})",
+    r"(?<![\p{L}-])(?:question|query|instruction|input|prompt|context|source|src|document|doc|article"
+    r"|passage|premise|prefix|reference|ref|title|headline|topic|category|domain|genre|language|lang|dataset"
+    r"|split|task|url|date|id|name|note|comment|rationale|explanation|message|history|conversation)s?"
+    r"(?:-text|-id)?(?![\p{L}-]|\d\p{L})",
     regex.IGNORECASE,
 )
 NUMBER = regex.compile(r"[-+]?[\d.,]+%?")

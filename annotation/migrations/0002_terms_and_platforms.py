@@ -20,8 +20,8 @@ def code_of(study, person, outcome):
 def reward_at(study, changes, moment):
     """The log has each earlier reward. It has no earlier code."""
     for change in changes:
-        if change.at > moment:
-            return float(change.before) if change.before else None
+        if change.at > moment and change.before:  # whoever finished before any was set gets the first
+            return float(change.before)
     return study.spec_data.get("recruiting", {}).get("reward")
 
 

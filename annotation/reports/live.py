@@ -1,13 +1,12 @@
-"""How a study is going."""
+"""How an open study is going: its drop-outs, times, hourly pay, flags and quotas."""
 
 from collections import Counter
 from dataclasses import dataclass
 from statistics import median
-from typing import Any
 
-from annotation.models import Study
-from annotation.reports.subjects import subjects_in, tenths, with_conduct
-from annotation.spec.quality import FLAGS
+from annotation.models import Study, Subject
+from annotation.reports.subjects import Participation, participation_of, subjects_in, tenths
+from annotation.spec.quality import FLAGS, Flag
 from annotation.subjects.admission import seats_by_answer
 from annotation.subjects.seating import idle_since
 from workspace.core.phrasing import rounded
@@ -17,42 +16,47 @@ MOST_LISTED = 200
 
 
 @dataclass(frozen=True)
-class Watch:
+class LiveStatus:
+    """What the live page and `study status` show."""
+
     tables: list[Table]
-    notable: list[Any]  # subjects with a flag, or who dropped out or don't count; each has its `state`
+    notable: list[tuple[Participation, str]]  # who has a flag, dropped out or doesn't count, with their state
     unlisted: int  # how many more of those there are
-    to_erase: int  # who withdrew, and whose data are still stored
+    to_erase: int  # how many withdrew, and still have data stored
 
 
-def watch(study: Study) -> Watch:
-    subjects, since = with_conduct(study, subjects_in(study)), idle_since(study)
+def live_status(study: Study) -> LiveStatus:
+    subjects, since = subjects_in(study), idle_since(study)
     taken_at = {subject.seat_id: subject.consented_at for subject in subjects}  # by its latest subject
-    for one in subjects:
-        one.state = one.status
-        if one.status == "unfinished":
-            gone = one.active_at <= since or one.active_at < taken_at[one.seat_id]
-            one.state = "dropped out" if gone else "working"
-            one.state += ", seat taken over" if one.consented_at < taken_at[one.seat_id] else ""
-    notable = [one for one in subjects if one.flags or one.state not in ("counted", "working")]
-    notable.sort(key=lambda one: not one.flags)
-    tables = [_pace(study, subjects), _flags(study, subjects), _screening(study)]
-    return Watch(
+
+    def state_of(subject: Subject) -> str:
+        if subject.status != "unfinished":
+            return subject.status
+        has_gone = subject.active_at <= since or subject.active_at < taken_at[subject.seat_id]
+        is_replaced = subject.consented_at < taken_at[subject.seat_id]
+        return ("dropped out" if has_gone else "working") + (", seat taken over" if is_replaced else "")
+
+    everyone = [(work, state_of(work.subject)) for work in participation_of(study, subjects)]
+    notable = [(work, state) for work, state in everyone if work.flags or state not in ("counted", "working")]
+    notable.sort(key=lambda entry: not entry[0].flags)
+    raised = Counter(flag for work, _ in everyone for flag in work.flags)
+    tables = [_time_and_pay(study, everyone), _flags(study, raised), _screening(study)]
+    return LiveStatus(
         [table for table in tables if table.rows],
         notable[:MOST_LISTED],
         len(notable[MOST_LISTED:]),
-        sum(bool(one.withdrawn_at and not one.erased_at) for one in subjects),
+        sum(bool(subject.withdrawn_at and not subject.erased_at) for subject in subjects),
     )
 
 
-def _pace(study: Study, subjects: list[Any]) -> Table:
-    spec = study.spec
-    reward, rows = spec.recruiting.reward, []
-    for task in spec.tasks:
-        own = [one for one in subjects if one.seat.task == task.kind]
-        minutes = [one.minutes for one in own if one.minutes and one.status in ("counted", "extra")]
+def _time_and_pay(study: Study, everyone: list[tuple[Participation, str]]) -> Table:
+    reward, rows = study.spec.recruiting.reward, []
+    for task in study.spec.tasks:
+        began = [(work, state) for work, state in everyone if work.subject.seat.task == task.kind]
+        minutes = [work.minutes for work, state in began if work.minutes and state in ("counted", "extra")]
         times = [median(minutes), min(minutes), max(minutes)] if minutes else [None] * 3
-        row: list[Value] = [task.kind, len(own), sum(bool(one.finished_at) for one in own)]
-        row += [sum(one.state.startswith("dropped out") for one in own), *map(tenths, times)]
+        row: list[Value] = [task.kind, len(began), sum(bool(work.subject.finished_at) for work, _ in began)]
+        row += [sum(state.startswith("dropped out") for _, state in began), *map(tenths, times)]
         rows.append([*row, rounded(60 * reward / times[0], 2) if reward and times[0] else None])
     header = columns(
         *("task", "began", "finished", "dropped out", "median minutes", "least", "most", "hourly pay")
@@ -62,8 +66,8 @@ def _pace(study: Study, subjects: list[Any]) -> Table:
     return Table("Time and pay", header, rows, [note])
 
 
-def _flags(study: Study, subjects: list[Any]) -> Table:
-    quality, raised = study.spec.quality, Counter(flag for one in subjects for flag in one.flags)
+def _flags(study: Study, raised: Counter[Flag]) -> Table:
+    quality = study.spec.quality
     rows: list[list[Value]] = [
         [flag, quality.rule(flag), "yes" if flag in quality.exclude else "no", raised[flag]]
         for flag in FLAGS
@@ -74,13 +78,13 @@ def _flags(study: Study, subjects: list[Any]) -> Table:
 
 def _screening(study: Study) -> Table:
     held = seats_by_answer(study)
-    out = Counter(pair for one in study.screened_out.all() for pair in enumerate(one.screening))
+    out = Counter(pair for person in study.screened_out.all() for pair in enumerate(person.screening))
     rows: list[list[Value]] = [
         [
-            *(one.question, option),
-            *(len(held.get((place, option), ())), one.quotas.get(option), out[place, option]),
+            *(screening.question, option),
+            *(len(held.get((place, option), ())), screening.quotas.get(option), out[place, option]),
         ]
-        for place, one in enumerate(study.spec.recruiting.screening)
-        for option in one.options
+        for place, screening in enumerate(study.spec.recruiting.screening)
+        for option in screening.options
     ]
     return Table("Screening", columns("question", "option", "seats", "quota", "screened out"), rows)

@@ -1,71 +1,72 @@
-"""Tables of who took part, and how. Only the payment list has outside ids."""
+"""The tables of who took part, and how. Only the payment list has outside ids."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from annotation.models import CheckAnswer, Person, Study, Subject
 from annotation.spec.platforms import INVITED
-from annotation.subjects.outcomes import exit_of, outcome_of
+from annotation.spec.quality import Flag
+from annotation.subjects.outcomes import outcome_of
 from annotation.subjects.quality_flags import conduct_of
 from workspace.core.phrasing import counted, rounded
 from workspace.tables.table import Table, Value, columns
+
+
+@dataclass(frozen=True)
+class Participation:
+    """A subject, with what their stored answers say of how they worked."""
+
+    subject: Subject
+    flags: Sequence[Flag]
+    failed_checks: int
+    seconds_per_trial: float | None
+    minutes: float | None  # from consent to the last answer
 
 
 def time_of(moment: datetime | None) -> str | None:
     return moment.isoformat(timespec="seconds") if moment else None
 
 
-def subjects_in(study: Study) -> list[Any]:
-    """Each with its `status`."""
-    subjects = Subject.objects.filter(study=study).with_status()
-    return list(subjects.select_related("seat").order_by("seat__number", "turn"))
-
-
-def with_conduct(study: Study, subjects: list[Any], *, to_pay: bool = False) -> list[Any]:
-    """Gives each its `flags`, `failed` checks, `seconds` per trial, and `minutes` from consent to the end.
-
-    The answers of those who withdrew are read only `to_pay` them.
-    """
-    quality = study.spec.quality
-    found = conduct_of(study.subjects.all() if to_pay else study.subjects.filter(withdrawn_at=None))
-    for one in subjects:
-        own = found[one.pk]
-        one.flags, one.failed, one.seconds = (
-            quality.flags(own),
-            quality.failed(own.checks),
-            own.seconds_per_trial,
-        )
-        timed = one.finished_at and not study.simulated
-        one.minutes = (one.finished_at - one.consented_at).total_seconds() / 60 if timed else None
-    return subjects
-
-
 def tenths(number: float | None) -> float | None:
     return None if number is None else rounded(number, 1)
 
 
-def subjects_of(subjects: list[Any]) -> Table:
-    """They have been through `with_conduct`, or else their flags are left empty."""
-    rows: list[list[Value]] = [
-        [
-            *(
-                s.label,
-                s.status,
-                s.seat.task,
-                s.seat.number,
-                0 if s.withdrawn_at else s.answered,
-                s.seat.length,
-            ),
-            s.personal_code,
-            *map(
-                time_of,
-                (s.consented_at, s.finished_at, s.excluded_at, s.paid_at, s.withdrawn_at, s.erased_at),
-            ),
-            *(s.consent_version, " ".join(getattr(s, "flags", ())), getattr(s, "failed", None)),
-            *(tenths(getattr(s, "seconds", None)), tenths(getattr(s, "minutes", None)), s.exclusion),
-        ]
-        for s in subjects
-    ]
+def subjects_in(study: Study) -> list[Subject]:
+    """List the study's subjects by seat, each with their `status`."""
+    subjects = Subject.objects.filter(study=study).with_status()
+    return list(subjects.select_related("seat").order_by("seat__number", "turn"))
+
+
+def participation_of(study: Study, subjects: list[Subject], *, to_pay: bool = False) -> list[Participation]:
+    """Read the flags and times from the answers. Those who withdrew are read only `to_pay` them."""
+    quality = study.spec.quality
+    conducts = conduct_of(study.subjects.all() if to_pay else study.subjects.filter(withdrawn_at=None))
+
+    def measure(subject: Subject) -> Participation:
+        conduct, end = conducts[subject.pk], None if study.simulated else subject.finished_at
+        minutes = (end - subject.consented_at).total_seconds() / 60 if end else None
+        failed = quality.failed(conduct.checks)
+        return Participation(subject, quality.flags(conduct), failed, conduct.seconds_per_trial, minutes)
+
+    return list(map(measure, subjects))
+
+
+def subjects_table(study: Study, subjects: list[Subject] | None = None) -> Table:
+    """List every subject, or those that have been read already, with their status, times and flags."""
+    rows: list[list[Value]] = []
+    for work in participation_of(study, subjects_in(study) if subjects is None else subjects):
+        s = work.subject
+        moments = (s.consented_at, s.finished_at, s.excluded_at, s.paid_at, s.withdrawn_at, s.erased_at)
+        rows.append(
+            [
+                *(s.label, s.status, s.seat.task, s.seat.number, 0 if s.withdrawn_at else s.answered),
+                *(s.seat.length, s.personal_code, *map(time_of, moments), s.consent_version),
+                *(" ".join(work.flags), work.failed_checks, tenths(work.seconds_per_trial)),
+                *(tenths(work.minutes), s.exclusion),
+            ]
+        )
     header = columns(
         *("subject", "status", "task", "seat", "answered", "trials", "code"),
         *("consented_at", "finished_at", "excluded_at", "paid_at", "withdrawn_at", "erased_at"),
@@ -74,16 +75,15 @@ def subjects_of(subjects: list[Any]) -> Table:
     return Table("Subjects", header, rows, [f"{counted(len(rows), 'subject')} consented."])
 
 
-def subjects_table(study: Study) -> Table:
-    return subjects_of(with_conduct(study, subjects_in(study)))
-
-
-def withdrawn_note(subjects: list[Any]) -> list[str]:
+def withdrawn_note(subjects: Iterable[Any]) -> list[str]:
+    """Return the note that says how many subjects withdrew, if any did."""
     gone = sum(bool(subject.withdrawn_at) for subject in subjects)
     return [f"The answers of {counted(gone, 'subject')} who withdrew are left out."] if gone else []
 
 
-def checks_of(study: Study, subjects: list[Any]) -> Table:
+def checks_table(study: Study, subjects: list[Subject] | None = None) -> Table:
+    """List the answers to the attention checks, of every subject or of those that have been read already."""
+    subjects = subjects_in(study) if subjects is None else subjects
     quality, answers = study.spec.quality, CheckAnswer.objects.filter(subject__study=study)
     given = {
         (pk, number): answer for pk, number, answer in answers.values_list("subject", "number", "answer")
@@ -98,18 +98,14 @@ def checks_of(study: Study, subjects: list[Any]) -> Table:
     return Table("Attention checks", header, rows, withdrawn_note(subjects))
 
 
-def checks_table(study: Study) -> Table:
-    return checks_of(study, subjects_in(study))
-
-
 def screening_table(study: Study) -> Table:
     subjects, questions = subjects_in(study), study.spec.recruiting.screening
     people: list[tuple[Person, str]] = [(s, s.status) for s in subjects if not s.withdrawn_at]
     people += [(person, person.reason) for person in study.screened_out.all()]
     rows: list[list[Value]] = [
-        [str(person), status, one.question, answer]
+        [str(person), status, screening.question, answer]
         for person, status in people
-        for one, answer in zip(questions, person.screening, strict=False)
+        for screening, answer in zip(questions, person.screening, strict=False)
     ]
     notes = ["Those who were screened out have the status ineligible or quota.", *withdrawn_note(subjects)]
     return Table("Screening", columns("subject", "status", "question", "answer"), rows, notes)
@@ -129,51 +125,27 @@ def changes_table(study: Study) -> Table:
     return Table("Changes since opening", header, rows)
 
 
-def _earlier_in_the_same_browser(people: list[Person]) -> dict[Person, str]:
-    """Give the label of whoever used each person's browser first: a lab's computer, or a second go."""
-    first: dict[str, Person] = {}
-    for person in sorted(people, key=lambda person: person.consented_at):
-        first.setdefault(person.browser, person)
-    return {one: str(other) for one in people if (other := first[one.browser]) is not one}
-
-
 def payments_table(study: Study) -> Table:
-    recruiting = study.spec.recruiting
-    subjects, screened_out = with_conduct(study, subjects_in(study), to_pay=True), study.screened_out.all()
-    earlier = _earlier_in_the_same_browser([*subjects, *screened_out])
-
-    def row(person: Person, *facts: Value) -> list[Value]:
-        who = (person.outside_id.removeprefix(INVITED), person.platform, person.submission, str(person))
-        return [
-            *who,
-            str(outcome_of(person) or "unfinished"),
-            exit_of(recruiting, person).code,
-            *facts,
-            time_of(person.paid_at),
-            earlier.get(person),
+    """List everyone who consented, with their outside id and the code and reward that they were given."""
+    facts: dict[Person, list[Value]] = {}
+    for work in participation_of(study, subjects_in(study), to_pay=True):
+        s = work.subject
+        facts[s] = [s.status, s.answered, s.seat.length, " ".join(work.flags), work.failed_checks]
+        facts[s] += [tenths(work.minutes), s.reward]
+    facts |= {person: [person.reason, *[None] * 6] for person in study.screened_out.all()}
+    latest_first = sorted(facts, key=lambda person: person.consented_at, reverse=True)
+    first_user = {person.browser: person for person in latest_first}
+    rows: list[list[Value]] = [
+        [
+            *(person.outside_id.removeprefix(INVITED), person.platform, person.submission, str(person)),
+            *((str(outcome), person.exit_code) if (outcome := outcome_of(person)) else ("unfinished", "")),
+            *(*facts[person], time_of(person.paid_at)),
+            None if first_user[person.browser] is person else str(first_user[person.browser]),
         ]
-
-    rows = [
-        row(
-            s,
-            *(s.status, s.answered, s.seat.length, " ".join(s.flags), s.failed, tenths(s.minutes)),
-            s.reward,
-        )
-        for s in subjects
+        for person in facts
     ]
-    rows += [row(person, person.reason, *[None] * 6) for person in screened_out]
     header = columns(
-        *(
-            "outside_id",
-            "platform",
-            "submission",
-            "subject",
-            "outcome",
-            "code",
-            "status",
-            "answered",
-            "trials",
-        ),
-        *("flags", "failed_checks", "minutes", "reward", "paid_at", "same_browser_as"),
+        *("outside_id", "platform", "submission", "subject", "outcome", "code", "status", "answered"),
+        *("trials", "flags", "failed_checks", "minutes", "reward", "paid_at", "same_browser_as"),
     )
     return Table("Payment list", header, rows, ["This list identifies people. Keep it apart from the data."])

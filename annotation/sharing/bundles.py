@@ -26,11 +26,10 @@ from annotation.reports.power import plans_for
 from annotation.reports.results import describe
 from annotation.reports.subjects import (
     changes_table,
-    checks_of,
+    checks_table,
     consents_table,
     subjects_in,
-    subjects_of,
-    with_conduct,
+    subjects_table,
 )
 from annotation.sharing.public_copy import public_copy, without_barred_studies, without_codes
 from annotation.sharing.spec_files import spec_as_toml
@@ -56,14 +55,14 @@ def snapshot(
         raise InputError(f'"{study.slug}" has not been opened, so it has no seats or judgements.')
     public = public_copy(study)
     spec = public.spec
-    subjects = with_conduct(study, subjects_in(study))  # read once, as people may be answering
+    subjects = subjects_in(study)  # read once, as people may be answering
     stimuli = stimuli_table(study)
     changes = without_codes(without_barred_studies(changes_table(study)), study)
     listings = {
         "seats.csv": seats_table(study),
-        "subjects.csv": with_reasons(subjects_of(subjects), study, free_text=reasons),
+        "subjects.csv": with_reasons(subjects_table(study, subjects), study, free_text=reasons),
         "judgements.csv": judgements_of(study, subjects),
-        "checks.csv": checks_of(study, subjects),
+        "checks.csv": checks_table(study, subjects),
         "consents.csv": without_codes(consents_table(study), study),
         "changes.csv": with_reasons(changes, study, free_text=reasons),
         "excluded_items.csv": Table(

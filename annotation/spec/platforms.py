@@ -64,10 +64,15 @@ class BrokenLink(Exception):
     """A link's id is not valid, such as a placeholder that the platform did not fill in."""
 
 
+def platforms_by_parameter(recruiting: Recruiting) -> dict[str, str]:
+    """Map each URL parameter that may hold an id to its platform. The study's own comes first, and wins."""
+    custom = {recruiting.id_parameter: recruiting.platform} if recruiting.id_parameter else {}
+    return custom | {platform.parameter: name for name, platform in PLATFORMS.items()} | custom
+
+
 def origin_in(query: Mapping[str, str], recruiting: Recruiting) -> Origin:
     """Return the identity in a link's query parameters. Raise BrokenLink if its id is not valid."""
-    custom = [(recruiting.platform, recruiting.id_parameter)] if recruiting.id_parameter else []
-    for name, parameter in [*custom, *((name, platform.parameter) for name, platform in PLATFORMS.items())]:
+    for parameter, name in platforms_by_parameter(recruiting).items():
         if parameter in query:
             if not OUTSIDE_ID.fullmatch(outside_id := query[parameter].strip()):
                 raise BrokenLink

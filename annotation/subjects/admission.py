@@ -35,6 +35,14 @@ def find_person(study: Study, token: str, origin: Origin) -> Person | None:
     return study.screened_out.filter(token=token, platform="").first()
 
 
+def has_successor(subject: Subject) -> bool:
+    """Tell whether someone else has consented in the subject's browser since they did."""
+    later = Q(token=subject.token, consented_at__gt=subject.consented_at)
+    return any(
+        people.filter(later).exists() for people in (subject.study.subjects, subject.study.screened_out)
+    )
+
+
 def has_right_link(spec: StudySpec, origin: Origin) -> bool:
     """Tell whether the study admits people who come by this sort of link."""
     by_rule = {

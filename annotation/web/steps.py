@@ -12,6 +12,7 @@ from annotation.spec.quality import Check
 from annotation.spec.recruiting import Practice
 from annotation.studies.change_log import SUBJECT
 from annotation.subjects import answers
+from annotation.subjects.admission import has_successor
 from annotation.subjects.lookups import texts_and_source, trial_of
 from annotation.subjects.outcomes import exit_of, set_withdrawn
 from annotation.web.browsers import Browser
@@ -102,7 +103,8 @@ def _last_page(pages: Pages, subject: Subject) -> HttpResponse:
 
 def _withdrawal(pages: Pages, subject: Subject, browser: Browser) -> HttpResponse:
     pages = replace(pages, may_withdraw=False)  # these pages need no link to themselves
-    if not browser.took_consent_of(subject):  # others may know their id, or guess it
+    # Others may know their id, or guess it, or find it in the history of a computer that they share.
+    if not browser.took_consent_of(subject) or has_successor(subject):
         return pages.withdraw_elsewhere(subject.label)
     if "withdraw" in pages.request.POST:
         set_withdrawn(Subject.objects.filter(pk=subject.pk), True, SUBJECT)

@@ -6,7 +6,7 @@ from typing import Any
 from django.db import transaction
 
 from annotation.management.commands._actions import StudyActions, add_reason
-from annotation.reports.live import watch
+from annotation.reports.live import live_status
 from annotation.reports.subjects import payments_table
 from annotation.studies.amendments.items import set_items_excluded
 from annotation.studies.drafts import find_study
@@ -51,7 +51,7 @@ class RecruitingActions(StudyActions):
         for row in seating.occupancy(study):
             figures = (f"{number} {name}" for name, number in vars(row).items() if name != "task")
             self.stdout.write(f"{row.task}: {', '.join(figures)}")
-        for table in watch(study).tables:
+        for table in live_status(study).tables:
             self.deliver(b"\n" + write_markdown(table), None)
 
     def links(self, slug: str, **options: Any) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from django.db import IntegrityError
 
 from annotation.models import Study
+from annotation.spec.platforms import platforms_by_parameter
 from annotation.spec.recruiting import Recruiting
 from annotation.spec.study import StudySpec, parse_spec
 from annotation.studies.amendments.base import store_spec
@@ -38,6 +39,9 @@ def set_running(study: Study, parts: Mapping[str, Any], by: str = "") -> None:
         require_barred_studies(study, new)
         _follow_platform(study, old.recruiting, new.recruiting)
         store_spec(study, new.as_data())
+        # Whoever finished while no reward was set gets the first that is, unless they have been paid.
+        unrewarded = study.subjects.filter(finished_at__isnull=False, reward=None, paid_at=None)
+        unrewarded.update(reward=new.recruiting.reward)
         old_values = _amendable_values(old.recruiting)
         for key, value in _amendable_values(new.recruiting).items():
             if value != old_values[key]:
@@ -90,18 +94,16 @@ def _for_log(value: object) -> str:
 
 
 def _follow_platform(study: Study, old: Recruiting, new: Recruiting) -> None:
-    """Move the people who came by the study's own id parameter to its new platform, so they stay known."""
-    if not old.id_parameter or old.id_parameter != new.id_parameter or old.platform == new.platform:
-        return
-    groups = [people.filter(platform=old.platform) for people in (study.subjects, study.screened_out)]
-    refusal = InputError(
-        f'The platform can\'t change: people from "{old.platform}" would no longer be known.'
-    )
-    # Those of a named platform may have come by its usual parameter, which stays that platform's.
-    if old.platform != "other" and any(groups):
-        raise refusal
-    try:
-        for people in groups:
-            people.update(platform=new.platform)
-    except IntegrityError as error:  # one id has come by both parameters
-        raise refusal from error
+    """Move the people who came by a parameter to its new platform, so that they stay known."""
+    before, after = platforms_by_parameter(old), platforms_by_parameter(new)
+    for parameter in (name for name in before.keys() & after.keys() if before[name] != after[name]):
+        platform = before[parameter]
+        groups = [people.filter(platform=platform) for people in (study.subjects, study.screened_out)]
+        refusal = InputError(f'That can\'t change now: people from "{platform}" would no longer be known.')
+        if platform in after.values() and any(groups):  # they may have come by its other parameter
+            raise refusal
+        try:
+            for people in groups:
+                people.update(platform=after[parameter])
+        except IntegrityError as error:  # one id has come by both parameters
+            raise refusal from error

@@ -146,3 +146,15 @@ def test_writing_a_study_replaces_nothing_if_one_of_its_files_is_an_input(tmp_pa
     with protecting(Protection(inputs=[own])), pytest.raises(InputError, match="it is the input"):
         write_study(study, tmp_path / "new.toml")
     assert (own.read_text(), (tmp_path / "new.toml").exists()) == ("mine", False)
+
+
+@pytest.mark.parametrize("name", ["prefix-tuning", "in-domain", "long-context", "doc2vec", "user_message"])
+def test_a_word_for_a_part_of_the_item_casts_no_doubt_inside_a_systems_name(name):
+    file = TextFile(
+        "f.csv", f"item,base,{name}\n1,The sun is out.,It is a fine day.\n2,Rain fell.,It was wet.\n"
+    )
+    if name == "user_message":
+        with pytest.raises(InputError, match="is named like a part of the item"):
+            read_stimuli(file)
+    else:
+        assert {cell.system for cell in read_stimuli(file).by_cell} == {"base", name}

@@ -57,6 +57,14 @@ def test_a_new_reward_or_code_holds_only_for_those_who_end_afterwards():
     }
 
 
+def test_a_first_reward_reaches_earlier_finishers_unless_they_have_been_paid():
+    study = opened(items=1)
+    from_prolific(study, "paid").finish(), from_prolific(study, "unpaid").finish()
+    call_command("study", "paid", "study", "paid")
+    set_key(study, "reward", 3.0), set_key(study, "reward", 5.0)
+    assert listed(study, "reward") == {"paid": (None,), "unpaid": (3.0,)}
+
+
 def test_whoever_is_let_back_in_ends_anew():
     study, people = with_every_outcome()
     set_withdrawn(study.subjects.all(), False), set_excluded(study.subjects.all(), False)
@@ -95,6 +103,8 @@ def test_the_upgrade_recovers_each_code_and_the_reward_of_the_time():
     set_key(study, "reward", 5.0)
     Visitor(study, "?survey_code=late").submit().choose(1).begin().choose(2).finish()
     set_key(study, "reward", None)
+    from_prolific(study, "between").submit().choose(1).begin().choose(2).finish()
+    set_key(study, "reward", 7.0)
     before = listed(study, "code", "reward")
     MigrationExecutor(connection).migrate([("annotation", "0001_first_release")])
     call_command("migrate", verbosity=0)

@@ -12,7 +12,7 @@ from annotation.bundle.verify import verify
 from annotation.external.analyse import analyse
 from annotation.models import CheckAnswer, Judgement, Study, Subject
 from annotation.reports.exports import TABLES, build_table, tables_of
-from annotation.reports.live import watch
+from annotation.reports.live import live_status
 from annotation.reports.results import full_report
 from annotation.reports.subjects import payments_table
 from annotation.sharing.bundles import bundle_study, import_bundle
@@ -255,9 +255,9 @@ def test_the_live_figures():
     Visitor(study).begin()
     pass_an_hour()
     Visitor(study).begin()
-    seen = watch(study)
+    seen = live_status(study)
     assert seen.tables[0].rows == [["classification", 5, 3, 1, 20.0, 10.0, 30.0, 7.5]]
-    assert [(one.label, one.state, one.flags) for one in seen.notable] == [
+    assert [(work.subject.label, state, work.flags) for work, state in seen.notable] == [
         ("s003", "counted", ["too_fast"]),
         ("s004", "dropped out, seat taken over", []),
     ]

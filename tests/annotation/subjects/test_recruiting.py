@@ -8,7 +8,7 @@ from django.db.models import F
 from django.test import RequestFactory
 
 from annotation.models import Arrivals, ScreenedOut, Study, Subject
-from annotation.reports.live import watch
+from annotation.reports.live import live_status
 from annotation.reports.subjects import payments_table
 from annotation.spec.platforms import Origin
 from annotation.spec.study import SpecError
@@ -171,7 +171,7 @@ def test_a_replacement_who_arrives_seconds_later_takes_over_the_stalest_unfinish
     assert Visitor(study).says("This study is full")
     replacement = from_prolific(study, "replacement").begin()
     assert (replacement.texts, seated(study)["replacement"]) == (opening, "s003-2")
-    assert [(one.label, one.state) for one in watch(study).notable] == [
+    assert [(work.subject.label, state) for work, state in live_status(study).notable] == [
         ("s003", "dropped out, seat taken over")
     ]
     assert all(visitor.finish().code for visitor in (replacement, working, quitter))

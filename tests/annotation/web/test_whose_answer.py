@@ -120,6 +120,13 @@ def test_once_handed_on_the_browsers_history_withdraws_nobody():
     assert new_tab(computer, "?survey_code=1234&page=withdraw").status == 403
 
 
+def test_the_next_person_cannot_withdraw_the_last_even_if_nobody_handed_on():
+    computer = Visitor(classifying(), "?survey_code=1111").finish()
+    second = new_tab(computer, "?survey_code=2222").begin()
+    assert new_tab(computer, "?survey_code=1111&page=withdraw").status == 403
+    assert second.follow(WITHDRAW).submit().heading == "You have withdrawn"
+
+
 def test_those_who_were_stopped_or_screened_out_are_not_offered_another_go():
     quality = {"checks": [CHECK], "exclude": ["failed_checks"]}
     study = classifying(items=1, recruiting={"screening": [AGE]}, quality=quality)
@@ -152,6 +159,14 @@ def test_naming_the_platform_of_an_open_study_keeps_its_subjects():
     assert (visitor.answer().form["trial"], Subject.objects.get().platform) == ("3", "prolific")
     with pytest.raises(InputError, match="would no longer be known"):
         set_key(study, "platform", "connect")
+
+
+def test_naming_a_platforms_usual_parameter_makes_nobody_two_people():
+    study = classifying()
+    visitor = Visitor(study, "?participantId=a").begin()
+    for parameter, trial in (("participantId", "2"), (None, "3")):
+        set_key(study, "id_parameter", parameter)
+        assert (visitor.answer().form["trial"], Subject.objects.count()) == (trial, 1)
 
 
 @pytest.mark.parametrize("finished", [True, False])
