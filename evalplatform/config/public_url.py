@@ -44,7 +44,7 @@ def parse_public_url(text: str) -> PublicUrl:
     found = URL_PATTERN.fullmatch(text.strip())
     if not found or int(found["port"] or 0) > 65535:
         raise InputError(
-            "--public-url or EVALPLATURL_PATTERN_PUBLIC_URL must look like "
+            "--public-url or EVALPLATFORM_PUBLIC_URL must look like "
             "https://studies.example.org or https://example.org/lab."
         )
     scheme = found["scheme"].lower()

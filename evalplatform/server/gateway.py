@@ -105,7 +105,7 @@ class Gateway:
         """Store the whole body. Raise as soon as it is too large, the client leaves, or it goes silent."""
         declared = int(environ.get("CONTENT_LENGTH", 0))
         has_more = bool(declared) or "HTTP_TRANSFER_ENCODING" in environ
-        limit = None
+        limit = 0  # looked up only for a large body, as it takes a query
         while True:
             if (size := max(declared, body.tell())) > limit_without_login():
                 limit = limit or await asyncio.get_running_loop().run_in_executor(

@@ -17,7 +17,7 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.models import JSONField, Value
 
-from evalplatform.backups.archive import verified
+from evalplatform.backups.archive import open_verified
 from evalplatform.backups.save import back_up
 from tests import factories
 from tests.installation import Installation
@@ -106,7 +106,7 @@ def flipped(content, place):
 
 def test_a_backup_that_is_cut_or_changed_anywhere_is_refused_or_still_whole(backup):
     def contents():
-        with verified(backup) as (archive, manifest):
+        with open_verified(backup) as (archive, manifest):
             names = [f"tables/{table}.jsonl" for table in manifest.tables] + [f"files/{manifest.files[0]}"]
             return manifest, [archive.read(name) for name in names]
 
@@ -127,7 +127,7 @@ def test_a_backup_that_is_cut_or_changed_anywhere_is_refused_or_still_whole(back
     [({"format": 2, "release": "9.0"}, "made by evalplatform 9.0"), ({"files": ["../up"]}, "is damaged")],
 )
 def test_a_newer_format_and_a_key_outside_the_storage_are_refused(backup, changes, message):
-    with pytest.raises(InputError, match=message), verified(with_manifest(backup, **changes)):
+    with pytest.raises(InputError, match=message), open_verified(with_manifest(backup, **changes)):
         pass
 
 
@@ -164,7 +164,7 @@ def test_a_backup_has_the_checkpoint_that_its_rows_name_while_training_replaces_
             except InputError as error:  # on a busy machine
                 assert "deleted during each of 5 tries" in str(error)
                 continue
-            with verified(path) as (archive, manifest):
+            with open_verified(path) as (archive, manifest):
                 row = json.loads(archive.read("tables/worker_job.jsonl"))
                 key = row[manifest.tables["worker_job"].columns.index("activity")]
                 assert archive.read(f"files/{key}") == b"w" * 10**6
@@ -210,7 +210,7 @@ def test_a_backup_at_older_migrations_is_restored_at_those_and_then_migrated(ins
     installation.run("migrate", "sessions", "zero")
     assert "tables of an older release" in installation.run("doctor")
     made = installation.folder / installation.run("backup").strip()
-    with verified(made) as (_, manifest):
+    with open_verified(made) as (_, manifest):
         assert "django_session" not in manifest.tables
     installation.env["DATABASE_URL"] = postgres_database
     assert "became U+FFFD in 1 row" in installation.attempt("restore", made).stderr
