@@ -17,7 +17,7 @@ title = "Salad"
 corpus = "corpus.txt"
 design = {items = 4, prompt_lengths = [5], completion_lengths = [5]}
 systems = [{name = "Gold", kind = "gold"}, {name = "Salad", kind = "salad", shortest = 3}]
-tasks = [{kind = "grammar", subjects = 2}]
+tasks = [{kind = "grammar", subjects = 2, unsure = true}]
 """
 
 

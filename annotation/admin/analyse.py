@@ -1,4 +1,4 @@
-"""The page that analyses judgements from elsewhere. It stores nothing."""
+"""This module holds the page that analyses judgements from elsewhere. It stores nothing."""
 
 from base64 import b64encode
 from typing import Any
@@ -9,22 +9,23 @@ from django.template.response import TemplateResponse
 
 from annotation.admin.results import download_report
 from annotation.analysis.figures import PLOTS
-from annotation.analysis.report import REPORT_FORMATS, Report
+from annotation.analysis.report import REPORT_FORMATS, Report, table_to_write
 from annotation.external.analyse import INCLUDABLE, analyse
-from annotation.external.arguments import by_criterion, ends_by_criterion, mapping
+from annotation.external.arguments import parse_options
 from annotation.stats.raters import RANDOM, RATERS
-from annotation.tasks import TASK_KINDS
+from annotation.tasks.base.kind import MAIN
 from annotation.tasks.base.reader import REPEATS
-from annotation.tasks.rating.kind import SCALES
+from annotation.tasks.base.scales import SCALES
+from annotation.tasks.registry import TASK_KINDS
 from workspace.admin.base import download_figure, download_table, form_page
 from workspace.admin.forms import LinesField, encoding_input
+from workspace.core.errors import InputError
 from workspace.core.phrasing import listed
 from workspace.figures.drawing import FIGURE_TYPES
 from workspace.files.text import read_text
 from workspace.tables.formats import FORMATS
 
 MOST_FIGURES = 6
-MAIN_TABLE = "main"  # stands for the table that has the task's own name
 PARTS = list(dict.fromkeys(part for kind in TASK_KINDS.values() for part in kind.parts))
 
 
@@ -33,7 +34,7 @@ def _choice(empty: str, choices: dict[str, Any], help_text: str = "", **options:
 
 
 class AnalysisForm(forms.Form):
-    """An input for each option of the command `analyse`."""
+    """This form has an input for each option of the command `analyse`."""
 
     file = forms.FileField(
         allow_empty_file=True,
@@ -73,7 +74,7 @@ class AnalysisForm(forms.Form):
     encoding = encoding_input()
     table = _choice(
         "The whole report",
-        {MAIN_TABLE: "the task's main table"} | {name: name for name in ("counts", *PARTS)},
+        {MAIN: "the task's main table"} | {name: name for name in ("counts", *PARTS)},
         "One table alone.",
     )
     plot = _choice("None", {name: name for name in PLOTS}, "One figure alone.")
@@ -82,7 +83,7 @@ class AnalysisForm(forms.Form):
         {
             "Report or table": {name: FORMATS[name].label for name in REPORT_FORMATS},
             "Table, by default counts": {
-                n: one.label for n, one in FORMATS.items() if n not in REPORT_FORMATS
+                name: FORMATS[name].label for name in FORMATS if name not in REPORT_FORMATS
             },
             "Figure": {name: name.upper() for name in FIGURE_TYPES},
         },
@@ -93,16 +94,24 @@ class AnalysisForm(forms.Form):
         table, plot, output = map(self.cleaned_data.get, ("table", "plot", "output"))
         if table and plot:
             self.add_error("plot", "Choose a table or a plot, and not both.")
-        elif output and (output in FIGURE_TYPES) != bool(plot):
-            self.add_error("output", f"This format {'is not for a figure' if plot else 'needs a plot'}.")
+        elif output:
+            try:
+                self.cleaned_data["table"] = table_to_write(output, table, plot)
+            except InputError as mismatch:
+                self.add_error("output", str(mismatch))
         return self.cleaned_data
 
 
 def analyse_upload(request: HttpRequest) -> HttpResponse:
+    """Show the form, and then the uploaded file's results as a page or a download."""
+
     def analysed(form: AnalysisForm) -> Any:
         given = form.cleaned_data
-        report = _report(given)
-        table = given["task"] if given["table"] == MAIN_TABLE else given["table"]
+        options = parse_options({name: value for name, value in given.items() if value != ""})
+        report = analyse(
+            read_text(given["file"], given["file"].name, given["encoding"]), given["task"], **options
+        )
+        table = given["task"] if given["table"] == MAIN else given["table"]
         if given["output"]:
             return _download(report, table, given["plot"], given["output"])
         return _page(request, report, table, given["plot"])
@@ -112,41 +121,28 @@ def analyse_upload(request: HttpRequest) -> HttpResponse:
     )
 
 
-def _report(given: dict[str, Any]) -> Report:
-    return analyse(
-        read_text(given["file"], given["file"].name, given["encoding"]),
-        given["task"],
-        columns=mapping(given["columns"]),
-        answers=mapping(given["answers"]),
-        where=mapping(given["where"]),
-        repeats=given["repeats"] or None,
-        raters=given["raters"] or RANDOM,
-        gold=given["gold"] or None,
-        machine_answer=given["machine_answer"] or None,
-        criterion=given["criterion"] or None,
-        include=given["include"],
-        abstain=given["abstain"],
-        scale=by_criterion(given["scale"], "--scale"),
-        ends=ends_by_criterion(given["ends"]),
-    )
-
-
 def _download(report: Report, table: str, plot: str, file_format: str) -> HttpResponseBase:
     if plot:
         return download_figure(lambda chosen: report.figure(plot, chosen), plot, file_format)
-    if table or file_format not in REPORT_FORMATS:
-        return download_table(report.table(table or "counts"), table or "counts", file_format)
+    if table:
+        return download_table(report.table(table), table, file_format)
     return download_report(report, "report", file_format)
 
 
 def _page(request: HttpRequest, report: Report, table: str, plot: str) -> HttpResponse:
-    drawn = [] if table else [of for of in report.results[:MOST_FIGURES] if len(of.statistics.judgements)]
+    drawn = (
+        []
+        if table
+        else [result for result in report.results[:MOST_FIGURES] if len(result.statistics.judgements)]
+    )
     context = {
         "title": report.title,
         "report": report,
         "is_whole": not (table or plot),
         "chosen_table": report.table(table).for_print() if table else None,
-        "figures": [(of.title, b64encode(report.figure(plot or None, of=of)).decode()) for of in drawn],
+        "figures": [
+            (result.title, b64encode(report.figure(plot or None, of=result)).decode()) for result in drawn
+        ],
         "plot": plot,
     }
     return TemplateResponse(request, "admin/annotation/analysis.html", context)

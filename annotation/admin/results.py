@@ -1,4 +1,4 @@
-"""A study's results, and everything that downloads."""
+"""This module holds the admin's page of a study's results, and its downloads."""
 
 from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -6,9 +6,10 @@ from django.template.response import TemplateResponse
 from django.utils.http import urlencode
 
 from annotation.analysis.report import REPORT_FORMATS, Report
+from annotation.analysis.results import OPTIONAL
 from annotation.models import Study
 from annotation.reports.exports import TABLES, build_table, export_name, tables_of
-from annotation.reports.results import OPTIONAL, figure, full_report
+from annotation.reports.results import full_report, report_of
 from annotation.sharing.bundles import bundle_study
 from annotation.sharing.public_copy import public_copy
 from annotation.sharing.spec_files import published_spec, spec_as_toml
@@ -31,6 +32,7 @@ def _raters(request: HttpRequest) -> str:
 
 
 def results(request: HttpRequest, study: Study) -> HttpResponse:
+    """Show a study's report, with links to its tables and figures."""
     include, raters = _include(request), _raters(request)
     query = urlencode({"include": include, "raters": [raters] * (raters != RANDOM)}, doseq=True)
     context = {
@@ -50,19 +52,21 @@ def results(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def export_report(request: HttpRequest, study: Study, file_format: str) -> HttpResponseBase:
+    """Download a study's whole report."""
     if file_format not in REPORT_FORMATS:
         raise Http404
-    return download_report(
-        full_report(study, _include(request), _raters(request)), export_name(study, "report", ""), file_format
-    )
+    report = full_report(study, _include(request), _raters(request))
+    return download_report(report, export_name(study, "report", ""), file_format)
 
 
 def download_report(report: Report, stem: str, file_format: str) -> HttpResponseBase:
+    """Send a report as a file whose name starts with `stem`."""
     chosen = FORMATS[file_format]
     return download(REPORT_FORMATS[file_format](report), stem + chosen.suffix, chosen.content_type)
 
 
 def export(request: HttpRequest, study: Study, table: str, file_format: str) -> HttpResponseBase:
+    """Download one of a study's tables."""
     if table not in TABLES:
         raise Http404
     built = build_table(study, table, _include(request), _raters(request))
@@ -70,26 +74,24 @@ def export(request: HttpRequest, study: Study, table: str, file_format: str) -> 
 
 
 def export_figure(request: HttpRequest, study: Study, kind: str, file_format: str) -> HttpResponseBase:
-    """`kind` may name a plot too, as ranking-pairs does."""
+    """Download a task's figure. `kind` may name a plot too, as ranking-pairs does."""
     task, _, plot = kind.partition("-")
-    return download_figure(
-        lambda chosen: figure(
-            study, task, chosen, _include(request), plot, request.GET.get("criterion"), _raters(request)
-        ),
-        export_name(study, kind, ""),
-        file_format,
-    )
+
+    def draw(chosen: str) -> bytes:
+        report = report_of(study, _include(request), task, _raters(request))
+        return report.figure(plot, chosen, report.result(request.GET.get("criterion")))
+
+    return download_figure(draw, export_name(study, kind, ""), file_format)
 
 
 def export_spec(request: HttpRequest, study: Study) -> HttpResponseBase:
+    """Download the spec. Only someone who may change the study gets its secrets too."""
     sees_secrets = may(request.user, "annotation.change_study", study.team)
     spec = spec_as_toml(study) if sees_secrets else published_spec(public_copy(study))
     return download(spec, f"{study.slug}.toml", "application/toml")
 
 
 def export_bundle(request: HttpRequest, study: Study) -> HttpResponseBase:
-    return download(
-        bundle_study(study, _include(request), _raters(request), reasons="reasons" in request.GET),
-        export_name(study, "bundle", ".zip"),
-        "application/zip",
-    )
+    """Download the study's bundle."""
+    bundle = bundle_study(study, _include(request), _raters(request), reasons="reasons" in request.GET)
+    return download(bundle, export_name(study, "bundle", ".zip"), "application/zip")

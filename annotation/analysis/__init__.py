@@ -1,1 +1,1 @@
-"""From judgements to statistics, tables, figures and prose. Pure."""
+"""This package turns a task's statistics into reports, with tables, figures and prose. It needs no Django."""

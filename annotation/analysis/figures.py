@@ -1,4 +1,4 @@
-"""Figures with 95% intervals. Lightness, hatching and shape tell things apart, so hue is never needed."""
+"""This module draws results with their 95% intervals. Lightness, hatching and shape make hue unnecessary."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import regex
 
-from annotation.analysis.results import Result
 from annotation.design.grid import POOLED
 from annotation.stats.estimates import Estimate
 from annotation.stats.measures import LeftOut, Measure, any_differ
@@ -31,7 +30,7 @@ RIGHT_TO_LEFT = regex.compile(r"[\p{Bidi_Class=R}\p{Bidi_Class=AL}]")
 
 @dataclass(frozen=True)
 class Layout:
-    """Systems stand side by side where they and their names fit, and else each gets a row."""
+    """A layout puts the systems side by side where they and their names fit, and otherwise in rows."""
 
     names: Labels
     in_rows: bool
@@ -83,6 +82,7 @@ def _layout(
 
 
 def _shade(place: int, count: int) -> Any:
+    """Return the colour of one of `count` series, from dark to light."""
     from matplotlib import colormaps
 
     return colormaps["cividis"](0.3 + 0.65 * place / max(count - 1, 1))
@@ -90,7 +90,11 @@ def _shade(place: int, count: int) -> Any:
 
 def _with_reach(estimates: Sequence[Estimate]) -> tuple[Any, Any]:
     """Return the values, and how far their intervals reach below and above. What is unknown is NaN."""
-    value, low, high = np.array([[one.value, one.low, one.high] for one in estimates], float).reshape(-1, 3).T
+    value, low, high = (
+        np.array([[estimate.value, estimate.low, estimate.high] for estimate in estimates], float)
+        .reshape(-1, 3)
+        .T
+    )
     return value, np.maximum([value - low, high - value], 0)
 
 
@@ -115,6 +119,7 @@ def _draw_grid(
 
 
 def _draw_share_grid(tally: Tally, title: str, file_format: str) -> bytes:
+    """Draw the answers' shares as a heat map, where bars would be too many."""
     shares = [[tally.share(system, POOLED, answer) for answer in tally.answers] for system in tally.systems]
     percents = np.array([[share.percent(0) for share in row] for row in shares], float)
 
@@ -169,14 +174,15 @@ def _scores_to_draw(
     statistics: TaskStatistics, conditions: Sequence[str]
 ) -> tuple[dict[tuple[str, str], Estimate], str]:
     """Return the estimate for each system and condition, and their name. One that has none is left empty."""
-    found = {(system, POOLED): statistics.overall(system) for system in statistics.ordered}
+    estimates = {(system, POOLED): statistics.adjusted(system) for system in statistics.ordered}
     for key in product(statistics.ordered, conditions):
         with suppress(LeftOut):
-            found[key] = statistics.overall(*key)
-    return found, _named(statistics.measure, found.values()).heading
+            estimates[key] = statistics.adjusted(*key)
+    return estimates, _adjusted_if_different(statistics.measure, estimates.values()).heading
 
 
-def _named(measure: Measure, estimates: Iterable[Estimate]) -> Measure:
+def _adjusted_if_different(measure: Measure, estimates: Iterable[Estimate]) -> Measure:
+    """Return the measure, called "adjusted" if any estimate differs from its observed figure."""
     return measure.named("adjusted") if any_differ(measure, estimates) else measure
 
 
@@ -184,13 +190,17 @@ def _whiskers(raters: str) -> str:
     return "Whiskers are 95% intervals" + " over items, for these raters only" * (raters == FIXED) + "."
 
 
-def draw_scores(of: Result, title: str, file_format: str) -> bytes:
+def draw_scores(statistics: TaskStatistics, title: str, file_format: str) -> bytes:
     """Draw the main measure, by system and condition."""
-    statistics, systems = of.statistics, of.statistics.ordered
-    found, heading = _scores_to_draw(
+    systems = statistics.ordered
+    estimates, heading = _scores_to_draw(
         statistics, statistics.conditions if len(statistics.conditions) > 1 else []
     )
-    conditions = [one for one in of.tally.with_pooled if any((system, one) in found for system in systems)]
+    conditions = [
+        condition
+        for condition in statistics.tally.with_pooled
+        if any((system, condition) in estimates for system in systems)
+    ]
     count = len(conditions)
     legend = labels(conditions, LEGEND_WIDTH, POINTS) if count > 1 else None
     layout = _layout(systems, [""] * len(systems), 0.2 * (count + 1), 0.13 * (count + 1), legend)
@@ -201,7 +211,9 @@ def draw_scores(of: Result, title: str, file_format: str) -> bytes:
             style = {"marker": marker, "markerfacecolor": _shade(place, count), "color": "black"}
             if condition == POOLED:
                 style |= {"marker": "D", "markerfacecolor": "black", "markersize": 3.5}
-            values, reach = _with_reach([found.get((system, condition), Estimate()) for system in systems])
+            values, reach = _with_reach(
+                [estimates.get((system, condition), Estimate()) for system in systems]
+            )
             middles = np.arange(len(systems)) - 0.35 + step * (place + 0.5)
             style |= {"xerr" if layout.in_rows else "yerr": reach, "linestyle": "", "linewidth": 1}
             marks.append(axes.errorbar(*layout.xy(middles, values), clip_on=False, **style).lines[0])
@@ -220,22 +232,22 @@ def _was_compared(estimate: Estimate) -> bool:
     return None not in (estimate.value, estimate.low, estimate.high)
 
 
-def _draw_pair_grid(of: Result, title: str, file_format: str) -> bytes:
-    statistics = of.statistics
+def _draw_pair_grid(statistics: TaskStatistics, title: str, file_format: str) -> bytes:
+    """Draw a mark for each pair of systems in a grid, where a row for each would be too many."""
     named = (system for pair in statistics.pairs for system in pair)
     places = {system: place for place, system in enumerate(dict.fromkeys([*statistics.ordered, *named]))}
     cells: dict[tuple[str, bool], list[tuple[int, int]]] = {}  # by marker, and whether it is filled
-    for (first, second), one in statistics.pairs.items():
-        lead = int(np.sign((one.estimate.value or 0) - statistics.no_difference))
+    for (first, second), test in statistics.pairs.items():
+        lead = int(np.sign((test.estimate.value or 0) - statistics.no_difference))
         for row, column, sign in ((first, second, lead), (second, first, -lead)):
-            marker = {1: "^", 0: "o", -1: "v"}[sign] if _was_compared(one.estimate) else "x"
-            cells.setdefault((marker, one.is_clear), []).append((places[column], places[row]))
+            marker = {1: "^", 0: "o", -1: "v"}[sign] if _was_compared(test.estimate) else "x"
+            cells.setdefault((marker, test.is_clear), []).append((places[column], places[row]))
 
     def fill(axes: Any) -> None:
         axes.grid(color="0.93")
-        for (marker, is_clear), own in cells.items():
+        for (marker, is_clear), points in cells.items():
             face = "black" if is_clear else "white"
-            axes.plot(*zip(*own, strict=True), marker, color="black", markerfacecolor=face)
+            axes.plot(*zip(*points, strict=True), marker, color="black", markerfacecolor=face)
 
     note = (
         f"{statistics.pair_measure.heading}, of the row against the column: △ above "
@@ -255,16 +267,18 @@ def _pair_labels(pairs: Sequence[tuple[str, str]]) -> Labels:
     return Labels([f"{names[first]}\nagainst {names[second]}" for first, second in pairs], POINTS)
 
 
-def draw_pairs(of: Result, title: str, file_format: str) -> bytes:
+def draw_pairs(statistics: TaskStatistics, title: str, file_format: str) -> bytes:
     """Draw how each system did against each other one."""
-    statistics, pairs = of.statistics, of.statistics.pairs
+    pairs = statistics.pairs
     if len(pairs) > MOST_PAIRS:
-        return _draw_pair_grid(of, title, file_format)
+        return _draw_pair_grid(statistics, title, file_format)
     names, rows = _pair_labels(list(pairs)), np.arange(len(pairs))
-    values, reach = _with_reach([one.estimate for one in pairs.values()])
-    compared = np.array([_was_compared(one.estimate) for one in pairs.values()])
-    clear = np.array([one.is_clear for one in pairs.values()])
-    heading = _named(statistics.pair_measure, (one.estimate for one in pairs.values())).heading
+    values, reach = _with_reach([test.estimate for test in pairs.values()])
+    compared = np.array([_was_compared(test.estimate) for test in pairs.values()])
+    clear = np.array([test.is_clear for test in pairs.values()])
+    heading = _adjusted_if_different(
+        statistics.pair_measure, (test.estimate for test in pairs.values())
+    ).heading
     measure = wrapped(heading, PLOT_WIDTH, 8)
     note = wrapped(
         f"{_whiskers(statistics.raters)} Filled: significant after Holm's correction.", PLOT_WIDTH, 8
@@ -273,10 +287,10 @@ def draw_pairs(of: Result, title: str, file_format: str) -> bytes:
     def draw(figure: Any) -> None:
         axes = figure.subplots()
         axes.axvline(statistics.no_difference, color="0.5", linestyle="--", linewidth=1)
-        for own, face in ((compared & clear, "black"), (compared & ~clear, "white")):
-            if own.any():
+        for mask, face in ((compared & clear, "black"), (compared & ~clear, "white")):
+            if mask.any():
                 style = {"fmt": "o", "color": "black", "markerfacecolor": face, "linewidth": 1}
-                axes.errorbar(values[own], rows[own], xerr=reach[:, own], **style)
+                axes.errorbar(values[mask], rows[mask], xerr=reach[:, mask], **style)
         for row in rows[~compared]:
             where = {"transform": axes.get_yaxis_transform(), "ha": "center", "va": "center"}
             axes.text(0.5, row, NOT_COMPARED, fontsize=8, color="0.35", backgroundcolor="white", **where)
@@ -287,8 +301,8 @@ def draw_pairs(of: Result, title: str, file_format: str) -> bytes:
     return drawn(draw, (max(names.width + 0.5 + PLOT_WIDTH, 7), height), file_format, title)
 
 
-PLOTS: dict[str, Callable[[Result, str, str], bytes]] = {
-    "shares": lambda of, title, file_format: draw_shares(of.tally, title, file_format, of.statistics.raters),
+PLOTS: dict[str, Callable[[TaskStatistics, str, str], bytes]] = {
+    "shares": lambda statistics, title, form: draw_shares(statistics.tally, title, form, statistics.raters),
     "scores": draw_scores,
     "pairs": draw_pairs,
 }

@@ -1,14 +1,13 @@
-"""The methods paragraph. It names only what was done to this study."""
+"""This module writes the methods paragraph, which names only what was done to this study."""
 
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib.metadata import version
 
-from annotation.analysis.results import COUNTED, Result, TaskResult, by_status
+from annotation.analysis.results import Result, TaskResult, by_status, included_on_request
 from annotation.design.grid import Grid
 from annotation.spec.study import StudySpec
-from annotation.stats.measures import LeftOut
+from annotation.stats.measures import LeftOut, Measure
 from annotation.stats.raters import FIXED, RANDOM
 from annotation.tasks.base.statistics import TaskStatistics
 from workspace.core.phrasing import counted, joined, pairs, with_stop
@@ -24,27 +23,28 @@ MODEL = (
     "Rates have score intervals for the effective sample size. "
     "Observed percentages are plain counts, with variances clustered by what was sampled."
 )
-PROSE = ("system_prompt", "instruction", "prefill")  # a chat system's settings
 
 
 def describe_design(
     spec: StudySpec, grid: Grid, results: Sequence[TaskResult], redrawn: Mapping[str, float]
 ) -> str:
-    """`redrawn` is each system's percentage of rejected draws."""
+    """Describe the stimuli, tasks and subjects. `redrawn` is each system's percentage of rejected draws."""
     sentences = [*(_ready_made(spec, grid) if spec.stimuli else _generated(spec, redrawn))]
-    for of in {of.task.kind: of for of in results}.values():
-        asked = joined(f"“{one.question}”" for one in results if one.task is of.task)
-        share = of.task.rules.length(grid)
-        added = by_status(of.taken - Counter({COUNTED: of.taken.total()}))
+    for result in {result.task.kind: result for result in results}.values():
+        asked = joined(f"“{other.question}”" for other in results if other.task is result.task)
+        share = result.task.rules.length(grid)
+        added = included_on_request(result.taken)
         sentences.append(
-            f"In the {of.task.kind} task, {counted(of.taken.total(), 'subject')}"
+            f"In the {result.task.kind} task, {counted(result.taken.total(), 'subject')}"
             + (f" (including {added})" if added else "")
-            + f" {of.statistics.presentation}, prompted by {with_stop(asked)}"
+            + f" {result.statistics.presentation}, prompted by {with_stop(asked)}"
         )
         if share < len(grid.items):
             sentences.append(f"Each of them had {share:,} of the {len(grid.items):,} items.")
-        if of.left_out:
-            sentences.append(f"Of the others who began it, the analysis leaves out {by_status(of.left_out)}.")
+        if result.left_out:
+            sentences.append(
+                f"Of the others who began it, the analysis leaves out {by_status(result.left_out)}."
+            )
     sentences.append(
         "Each subject did one task in a web browser, with the items in a random order of their own."
     )
@@ -52,6 +52,7 @@ def describe_design(
 
 
 def _ready_made(spec: StudySpec, grid: Grid) -> Iterator[str]:
+    """Describe stimuli that the researcher brought."""
     names = [f"{name} (human-written)" if name == spec.gold else name for name in grid.systems]
     size = len(grid.conditions)
     conditions = f", in {size:,} conditions ({joined(grid.conditions)})" if size > 1 else ""
@@ -64,6 +65,7 @@ def _ready_made(spec: StudySpec, grid: Grid) -> Iterator[str]:
 
 
 def _generated(spec: StudySpec, redrawn: Mapping[str, float]) -> Iterator[str]:
+    """Describe how the stimuli were generated from a corpus."""
     design = spec.design
     prompts, completions = (
         " or ".join(map(str, n)) for n in (design.prompt_lengths, design.completion_lengths)
@@ -78,8 +80,10 @@ def _generated(spec: StudySpec, redrawn: Mapping[str, float]) -> Iterator[str]:
         yield f"We replaced {counted(len(set(design.replaced)), 'item')} after reading the texts."
     described = []
     for system in spec.systems:
-        given = system.model_dump(exclude={"name", "kind"})
-        settings = pairs({key: _quoted(value) if key in PROSE else value for key, value in given.items()})
+        given = system.model_dump(exclude={"name", "kind"}).items()
+        settings = pairs(
+            {key: _quoted(value) if key in system.prose_fields else value for key, value in given}
+        )
         described.append(f"{system.name} ({'; '.join(filter(None, [system.described, settings]))})")
     yield f"The systems were {joined(described)}."
     if rates := [f"{rate:.0f}% of draws for {name}" for name, rate in redrawn.items() if rate]:
@@ -91,54 +95,61 @@ def _quoted(text: str | None) -> str | None:
 
 
 def describe_inference(statistics: TaskStatistics) -> str:
+    """Describe one task's models and tests, for the datasheet."""
     holm = "Families of tests have Holm's correction."
-    return " ".join([SAMPLED[statistics.raters], MODEL, *statistics.models_in_words(), holm])
+    return " ".join([SAMPLED[statistics.raters], MODEL, *statistics.describe_models(), holm])
 
 
 def describe_analysis(results: Sequence[Result]) -> str:
-    """A sentence that holds for several tasks stands once."""
-    if len(raters := {of.statistics.raters for of in results}) == 1:
+    """Describe the analysis of all the results. A sentence that holds for several tasks stands once."""
+    if len(raters := {result.statistics.raters for result in results}) == 1:
         sampled = [SAMPLED[raters.pop()]]
     else:
-        sampled = [f"{of.title}: {SAMPLED[of.statistics.raters]}" for of in results]
+        sampled = [f"{result.title}: {SAMPLED[result.statistics.raters]}" for result in results]
     sentences = [*sampled, MODEL]
-    for of in results:
-        alike = (other.statistics for other in results if other.statistics.kind == of.statistics.kind)
-        sentences += _methods(of, len({(one.level, one.measure) for one in alike}) > 1)
+    for result in results:
+        alike = (other.statistics for other in results if other.statistics.kind == result.statistics.kind)
+        sentences += _methods(
+            result, len({(statistics.level, statistics.measure) for statistics in alike}) > 1
+        )
     return " ".join(
         [*dict.fromkeys(sentences), f"The analysis was made with evalplatform {version('evalplatform')}."]
     )
 
 
-def _methods(of: Result, by_criterion: bool) -> Iterator[str]:
-    """With `by_criterion`, the sentences name the criterion, as the task's criteria have different scales."""
-    statistics = of.statistics
-    kind = f"the {statistics.kind} of {of.criterion}" if by_criterion else statistics.kind
+def _methods(result: Result, by_criterion: bool) -> Iterator[str]:
+    """Describe one result's analysis.
+
+    `by_criterion` names the criterion, for criteria on different scales.
+    """
+    statistics = result.statistics
+    kind = f"the {statistics.kind} of {result.criterion}" if by_criterion else statistics.kind
     with suppress(LeftOut):
-        measures = statistics.further_measures() | statistics.further_adjusted_measures()
-        further = list(_given(measures)) if statistics.ordered else []
+        measures = statistics.extra_measures() | statistics.extra_adjusted_measures()
+        further = list(_computable(measures)) if statistics.ordered else []
         yield f"For {kind}, we report each system's {joined([statistics.measure.words, *further])}."
         yield from statistics.conventions()
-        yield from statistics.models_in_words()
+        yield from statistics.describe_models()
         yield from statistics.cautions()
     with suppress(LeftOut):
-        if sum(one.p_holm is not None for one in statistics.pairs.values()) > 1:
+        if sum(test.p_holm is not None for test in statistics.pairs.values()) > 1:
             yield "Systems were compared pair by pair, with Holm's correction within each task."
     with suppress(LeftOut):
-        made = [effect for effect, one in statistics.effects.items() if one.p_holm is not None]
-        designs = joined(sorted({effect.lies for effect in made}))
+        made = [effect for effect, test in statistics.effects.items() if test.p_holm is not None]
+        designs = joined(sorted({effect.design for effect in made}))
         yield (
             f"Effects of prompt and completion length on the {statistics.measure.words} were tested for each "
             f"system, {designs} subjects, with Holm's correction over all {len(made):,} tests."
         )
-    if checks := [words for words in _given(statistics.reliability()) if not words[-1].isdigit()]:
+    if checks := [words for words in _computable(statistics.reliability()) if not words[-1].isdigit()]:
         yield (
             f"The reliability of {kind}, whose answers are {statistics.level}, "
             f"was assessed by {joined(checks)}."
         )
 
 
-def _given(statistics: Mapping) -> Iterator[str]:
+def _computable(statistics: Mapping[Measure, Callable[[], object]]) -> Iterator[str]:
+    """Yield the names of the measures that the data can give."""
     for measure, compute in statistics.items():
         with suppress(LeftOut):
             compute()

@@ -1,20 +1,23 @@
-"""Two runs of a study side by side. Their subjects are different people, and their items may be shared."""
+"""This module compares two runs of a study, whose subjects are different people, and whose items may be
+shared.
+"""
 
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from annotation.analysis.notes import attempting, on_tests
 from annotation.analysis.report import Report
 from annotation.analysis.results import Result
-from annotation.analysis.tables import PAIR_COLUMNS, TEST_COLUMNS, as_simulated, test_cells
+from annotation.analysis.tables import as_simulated
 from annotation.design.grid import Cell
 from annotation.stats.comparisons import Tested, corrected
 from annotation.stats.estimates import Estimate
 from annotation.stats.measures import LeftOut, Measure, any_differ, cell, stored
 from annotation.stats.mixed.intervals import change_between
+from annotation.tasks.base.notes import attempting, comparison_notes
 from annotation.tasks.base.statistics import TaskStatistics
+from annotation.tasks.base.tables import PAIR_COLUMNS, TEST_COLUMNS, comparison_cells
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted
 from workspace.tables.table import Column, Table, Value
@@ -26,23 +29,30 @@ Changes = dict[tuple[str, ...], tuple[list[Estimate], Tested]]
 
 @dataclass(frozen=True)
 class Run:
+    """A run is one study's report, with the texts that were judged in it."""
+
     name: str
     report: Report
     texts: Mapping[Cell, str]
 
     @property
     def items(self) -> dict[str, frozenset]:
-        """An item is the same in two runs if its label and all its texts are."""
-        found: dict[str, list] = {}
+        """Return each item's texts. An item is the same in two runs if its label and all its texts are."""
+        by_item: dict[str, list] = {}
         for place, text in self.texts.items():
-            found.setdefault(place.item, []).append((place, text))
-        return {item: frozenset(texts) for item, texts in found.items()}
+            by_item.setdefault(place.item, []).append((place, text))
+        return {item: frozenset(texts) for item, texts in by_item.items()}
 
 
-class _Both:
+class _RunPair:
+    """This holds the results of one task and criterion in two runs.
+
+    It raises LeftOut if they don't compare.
+    """
+
     def __init__(self, runs: tuple[Run, Run], results: tuple[Result, Result]) -> None:
         self.results = results
-        self.first, self.second = self.statistics = [of.statistics for of in results]
+        self.first, self.second = self.statistics = [result.statistics for result in results]
         if {self.first.machine_answer, self.second.machine_answer} & {"none", "first"} and (
             self.first.machine_answer != self.second.machine_answer
         ):
@@ -53,8 +63,8 @@ class _Both:
         if not self.systems:
             raise LeftOut("the two runs have no system in common")
         first, second = (
-            set(map(run.items.get, one.judgements.item.levels))
-            for run, one in zip(runs, self.statistics, strict=True)
+            set(map(run.items.get, statistics.judgements.item.levels))
+            for run, statistics in zip(runs, self.statistics, strict=True)
         )
         self.shared_items = len(first & second)
         self._overlap = self.shared_items / math.sqrt(len(first) * len(second))
@@ -64,90 +74,105 @@ class _Both:
         return {key: (both, tests[key]) for key, both in estimates.items()}
 
     def system_changes(self) -> Changes:
+        """Test the change in each system's score."""
         if self.first.side_by_side and set(self.first.systems) != set(self.second.systems):
             raise LeftOut("the systems met different rivals")
-        return self._changes({(s,): [one.overall(s) for one in self.statistics] for s in self.systems})
+        return self._changes(
+            {(s,): [statistics.adjusted(s) for statistics in self.statistics] for s in self.systems}
+        )
 
     def pair_changes(self) -> Changes:
-        for one in self.statistics:
-            one.require_comparable()
+        """Test the change in each pair's difference."""
+        for statistics in self.statistics:
+            statistics.require_comparable()
         pairs = combinations(self.systems, 2)
-        return self._changes({p: [one.compared(*p, one.raters) for one in self.statistics] for p in pairs})
+        return self._changes(
+            {p: [statistics.compared(*p, statistics.raters) for statistics in self.statistics] for p in pairs}
+        )
 
 
 def _verdict(statistics: TaskStatistics, first: str, second: str) -> str:
+    """Say what one run concluded about a pair of systems."""
     ordered = (first, second) if (first, second) in statistics.pairs else (second, first)
-    one = statistics.pairs[ordered]
-    if not one.is_clear:
-        return "untested" if one.p_holm is None else "no difference found"
-    return f"{ordered[(one.estimate.value or 0) < statistics.no_difference]} ahead"
+    test = statistics.pairs[ordered]
+    if not test.is_clear:
+        return "untested" if test.p_holm is None else "no difference found"
+    return f"{ordered[(test.estimate.value or 0) < statistics.no_difference]} ahead"
 
 
 def _change_table(
-    both: _Both, title: str, keys: list[Column], measure: Measure, changes: Changes, notes: list[str]
+    both: _RunPair, title: str, keys: list[Column], measure: Measure, changes: Changes, notes: list[str]
 ) -> Table:
     """Set each run's own estimate beside the change, with the observed figures where those differ."""
-    differ = any_differ(measure, (one for runs, _ in changes.values() for one in runs))
+    differ = any_differ(measure, (estimate for runs, _ in changes.values() for estimate in runs))
     header = [*keys, *map(measure.column, RUNS), *measure.columns("change"), *TEST_COLUMNS]
     header += [
         Column(f"{run}_observed", heading=f"{run} observed", prints=measure.number, repeats_notes=not differ)
         for run in RUNS
     ]
     rows: list[list[Value]] = [
-        [*key, *map(cell, runs), *test_cells(change), *(stored(one.observed) for one in runs)]
+        [*key, *map(cell, runs), *comparison_cells(change), *(stored(estimate.observed) for estimate in runs)]
         for key, (runs, change) in changes.items()
     ]
     notes = notes + ["Each run's figure is the adjusted one of its own report."] * differ
-    for of in both.results:
-        notes += on_tests(of, [change for _, change in changes.values()])
+    for statistics in both.statistics:
+        notes += comparison_notes(statistics, [change for _, change in changes.values()])
     return Table(f"{both.results[0].title}: {title} in two runs", header, rows, list(dict.fromkeys(notes)))
 
 
-def _tables(both: _Both, names: list[str]) -> Iterator[tuple[str, Table]]:
+def _tables(both: _RunPair, names: list[str]) -> Iterator[tuple[str, Table]]:
+    """Yield the tables of the changes in the scores and in the pairs, each with its part's name."""
     first = both.first
     notes = [
-        f"{run.capitalize()}: {name}. {' '.join([*of.notes, *of.statistics.cautions()])}"
-        for run, name, of in zip(RUNS, names, both.results, strict=True)
+        f"{run.capitalize()}: {name}. {' '.join([*result.notes, *result.statistics.cautions()])}"
+        for run, name, result in zip(RUNS, names, both.results, strict=True)
     ]
     notes.append(
         f"A change is the second minus the first. The runs share {counted(both.shared_items, 'item')}."
     )
     if set(first.conditions) != set(both.second.conditions):
         notes.append("Their conditions differ, and that is part of any change.")
-    own, changes = list(notes), Changes()
-    with attempting("each system's change", own):
+    table_notes, changes = list(notes), Changes()
+    with attempting("each system's change", table_notes):
         changes = both.system_changes()
     title = f"the {first.measure.words}"
-    yield "scores", _change_table(both, title, [Column("system")], first.measure, changes, own)
-    own, changes, verdicts = list(notes), Changes(), []
-    with attempting("each pair's change", own):
+    yield "scores", _change_table(both, title, [Column("system")], first.measure, changes, table_notes)
+    table_notes, changes, verdicts = list(notes), Changes(), []
+    with attempting("each pair's change", table_notes):
         changes = both.pair_changes()
-        verdicts = [[_verdict(one, *pair) for one in both.statistics] for pair in changes]
-        tested = [said for said in verdicts if "untested" not in said]
+        verdicts = [[_verdict(statistics, *pair) for statistics in both.statistics] for pair in changes]
+        tested = [pair_verdicts for pair_verdicts in verdicts if "untested" not in pair_verdicts]
         same = sum(a == b for a, b in tested)
-        own += [
+        table_notes += [
             first.pair_note,
             f"The runs reach the same conclusion for {same:,} of {counted(len(tested), 'tested pair')}.",
         ]
     title = f"each pair's {first.pair_measure.words}"
-    table = _change_table(both, title, PAIR_COLUMNS, first.pair_measure, changes, own)
+    table = _change_table(both, title, PAIR_COLUMNS, first.pair_measure, changes, table_notes)
     findings = [Column(f"{run}_finding", heading=f"{run} finding") for run in RUNS]
-    rows = [[*row, *said] for row, said in zip(table.rows, verdicts, strict=True)]
+    rows = [[*row, *pair_verdicts] for row, pair_verdicts in zip(table.rows, verdicts, strict=True)]
     yield "pairs", replace(table, columns=[*table.columns, *findings], rows=rows)
 
 
 def compare_runs(first: Run, second: Run) -> tuple[dict[str, Table], list[str]]:
-    """Tables by name, such as ranking-scores, and what could not be compared."""
-    found: dict[str, Table] = {}
+    """Return the tables that compare two runs, by name, and notes on what could not be compared."""
+    tables: dict[str, Table] = {}
     notes: list[str] = []
-    runs = [{(of.statistics.kind, of.criterion): of for of in run.report.results} for run in (first, second)]
-    for key, of in (runs[1] | runs[0]).items():
-        with attempting(f"the comparison of “{of.title}”", notes):
+    runs = [
+        {(result.statistics.kind, result.criterion): result for result in run.report.results}
+        for run in (first, second)
+    ]
+    for key, result in (runs[1] | runs[0]).items():
+        with attempting(f"the comparison of “{result.title}”", notes):
             if not all(key in run for run in runs):
                 raise LeftOut("only one run has it")
-            for name, table in _tables(_Both((first, second), (of, runs[1][key])), [first.name, second.name]):
+            for name, table in _tables(
+                _RunPair((first, second), (result, runs[1][key])), [first.name, second.name]
+            ):
                 simulated = first.report.simulated or second.report.simulated
-                found[f"{first.report.file_name(of)}-{name}"] = as_simulated(table) if simulated else table
-    if not found:
+                tables[f"{first.report.file_name(result)}-{name}"] = (
+                    as_simulated(table) if simulated else table
+                )
+    if not tables:
         raise InputError(" ".join([f"{first.name} and {second.name} can't be compared.", *notes]))
-    return found, notes
+    return tables, notes

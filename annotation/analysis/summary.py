@@ -1,14 +1,14 @@
-"""A task's results in plain words."""
+"""This module summarises a task's results in plain words."""
 
 from collections.abc import Iterator
 from contextlib import suppress
 
-from annotation.analysis.notes import not_compared, whom
 from annotation.analysis.results import Result
 from annotation.stats.comparisons import Tested
 from annotation.stats.estimates import ALPHA
 from annotation.stats.measures import LeftOut, any_differ, said_p
 from annotation.stats.raters import FIXED
+from annotation.tasks.base.notes import describe_raters, untested_pair_notes
 from annotation.tasks.base.statistics import ALPHA_OF_KRIPPENDORFF, Pair, TaskStatistics
 from workspace.core.phrasing import counted, joined
 
@@ -17,92 +17,88 @@ CROWD = 20  # subjects. With more, a second test for these raters would be littl
 FEW = 5  # subjects or items, with which a test has very few degrees of freedom
 
 
-def summarise(of: Result) -> str:
-    statistics, judgements = of.statistics, of.statistics.judgements
+def summarise(result: Result) -> str:
+    """Write the paragraph that sums up one result."""
+    statistics, judgements = result.statistics, result.statistics.judgements
     if not len(judgements):
-        return f"{of.title}: no judgement counts yet."
-    sentences = [
-        f"{of.title}: {counted(judgements.subject.used, 'subject')} gave "
-        f"{statistics.amount} for {counted(judgements.item.used, 'item')}.",
-    ]
+        return f"{result.title}: no judgement counts yet."
+    amount = statistics.rules.count_answers(len(judgements))
+    subjects, items = counted(judgements.subject.used, "subject"), counted(judgements.item.used, "item")
+    sentences = [f"{result.title}: {subjects} gave {amount} for {items}."]
     kind = type(statistics)
-    for part in (
-        _scope,
-        _standing,
-        kind.highlights,
-        _pairs,
-        _these_raters,
-        kind.cautions,
-        _effects,
-        _reliability,
-    ):
+    parts = _scope, _standing, kind.highlights, _pairs, _these_raters, kind.cautions, _effects, _reliability
+    for part in parts:
         with suppress(LeftOut):  # the tables give the reason
             sentences += part(statistics)
     return " ".join(filter(None, sentences))
 
 
 def _scope(statistics: TaskStatistics) -> Iterator[str]:
+    """Say so if the results hold only for these raters."""
     if statistics.raters == FIXED:
         yield (
-            f"Intervals and tests are over items: they hold for {whom(statistics)} on other such items, "
-            "and not for raters in general."
+            f"Intervals and tests are over items: they hold for {describe_raters(statistics)} "
+            "on other such items, and not for raters in general."
         )
 
 
 def _standing(statistics: TaskStatistics) -> Iterator[str]:
+    """Give the scores of the best systems."""
     systems, measure = statistics.ordered, statistics.measure
     try:
-        found = [statistics.overall(system) for system in systems[:MOST_NAMED]]
-        lead = f"Adjusted for {statistics.adjusts_for}, the" if any_differ(measure, found) else "The"
+        estimates = [statistics.adjusted(system) for system in systems[:MOST_NAMED]]
+        lead = f"Adjusted for {statistics.adjusts_for}, the" if any_differ(measure, estimates) else "The"
     except LeftOut:  # the cautions say why
-        found, lead = [statistics.observed(system) for system in systems[:MOST_NAMED]], "The observed"
-    said = [
-        measure.said(one) + (f" for {system}" if len(statistics.systems) > 1 else "")
-        for system, one in zip(systems, found, strict=False)
-        if one.value is not None
+        estimates, lead = [statistics.observed(system) for system in systems[:MOST_NAMED]], "The observed"
+    scores = [
+        measure.said(estimate) + (f" for {system}" if len(statistics.systems) > 1 else "")
+        for system, estimate in zip(systems, estimates, strict=False)
+        if estimate.value is not None
     ]
     more = f"; {counted(len(systems) - MOST_NAMED, 'other')} follow" if len(systems) > MOST_NAMED else ""
-    if said:
-        yield f"{lead} {measure.words} was {joined(said)}{more}."
+    if scores:
+        yield f"{lead} {measure.words} was {joined(scores)}{more}."
 
 
-def _say_p(tests: dict[Pair, Tested], pair: Pair) -> str:
-    several = sum(one.p_holm is not None for one in tests.values()) > 1
+def _describe_holm_p(tests: dict[Pair, Tested], pair: Pair) -> str:
+    several = sum(test.p_holm is not None for test in tests.values()) > 1
     return "Holm's " * several + said_p(tests[pair].p_holm or 0)
 
 
-def _say_difference(statistics: TaskStatistics, tests: dict[Pair, Tested], pair: Pair) -> str:
-    """Word a clear difference with the better system first."""
-    (first, second), found = pair, tests[pair].estimate
-    if (found.value or 0) < statistics.no_difference:
-        first, second, found = second, first, found.scaled(-1, 2 * statistics.no_difference)
-    said = statistics.say_pair(first, second, found, _say_p(tests, pair))
-    return f"By the model's estimate, {said}" if statistics.pair_measure.differs(found) else said
+def _describe_difference(statistics: TaskStatistics, tests: dict[Pair, Tested], pair: Pair) -> str:
+    """Describe a significant difference, with the better system first."""
+    (first, second), estimate = pair, tests[pair].estimate
+    if (estimate.value or 0) < statistics.no_difference:
+        first, second, estimate = second, first, estimate.scaled(-1, 2 * statistics.no_difference)
+    sentence = statistics.describe_difference(first, second, estimate, _describe_holm_p(tests, pair))
+    return f"By the model's estimate, {sentence}" if statistics.pair_measure.differs(estimate) else sentence
 
 
 def _pairs(statistics: TaskStatistics) -> Iterator[str]:
-    tests = {pair: one for pair, one in statistics.pairs.items() if one.p_holm is not None}
-    clear = sum(one.is_clear for one in tests.values())
+    """Say which pairs of systems differ, and which can't be told apart."""
+    tests = {pair: test for pair, test in statistics.pairs.items() if test.p_holm is not None}
+    clear = sum(test.is_clear for test in tests.values())
     clear_for_these = _clear_only_for_these_raters(statistics)
     if len(tests) > MOST_NAMED:
         yield f"Of {counted(len(tests), 'tested pair')} of systems, {clear:,} differ after Holm's correction."
-    for pair, one in tests.items() if len(tests) <= MOST_NAMED else []:
-        if one.is_clear:
-            yield _say_difference(statistics, tests, pair)
+    for pair, test in tests.items() if len(tests) <= MOST_NAMED else []:
+        if test.is_clear:
+            yield _describe_difference(statistics, tests, pair)
         else:
             scope = " for raters in general" if pair in clear_for_these else ""
-            yield f"{joined(pair)} can't be told apart{scope} ({_say_p(tests, pair)})."
+            yield f"{joined(pair)} can't be told apart{scope} ({_describe_holm_p(tests, pair)})."
     if clear < len(tests):
         yield "That no difference was found doesn't show that there is none."
         samples = {"subject": statistics.judgements.subject.used, "item": statistics.judgements.item.used}
         for noun, size in samples.items():
             if size <= FEW and (noun, statistics.raters) != ("subject", FIXED):
                 yield f"With only {counted(size, noun)}, even a large gap may not be enough."
-    yield from not_compared(statistics.pairs)
+    yield from untested_pair_notes(statistics.pairs)
 
 
 def _clear_only_for_these_raters(statistics: TaskStatistics) -> list[Pair]:
-    unclear = [pair for pair, one in statistics.pairs.items() if not one.is_clear]
+    """Return the pairs that differ significantly only when a small panel's raters are taken as fixed."""
+    unclear = [pair for pair, test in statistics.pairs.items() if not test.is_clear]
     if statistics.raters == FIXED or not unclear or statistics.judgements.subject.used > CROWD:
         return []
     return [pair for pair in unclear if statistics.pairs_for_these_raters[pair].is_clear]
@@ -112,36 +108,38 @@ def _these_raters(statistics: TaskStatistics) -> Iterator[str]:
     """Say where the raters themselves are clear, though they are too few to speak for others."""
     if not (pairs := _clear_only_for_these_raters(statistics)):
         return
-    tests, who = statistics.pairs_for_these_raters, whom(statistics).capitalize()
+    tests, who = statistics.pairs_for_these_raters, describe_raters(statistics).capitalize()
     if len(pairs) > MOST_NAMED:
         yield f"{who} themselves clearly tell {counted(len(pairs), 'further pair')} apart."
     else:
         yield f"{who} themselves do show a clear difference."
-        yield from (_say_difference(statistics, tests, pair) for pair in pairs)
+        yield from (_describe_difference(statistics, tests, pair) for pair in pairs)
     yield "That holds for them on other such items, and not for raters in general (--raters fixed)."
 
 
 def _effects(statistics: TaskStatistics) -> Iterator[str]:
+    """Say which effects of length were significant."""
     tests, gaps = statistics.effects, statistics.measure.gaps
     clear = [
         f"for {effect.system}, {effect.name} is "
-        + gaps.said(one.estimate, f"Holm's {said_p(one.p_holm or 0)}")
-        for effect, one in tests.items()
-        if one.is_clear
+        + gaps.said(test.estimate, f"Holm's {said_p(test.p_holm or 0)}")
+        for effect, test in tests.items()
+        if test.is_clear
     ]
-    made = counted(sum(one.p_holm is not None for one in tests.values()), "test")
+    made = counted(sum(test.p_holm is not None for test in tests.values()), "test")
     named = f": {'; '.join(clear)}" if 0 < len(clear) <= MOST_NAMED else ""
     yield f"Of {made} of prompt and completion length, {len(clear) or 'none'} found an effect{named}."
 
 
 def _reliability(statistics: TaskStatistics) -> Iterator[str]:
+    """Give Krippendorff's alpha, and any significant position bias."""
     for measure, compute in statistics.reliability().items():
         with suppress(LeftOut):
-            found = compute()
+            estimate = compute()
             if measure is ALPHA_OF_KRIPPENDORFF:
                 yield (
                     f"Subjects' agreement, as {measure.words}, "
-                    f"was {measure.number(found.value or 0)} (0 is chance, 1 is perfect)."
+                    f"was {measure.number(estimate.value or 0)} (0 is chance, 1 is perfect)."
                 )
-            elif found.p is not None and found.p < ALPHA:
-                yield f"There was a {measure.words} of {measure.said(found, said_p(found.p))}."
+            elif estimate.p is not None and estimate.p < ALPHA:
+                yield f"There was a {measure.words} of {measure.said(estimate, said_p(estimate.p))}."

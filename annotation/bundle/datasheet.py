@@ -1,4 +1,4 @@
-"""The Human Evaluation Datasheet (Shimorina and Belz, 2022), filled in as far as a study tells.
+"""This module fills in the Human Evaluation Datasheet (Shimorina and Belz, 2022), as far as a study tells.
 
 The numbers are the datasheet's. The headings are short forms of its questions.
 """
@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from annotation.analysis.methods import describe_inference
 from annotation.analysis.results import TaskResult, by_status
-from annotation.analysis.tables import SIMULATED, reliability
+from annotation.analysis.tables import SIMULATED
 from annotation.bundle.contents import WORDING, Bundle
 from annotation.spec import procedure
 from annotation.spec.seat_plan import plan_seat
@@ -24,6 +24,7 @@ Answers = Mapping[str, str | None]  # by question
 
 
 def datasheet(bundle: Bundle, power: Sequence[str]) -> bytes:
+    """Write a bundle's datasheet as Markdown. `power` holds the sentences on statistical power."""
     sections = {
         "1 Paper and resources": {
             "1.1 The paper": None,
@@ -32,7 +33,7 @@ def datasheet(bundle: Bundle, power: Sequence[str]) -> bytes:
         },
         "2 Systems": _systems(bundle),
         "3 Sample, evaluators and design": _design(bundle, power),
-        **{f"4 Quality criterion: {_name(of)}": _criterion(bundle, of) for of in bundle.results},
+        **{f"4 Quality criterion: {_name(result)}": _criterion(bundle, result) for result in bundle.results},
         "5 Ethics": {
             "5.1 Ethics approval": None,
             "5.2 Personal data": (
@@ -52,11 +53,12 @@ def datasheet(bundle: Bundle, power: Sequence[str]) -> bytes:
     return ("\n\n".join(lines) + "\n").encode()
 
 
-def _name(of: TaskResult) -> str:
-    return of.task.kind + (f", {of.criterion}" if of.task.criteria else "")
+def _name(result: TaskResult) -> str:
+    return result.task.kind + (f", {result.criterion}" if result.task.criteria else "")
 
 
 def _systems(bundle: Bundle) -> Answers:
+    """Answer the datasheet's questions on the systems."""
     spec = bundle.spec
     part = None if spec.stimuli else "text: subsentential unit of text"
     return {
@@ -70,14 +72,17 @@ def _systems(bundle: Bundle) -> Answers:
 
 
 def _design(bundle: Bundle, power: Sequence[str]) -> Answers:
+    """Answer the datasheet's questions on the sample, the evaluators and the design."""
     spec = bundle.spec
-    results = [*{of.task.kind: of for of in bundle.results}.values()]  # criteria share their subjects
+    results = [
+        *{result.task.kind: result for result in bundle.results}.values()
+    ]  # criteria share their subjects
     judged = {(row.cells["system"], row.cells["item"], row.cells["condition"]) for row in bundle.judgements}
     judged = {cell for cell in judged if cell[1] not in bundle.excluded_items}
     sizes = [
         f"{sum(cell[0] == system for cell in judged):,} for {system}" for system in bundle.manifest.systems
     ]
-    excluded = sum(of.left_out["excluded"] for of in results)
+    excluded = sum(result.left_out["excluded"] for result in results)
     replaced = f"; the researcher then replaced {counted(len(set(spec.design.replaced)), 'item')}"
     return {
         "3.1.1 Outputs evaluated per system": joined(sizes),
@@ -89,7 +94,7 @@ def _design(bundle: Bundle, power: Sequence[str]) -> Answers:
         )
         + (replaced if spec.design.replaced else ""),
         "3.1.3 Statistical power": " ".join([*power, "Computed with `evalplatform study power`."]),
-        "3.2.1 Number of evaluators": f"{sum(of.taken.total() for of in results):,}: "
+        "3.2.1 Number of evaluators": f"{sum(result.taken.total() for result in results):,}: "
         + "; ".join(_turnouts(results)),
         "3.2.2 Kind of evaluators": None,
         "3.2.3 Recruitment": None,
@@ -124,9 +129,9 @@ def _design(bundle: Bundle, power: Sequence[str]) -> Answers:
 
 
 def _turnouts(results: Sequence[TaskResult]) -> Iterator[str]:
-    for of in results:
-        left_out = f" (left out: {by_status(of.left_out)})" if of.left_out else ""
-        yield f"{of.taken.total():,} in {of.task.kind}{left_out}"
+    for result in results:
+        left_out = f" (left out: {by_status(result.left_out)})" if result.left_out else ""
+        yield f"{result.taken.total():,} in {result.task.kind}{left_out}"
 
 
 def _instructions(bundle: Bundle) -> Iterator[str]:
@@ -136,13 +141,16 @@ def _instructions(bundle: Bundle) -> Iterator[str]:
         yield f"Instructions for {task.kind}: “{' '.join(text.split())}”"
 
 
-def _criterion(bundle: Bundle, of: TaskResult) -> Answers:
-    statistics = of.statistics
-    usual = not of.task.question and of.task.means_machine != "none"  # one of the GePpeTto paper's questions
-    values = of.task.rules.offered(len(bundle.manifest.systems), of.wording)
+def _criterion(bundle: Bundle, result: TaskResult) -> Answers:
+    """Answer the datasheet's questions on one quality criterion."""
+    statistics = result.statistics
+    usual = (
+        not result.task.question and result.task.means_machine != "none"
+    )  # one of the GePpeTto paper's questions
+    values = result.task.rules.choices(len(bundle.manifest.systems), result.wording).values()
     shares = "Each answer's percentage, and the" if values else "The"
-    presented = "Multiple-choice options" + (", a rank for each text" if of.task.kind == "ranking" else "")
-    table = reliability(of)
+    aggregated = f"{shares} {statistics.measure.words}, over the counted judgements."
+    table = result.table("reliability")
     agreement = [
         f"{name} = {value:.2f}" + (f" ({said_p(p)})." if isinstance(p, float) else ".")
         for _, name, value, *_, p in table.rows
@@ -155,22 +163,22 @@ def _criterion(bundle: Bundle, of: TaskResult) -> Answers:
         "4.2.1 Objective or subjective": "Subjective" if usual else None,
         "4.2.2 Absolute or relative": "Relative" if statistics.side_by_side else "Absolute",
         "4.2.3 Intrinsic or extrinsic": "Intrinsic",
-        "4.3.1 The criterion's name": of.criterion if of.task.criteria else None,
+        "4.3.1 The criterion's name": result.criterion if result.task.criteria else None,
         "4.3.2 Its definition": None,
         "4.3.3 Size of the scale": str(len(values)) if values else "continuous",
-        "4.3.4 Its values": ", ".join(values) or of.task.rules.legend(of.task.means_machine, of.wording),
-        "4.3.5 How it was presented": presented if values else None,
+        "4.3.4 Its values": ", ".join(values)
+        or result.task.rules.legend(result.task.means_machine, result.wording),
+        "4.3.5 How it was presented": statistics.answer_format if values else None,
         "4.3.6 The task, if there is no scale": "N/A",
-        "4.3.7 The question, verbatim": of.question,
+        "4.3.7 The question, verbatim": result.question,
         "4.3.8 Form of elicitation": statistics.elicitation,
-        "4.3.9 Aggregation": " ".join(
-            [
-                f"{shares} {statistics.measure.words}, over the counted judgements.",
-                *statistics.conventions(),
-            ]
-        ),
+        "4.3.9 Aggregation": " ".join([aggregated, *statistics.conventions()]),
         "4.3.10 Effect size and significance": describe_inference(statistics),
         "4.3.11 Agreement": " ".join(
-            [*agreement, *table.without_notes(of.notes).notes, "Intra-annotator agreement was not measured."]
+            [
+                *agreement,
+                *table.without_notes(result.notes).notes,
+                "Intra-annotator agreement was not measured.",
+            ]
         ),
     }

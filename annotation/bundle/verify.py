@@ -1,4 +1,4 @@
-"""Recomputing a bundle's tables from its judgements."""
+"""This module verifies a bundle, by recomputing its tables from its judgements."""
 
 import csv
 import io
@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from annotation.bundle.archive import STATISTICS
 from annotation.bundle.contents import Bundle, cell_in
+from annotation.tasks.base.kind import MAIN
+from annotation.tasks.registry import TASK_KINDS
 from workspace.core.phrasing import counted
 from workspace.tables.formats import write_csv
 from workspace.tables.table import Table
@@ -17,14 +19,11 @@ from workspace.tables.table import Table
 MOST_FAULTS = 20
 LAST_DIGIT = 1.5e-4  # which another machine may round the other way
 # Besides intervals and tests: the columns that are no longer estimated as in the first release, by a table's
-# name or its last part. An empty name stands for the number of rows.
+# part. A kind may name more. An empty name stands for the number of rows.
 CORRECTED = {
     "scores": ("group", "d_prime"),
     "pairs": ("win_rate", "difference"),
     "effects": ("difference", ""),
-    "label": ("difference",),
-    "pairwise-reliability": ("value", "statistic", "description", ""),
-    "pairwise-agreement": ("shared_texts", "correlation"),
 }
 CORRECTIONS = (
     "An earlier release made this bundle, and its statistics have been corrected since. "
@@ -33,27 +32,35 @@ CORRECTIONS = (
 
 
 def table_path(name: str) -> str:
+    """Return the path of a table inside a bundle."""
     return f"tables/{name}.csv"
 
 
 def stored_tables(bundle: Bundle) -> list[str]:
+    """List the names of the tables of results that a bundle holds."""
     return [name for name in bundle.report().names if table_path(name) in bundle.files]
 
 
 @dataclass(frozen=True)
 class Verdict:
-    """What recomputing a bundle found. Reading it has checked the checksums."""
+    """A verdict says what recomputing a bundle found.
+
+    Reading the bundle has already checked its checksums.
+    """
 
     faults: list[str]  # none, if the judgements follow the seat plan and give every table
     corrections: list[str]  # statistics that an earlier release estimated in another way
 
 
 class Difference(NamedTuple):
+    """This is one way in which a stored table differs from the recomputed one."""
+
     column: str  # empty if the rows themselves differ
-    said: str
+    message: str
 
 
 def verify(bundle: Bundle) -> Verdict:
+    """Check the judgements against the seat plan, and each stored table against the judgements."""
     faults, corrections = list(islice(_against_the_plan(bundle), MOST_FAULTS)), []
     report, is_earlier = bundle.report(), bundle.manifest.statistics < STATISTICS
     known = {table_path(name): name for name in report.names}
@@ -65,8 +72,10 @@ def verify(bundle: Bundle) -> Verdict:
             continue
         name, corrected = known[path], list[str]()
         any_order = is_earlier and name.endswith("-scores")
-        for one in _differences(path, bundle.text(path).text, report.table(name), any_order=any_order):
-            (corrected if is_earlier and _was_corrected(name, one.column) else faults).append(one.said)
+        for difference in _differences(path, bundle.text(path).text, report.table(name), any_order=any_order):
+            (corrected if is_earlier and _was_corrected(name, difference.column) else faults).append(
+                difference.message
+            )
         if corrected:
             more = f" {counted(len(corrected) - 1, 'further cell')} of it changed." * (len(corrected) > 1)
             corrections.append(corrected[0] + more)
@@ -75,15 +84,17 @@ def verify(bundle: Bundle) -> Verdict:
 
 def _was_corrected(table: str, column: str) -> bool:
     """Say whether the first release estimated this otherwise. Counts and plain means never change."""
-    part = table.partition("-")[2]
+    kind, _, part = table.partition("-")
+    by_kind = TASK_KINDS[kind].corrected_columns if kind in TASK_KINDS else {}
     return (
         column.rpartition(" ")[2] in ("ci_low", "ci_high")
         or column in ("p", "p_holm", "significant", "ci_note")
-        or column in CORRECTED.get(part, ()) + CORRECTED.get(table, ())
+        or column in CORRECTED.get(part, ()) + by_kind.get(part or MAIN, ())
     )
 
 
 def _against_the_plan(bundle: Bundle) -> Iterator[str]:
+    """Yield a message for each judgement or subject that contradicts the seat plan."""
     plan = {
         (r.cells["seat"], r.cells["trial"], r.cells["position"]): cell_in(r) for r in bundle.rows("seats.csv")
     }
@@ -99,13 +110,13 @@ def _against_the_plan(bundle: Bundle) -> Iterator[str]:
             )
         seen.add(place)
         trials[subject].add(trial)
-    for subject, own in trials.items():
-        if (stated := bundle.subjects[subject]["answered"]) != str(len(own)):
-            yield f"{subject} answered {stated} trials, and judgements.csv has {len(own)}."
+    for subject, answered in trials.items():
+        if (stated := bundle.subjects[subject]["answered"]) != str(len(answered)):
+            yield f"{subject} answered {stated} trials, and judgements.csv has {len(answered)}."
 
 
 def _differences(path: str, stored: str, table: Table, *, any_order: bool) -> Iterator[Difference]:
-    """Columns that a later version has added are not asked of the bundle."""
+    """Yield what differs between a stored table and the recomputed one, leaving aside newer columns."""
     (header, *theirs), (our_header, *ours) = (
         list(csv.reader(io.StringIO(text))) or [[]] for text in (stored, write_csv(table).decode("utf-8-sig"))
     )
@@ -120,20 +131,21 @@ def _differences(path: str, stored: str, table: Table, *, any_order: bool) -> It
     given = list(enumerate((dict(zip(header, row, strict=True)) for row in theirs), 1))
     computed = [dict(zip(our_header, row, strict=True)) for row in ours]
     if any_order:  # the systems stand in the order of their estimates
-        given.sort(key=lambda entry: _whose(entry[1]))
-        computed.sort(key=_whose)
+        given.sort(key=lambda entry: _sort_key(entry[1]))
+        computed.sort(key=_sort_key)
     for (number, row), right in zip(given, computed, strict=True):
         for column, value in row.items():
             if column in right and not _agree(value, right[column], column):
-                said = f'it says "{value}", and the judgements give "{right[column]}"'
-                yield Difference(column, f'{path}, row {number}, "{column}": {said}.')
+                message = f'it says "{value}", and the judgements give "{right[column]}"'
+                yield Difference(column, f'{path}, row {number}, "{column}": {message}.')
 
 
-def _whose(row: dict[str, str]) -> tuple[str, str]:
+def _sort_key(row: dict[str, str]) -> tuple[str, str]:
     return row.get("criterion", ""), row.get("system", "")
 
 
 def _agree(stored: str, computed: str, column: str) -> bool:
+    """Tell whether two cells are the same, up to rounding."""
     tolerance = {"rel_tol": 1e-3} if column in ("p", "p_holm") else {"abs_tol": LAST_DIGIT}
     try:
         return stored == computed or math.isclose(float(stored), float(computed), **tolerance)

@@ -1,4 +1,4 @@
-"""The design check: what a researcher should know before paying anyone."""
+"""The design check finds what a researcher should know about a study before paying anyone."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -22,11 +22,14 @@ EXAMPLES = 5
 
 @dataclass(frozen=True)
 class DesignCheck:
+    """This is the outcome of a design check: its findings, the gravest first, and the texts' surface cues."""
+
     findings: list[Finding]
     cues: list[Cue]
 
     @property
     def blocking(self) -> list[Finding]:
+        """Return the findings that keep the study from opening."""
         return [finding for finding in self.findings if finding.level is Level.BLOCK]
 
 
@@ -37,6 +40,7 @@ def check_design(
     generations: Sequence[Generated] = (),
     dropped: Sequence[DroppedItem] = (),
 ) -> DesignCheck:
+    """Check a study's stimuli, generation, coverage, wording and recruiting."""
     texts = dict(stimuli)
     cues = find_cues(texts)
     findings = [
@@ -58,36 +62,39 @@ def _examples(things: Sequence[object]) -> str:
 
 
 def _cells(grid: Grid, cells: list[Cell]) -> Iterator[Finding]:
+    """Report the cells of the grid that have no text, or several."""
     times = Counter(cells)
     faults = {"Missing": [c for c in grid if c not in times], "Duplicate": [c for c in grid if times[c] > 1]}
-    for fault, found in faults.items():
-        if found:
+    for fault, faulty in faults.items():
+        if faulty:
             yield Finding(
-                Level.BLOCK, f"{fault} cells", f"{counted(len(found), 'cell')}: {_examples(found)}."
+                Level.BLOCK, f"{fault} cells", f"{counted(len(faulty), 'cell')}: {_examples(faulty)}."
             )
     if faults["Missing"]:
         for factor, names in (("system", grid.systems), ("condition", grid.conditions), ("item", grid.items)):
-            yield from _near_twins(factor, names)
+            yield from _similar_name_findings(factor, names)
     if not any(faults.values()):
         shape = (counted(len(grid.items), "item"), counted(len(grid.systems), "system"))
         size = f"{shape[0]} by {shape[1]} by {counted(len(grid.conditions), 'condition')}"
         yield Finding(Level.OK, "Cells", f"{size}: none is missing or duplicate.")
 
 
-def near_twins(names: Sequence[str]) -> list[str]:
+def similar_names(names: Sequence[str]) -> list[str]:
+    """List the groups of names that differ only in case, spacing or punctuation."""
     spellings: dict[str, list[str]] = {}
     for name in names:
         spellings.setdefault(regex.sub(r"[\s\p{P}]", "", name.casefold()), []).append(f'"{name}"')
     return [" and ".join(spelt) for spelt in spellings.values() if len(spelt) > 1]
 
 
-def _near_twins(factor: str, names: Sequence[str]) -> Iterator[Finding]:
-    """A name typed in two ways is the usual cause of missing cells."""
-    if twins := near_twins(names):
+def _similar_name_findings(factor: str, names: Sequence[str]) -> Iterator[Finding]:
+    """Warn of a name that is typed in two ways, which is the usual cause of missing cells."""
+    if twins := similar_names(names):
         yield Finding(Level.WARN, "Similar names", f"These may be meant as one {factor}: {_examples(twins)}.")
 
 
 def _identical_texts(texts: dict[Cell, str]) -> Finding:
+    """Warn where two systems gave the same text for an item."""
     writers: dict[tuple[str, str, str], list[str]] = {}
     for cell, text in texts.items():
         writers.setdefault((cell.item, cell.condition, " ".join(text.split())), []).append(cell.system)
@@ -103,6 +110,7 @@ def _identical_texts(texts: dict[Cell, str]) -> Finding:
 
 
 def _surface_cues(cues: list[Cue], texts: dict[Cell, str]) -> list[Finding]:
+    """Warn of spacing, punctuation, capitals or lengths that give a system away."""
     messages = [
         f"Texts with {cue.name}: {listed(f'{system} {share:.0f}%' for system, share in cue.shares.items())}."
         for cue in cues
@@ -111,7 +119,7 @@ def _surface_cues(cues: list[Cue], texts: dict[Cell, str]) -> list[Finding]:
     lengths: dict[str, list[int]] = {}
     for cell, text in texts.items():
         lengths.setdefault(cell.system, []).append(len(text.split()))
-    means = {system: mean(own) for system, own in lengths.items()}
+    means = {system: mean(counts) for system, counts in lengths.items()}
     if max(means.values()) > 1.25 * min(means.values()):
         messages.append(
             f"Words per text: {listed(f'{system} {size:.1f}' for system, size in means.items())}."
@@ -123,11 +131,12 @@ def _surface_cues(cues: list[Cue], texts: dict[Cell, str]) -> list[Finding]:
 def _drawing(
     spec: StudySpec, generations: Sequence[Generated], dropped: Sequence[DroppedItem]
 ) -> Iterator[Finding]:
+    """Report each system's redraws and back-offs, and the items that had to be replaced."""
     for system in spec.systems:
-        own = [generation for generation in generations if generation.system == system.name]
-        faults = Counter(fault for generation in own for fault in generation.redraws)
+        generated = [generation for generation in generations if generation.system == system.name]
+        faults = Counter(fault for generation in generated for fault in generation.redraws)
         if faults:
-            draws = len(own) + faults.total()
+            draws = len(generated) + faults.total()
             reasons = listed(f"{times:,} {fault}" for fault, times in faults.most_common())
             yield Finding(
                 Level.WARN,
@@ -138,8 +147,8 @@ def _drawing(
             )
         else:
             yield Finding(Level.OK, "Redraws", f"{system.name}: none.")
-        if backed_off := sum(generation.backoffs > 0 for generation in own):
-            share = f"{backed_off:,} of {len(own):,} generations ({backed_off / len(own):.0%})"
+        if backed_off := sum(generation.backoffs > 0 for generation in generated):
+            share = f"{backed_off:,} of {len(generated):,} generations ({backed_off / len(generated):.0%})"
             yield Finding(Level.WARN, "Back-offs", f"{system.name}: {share} backed off from an unseen state.")
     if generations and not any(generation.backoffs for generation in generations):
         yield Finding(Level.OK, "Back-offs", "None.")
@@ -156,36 +165,36 @@ def _drawing(
 
 
 def _wording(spec: StudySpec, grid: Grid) -> Iterator[Finding]:
+    """Warn if anything that subjects read names a system."""
     wording = [text for t in spec.tasks for text in spec.wording(t).values()]
-    steps = [one.feedback or "" for one in spec.recruiting.practice]
-    steps += [one.question for one in (*spec.recruiting.screening, *spec.quality.checks)]
+    steps = [trial.feedback or "" for trial in spec.recruiting.practice]
+    steps += [step.question for step in (*spec.recruiting.screening, *spec.quality.checks)]
     seen = " ".join([spec.slug, spec.title, *wording, *steps])
     usual = [
         default_strings(COMMON, spec.language),
-        *(task.rules.strings(spec.language) for task in spec.tasks),
+        *(task.task_kind.strings(spec.language) for task in spec.tasks),
     ]
     default = " ".join(text for strings in usual for text in strings.values())
     for system in grid.systems:
-        own_word = rf"(?i)(?<![^\W_]){regex.escape(system)}(?![^\W_])"
-        if len(system) > 2 and regex.search(own_word, seen) and not regex.search(own_word, default):
+        whole_word = rf"(?i)(?<![^\W_]){regex.escape(system)}(?![^\W_])"
+        if len(system) > 2 and regex.search(whole_word, seen) and not regex.search(whole_word, default):
             yield Finding(Level.WARN, "Wording", f'The link, title or wording names the system "{system}".')
 
 
 def _untranslated(spec: StudySpec) -> Iterator[Finding]:
-    """The strings that subjects may see, and that are still the English defaults."""
+    """Warn of the strings that subjects may see and that are still the English defaults."""
     if base_language(spec.language) == "en":
         return
     english: set[str] = set()
     for task in spec.tasks:
-        usual = default_strings(COMMON) | task.rules.strings()
-        own = spec.strings.keys() | task.strings.keys()
+        usual = default_strings(COMMON) | task.task_kind.strings()
+        overridden = spec.strings.keys() | task.strings.keys()
         # A translation may be spelt like the English, as "No" is in Italian.
-        lacking = untranslated(COMMON, spec.language) | untranslated(
-            f"annotation.tasks.{task.kind}", spec.language
-        )
-        lacking |= untranslated("annotation.tasks", spec.language)
+        lacking = untranslated(COMMON, spec.language) | task.task_kind.untranslated(spec.language)
         english |= {
-            key for key, text in spec.wording(task).items() if key in lacking - own and text in usual.values()
+            key
+            for key, text in spec.wording(task).items()
+            if key in lacking - overridden and text in usual.values()
         }
     if english := {key for key in english if not key.startswith(unused_strings(spec))}:
         message = (

@@ -1,31 +1,34 @@
-"""The strings of the subjects' pages, by language."""
+"""This module loads the strings of the subjects' pages from a folder's strings.toml, by language."""
 
 import tomllib
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
-COMMON = "annotation.design"
+COMMON = Path(__file__).parent
 
 
 @cache
-def _translations(package: str) -> dict[str, dict[str, str]]:
-    return tomllib.loads((files(package) / "strings.toml").read_text(encoding="utf-8"))
+def _translations(folder: Path) -> dict[str, dict[str, str]]:
+    return tomllib.loads((folder / "strings.toml").read_text(encoding="utf-8"))
 
 
 def base_language(language: str) -> str:
+    """Return a language code without its region, such as "pt" for "pt-BR"."""
     return language.split("-")[0].lower()
 
 
 def is_translated(language: str) -> bool:
+    """Tell whether the pages have a translation into the language."""
     return base_language(language) in _translations(COMMON)
 
 
-def default_strings(package: str, language: str = "en") -> dict[str, str]:
-    """English where there is no translation; the design check says so."""
-    translations = _translations(package)
+def default_strings(folder: Path, language: str = "en") -> dict[str, str]:
+    """Return a folder's strings in a language. Untranslated ones are English, as the design check warns."""
+    translations = _translations(folder)
     return translations["en"] | translations.get(base_language(language), {})
 
 
-def untranslated(package: str, language: str) -> set[str]:
-    translations = _translations(package)
+def untranslated(folder: Path, language: str) -> set[str]:
+    """Return the keys of a folder's strings that have no translation into the language."""
+    translations = _translations(folder)
     return translations["en"].keys() - translations.get(base_language(language), {}).keys()

@@ -1,0 +1,1 @@
+"""This package reads judgements that were collected with other tools, for `analyse`."""

@@ -1,52 +1,36 @@
-"""Judgements that were collected anywhere: a file or a DataFrame."""
+"""This module analyses judgements that were collected anywhere, from a file or a DataFrame."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
 from pathlib import Path, PurePath
 from typing import Any
 
-from annotation.analysis.report import Report
-from annotation.analysis.results import OPTIONAL, by_status
-from annotation.checks.design_check import near_twins
+from annotation.analysis.report import Report, check_names
+from annotation.analysis.results import OPTIONAL, Result, by_status, facts_of
+from annotation.checks.design_check import similar_names
 from annotation.design.grid import POOLED
 from annotation.external.arguments import EVERY_CRITERION, Pairs, renamed_answers
 from annotation.external.columns import Columns
-from annotation.external.criteria import Criterion, Gathered
+from annotation.external.criteria import Collector, CriterionRows
 from annotation.external.platforms import FLAGGED
 from annotation.external.rows import Source
 from annotation.stats.judgements import Judgements
-from annotation.stats.percentages import Tally
 from annotation.stats.raters import RANDOM, RATERS
-from annotation.tasks import TASK_KINDS
 from annotation.tasks.base.kind import TaskKind
-from annotation.tasks.base.reader import KEEP, REPEATS, KindReader, Stated, reader_class
-from annotation.tasks.base.statistics import TaskStatistics, statistics_class
-from annotation.tasks.rating.kind import SCALES
+from annotation.tasks.base.reader import KEEP, REPEATS, AnswerReader, ReaderOptions
+from annotation.tasks.base.rules import Rules
+from annotation.tasks.base.scales import SCALES
+from annotation.tasks.base.statistics import TaskStatistics
+from annotation.tasks.registry import TASK_KINDS
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted, listed, suggestion
 from workspace.files.text import TextFile, open_text
-from workspace.tables.table import Value
 
 MOST_COUNTS = 200_000  # rows of the counts table
-MOST_TWINS = 3  # notes on subjects whose names are nearly the same
+MOST_SIMILAR = 3  # notes on subjects whose names are nearly the same
 INCLUDABLE = [*OPTIONAL, *FLAGGED]  # statuses that count only on request
-
-
-@dataclass(frozen=True)
-class OutsideResult:
-    statistics: TaskStatistics
-    title: str
-    criterion: str
-    notes: list[str]
-    facts: dict[str, Value]
-    question: str = ""
-
-    @property
-    def tally(self) -> Tally:
-        return self.statistics.tally
 
 
 def analyse(
@@ -67,77 +51,73 @@ def analyse(
     ends: Sequence[float] | Mapping[str, Sequence[float]] | None = None,
     encoding: str | None = None,
 ) -> Report:
-    """Analyse a pandas DataFrame, or the file at a path. docs/analyse.md explains the other arguments."""
+    """Analyse a pandas DataFrame, or the file at a path. docs/how-to/analyse.md explains the options."""
     scales, all_ends = _for_each_criterion(scale or None), _for_each_criterion(ends)
     include = [include] if isinstance(include, str) else include
-    _check_names([task], TASK_KINDS, "task kind")
-    _check_names(include, INCLUDABLE, "status to include")
-    _check_names(scales.values(), SCALES, "scale")
-    _check_names([raters], RATERS, "kind of raters")
-    _check_names([repeats or KEEP], REPEATS, "way to treat repeats")
-    kind = reader_class(task)
-    if repeats and repeats not in kind.repeats:
+    check_names([task], TASK_KINDS, "task kind")
+    check_names(include, INCLUDABLE, "status to include")
+    check_names(scales.values(), SCALES, "scale")
+    check_names([raters], RATERS, "kind of raters")
+    check_names([repeats or KEEP], REPEATS, "way to treat repeats")
+    kind = TASK_KINDS[task]
+    analysis = kind.analysis()
+    reader = analysis.reader
+    if repeats and repeats not in reader.repeats:
         raise InputError(
             f"--repeats {repeats} is for ratings, and {task} answers have no {repeats}. "
             "Tell repeats apart by a trial column, or count each with --repeats keep."
         )
 
-    def reader_for(name: str) -> KindReader:
-        own_scale, own_ends = (of.get(name, of.get(EVERY_CRITERION)) for of in (scales, all_ends))
-        return kind(Stated(own_scale, own_ends, repeats, ends_are_shared=name not in all_ends))
+    def reader_for(name: str) -> AnswerReader:
+        its_scale, its_ends = (given.get(name, given.get(EVERY_CRITERION)) for given in (scales, all_ends))
+        options = ReaderOptions(its_scale, its_ends, repeats, ends_are_shared=name not in all_ends)
+        return reader(options, kind.rules())
 
     data = open_text(Path(data), encoding) if isinstance(data, str | PathLike) else data
-    source = Source(data, Columns(columns, kind.required, kind.further), where, include)
-    gathered = Gathered(
-        source,
-        kind,
-        reader_for,
-        include,
-        renamed_answers(answers),
-        abstain=abstain,
-        keep_repeats=repeats == KEEP,
+    source = Source(data, Columns(columns, reader.required, reader.optional), where, include)
+    collector = Collector(
+        source, kind, reader_for, renamed_answers(answers), abstain=abstain, keep_repeats=repeats == KEEP
     )
-    found = dict(sorted(gathered.criteria.items(), key=lambda entry: _natural(entry[0])))
+    criteria = dict(sorted(collector.criteria.items(), key=lambda entry: _natural(entry[0])))
     for name in (criterion, *filter(None, [*scales, *all_ends])):
-        if name is not None and name not in found:
-            raise InputError(f'{source.name} has no criterion "{name}". {suggestion(name, found)}')
-    chosen = {name: own for name, own in found.items() if criterion in (None, name)}
-    for own in chosen.values():
-        gathered.read_answers(own)
-    rules = kind.rules_by_criterion(
-        {name: own.reader for name, own in chosen.items()},
-        {name: list({row.answer for row in own.rows}) for name, own in chosen.items()},
+        if name is not None and name not in criteria:
+            raise InputError(f'{source.name} has no criterion "{name}". {suggestion(name, criteria)}')
+    chosen = {name: collected for name, collected in criteria.items() if criterion in (None, name)}
+    for collected in chosen.values():
+        collector.read_answers(collected)
+    rules = reader.rules_by_criterion(
+        {name: collected.reader for name, collected in chosen.items()},
+        {name: list({row.answer for row in collected.rows}) for name, collected in chosen.items()},
     )
-    meaning = gathered.machine_answer(machine_answer)
+    meaning = collector.machine_answer(machine_answer)
     results = []
-    for name, own in chosen.items():
-        systems, conditions = _levels(source, own, rules[name], gold)
-        judgements = Judgements.of(own.rows, systems, conditions, rules[name].answers(len(systems)))
-        statistics = statistics_class(task)(
-            judgements, meaning, gold, rules[name], own.reader.about, raters=raters
+    for name, collected in chosen.items():
+        systems, conditions = _levels(source, collected, rules[name], gold)
+        judgements = Judgements.of(collected.rows, systems, conditions, rules[name].answers(len(systems)))
+        statistics = analysis.statistics(
+            judgements, meaning, gold, rules[name], collected.reader.about, raters
         )
-        results.append(_result(source, statistics, own, list(found)))
+        results.append(_result(kind, source, statistics, collected, list(criteria)))
     title = PurePath(source.name).name if isinstance(data, TextFile) else "Judgements"
-    return Report(title, results, gathered.simulated)
+    return Report(title, results, collector.simulated)
 
 
 def _for_each_criterion(given: Any) -> Mapping[str, Any]:
+    """Return an option's value by criterion. A single value holds for every criterion."""
     return given if isinstance(given, Mapping) else {} if given is None else {EVERY_CRITERION: given}
 
 
-def _check_names(given: Iterable[str], known: Collection[str], what: str) -> None:
-    if wrong := [name for name in given if name not in known]:
-        raise InputError(f'There is no {what} "{wrong[0]}". {suggestion(wrong[0], known)}')
-
-
-def _levels(source: Source, own: Criterion, rules: TaskKind, gold: str | None) -> tuple[list[str], list[str]]:
-    systems, conditions = sorted(own.systems, key=_natural), sorted(own.conditions, key=_natural)
+def _levels(
+    source: Source, criterion: CriterionRows, rules: Rules, gold: str | None
+) -> tuple[list[str], list[str]]:
+    """Return a criterion's systems and conditions in order, after checking that they can be analysed."""
+    systems, conditions = sorted(criterion.systems, key=_natural), sorted(criterion.conditions, key=_natural)
     if len(systems) < rules.fewest_systems:
-        raise InputError(f"{source.name}: {rules.name} needs at least {rules.fewest_systems} systems.")
+        raise InputError(f"{source.name}: {rules.kind_name} needs at least {rules.fewest_systems} systems.")
     if gold and gold not in systems:
         raise InputError(f'{source.name} has no system "{gold}". It has: {listed(systems)}.')
     if POOLED in conditions and len(conditions) > 1:
-        place = source.place(own.conditions[POOLED])
+        place = source.place(criterion.conditions[POOLED])
         raise InputError(f'{place}: the condition is empty or "{POOLED}", though other rows have one.')
     if len(systems) * len(conditions) * len(rules.answers(len(systems))) > MOST_COUNTS:
         raise InputError(
@@ -146,28 +126,29 @@ def _levels(source: Source, own: Criterion, rules: TaskKind, gold: str | None) -
     return systems, conditions
 
 
-def _result(source: Source, statistics: TaskStatistics, own: Criterion, criteria: list[str]) -> OutsideResult:
-    kind, rules, taken = own.reader, statistics.rules, statistics.judgements.subject.used
-    left_out, rows_left_out = own.left_out(source.statuses)
-    notes = [
-        rules.legend(statistics.machine_answer, rules.strings()),
+def _result(
+    kind: TaskKind, source: Source, statistics: TaskStatistics, criterion: CriterionRows, criteria: list[str]
+) -> Result:
+    """Build a criterion's result, with notes on what was read and what was left out."""
+    rules, count, taken = statistics.rules, statistics.rules.count_answers, statistics.judgements.subject.used
+    left_out, rows_left_out = criterion.left_out(source.statuses)
+    description = [
+        rules.legend(statistics.machine_answer, kind.strings()),
         f"{counted(taken, 'subject')}. Left out: {by_status(left_out) or 'nobody'}.",
-        *source.remarks,
-        *own.remarks,
-        f"Their status leaves out {kind.amount(rows_left_out)} of those who count." if rows_left_out else "",
-        f"Skipped: {kind.amount(own.skipped)} without a valid answer." if own.skipped else "",
-        *_twins("systems", statistics.systems),
-        *_twins("conditions", statistics.conditions),
-        *_twins("criteria", criteria),
-        *islice(_twins("subjects", statistics.judgements.subject.levels), MOST_TWINS),
     ]
-    facts: dict[str, Value] = {
-        "machine_answer": statistics.machine_answer,
-        "subjects": taken,
-        "subjects_left_out": left_out.total(),
-    }
-    title = f"{rules.title}, {own.name}" if len(criteria) > 1 else rules.title
-    return OutsideResult(statistics, title, own.name, list(filter(None, notes)), facts)
+    remarks = (
+        *source.remarks,
+        *criterion.remarks,
+        f"Their status leaves out {count(rows_left_out)} of those who count." if rows_left_out else "",
+        f"Skipped: {count(criterion.skipped)} without a valid answer." if criterion.skipped else "",
+        *_similar_name_notes("systems", statistics.systems),
+        *_similar_name_notes("conditions", statistics.conditions),
+        *_similar_name_notes("criteria", criteria),
+        *islice(_similar_name_notes("subjects", statistics.judgements.subject.levels), MOST_SIMILAR),
+    )
+    facts = facts_of(statistics, taken, left_out)
+    title = f"{rules.title}, {criterion.name}" if len(criteria) > 1 else rules.title
+    return Result(kind, statistics, title, criterion.name, "", description, remarks, facts)
 
 
 def _natural(name: str) -> list:
@@ -176,6 +157,7 @@ def _natural(name: str) -> list:
     return [[int(part) if place % 2 else part for place, part in enumerate(parts)], name]
 
 
-def _twins(what: str, names: Iterable[str]) -> Iterator[str]:
-    for spellings in near_twins(list(names)):
+def _similar_name_notes(what: str, names: Iterable[str]) -> Iterator[str]:
+    """Warn of names that differ only in case, spacing or punctuation."""
+    for spellings in similar_names(list(names)):
         yield f"These are taken as different {what}, but may be meant as one: {spellings}."

@@ -1,41 +1,52 @@
-"""The words that options of `analyse` are typed as, and the mappings that they stand for."""
+"""This module parses the options of `analyse`, from the words that they are typed as."""
 
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from annotation.tasks.rating.kind import read_ends
+from annotation.tasks.base.scales import read_ends
 from workspace.core.errors import InputError
 
 Pairs = Mapping[Any, Any]  # each name has a value, or a list of them
 EVERY_CRITERION = ""
+UNPARSED = ("repeats", "raters", "gold", "machine_answer", "criterion", "include", "abstain", "encoding")
 WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 
 
-def mapping(pairs: Iterable[str]) -> dict[str, list[str]]:
+def parse_options(typed: Mapping[str, Any]) -> dict[str, Any]:
+    """Turn the options of the command or the admin's form into the keyword arguments of `analyse`."""
+    return {
+        **{name: typed[name] for name in UNPARSED if name in typed},
+        **{name: parse_pairs(typed[name]) for name in ("columns", "answers", "where")},
+        "scale": by_criterion(typed["scale"], "--scale"),
+        "ends": ends_by_criterion(typed["ends"]),
+    }
+
+
+def parse_pairs(pairs: Iterable[str]) -> dict[str, list[str]]:
     """Turn words such as subject=rater into each name's values, in their order."""
-    found: dict[str, list[str]] = {}
+    values: dict[str, list[str]] = {}
     for pair in pairs:
         name, sign, value = pair.partition("=")
         if not sign or not name.strip():
             raise InputError(f'"{pair}" is not a pair such as subject=rater.')
-        found.setdefault(name.strip().casefold(), []).append(value)
-    return found
+        values.setdefault(name.strip().casefold(), []).append(value)
+    return values
 
 
 def by_criterion(words: Iterable[str], option: str) -> dict[str, str]:
     """Turn words such as fluency=likert into each criterion's value. A bare value is for every other one."""
-    found: dict[str, str] = {}
+    values: dict[str, str] = {}
     for word in words:
         criterion, _, value = (part.strip() for part in word.rpartition("="))
-        if found.setdefault(criterion, value) != value:
+        if values.setdefault(criterion, value) != value:
             which = f' for "{criterion}"' if criterion else ""
             raise InputError(
                 f"{option} is given twice{which}. Give it once, or once for each criterion, "
                 f"as in {option} fluency={value.replace(' to ', ' ')}."
             )
-    return found
+    return values
 
 
 def ends_by_criterion(words: Iterable[str]) -> dict[str, tuple[float, float]]:
@@ -48,22 +59,22 @@ def ends_by_criterion(words: Iterable[str]) -> dict[str, tuple[float, float]]:
 
 def values_by_name(given: Pairs | None) -> dict[str, list[str]]:
     """Return a caller's mapping with its names in lower case, and a list of texts for each."""
-    found: dict[str, list[str]] = {}
+    by_name: dict[str, list[str]] = {}
     for name, values in (given or {}).items():
         several = isinstance(values, Iterable) and not isinstance(values, str)
-        own = found.setdefault(as_text(name).casefold(), [])
-        own += map(as_text, values if several else [values])
-    return found
+        texts = by_name.setdefault(as_text(name).casefold(), [])
+        texts += map(as_text, values if several else [values])
+    return by_name
 
 
 def renamed_answers(given: Pairs | None) -> dict[str, str]:
-    """Return what each of the file's answers stands for, by its `plain` spelling."""
-    found: dict[str, str] = {}
+    """Return what each of the file's answers stands for, by its `canonical` spelling."""
+    renamed: dict[str, str] = {}
     for theirs, values in values_by_name(given).items():
         for ours in values:
-            if (first := found.setdefault(plain(theirs), ours)) != ours:
+            if (first := renamed.setdefault(canonical(theirs), ours)) != ours:
                 raise InputError(f'--answers maps "{theirs}" to both "{first}" and "{ours}". Keep one.')
-    return found
+    return renamed
 
 
 def as_text(value: object) -> str:
@@ -72,7 +83,7 @@ def as_text(value: object) -> str:
     return "" if value is None else unicodedata.normalize("NFC", str(whole)).strip()
 
 
-def plain(text: str) -> str:
+def canonical(text: str) -> str:
     """Return the spelling under which a typed value meets a cell: in any case, and 99 also as 99.0."""
     text = text.casefold().replace("−", "-")
     return whole[1] if (whole := WHOLE_NUMBER.fullmatch(text)) else text

@@ -1,4 +1,4 @@
-"""Where a row of a file keeps each text's subject, item, system and answer."""
+"""This module finds the columns in which a file's row keeps each text's subject, item, system and answer."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,23 +9,33 @@ from annotation.external.platforms import Derived, FileCells, Platform
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted, listed, suggestion
 
-FURTHER = ("condition", "criterion", "trial", "position", "status", "task", "machine_answer", "simulated")
+OPTIONAL_COLUMNS = (
+    "condition",
+    "criterion",
+    "trial",
+    "position",
+    "status",
+    "task",
+    "machine_answer",
+    "simulated",
+)
 CONSTANT = "="  # before a value that is in no cell
 BLANK = re.compile(r"\{(\w+)\}")  # in a pattern of names, such as Q{item}_{system}
 
 
 @dataclass
 class TextColumns:
-    """The sources of one text of a row, by our names."""
+    """This says where one text of a row gets each of our columns from."""
 
     keys: dict[str, str] = field(default_factory=dict)  # of the file's columns
     constants: dict[str, str] = field(default_factory=dict)
     derived: dict[str, Derived] = field(default_factory=dict)
 
     def read(self, row: FileCells) -> dict[str, str]:
+        """Return the text's cells, under our names."""
         cells = {ours: row[key] for ours, key in self.keys.items() if key in row}
         if self.constants or self.derived:
-            cells |= self.constants | {ours: one.read(row) for ours, one in self.derived.items()}
+            cells |= self.constants | {ours: column.read(row) for ours, column in self.derived.items()}
         return cells
 
     def has(self, ours: str) -> bool:
@@ -33,15 +43,18 @@ class TextColumns:
 
     @property
     def needed(self) -> list[str]:
-        """The keys of all the columns that are read."""
-        return [*self.keys.values(), *(key for one in self.derived.values() for key in one.columns)]
+        """Return the keys of all the columns that are read."""
+        return [*self.keys.values(), *(key for column in self.derived.values() for key in column.columns)]
 
 
 class Columns:
-    """What the user says of the columns. A name that is given as often as `answer` has a value for each."""
+    """This holds the user's mapping of columns.
 
-    def __init__(self, given: Pairs | None, required: Sequence[str], further: Sequence[str]) -> None:
-        self.required, self.known = required, (*required, *further, *FURTHER)
+    A name that is given as often as `answer` has a value for each.
+    """
+
+    def __init__(self, given: Pairs | None, required: Sequence[str], optional: Sequence[str]) -> None:
+        self.required, self.known = required, (*required, *optional, *OPTIONAL_COLUMNS)
         self.given = {ours: theirs for ours, theirs in values_by_name(given).items() if theirs}
         self._answers = len(self.given.get("answer", [""]))
         for ours, theirs in self.given.items():
@@ -53,20 +66,20 @@ class Columns:
                 raise InputError(
                     f'--columns names "{ours}" {len(theirs)} times ({listed(theirs)}), and '
                     f"{counted(self._answers, 'answer')}. Name it once, or once for each answer."
-                    + (" A pair of systems is system_a and system_b." if "system_a" in further else "")
+                    + (" A pair of systems is system_a and system_b." if "system_a" in optional else "")
                 )
 
     @property
     def likely(self) -> list[str]:
-        """The names that the header may have."""
+        """Return the names that the header may have."""
         return [*self.known, *(name for names in self.given.values() for name in names)]
 
     def texts(self, platform: Platform, source: str, *, keys_vary: bool) -> list[TextColumns]:
         """Find each text's columns. With `keys_vary`, later rows may have columns that the header lacks."""
         texts = [
-            self._text(given, found, platform, source)
+            self._text(given, blanks, platform, source)
             for place in range(self._answers)
-            for given, found in self._expanded(place, platform, source)
+            for given, blanks in self._expanded(place, platform, source)
         ]
         answers = [text.keys["answer"] for text in texts if "answer" in text.keys]
         if len(set(answers)) < len(answers):
@@ -77,7 +90,7 @@ class Columns:
             for ours in (ours for ours in self.known if ours not in self.given and not text.has(ours)):
                 key = platform.usual(ours) or (ours if keys_vary and ours not in self.required else None)
                 if ours in self.required and not key:
-                    raise _lacking(source, ours, ours, platform)
+                    raise _missing_column_error(source, ours, ours, platform)
                 if key and (ours in self.required or key not in taken):
                     text.keys[ours] = key
             _check_distinct(text)
@@ -103,13 +116,14 @@ class Columns:
         if not matches:
             raise InputError(f'{source} has no column like "{pattern}". {_has(platform)}')
         for match in matches:
-            found = dict(zip(map(str.casefold, blanks), match.groups(), strict=True))
-            yield {ours: _filled(name, found) for ours, name in given.items()} | {"answer": match[0]}, found
+            values = dict(zip(map(str.casefold, blanks), match.groups(), strict=True))
+            yield {ours: _filled(name, values) for ours, name in given.items()} | {"answer": match[0]}, values
 
     def _text(
-        self, given: Mapping[str, str], found: Mapping[str, str], platform: Platform, source: str
+        self, given: Mapping[str, str], blanks: Mapping[str, str], platform: Platform, source: str
     ) -> TextColumns:
-        text = TextColumns(constants={o: v for o, v in found.items() if o in self.known and o not in given})
+        """Find the columns and constants that the user names for one text."""
+        text = TextColumns(constants={o: v for o, v in blanks.items() if o in self.known and o not in given})
         for ours, name in given.items():
             column = platform.find(name) if name else None
             if isinstance(column, Derived):
@@ -120,12 +134,13 @@ class Columns:
             elif name.startswith(CONSTANT) and ours != "answer":
                 text.constants[ours] = name.removeprefix(CONSTANT).strip()
             elif name:
-                raise _lacking(source, ours, name, platform)
+                raise _missing_column_error(source, ours, name, platform)
         return text
 
 
-def _filled(name: str, found: Mapping[str, str]) -> str:
-    return BLANK.sub(lambda blank: found.get(blank[1].casefold(), blank[0]), name)
+def _filled(name: str, blanks: Mapping[str, str]) -> str:
+    """Fill in a pattern's blanks, such as {item}."""
+    return BLANK.sub(lambda blank: blanks.get(blank[1].casefold(), blank[0]), name)
 
 
 def _check_distinct(text: TextColumns) -> None:
@@ -137,7 +152,8 @@ def _check_distinct(text: TextColumns) -> None:
             )
 
 
-def _lacking(source: str, ours: str, name: str, platform: Platform) -> InputError:
+def _missing_column_error(source: str, ours: str, name: str, platform: Platform) -> InputError:
+    """Build the error for a column that the file lacks."""
     fix = f"Name yours with --columns {ours}=YOURS"
     fix += "." if ours == "answer" else f", or give a value that is in no cell as {ours}==VALUE."
     return InputError(f'{source} has no column "{name}". {_has(platform)} {fix}{platform.advice}')

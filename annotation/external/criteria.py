@@ -1,19 +1,20 @@
-"""Sorting a source's rows into criteria, and reading their answers."""
+"""This module sorts a source's rows by criterion, and reads their answers."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 from shlex import quote
 
 from annotation.analysis.results import COUNTED, STATUSES
 from annotation.design.grid import POOLED
-from annotation.external.arguments import plain
+from annotation.external.arguments import canonical
 from annotation.external.rows import Source
 from annotation.spec.task import OVERALL
 from annotation.stats.judgements import Judged
-from annotation.tasks import TASK_KINDS
-from annotation.tasks.base.reader import Answers, Cells, KindReader
+from annotation.tasks.base.kind import TaskKind
+from annotation.tasks.base.reader import AnswerReader, Cells, CriterionAnswers
+from annotation.tasks.registry import TASK_KINDS
 from workspace.core.errors import InputError
 from workspace.core.phrasing import listed, suggestion
 from workspace.files.rows import Row
@@ -22,9 +23,11 @@ MOST_LEVELS = 200  # systems, conditions or criteria
 
 
 @dataclass
-class Criterion:
+class CriterionRows:
+    """This holds the rows that have been collected for one criterion."""
+
     name: str
-    reader: KindReader
+    reader: AnswerReader
     rename: Callable[[str], str]  # an answer, as --answers says
     lines: list[int] = field(default_factory=list)
     rows: list[Judged] = field(default_factory=list)
@@ -43,46 +46,46 @@ class Criterion:
         taken = {row.subject for row in self.rows}
         # The rows of an excluded item say so whoever gave them, so any other status is the subject's own.
         statuses = dict(elsewhere) | {
-            subject: min(own, key=lambda status: status == "excluded")
-            for subject, own in self.uncounted.items()
+            subject: min(counts, key=lambda status: status == "excluded")
+            for subject, counts in self.uncounted.items()
         }
         subjects = Counter(status for subject, status in statuses.items() if subject not in taken)
         return subjects, sum(self.uncounted[subject].total() for subject in taken & self.uncounted.keys())
 
 
-class Gathered:
-    """All of a source's rows for one task. `reader_for` makes the reader of a criterion."""
+class Collector:
+    """A collector sorts all of a source's rows for one task. `reader_for` makes a criterion's reader."""
 
     def __init__(
         self,
         source: Source,
-        kind: type[KindReader],
-        reader_for: Callable[[str], KindReader],
-        include: Collection[str],
+        kind: TaskKind,
+        reader_for: Callable[[str], AnswerReader],
         renamed: Mapping[str, str],
         *,
         abstain: bool,
         keep_repeats: bool,
     ) -> None:
-        self._source, self._kind, self._include, self._abstain = source, kind, include, abstain
+        self._source, self._kind, self._reader, self._abstain = source, kind, kind.analysis().reader, abstain
         self._reader_for, self._renamed = reader_for, renamed
-        self._missing = frozenset() if abstain and kind.abstention else kind.missing
+        self._missing = frozenset() if abstain and self._reader.abstention else self._reader.missing
         self._machine_answers: set[str] = set()
         self._unchosen: dict[str, list[Judged]] = defaultdict(list)
         self.simulated = False
-        self.criteria: dict[str, Criterion] = {}
+        self.criteria: dict[str, CriterionRows] = {}
         for row in self._of_task(keep_repeats):
             name = row.cells.get("criterion") or OVERALL
-            own = self.criteria.get(name) or self._begin(name)
-            row.cells["answer"] = own.rename(row.cells["answer"])
+            criterion = self.criteria.get(name) or self._begin(name)
+            row.cells["answer"] = criterion.rename(row.cells["answer"])
             try:
-                for cells in own.reader.unfold(row.cells, row.line):
-                    self._take(own, row.line, cells)
+                for cells in criterion.reader.split_row(row.cells, row.line):
+                    self._take(criterion, row.line, cells)
             except ValueError as fault:
                 raise InputError(f"{source.place(row.line)}: {fault}.") from fault
 
     def _of_task(self, keep_repeats: bool) -> Iterator[Row]:
-        wanted, source = self._kind.kind, self._source
+        """Yield the rows of this task, and skip those of another known one."""
+        wanted, source = self._kind.name, self._source
         tasks: Counter[str] = Counter()
         for row in source.rows(self._pass_over, each_a_trial=keep_repeats):
             tasks[task := row.cells.get("task", "").casefold() or wanted] += 1
@@ -94,91 +97,98 @@ class Gathered:
             why = [f"It has: {listed(tasks)}."] if tasks else source.remarks
             raise InputError(" ".join([f"{source.name} has no {wanted} judgements.", *why]))
 
-    def _begin(self, name: str) -> Criterion:
+    def _begin(self, name: str) -> CriterionRows:
         """Start a criterion. An answer that is renamed as "fluency:99" is so in that criterion alone."""
         prefix = f"{name.casefold()}:"
-        own = {plain(k.removeprefix(prefix)): v for k, v in self._renamed.items() if k.startswith(prefix)}
-        renamed = dict(self._renamed) | own
+        specific = {
+            canonical(k.removeprefix(prefix)): v for k, v in self._renamed.items() if k.startswith(prefix)
+        }
+        renamed = dict(self._renamed) | specific
 
         def rename(text: str) -> str:
-            return renamed.get(plain(text), text)
+            return renamed.get(canonical(text), text)
 
-        self.criteria[name] = Criterion(name, self._reader_for(name), cache(rename) if renamed else str)
+        self.criteria[name] = CriterionRows(name, self._reader_for(name), cache(rename) if renamed else str)
         return self.criteria[name]
 
     def _pass_over(self, cells: Cells) -> None:
-        if self._kind.is_relative:
+        """Remember a text that --where leaves out, since a rank depends on the trial's other texts."""
+        if self._reader.is_relative:
             self._unchosen[cells.get("criterion") or OVERALL].append(_unchecked(cells))
 
-    def _take(self, own: Criterion, line: int, cells: Cells) -> None:
+    def _take(self, criterion: CriterionRows, line: int, cells: Cells) -> None:
+        """Add one text's row to its criterion, or note why it doesn't count."""
         status = cells.get("status", "").casefold() or COUNTED
         self._machine_answers.add(cells.get("machine_answer", ""))
         self.simulated |= cells.get("simulated") == "yes"
         if status not in STATUSES:
             raise self._source.unknown(line, "status", cells["status"], STATUSES)
         if cells["answer"].casefold() in self._missing:
-            own.skipped += 1
-            own.systems.update(filter(None, [cells["system"]]))  # it may have taken a rank all the same
-            if self._kind.is_relative:
-                own.unanswered.append(_unchecked(cells))
+            criterion.skipped += 1
+            criterion.systems.update(filter(None, [cells["system"]]))  # it may have taken a rank all the same
+            if self._reader.is_relative:
+                criterion.unanswered.append(_unchecked(cells))
         else:
             judged = self._source.judged(line, cells)
-            own.systems.add(judged.system)
-            own.conditions.setdefault(judged.condition, line)
-            if status == COUNTED or status in self._include:
-                own.lines.append(line)
-                own.rows.append(judged)
+            criterion.systems.add(judged.system)
+            criterion.conditions.setdefault(judged.condition, line)
+            if status == COUNTED or status in self._source.include:
+                criterion.lines.append(line)
+                criterion.rows.append(judged)
             else:
-                own.uncounted.setdefault(judged.subject, Counter())[status] += 1
-        if max(len(self.criteria), len(own.systems), len(own.conditions)) > MOST_LEVELS:
+                criterion.uncounted.setdefault(judged.subject, Counter())[status] += 1
+        if max(len(self.criteria), len(criterion.systems), len(criterion.conditions)) > MOST_LEVELS:
             raise ValueError(
                 f"there are over {MOST_LEVELS} systems, conditions or criteria, "
                 "so a column may be the wrong one"
             )
 
-    def read_answers(self, own: Criterion) -> None:
-        """Read and settle a criterion's answers. A rank can't be checked before all systems are known."""
-        source, unchosen = self._source, self._unchosen[own.name]
-        criterion = own.name if len(self.criteria) > 1 else ""
-        if not own.conditions:
-            which = "" if own.name == OVERALL else f' for "{own.name}"'
+    def read_answers(self, collected: CriterionRows) -> None:
+        """Read a criterion's answers into trials.
+
+        This comes last, as a rank can't be checked before all systems are known.
+        """
+        source, unchosen = self._source, self._unchosen[collected.name]
+        named = collected.name if len(self.criteria) > 1 else ""
+        if not collected.conditions:
+            which = "" if collected.name == OVERALL else f' for "{collected.name}"'
             raise InputError(f"{source.name} has no answers{which}.")
-        systems = len(own.systems.union(row.system for row in unchosen))
-        read = cache(lambda text: own.reader.read(text, systems))
+        systems = len(collected.systems.union(row.system for row in unchosen))
+        read = cache(lambda text: collected.reader.read(text, systems))
         lines, rows = [], []
-        for line, row in zip(own.lines, own.rows, strict=True):
+        for line, row in zip(collected.lines, collected.rows, strict=True):
             try:
                 answer = read(row.answer)
             except ValueError as fault:
                 if not self._abstain:
-                    raise _invalid(source.place(line), row.answer[:50], fault, criterion) from fault
-                answer = self._kind.abstention
+                    raise _invalid(source.place(line), row.answer[:50], fault, named) from fault
+                answer = self._reader.abstention
             if answer:
                 lines.append(line)
                 rows.append(row if answer == row.answer else row._replace(answer=answer))
             else:
-                own.unanswered.append(row)
-        own.skipped += len(own.rows) - len(rows)
-        own.rows, own.remarks = own.reader.settle(
-            Answers(
-                rows,
-                len(own.systems),
-                own.unanswered,
-                unchosen,
-                source.name,
-                lambda index: source.line(lines[index]),
-                criterion,
-            )
+                collected.unanswered.append(row)
+        collected.skipped += len(collected.rows) - len(rows)
+
+        def name_line(index: int) -> str:
+            return source.line(lines[index])
+
+        answers = CriterionAnswers(
+            rows, len(collected.systems), collected.unanswered, unchosen, source.name, name_line, named
         )
+        collected.rows, collected.remarks = collected.reader.to_trials(answers)
 
     def machine_answer(self, given: str | None) -> str:
-        known, stated = TASK_KINDS[self._kind.kind].machine_answers, sorted(self._machine_answers - {""})
+        """Return the answer that means machine-written: the given one, the file's, or else the kind's
+        default.
+        """
+        known, stated = self._kind.rules.machine_answers, sorted(self._machine_answers - {""})
         if not given and len(stated) > 1:
             raise InputError(f"{self._source.name} gives several machine answers: {listed(stated)}.")
-        answer = (given or next(iter(stated), self._kind.machine_answer)).casefold()
+        answer = (given or next(iter(stated), self._reader.machine_answer)).casefold()
         if answer not in known:
             raise InputError(
-                f'The machine answer of {self._kind.kind} can\'t be "{answer}". {suggestion(answer, known)}'
+                f'The machine answer of {self._kind.name} can\'t be "{answer}". {suggestion(answer, known)}'
             )
         return answer
 
@@ -190,6 +200,7 @@ def _unchecked(cells: Cells) -> Judged:
 
 
 def _invalid(place: str, answer: str, fault: ValueError, criterion: str) -> InputError:
+    """Build the error for an answer that can't be read."""
     pair = quote(f"{criterion}:{answer}=" if criterion else f"{answer}=")
     return InputError(
         f'{place}: the answer "{answer}" {fault}. Correct it, say what it means (--answers {pair}OURS), '

@@ -1,31 +1,32 @@
-"""The rows that `--where` keeps."""
+"""This module chooses the rows that `--where` keeps."""
 
 from collections.abc import Mapping
 
-from annotation.external.arguments import plain
+from annotation.external.arguments import canonical
 from workspace.core.errors import InputError
-from workspace.core.phrasing import joined, listed
+from workspace.core.phrasing import listed
 
 
 class Filter:
-    """The values that one column may have. It remembers those that it meets, for its messages."""
+    """A filter holds the values that one column may have. It remembers those that it meets, for messages."""
 
     def __init__(self, name: str, values: list[str], key: str, *, is_ours: bool) -> None:
         self.name, self.values, self.key = name, values, key
         self.is_ours = is_ours  # whether the key is one of our names, and no column of the file
-        self._wanted = set(map(plain, values))
+        self._wanted = set(map(canonical, values))
         self._met: dict[str, bool] = {}
 
     def keeps(self, row: Mapping[str, str], text: Mapping[str, str]) -> bool:
+        """Tell whether a text passes, given the file's row and the text's cells under our names."""
         cell = (text if self.is_ours else row).get(self.key, "")
         if (kept := self._met.get(cell)) is None:
-            kept = self._met[cell] = plain(cell) in self._wanted
+            kept = self._met[cell] = canonical(cell) in self._wanted
         return kept
 
     def check_met(self, source: str) -> None:
         """Refuse a value that no row has, which is a slip even where the others match."""
-        met = set(map(plain, self._met))
-        if unmet := [value for value in self.values if plain(value) not in met]:
+        met = set(map(canonical, self._met))
+        if unmet := [value for value in self.values if canonical(value) not in met]:
             known = listed((f'"{cell[:50]}"' for cell in sorted(self._met)), 20) or "none"
             raise InputError(
                 f'{source} has no row where {self.name} is "{unmet[0]}" (--where). It has: {known}.'
@@ -33,15 +34,10 @@ class Filter:
 
     @property
     def remark(self) -> str:
-        """The values that are left out, where a reader may spot one that is only spelt in another way."""
+        """Name the values that were left out, where a reader may spot one that is only spelt differently."""
         others = sorted(cell for cell, kept in self._met.items() if not kept)
         named = listed((f"“{cell[:50]}”" for cell in others), 5)
         return f"Other values of {self.name}: {named}." if others else ""
 
     def __str__(self) -> str:
         return f"{self.name} is " + " or ".join(f"“{value}”" for value in self.values)
-
-
-def described(filters: list[Filter]) -> str:
-    """Say what the filters keep, as in "lang is “en” and round is “1” or “2”"."""
-    return joined(map(str, filters))

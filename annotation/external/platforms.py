@@ -1,11 +1,11 @@
-"""What is particular to the files that MTurk and Qualtrics export."""
+"""This module knows what is particular to the files that MTurk and Qualtrics export."""
 
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
-from annotation.external.arguments import as_text, plain
+from annotation.external.arguments import as_text, canonical
 from workspace.core.phrasing import listed
 from workspace.files.headers import key_of
 
@@ -16,14 +16,14 @@ FileCells = Mapping[str, str]  # by the keys of the file's own columns
 
 
 class Derived(NamedTuple):
-    """A value that is worked out from other columns. A fault in them is a ValueError."""
+    """This is a value that is worked out from other columns. A fault in them is a ValueError."""
 
     columns: tuple[str, ...]
     read: Callable[[FileCells], str]
 
 
 class Platform:
-    """The tool that wrote a file. This one stands for any table that has no habits of its own."""
+    """A platform is the tool that wrote a file. This base class stands for any plain table."""
 
     name: ClassVar[str] = ""
     marks: ClassVar[tuple[str, ...]] = ()  # the columns that tell a row's status
@@ -56,7 +56,7 @@ class Platform:
 
 
 class MTurk(Platform):
-    """Batch results have a row for each assignment, with Input.* from the requester and Answer.*."""
+    """MTurk's batch results have a row for each assignment, with Input.* from the requester and Answer.*."""
 
     name = "MTurk"
     marks = ("assignmentstatus", "reject")
@@ -94,8 +94,10 @@ class MTurk(Platform):
         return None
 
     def questions(self) -> list[str]:
-        own = [name for key, name in self.header.items() if key.startswith("answer.") and key != self.PACKED]
-        groups = (name.rpartition(".")[0] if name.count(".") > 1 else name for name in own)
+        answers = [
+            name for key, name in self.header.items() if key.startswith("answer.") and key != self.PACKED
+        ]
+        groups = (name.rpartition(".")[0] if name.count(".") > 1 else name for name in answers)
         return [*dict.fromkeys(groups), *sorted(self._packed_names)] or super().questions()
 
     def status(self, cells: FileCells) -> str:
@@ -118,6 +120,7 @@ def _form(text: str, otherwise: dict[str, Any] | None = None) -> dict[str, Any]:
 
 
 def _unpacked(text: str, key: str) -> str:
+    """Return one answer from a cell of Answer.taskAnswers."""
     value = _form(text).get(key.removeprefix("answer."))
     if isinstance(value, dict):
         return as_text(value["label"]) if "label" in value else _ticked(value)
@@ -135,12 +138,14 @@ def _ticked(options: Mapping[str, object]) -> str:
 
 
 class Qualtrics(Platform):
-    """An export has a row for each response, under the questions' texts and, except in XLSX, their ids."""
+    """A Qualtrics export has a row for each response, under the questions' texts and, except in XLSX, their
+    ids.
+    """
 
     name = "Qualtrics"
     marks = ("responseid", "status", "finished", "progress", "distributionchannel")
     advice = " For a column to each text, give the values themselves, as in answer=Q1 item==1 system==A."
-    FURTHER = ("startdate", "enddate", "recordeddate", "duration (in seconds)", "ipaddress")
+    METADATA = ("startdate", "enddate", "recordeddate", "duration (in seconds)", "ipaddress")
     IMPORT_ID = re.compile(r"\{\s*[\"']ImportId[\"']\s*:")
     # Metadata, the order of display, free text beside a choice, and timers.
     NO_QUESTION = re.compile(
@@ -160,7 +165,7 @@ class Qualtrics(Platform):
         # The second row may be in the account's language, but only a response has an id such as R_1a2b.
         is_titled = len(ids) == 2 and not ids[0].startswith("R_") and ids[1].startswith("R_")
         self._headings = with_ids[-1] + 1 if with_ids else int(is_titled and " " in ids[0].replace("-", " "))
-        named = sum(key in self.header for key in (*self.FURTHER, "finished", "distributionchannel"))
+        named = sum(key in self.header for key in (*self.METADATA, "finished", "distributionchannel"))
         self.fits = bool(self._headings) or "Response ID" in ids or named + ("responseid" in self.header) >= 3
 
     def usual(self, ours: str) -> str | None:
@@ -169,8 +174,8 @@ class Qualtrics(Platform):
         )
 
     def questions(self) -> list[str]:
-        own = (name for key, name in self.header.items() if key not in (*self.marks, *self.FURTHER))
-        return [name for name in own if not self.NO_QUESTION.search(name)]
+        names = (name for key, name in self.header.items() if key not in (*self.marks, *self.METADATA))
+        return [name for name in names if not self.NO_QUESTION.search(name)]
 
     def is_heading(self, cells: FileCells, number: int) -> bool:
         """Tell whether a row belongs to the header, which comes again where exports were joined."""
@@ -184,12 +189,12 @@ class Qualtrics(Platform):
     def status(self, cells: FileCells) -> str:
         if cells.get("distributionchannel", "").casefold() in ("preview", "test"):
             return PREVIEW
-        if status := self.STATUSES.get(plain(cells.get("status", ""))):
+        if status := self.STATUSES.get(canonical(cells.get("status", ""))):
             return status
-        finished = plain(cells.get("finished", ""))
+        finished = canonical(cells.get("finished", ""))
         if finished in ("1", "true", "0", "false"):
             return UNFINISHED if finished in ("0", "false") else ""
-        if progress := plain(cells.get("progress", "")):
+        if progress := canonical(cells.get("progress", "")):
             return "" if progress == "100" else UNFINISHED
         if finished:
             raise ValueError(f'Finished is "{finished[:50]}", and not True or False. Export numeric values')
@@ -197,7 +202,7 @@ class Qualtrics(Platform):
 
 
 # The names that make a row likely to be the header.
-TELLING = ("workerid", *MTurk.marks, *Qualtrics.marks, *Qualtrics.FURTHER)
+HEADER_HINTS = ("workerid", *MTurk.marks, *Qualtrics.marks, *Qualtrics.METADATA)
 
 
 def platform_of(header: Sequence[str], first: Sequence[Sequence[str]]) -> Platform:

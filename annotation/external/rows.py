@@ -1,4 +1,4 @@
-"""The texts that were judged in a file or a DataFrame, under our names for the columns."""
+"""This module reads the judged texts from a file or a DataFrame, under our names for the columns."""
 
 import re
 from collections import Counter
@@ -8,8 +8,8 @@ from typing import Any
 from annotation.design.grid import POOLED, check_size
 from annotation.external.arguments import Pairs, as_text, values_by_name
 from annotation.external.columns import Columns
-from annotation.external.filters import Filter, described
-from annotation.external.platforms import TELLING, platform_of
+from annotation.external.filters import Filter
+from annotation.external.platforms import HEADER_HINTS, platform_of
 from annotation.stats.judgements import Judged
 from annotation.tasks.base.reader import Cells
 from workspace.core.errors import InputError
@@ -24,15 +24,15 @@ FIRST_ROWS = 100  # that tell which platform wrote a file
 
 
 class Source:
-    """A TextFile or a DataFrame, less the rows that `where` or its platform's own columns leave out."""
+    """A source is a TextFile or a DataFrame, less the rows that `where` or its platform leaves out."""
 
     def __init__(self, data: Any, columns: Columns, where: Pairs | None, include: Collection[str]) -> None:
-        self._data, self._include = data, include
+        self._data, self.include = data, include
         self._is_file = isinstance(data, TextFile)
         self._keys_vary = self._is_file and data.suffix in JSONL_SUFFIXES
         self.name: str = data.name if self._is_file else "The DataFrame"
         wanted = values_by_name(where)
-        self._header, *first = self._opening([*columns.likely, *wanted, *TELLING])
+        self._header, *first = self._opening([*columns.likely, *wanted, *HEADER_HINTS])
         self._platform = platform_of(self._header, first)
         self._texts = columns.texts(self._platform, self.name, keys_vary=self._keys_vary)
         self._required = {
@@ -48,6 +48,7 @@ class Source:
         self.statuses: dict[str, str] = {}  # of the subjects of those rows
 
     def place(self, line: int) -> str:
+        """Name the source and one of its lines, for an error message."""
         return f"{self.name}, {self.line(line)}"
 
     def line(self, line: int) -> str:
@@ -61,6 +62,7 @@ class Source:
         return self._chosen(unchosen, each_a_trial)
 
     def _chosen(self, unchosen: Callable[[Cells], None], each_a_trial: bool) -> Iterator[Row]:
+        """Yield the texts that pass the filters, and that the platform doesn't set aside."""
         for number, row in enumerate(self._read()):
             if self._platform.is_heading(row.cells, number):
                 continue
@@ -69,17 +71,18 @@ class Source:
             except ValueError as fault:
                 raise InputError(f"{self.place(row.line)}: {fault}.") from fault
             kept = self._filtered_texts(row, texts, unchosen) if self._filters else texts
-            if kept and status and status not in self._include:
+            if kept and status and status not in self.include:
                 self._set_aside[status] += 1
                 self.statuses.setdefault(kept[0]["subject"] or self.line(row.line), status)
             else:
                 yield from (Row(row.line, cells) for cells in kept)
-        for one in self._filters:
-            one.check_met(self.name)
+        for row_filter in self._filters:
+            row_filter.check_met(self.name)
         if self._filters and not self._kept:
-            raise InputError(f"{self.name} has no row where {described(self._filters)} (--where).")
+            raise InputError(f"{self.name} has no row where {joined(map(str, self._filters))} (--where).")
 
     def _texts_of(self, row: Row, each_a_trial: bool) -> list[Cells]:
+        """Return the texts of one row. Those of different systems form a trial."""
         texts = [text.read(row.cells) for text in self._texts]
         if len(texts) == 1:
             return texts
@@ -98,7 +101,7 @@ class Source:
         kept = []
         for cells in texts:
             # Every filter sees every row, so that each knows all the values of its column.
-            if sum(one.keeps(row.cells, cells) for one in self._filters) == len(self._filters):
+            if sum(row_filter.keeps(row.cells, cells) for row_filter in self._filters) == len(self._filters):
                 kept.append(cells)
             else:
                 unchosen(cells)
@@ -108,23 +111,23 @@ class Source:
 
     @property
     def remarks(self) -> list[str]:
-        """What was read and what was left out, once all rows are through."""
-        said = []
+        """Say what was read and what was left out, once all rows have been read."""
+        remarks = []
         if len(self._texts) > 1:
-            said.append(f"Each row holds up to {len(self._texts):,} answers.")
+            remarks.append(f"Each row holds up to {len(self._texts):,} answers.")
         if self._filters:
-            said.append(
-                f"Only answers where {described(self._filters)} are read: "
+            remarks.append(
+                f"Only answers where {joined(map(str, self._filters))} are read: "
                 f"{self._kept:,} of {self._kept + self._filtered:,}."
             )
-            said += filter(None, (one.remark for one in self._filters))
+            remarks += filter(None, (row_filter.remark for row_filter in self._filters))
         if self._set_aside:
             rows = joined(f"{counted(n, 'row')} as {status}" for status, n in sorted(self._set_aside.items()))
-            said.append(
+            remarks.append(
                 f"{self._platform.name} marks {rows}. Such rows are left out; "
                 f"--include {' '.join(sorted(self._set_aside))} counts them."
             )
-        return said
+        return remarks
 
     def _filter(self, name: str, values: list[str]) -> Filter:
         if isinstance(key := self._platform.find(name), str):
@@ -137,6 +140,7 @@ class Source:
         raise InputError(f'{self.name} has no column "{name}" for --where. It has: {known}.')
 
     def _opening(self, likely: Sequence[str]) -> list[list[str]]:
+        """Return the header and the first rows."""
         if self._is_file:
             return opening(self._data, likely, FIRST_ROWS)
         first = self._values(self._data.head(FIRST_ROWS))
@@ -144,13 +148,17 @@ class Source:
 
     def _read(self) -> Iterator[Row]:
         keys = [key for text in self._texts for key in text.needed]
-        keys += [*self._platform.columns, *(one.key for one in self._filters if not one.is_ours)]
+        keys += [
+            *self._platform.columns,
+            *(row_filter.key for row_filter in self._filters if not row_filter.is_ours),
+        ]
         keys = list(dict.fromkeys(keys))
         if not self._is_file:
             return self._framed(keys)
         return read_rows(self._data, [k for k in keys if k in self._required or not self._keys_vary], keys)
 
     def _framed(self, keys: list[str]) -> Iterator[Row]:
+        """Yield these columns of a DataFrame's rows, as text."""
         header = list(map(key_of, self._header))
         if twice := [key for key in keys if header.count(key) > 1]:
             raise InputError(f'{self.name} has the column "{twice[0]}" twice.')
@@ -163,6 +171,7 @@ class Source:
         return frame.astype(object).where(frame.notna(), "").itertuples(index=False, name=None)
 
     def judged(self, line: int, cells: Cells) -> Judged:
+        """Check a text's names and position, and return it as a judgement."""
         names = (cells["subject"], cells["item"], cells["system"], cells.get("condition") or POOLED)
         if not all(names) or max(map(len, names)) > MAX_LABEL:
             for column, name in zip(Judged._fields, names, strict=False):
@@ -173,6 +182,7 @@ class Source:
         return Judged(*names, cells["answer"], cells.get("trial", ""), int(position[1]) if position else 0)
 
     def unknown(self, line: int, column: str, value: str, known: Collection[str]) -> InputError:
+        """Build the error for a cell that holds none of the `known` values."""
         return InputError(
             f'{self.place(line)}: the {column} "{value[:50]}" is not one of {listed(known)}. '
             f"If that column means something else, map it to nothing: {column}="

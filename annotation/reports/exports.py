@@ -1,9 +1,8 @@
-"""Every table that a study exports."""
+"""This module builds any table that a study exports, by its name."""
 
 from collections.abc import Callable, Collection
 
 from annotation.analysis import tables
-from annotation.analysis.report import tables_of_task
 from annotation.design.grid import ABOUT, About, Cell
 from annotation.models import Build, Study, Trial
 from annotation.reports.judgements import judgements_table
@@ -19,13 +18,12 @@ from annotation.stats.raters import RANDOM
 from annotation.stimuli.items import versions_of
 from annotation.stimuli.store import about_items, require_built, stimuli_by_cell
 from annotation.studies.redaction import with_reasons
-from annotation.tasks import TASK_KINDS
+from annotation.tasks.registry import TASK_KINDS
 from workspace.tables.table import Column, Table, Value, columns
-
-SIMULATED = tables.SIMULATED
 
 
 def seats_table(study: Study) -> Table:
+    """Build the table of the text that each seat shows at each trial and position."""
     cells = {pk: cell for cell, pk in stimuli_by_cell(study, "pk").items()}
     trials = Trial.objects.filter(seat__study=study).order_by("seat__number", "number")
     rows: list[list[Value]] = [
@@ -40,16 +38,25 @@ def seats_table(study: Study) -> Table:
 
 
 def stimuli_table(study: Study) -> Table:
+    """Build the table of the study's texts."""
     spec = study.spec
     header = columns(*Cell._fields, "text", *(("prompt", "redraws", "backoffs") if spec.corpus else ()))
     rows: list[list] = [
-        [item.label, v.system, v.condition, v.text, v.prompt, v.redraws, v.backoffs][: len(header)]
+        [
+            item.label,
+            version.system,
+            version.condition,
+            version.text,
+            version.prompt,
+            version.redraws,
+            version.backoffs,
+        ][: len(header)]
         for item in study.items.prefetch_related("stimuli", "generations").iterator(500)
-        for v in versions_of(item)
-        if not v.is_missing
+        for version in versions_of(item)
+        if not version.is_missing
     ]
     about = about_items(study)
-    for column in (name for name in ABOUT if any(own.cells[name] for own in about.values())):
+    for column in (name for name in ABOUT if any(known.cells[name] for known in about.values())):
         header.append(Column(column))
         rows = [[*row, about.get(row[0], About()).cells[column]] for row in rows]
     credits = [f"Corpus: {corpus.credit}" for corpus in study.corpora.exclude(credit="")]
@@ -57,6 +64,7 @@ def stimuli_table(study: Study) -> Table:
 
 
 def systems_table(study: Study) -> Table:
+    """Build the table of each system's settings, and of where its texts came from."""
     provenance = Build.objects.filter(study=study).values_list("provenance", flat=True).first() or {}
     spec = study.spec
     rows: list[list[Value]] = []
@@ -81,18 +89,19 @@ LISTINGS: dict[str, Callable[[Study], Table]] = {
     "consents": consents_table,
     "changes": changes_table,
 }
-TABLES = [*(name for kind in TASK_KINDS for name in tables_of_task(kind)), "counts", *LISTINGS]
+TABLES = [*(name for kind in TASK_KINDS.values() for name in kind.tables), "counts", *LISTINGS]
 
 
 def tables_of(study: Study) -> list[str]:
-    kinds = [kind for kind in TASK_KINDS if study.spec.task(kind)]
+    """List the names of the tables that this study has."""
+    kinds = [kind for kind in TASK_KINDS.values() if study.spec.task(kind.name)]
     unused = {"checks": not study.spec.quality.checks, "screening": not study.spec.recruiting.screening}
     listings = [name for name in LISTINGS if not unused.get(name)]
-    return [*(name for kind in kinds for name in tables_of_task(kind)), "counts", *listings]
+    return [*(name for kind in kinds for name in kind.tables), "counts", *listings]
 
 
 def build_table(study: Study, name: str, include: Collection[str] = (), raters: str = RANDOM) -> Table:
-    """`include` names the statuses that aggregates take besides "counted"."""
+    """Build a table by its name. `include` names the statuses that results count besides "counted"."""
     require_built(study)
     if name not in LISTINGS:
         kind = None if name == "counts" else name.partition("-")[0]
@@ -102,5 +111,6 @@ def build_table(study: Study, name: str, include: Collection[str] = (), raters: 
 
 
 def export_name(study: Study, name: str, suffix: str) -> str:
+    """Return the name of a downloaded file, which says so if the subjects are simulated."""
     mark = "-simulated" if study.simulated and "simulated" not in study.slug else ""
     return f"{study.slug}{mark}-{name}{suffix}"

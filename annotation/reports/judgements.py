@@ -1,15 +1,14 @@
-"""The table of every stored judgement. It may have millions of rows, so it is read as it is written."""
+"""This module builds the table of every judgement, whose millions of rows are read as it is written."""
 
 from collections.abc import Iterator, Sequence
-from datetime import datetime
 from functools import cache, lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.db.models import Count, Max
 
 from annotation.design.grid import About
 from annotation.models import Judgement, Study, Subject, SubjectStatus
-from annotation.reports.subjects import time_of, withdrawn_note
+from annotation.reports.subjects import subjects_in, time_of, withdrawn_note
 from annotation.stimuli.store import about_items
 from workspace.core.phrasing import counted
 from workspace.core.thread_priority import give_way
@@ -22,88 +21,64 @@ HEADER = (
 )
 
 
-class Judge(NamedTuple):
-    """A subject, when the export began. Later answers are left out, so that they agree with the status."""
-
-    pk: int
-    label: str
-    status: str
-    task: str
-    answered: int
-    withdrawn_at: datetime | None
-
-
 def judgements_table(study: Study) -> Table:
-    subjects: Any = Subject.objects.filter(study=study).with_status().order_by("seat__number", "turn")
-    rows = subjects.values_list("pk", "label", "status", "seat__task", "answered", "withdrawn_at")
-    return _table(study, [Judge(*row) for row in rows])
+    """Build the table of all the study's judgements."""
+    return judgements_of(study, subjects_in(study))
 
 
-def judgements_of(study: Study, subjects: Sequence[Any]) -> Table:
-    """Of subjects that have been read already, each with its `status`."""
-    return _table(
-        study, [Judge(s.pk, s.label, s.status, s.seat.task, s.answered, s.withdrawn_at) for s in subjects]
-    )
+def judgements_of(study: Study, everyone: Sequence[Subject]) -> Table:
+    """Build the table for subjects who have been read already, each with a `status`.
 
-
-def _table(study: Study, everyone: list[Judge]) -> Table:
-    kept, gone = [one for one in everyone if not one.withdrawn_at], withdrawn_note(everyone)
-    further = [name for task in study.spec.tasks for name in task.rules.context(About())]
-    rows = StreamedRows(partial(_rows, study, kept, further), _count(study, kept))
+    Answers that arrive later are left out, so that the rows agree with the status.
+    """
+    kept, gone = [subject for subject in everyone if not subject.withdrawn_at], withdrawn_note(everyone)
+    extra_columns = [name for task in study.spec.tasks for name in task.rules.extra_cells(About())]
+    rows = StreamedRows(partial(_rows, study, kept, extra_columns), _count(study, kept))
     whose = f"{counted(len(rows), 'judgement')} by {counted(len(kept), 'subject')}"
-    notes = [
-        f"{whose}. {gone[0]} The status says who counts."
-        if gone
-        else f"{whose}. Nothing is left out; the status says who counts."
-    ]
+    notes = [f"{whose}. {f'{gone[0]} The' if gone else 'Nothing is left out; the'} status says who counts."]
     if excluded := len(study.excluded_items):
         notes.append(f"The judgements of {counted(excluded, 'excluded item')} have the status excluded.")
-    return Table("Judgements", columns(*HEADER, *further), rows, notes)
+    return Table("Judgements", columns(*HEADER, *extra_columns), rows, notes)
 
 
-def _count(study: Study, judges: list[Judge]) -> int:
+def _count(study: Study, subjects: list[Subject]) -> int:
+    """Count the judgements that the subjects had given when the export began."""
     by_subject = Judgement.objects.filter(subject__study=study).values_list("subject")
     stored = {pk: (count, last) for pk, count, last in by_subject.annotate(Count("trial"), Max("trial"))}
     total = 0
-    for judge in judges:
-        count, last = stored.get(judge.pk, (0, 0))
-        if last > judge.answered:
-            count = Judgement.objects.filter(subject=judge.pk, trial__lte=judge.answered).count()
+    for subject in subjects:
+        count, last = stored.get(subject.pk, (0, 0))
+        if last > subject.answered:
+            count = Judgement.objects.filter(subject=subject.pk, trial__lte=subject.answered).count()
         total += count
     return total
 
 
-def _rows(study: Study, judges: list[Judge], further: list[str]) -> Iterator[list[Value]]:
-    meaning = {task.kind: task.means_machine for task in study.spec.tasks}
+def _rows(study: Study, subjects: list[Subject], extra_columns: list[str]) -> Iterator[list[Value]]:
+    """Yield a row for each judgement, subject by subject."""
     excluded, as_text = set(study.excluded_items), lru_cache(1)(time_of)  # a trial's rows share their time
-    rules, about = {task.kind: task.rules for task in study.spec.tasks}, about_items(study) if further else {}
+    tasks, about = {task.kind: task for task in study.spec.tasks}, about_items(study) if extra_columns else {}
 
     @cache
-    def context(kind: str, item: str) -> list[Value]:
-        return [*map(rules[kind].context(about.get(item, About())).get, further)]
+    def last_cells(kind: str, item: str) -> list[Value]:
+        extra = tasks[kind].rules.extra_cells(about.get(item, About()))
+        return [tasks[kind].means_machine, *map(extra.get, extra_columns)]
 
-    for judge in judges:
-        for *place, answer, server, browser, at in _stored(judge):
-            status = SubjectStatus.EXCLUDED.value if place[2] in excluded else judge.status
-            who = judge.label, status, judge.task
-            yield [
-                *who,
-                *place,
-                answer,
-                server,
-                browser,
-                as_text(at),
-                meaning[judge.task],
-                *context(judge.task, place[2]),
-            ]
+    for subject in subjects:
+        kind = subject.seat.task
+        for *cells, at in _stored(subject):
+            item = cells[2]
+            status = SubjectStatus.EXCLUDED.value if item in excluded else subject.status
+            yield [subject.label, status, kind, *cells, as_text(at), *last_cells(kind, item)]
 
 
-def _stored(judge: Judge) -> Iterator[tuple[Any, ...]]:
+def _stored(subject: Subject) -> Iterator[tuple[Any, ...]]:
+    """Read one subject's judgements from the database, a few trials at a time."""
     cell = ("stimulus__item__label", "stimulus__system", "stimulus__condition")
-    for done in range(0, judge.answered, TRIALS_PER_QUERY):
+    for done in range(0, subject.answered, TRIALS_PER_QUERY):
         give_way()
-        trials = done + 1, min(done + TRIALS_PER_QUERY, judge.answered)
-        own = Judgement.objects.filter(subject=judge.pk, trial__range=trials)
-        yield from own.order_by("trial", "position", "pk").values_list(
+        trials = done + 1, min(done + TRIALS_PER_QUERY, subject.answered)
+        batch = Judgement.objects.filter(subject=subject.pk, trial__range=trials)
+        yield from batch.order_by("trial", "position", "pk").values_list(
             "trial", "position", *cell, "criterion", "answer", "response_ms", "browser_ms", "answered_at"
         )

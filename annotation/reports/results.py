@@ -1,10 +1,9 @@
-"""Reading a study's judgements for its tables, figures and report."""
+"""This module reads a study's judgements from the database, and turns them into a report."""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
-from annotation.analysis import results
 from annotation.analysis.methods import describe_design
 from annotation.analysis.report import Report
 from annotation.analysis.results import TaskResult, results_of, turnout
@@ -15,12 +14,11 @@ from annotation.stimuli.store import about_items, require_built
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted, listed
 
-OPTIONAL = results.OPTIONAL
-
 
 def task_results(
     study: Study, kind: str, include: Collection[str] = (), raters: str = RANDOM
 ) -> list[TaskResult]:
+    """Return one task's results. `include` names the statuses that count besides "counted"."""
     require_built(study)
     spec = study.spec
     task = spec.task(kind)
@@ -36,48 +34,44 @@ def task_results(
         .order_by("subject__seat__number", "subject__turn", "trial", "position")
         .values_list("subject__label", *cell, "answer", "trial", "position", "criterion")
     )
-    found = results_of(
-        spec,
-        task,
-        spec.wording(task),
-        study.systems,
-        study.conditions,
-        who,
-        list(rows),
-        about_items(study),
-        raters,
-    )
-    return [replace(of, remarks=of.remarks + excluded_items_note(study.excluded_items)) for of in found]
+    levels = study.systems, study.conditions
+    results = results_of(spec, task, spec.wording(task), *levels, who, list(rows), about_items(study), raters)
+    return [
+        replace(result, remarks=result.remarks + excluded_items_note(study.excluded_items))
+        for result in results
+    ]
 
 
 def report_of(
     study: Study, include: Collection[str] = (), only: str | None = None, raters: str = RANDOM
 ) -> Report:
-    """Of every task, or of one. Its methods paragraph lacks the design, which `full_report` adds."""
+    """Build the report of every task, or of one. Its methods paragraph lacks the design."""
     kinds = [only] if only else [task.kind for task in study.spec.tasks]
-    return Report(
-        study.spec.title,
-        [of for kind in kinds for of in task_results(study, kind, include, raters)],
-        study.simulated,
-    )
+    results = [result for kind in kinds for result in task_results(study, kind, include, raters)]
+    return Report(study.spec.title, results, study.simulated)
 
 
 def full_report(study: Study, include: Collection[str] = (), raters: str = RANDOM) -> Report:
-    report = report_of(study, include, raters=raters)
-    return replace(report, design=describe(study, report.results))
+    """Build the report of every task, with the design in its methods paragraph."""
+    results = [
+        result for task in study.spec.tasks for result in task_results(study, task.kind, include, raters)
+    ]
+    return Report(study.spec.title, results, study.simulated, describe(study, results))
 
 
-def describe(study: Study, found: Sequence) -> str:
+def describe(study: Study, results: Sequence[TaskResult]) -> str:
+    """Describe the study's design and how it ran, for the methods paragraph."""
     kept: Counter[str] = Counter()
     rejected: Counter[str] = Counter()
     for system, redraws in Generation.objects.filter(item__study=study).values_list("system", "redraws"):
         kept[system] += 1
         rejected[system] += len(redraws)
     redrawn = {name: 100 * rejected[name] / (kept + rejected)[name] for name in study.systems if kept[name]}
-    return " ".join([describe_design(study.spec, study.grid, found, redrawn), *_as_it_ran(study)])
+    return " ".join([describe_design(study.spec, study.grid, results, redrawn), *_as_it_ran(study)])
 
 
 def _as_it_ran(study: Study) -> Iterator[str]:
+    """Describe the optional steps, and what was changed after the study had opened."""
     if not study.simulated:  # whose subjects skip the optional steps
         yield from procedure(study.spec)
     if screened_out := study.screened_out.count():
@@ -91,16 +85,3 @@ def _as_it_ran(study: Study) -> Iterator[str]:
         else:
             moved = "raised" if change.action == "add_seats" else "lowered"
             yield f"{when}, we {moved} the seats for {change.target} from {change.before} to {change.after}."
-
-
-def figure(
-    study: Study,
-    kind: str,
-    file_format: str,
-    include: Collection[str] = (),
-    plot: str | None = None,
-    criterion: str | None = None,
-    raters: str = RANDOM,
-) -> bytes:
-    report = report_of(study, include, kind, raters)
-    return report.figure(plot, file_format, report.result(criterion))

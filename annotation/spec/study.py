@@ -1,4 +1,4 @@
-"""Everything that defines a study. The TOML file, the admin's form and the database all hold this."""
+"""This module defines a study's spec, which the TOML file, the admin's form and the database all hold."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -11,8 +11,10 @@ from annotation.design.grid import MAX_CELLS, About, EmptyTexts, Grid
 from annotation.design.strings import COMMON, default_strings
 from annotation.spec.quality import Quality
 from annotation.spec.recruiting import Recruiting
-from annotation.spec.task import WITH_OPTIONS, AnyTask, Criterion, TaskSpec, known_strings
-from annotation.systems import SYSTEM_KINDS, AnySystem
+from annotation.spec.task import WITH_OPTIONS, AnyTask, TaskSpec, known_strings
+from annotation.systems.kind import System
+from annotation.systems.registry import SYSTEM_KINDS, AnySystem
+from annotation.tasks.base.keys import Criterion
 from workspace.core.errors import InputError
 from workspace.core.phrasing import listed, suggestion
 from workspace.fields import Label, SpecPart, Text
@@ -22,6 +24,8 @@ MAX_TRIALS = 2_000_000
 
 
 class StudySpec(SpecPart):
+    """A spec holds everything that defines a study."""
+
     slug: str = Field(description="The end of the subjects' link. Letters, digits, hyphens and underscores.")
     title: Label = Field(description="Subjects see it, so don't name a system.")
     language: str = Field("en", description="Of the texts and the subjects' pages: en, it, or another code.")
@@ -105,12 +109,14 @@ class StudySpec(SpecPart):
         return self
 
     def fault_with(self, grid: Grid) -> str | None:
-        """Why this study can't be run on the grid."""
+        """Return the reason why this study can't be run on the grid, or None if it can."""
         if self.gold and self.gold not in grid.systems:
             return f'gold: the stimuli have no system "{self.gold}". They have: {listed(grid.systems)}'
         for task in self.tasks:
-            if task.kind == "label" and not self.stimuli:
-                return "a label task needs ready-made stimuli with a label column"
+            if task.rules.stimuli_column and not self.stimuli:
+                return (
+                    f"a {task.kind} task needs ready-made stimuli with a {task.rules.stimuli_column} column"
+                )
             if len(grid.systems) < task.rules.fewest_systems:
                 return f"{task.kind} needs at least {task.rules.fewest_systems} systems"
         if len(grid) > MAX_CELLS:
@@ -121,51 +127,62 @@ class StudySpec(SpecPart):
 
     @property
     def generated_grid(self) -> Grid:
+        """Return the grid of a study whose systems generate its stimuli."""
         items = [str(number) for number in range(1, self.design.items + 1)]
         return Grid(items, [system.name for system in self.systems], list(self.design.conditions))
 
     @property
     def gold_system(self) -> str | None:
-        return self.gold or next((system.name for system in self.systems if system.kind == "gold"), None)
+        """Return the name of the system that stands for human text, if there is one."""
+        return self.gold or next((system.name for system in self.systems if system.is_gold), None)
 
     @property
     def corpora(self) -> list[str]:
-        names = [self.corpus, *(getattr(system, "corpus", None) for system in self.systems)]
+        """Return the names of the corpora that the study and its systems use."""
+        names = [self.corpus, *(system.named_corpus for system in self.systems)]
         return list(dict.fromkeys(filter(None, names)))
 
     @property
     def models(self) -> list[str]:
-        return list(filter(None, (getattr(system, "model", None) for system in self.systems)))
+        """Return the names of the models that the systems load."""
+        return list(filter(None, (system.named_model for system in self.systems)))
 
     def task(self, kind: str) -> TaskSpec | None:
+        """Return the study's task of this kind, if it has one."""
         return next((task for task in self.tasks if task.kind == kind), None)
 
     def wording(self, task: TaskSpec | None = None) -> dict[str, str]:
-        """Every string of a page, in the study's language and with its overrides."""
+        """Return every string of a page, in the study's language and with its overrides."""
         strings = default_strings(COMMON, self.language) | self.strings
         return strings | (task.wording(self.language) if task else {})
 
-    def settled(self, items: Sequence[str], about: Mapping[str, About]) -> Self:
-        """With the options that follow from the stimuli, such as a label task's classes."""
-        tasks = [task.model_dump(exclude_none=True) | task.rules.settled(items, about) for task in self.tasks]
-        return parse_spec(self.as_data() | {"tasks": tasks})  # type: ignore[return-value]
+    def settled(self, items: Sequence[str], about: Mapping[str, About]) -> "StudySpec":
+        """Return the spec with the options that follow from the stimuli, such as a label task's classes."""
+        tasks = [
+            task.model_dump(exclude_none=True) | task.rules.options_from_stimuli(items, about)
+            for task in self.tasks
+        ]
+        return parse_spec(self.as_data() | {"tasks": tasks})
 
     def same_stimuli_as(self, other: Self) -> bool:
-        """Whether the two specs would build the same texts, before any item is replaced."""
-        recipe: Any = {"corpus": True, "language": True, "seed": True, "systems": True, "design": True}
+        """Tell whether the two specs would build the same texts, before any item is replaced."""
+        recipe = {"corpus", "language", "seed", "systems", "design"}
         mine, theirs = (spec.with_replaced([]).model_dump(include=recipe) for spec in (self, other))
         return bool(self.stimuli and other.stimuli) or mine == theirs
 
     def with_replaced(self, replaced: list[int]) -> Self:
+        """Return a copy of the spec with another list of replaced items."""
         return self.model_copy(update={"design": self.design.model_copy(update={"replaced": replaced})})
 
     def as_data(self) -> dict[str, Any]:
-        """With every default spelt out, so that a later change of defaults can't alter a stored study."""
+        """Return the spec with every default spelt out, so that later defaults can't alter a stored study."""
         unused = {"design", "systems"} if self.stimuli else set()
         return self.model_dump(mode="json", exclude_none=True, exclude=unused)
 
 
 class SpecError(InputError):
+    """This is a mistake in a spec. `place` is the path to its key, such as ("tasks", 0, "subjects")."""
+
     def __init__(self, place: tuple[str | int, ...], problem: str) -> None:
         self.place, self.problem = place, problem
         where = ", ".join(f"number {part + 1}" if isinstance(part, int) else part for part in place)
@@ -175,40 +192,37 @@ class SpecError(InputError):
 
 
 def parse_spec(data: Mapping[str, Any]) -> StudySpec:
-    """Raises SpecError for the first mistake. An unknown key comes first, as it often explains the rest."""
+    """Validate a spec, or raise SpecError for its first mistake.
+
+    An unknown key is reported first, as it often explains the rest.
+    """
     try:
         return StudySpec.model_validate(data)
     except ValidationError as invalid:
         error = min(invalid.errors(), key=lambda error: error["type"] != "extra_forbidden")
-        place, kind = error["loc"], None
-        if place[:1] == ("systems",) and len(place) > 2:  # pydantic puts the system's kind in the path
-            place, kind = place[:2] + place[3:], str(place[2])
-        if place[:1] == ("tasks",) and len(place) > 2:
-            kind = str(data["tasks"][place[1]].get("kind"))
+        place, kind = error["loc"], ""
+        if place[:1] in (("systems",), ("tasks",)) and len(place) > 2:
+            kind = str(data[str(place[0])][place[1]].get("kind"))
         raise SpecError(place, _problem(error, place, kind).rstrip(".")) from invalid
 
 
-def _problem(error: Any, place: tuple[str | int, ...], kind: str | None) -> str:
+def _problem(error: Any, place: tuple[str | int, ...], kind: str) -> str:
+    """Reword one of pydantic's errors for a researcher. `kind` is that of the task or system at fault."""
     match error["type"]:
         case "extra_forbidden" if len(place) > 1 and place[-1] in StudySpec.model_fields.keys() - {"corpus"}:
             return "this key belongs at the top of the file, above the first [table]"
         case "extra_forbidden":
-            parts: dict[Any, Any] = {
+            parts: dict[str | int, type[SpecPart]] = {
                 "design": Design,
-                "tasks": Criterion if "criteria" in place[2:-1] else WITH_OPTIONS.get(kind or "", TaskSpec),
+                "tasks": Criterion if "criteria" in place[2:-1] else WITH_OPTIONS.get(kind, TaskSpec),
                 "recruiting": Recruiting,
                 "quality": Quality,
-                "systems": SYSTEM_KINDS.get(kind or ""),
+                "systems": SYSTEM_KINDS.get(kind, System),
             }
             part = parts[place[0]] if len(place) > 1 else StudySpec
             return f"there is no such key here. {suggestion(str(place[-1]), part.model_fields)}"
         case "missing":
             return "this is required"
-        case "union_tag_invalid":
-            tag = error["ctx"]["tag"]
-            return f'there is no system kind "{tag}". {suggestion(tag, SYSTEM_KINDS)}'
-        case "union_tag_not_found":
-            return f"a kind is required: {listed(SYSTEM_KINDS)}"
         case "value_error":
             return str(error["ctx"]["error"])
         case _:

@@ -1,38 +1,28 @@
-"""One [[tasks]] table of a study."""
+"""This module validates one [[tasks]] table of a study against its kind."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, field_validator, model_validator
+from pydantic import BeforeValidator, SerializeAsAny, field_validator, model_validator
 
-from annotation.tasks import TASK_KINDS
+from annotation.tasks.base.forms import TrialForm
+from annotation.tasks.base.keys import TaskKeys
 from annotation.tasks.base.kind import TaskKind
+from annotation.tasks.base.rules import Rules
+from annotation.tasks.registry import TASK_KINDS
 from workspace.core.phrasing import listed, suggestion
-from workspace.fields import Label, SpecPart, Text
 
 OVERALL = "overall"  # the criterion of a task that names none
 
 
 def known_strings(strings: dict[str, str], known: dict[str, str]) -> None:
+    """Raise a ValueError if `strings` has a key that is not among the `known` ones."""
     for key in strings.keys() - known.keys():
         raise ValueError(f'there is no string "{key}". {suggestion(key, known)}')
 
 
-class Criterion(SpecPart):
-    name: Label  # in tables; subjects don't see it
-    question: Text
-    low: Label | None = None  # what the ends of a rating scale mean
-    high: Label | None = None
-
-
-class TaskSpec(SpecPart):
-    """The keys that every task has. A study's tasks also have their kind's `Options`."""
-
-    kind: str
-    subjects: int = Field(ge=1, le=10_000)
-    question: Text | None = None
-    machine_answer: str | None = None
-    criteria: list[Criterion] = Field([], max_length=20)
-    strings: dict[str, Text] = {}
+class TaskSpec(TaskKeys):
+    """This is one [[tasks]] table. In a study it also extends its kind's rules, for the options."""
 
     @field_validator("kind")
     @classmethod
@@ -43,7 +33,7 @@ class TaskSpec(SpecPart):
 
     @model_validator(mode="after")
     def _says_what_answers_mean(self) -> Self:
-        known_strings(self.strings, self.rules.strings())
+        known_strings(self.strings, self.task_kind.strings())
         if "question" in self.strings:
             raise ValueError("question is a key of the task, not of its strings")
         choices = listed(f'"{answer}"' for answer in self.rules.machine_answers)
@@ -51,12 +41,7 @@ class TaskSpec(SpecPart):
             raise ValueError(f'the criterion "{twice[0]}" is there twice')
         if self.criteria and self.machine_answer not in (None, "none"):
             raise ValueError("with criteria, no answer means machine: remove machine_answer")
-        if (
-            self.question
-            and not self.criteria
-            and self.machine_answer is None
-            and self.means_machine != "none"
-        ):
+        if self.question and self.machine_answer is None and self.means_machine != "none":
             raise ValueError(
                 f"a reworded question needs machine_answer, the answer that means machine: {choices}"
             )
@@ -67,23 +52,37 @@ class TaskSpec(SpecPart):
         return self
 
     @property
-    def rules(self) -> TaskKind:
-        usual = TASK_KINDS[self.kind]
-        return type(usual)(self) if isinstance(self, usual.Options) else usual
+    def task_kind(self) -> TaskKind:
+        """Return the registered kind that `kind` names."""
+        return TASK_KINDS[self.kind]
+
+    @property
+    def rules(self) -> Rules:
+        """Return the kind's rules, with this task's options."""
+        return self if isinstance(self, Rules) else self.task_kind.rules()
 
     @property
     def means_machine(self) -> str:
+        """Return the answer that means "machine-written", or "none" if the question isn't about that."""
         return "none" if self.criteria else self.machine_answer or self.rules.machine_answers[0]
 
     @property
     def criterion_names(self) -> list[str]:
+        """Return the names of the criteria. A task that names none has the one called "overall"."""
         return [criterion.name for criterion in self.criteria] or [OVERALL]
 
-    def allows(self, answer: str, systems: int) -> bool:
+    def form(
+        self, texts: list[str], wording: dict[str, str], data: Mapping[str, object] | None, source: str
+    ) -> TrialForm:
+        """Build the form of a trial. `data` holds the posted values, or is None for a new page."""
+        return self.task_kind.form(self, self.rules, texts, wording, data, source)
+
+    def allows(self, answer: str, systems: int) -> bool:  # MOVED
         return self.rules.allows(answer, systems)
 
     def wording(self, language: str) -> dict[str, str]:
-        strings = self.rules.strings(language) | self.strings
+        """Return the task's strings in a language, with its own question and overrides."""
+        strings = self.task_kind.strings(language) | self.strings
         # A kind's own instructions ask for naturalness, which may be the opposite of another question.
         if (self.criteria or self.question) and "instructions" not in self.strings:
             strings["instructions"] = strings[
@@ -94,14 +93,15 @@ class TaskSpec(SpecPart):
 
 
 WITH_OPTIONS: dict[str, type[TaskSpec]] = {
-    name: type(f"{kind.title}Task", (kind.Options, TaskSpec), {"__module__": __name__})
+    name: type(f"{kind.rules.title}Task", (kind.rules, TaskSpec), {"__module__": __name__})
     for name, kind in TASK_KINDS.items()
 }
 
 
-def _of_its_kind(data: Any) -> Any:
+def _validate_by_kind(data: Any) -> Any:
+    """Validate a [[tasks]] table with the options of the kind that it names."""
     kind = data.get("kind") if isinstance(data, dict) else None
     return WITH_OPTIONS[kind].model_validate(data) if isinstance(kind, str) and kind in WITH_OPTIONS else data
 
 
-AnyTask = Annotated[SerializeAsAny[TaskSpec], BeforeValidator(_of_its_kind)]
+AnyTask = Annotated[SerializeAsAny[TaskSpec], BeforeValidator(_validate_by_kind)]

@@ -1,10 +1,12 @@
-from typing import ClassVar, Literal
+"""This module defines the system that continues prompts with a causal language model."""
+
+from typing import Literal
 
 from annotation.systems.sampled import Sampled
 
 
 class CausalLM(Sampled):
-    """Any Hugging Face causal language model."""
+    """This system samples from any Hugging Face causal language model."""
 
     kind: Literal["causal_lm"] = "causal_lm"
-    described: ClassVar[str] = "a causal language model"
+    described = "a causal language model"

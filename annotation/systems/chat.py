@@ -1,5 +1,7 @@
+"""This module defines the system that continues prompts with a chat model."""
+
 from collections.abc import Callable
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -10,7 +12,10 @@ PROMPT = "{prompt}"
 
 
 class Chat(Sampled):
-    """An instruction-tuned model. Its reply is begun with the prompt, so it continues that as others do."""
+    """This system is an instruction-tuned model.
+
+    Its reply is begun with the prompt, which it then continues.
+    """
 
     kind: Literal["chat"] = "chat"
     instruction: Text = Field(
@@ -21,7 +26,8 @@ class Chat(Sampled):
         PROMPT, description="The start of the reply, which ends in the prompt. Subjects see only the prompt."
     )
     system_prompt: Text | None = Field(None, description="Default: the chat template's own, if it has one.")
-    described: ClassVar[str] = "an instruction-tuned model, whose reply was prefilled up to the prompt's end"
+    described = "an instruction-tuned model, whose reply was prefilled up to the prompt's end"
+    prose_fields = ("system_prompt", "instruction", "prefill")
 
     @field_validator("prefill")
     @classmethod
@@ -33,18 +39,18 @@ class Chat(Sampled):
     def encoder(self, tokenizer: Any, provenance: dict[str, str]) -> Callable[[str], list[int]]:
         from modeling.lm.chat import Conversation, chat_ids, rendered
 
-        def about(prompt: str) -> Conversation:
+        def conversation(prompt: str) -> Conversation:
             return Conversation(
                 self.system_prompt and self.system_prompt.replace(PROMPT, prompt),
                 _filled(self.instruction, "\n\n", prompt),
                 _filled(self.prefill, " ", prompt),
             )
 
-        provenance["input"] = rendered(
-            tokenizer, about(PROMPT)
-        )  # a template may add a system prompt, or the date
-        return lambda prompt: chat_ids(tokenizer, about(prompt))
+        # A template may add a system prompt, or the date.
+        provenance["input"] = rendered(tokenizer, conversation(PROMPT))
+        return lambda prompt: chat_ids(tokenizer, conversation(prompt))
 
 
 def _filled(text: str, joint: str, prompt: str) -> str:
+    """Put the prompt in its placeholder or, if the text has none, after the text and the `joint`."""
     return text.replace(PROMPT, prompt) if PROMPT in text else text + joint + prompt

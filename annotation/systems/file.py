@@ -1,4 +1,6 @@
-from typing import ClassVar, Literal
+"""This module defines the system whose continuations are uploaded."""
+
+from typing import Literal
 
 from pydantic import Field
 
@@ -9,15 +11,18 @@ from workspace.fields import Text
 
 
 class File(System):
-    """Continuations from anywhere. They are stored with the study, so its spec holds no path."""
+    """This system's continuations come from anywhere.
+
+    They are stored with the study, so no path is needed.
+    """
 
     kind: Literal["file"] = "file"
     origin: Text | None = Field(
         None,
         description="What writes the texts, for the methods paragraph. You upload them on the study's page.",
     )
-    described: ClassVar[str] = "continuations of the same prompts that were written elsewhere"
-    is_supplied: ClassVar[bool] = True
+    described = "continuations of the same prompts that were written elsewhere"
+    is_supplied = True
 
     def prepare(self, materials: Materials) -> Completer:
         prompts = Prompts.of(materials.design, list(materials.sentences))

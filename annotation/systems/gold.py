@@ -1,5 +1,7 @@
+"""This module defines the system that stands for human text."""
+
 from collections.abc import Iterator, Sequence
-from typing import ClassVar, Literal
+from typing import Literal
 
 from annotation.generation.cutting import cut
 from annotation.generation.redraws import Completer
@@ -8,10 +10,11 @@ from modeling.text.continuation import Continuation, Request
 
 
 class Gold(System):
-    """The corpus's own sentence."""
+    """This system continues a prompt with the rest of the corpus's own sentence."""
 
     kind: Literal["gold"] = "gold"
-    described: ClassVar[str] = "the corpus's own sentence"
+    described = "the corpus's own sentence"
+    is_gold = True
 
     def prepare(self, materials: Materials) -> Completer:
         design = materials.design

@@ -1,6 +1,8 @@
+"""This module defines the system that continues prompts with a Markov chain."""
+
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -18,18 +20,26 @@ if TYPE_CHECKING:
 
 
 class Markov(System):
-    """A stored Markov chain, or one trained on a corpus without the study's sentences."""
+    """This system is a stored Markov chain, or one trained on a corpus without the study's sentences."""
 
     kind: Literal["markov"] = "markov"
     corpus: Text | None = Field(None, description="To train on. Default: the study's.")
     model: Text | None = Field(None, description="A chain trained here, or its folder.")
-    described: ClassVar[str] = "a Markov chain over words"
+    described = "a Markov chain over words"
 
     @model_validator(mode="after")
     def _has_one_origin(self) -> Self:
         if self.corpus and self.model:
             raise ValueError("give a stored model or a corpus to train on, not both")
         return self
+
+    @property
+    def named_corpus(self) -> str | None:
+        return self.corpus
+
+    @property
+    def named_model(self) -> str | None:
+        return self.model
 
     def prepare(self, materials: Materials) -> Completer:
         from modeling.markov.chain import STATE_SIZE, MarkovChain

@@ -1,8 +1,8 @@
-"""The kinds of system that complete prompts. A new kind is a module and a name in AnySystem. Pure."""
+"""This module lists the kinds of system. docs/extending.md shows how to add one."""
 
-from typing import Annotated, get_args
+from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, SerializeAsAny
 
 from annotation.systems.causal_lm import CausalLM
 from annotation.systems.chat import Chat
@@ -10,8 +10,22 @@ from annotation.systems.file import File
 from annotation.systems.gold import Gold
 from annotation.systems.kind import System
 from annotation.systems.markov import Markov
+from workspace.core.phrasing import listed, suggestion
 
-AnySystem = Annotated[Gold | CausalLM | Chat | Markov | File, Field(discriminator="kind")]
 SYSTEM_KINDS: dict[str, type[System]] = {
-    kind.model_fields["kind"].default: kind for kind in get_args(get_args(AnySystem)[0])
+    kind.model_fields["kind"].default: kind for kind in (Gold, CausalLM, Chat, Markov, File)
 }
+
+
+def _validate_by_kind(data: object) -> System:
+    """Validate a [[systems]] table with the class of the kind that it names."""
+    if isinstance(data, System):
+        return data
+    if not isinstance(data, dict) or "kind" not in data:
+        raise ValueError(f"a kind is required: {listed(SYSTEM_KINDS)}")
+    if (kind := str(data["kind"])) not in SYSTEM_KINDS:
+        raise ValueError(f'there is no system kind "{kind}". {suggestion(kind, SYSTEM_KINDS)}')
+    return SYSTEM_KINDS[kind].model_validate(data)
+
+
+AnySystem = Annotated[SerializeAsAny[System], BeforeValidator(_validate_by_kind)]

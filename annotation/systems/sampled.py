@@ -1,7 +1,9 @@
+"""This module holds what the systems that sample from a neural model share."""
+
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
@@ -13,7 +15,7 @@ from workspace.fields import Label, Text
 
 
 class Sampled(System):
-    """What the kinds of neural model share. The sampling defaults are GePpeTto's."""
+    """This is the base of the neural kinds of system. The sampling defaults are GePpeTto's."""
 
     model: Text = Field(description="A model trained here, a folder, or a name on the Hugging Face hub.")
     temperature: float = Field(1.0, ge=0.01, le=100)
@@ -25,24 +27,28 @@ class Sampled(System):
     revision: Label | None = Field(
         None, description="A branch, tag or commit on the hub. Default: the latest."
     )
-    uses_gpu: ClassVar[bool] = True
+    uses_gpu = True
 
     @field_validator("dtype")
     @classmethod
     def _auto_is_unset(cls, dtype: str | None) -> str | None:
-        """So that saving the admin's form, which always sends one, doesn't change a study."""
+        """Store "auto" as unset, so that saving the admin's form, which always sends it, changes nothing."""
         return None if dtype == "auto" else dtype
 
     @field_validator("revision")
     @classmethod
     def _is_no_path(cls, revision: str | None) -> str | None:
-        """The hub's cache makes a folder's name of it."""
+        """Refuse a revision that could be a path, since the hub's cache names a folder after it."""
         if revision and (".." in revision or not re.fullmatch(r"\w[\w./+-]*", revision)):
             raise ValueError("use the name of a branch or tag, or a commit")
         return revision
 
+    @property
+    def named_model(self) -> str | None:
+        return self.model
+
     def encoder(self, tokenizer: Any, provenance: dict[str, str]) -> Callable[[str], list[int]] | None:
-        """From a prompt to the model's input, if that is more than the prompt's own tokens."""
+        """Return a function from a prompt to the model's input, or None if that is just its tokens."""
         return None
 
     def prepare(self, materials: Materials) -> Completer:

@@ -1,12 +1,9 @@
-"""The kinds of task. Each is a package with scoring.py, statistics.py, form.py (Django) and strings.toml."""
+"""This module lists the kinds of task. docs/extending.md shows how to add one."""
 
-from annotation.tasks.base.kind import TaskKind
-from annotation.tasks.classification.kind import Classification
-from annotation.tasks.label.kind import Labelling
-from annotation.tasks.pairwise.kind import Pairwise
-from annotation.tasks.ranking.kind import Ranking
-from annotation.tasks.rating.kind import Rating
+from annotation.tasks.classification.kind import CLASSIFICATION
+from annotation.tasks.label.kind import LABEL
+from annotation.tasks.pairwise.kind import PAIRWISE
+from annotation.tasks.ranking.kind import RANKING
+from annotation.tasks.rating.kind import RATING
 
-TASK_KINDS: dict[str, TaskKind] = {
-    kind.name: kind for kind in (Ranking(), Classification(), Pairwise(), Rating(), Labelling())
-}
+TASK_KINDS = {kind.name: kind for kind in (RANKING, CLASSIFICATION, PAIRWISE, RATING, LABEL)}

@@ -1,4 +1,4 @@
-"""The actions of `study` that read its results."""
+"""This module holds the actions of `study` that read its results."""
 
 from argparse import ArgumentParser
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Any
 
 from annotation.analysis.figures import PLOTS
 from annotation.analysis.report import REPORT_FORMATS
+from annotation.analysis.results import OPTIONAL
 from annotation.management.commands._actions import StudyActions
 from annotation.power.assumptions import Assumptions
 from annotation.power.table import power_table
@@ -14,7 +15,7 @@ from annotation.reports.power import plans_for
 from annotation.sharing import bundles
 from annotation.stats.raters import RANDOM, RATERS
 from annotation.studies.drafts import find_study
-from annotation.tasks import TASK_KINDS
+from annotation.tasks.registry import TASK_KINDS
 from workspace.cli.base import figure_format, table_format
 from workspace.cli.flags import add_field, add_figure_output, add_output, given_in
 from workspace.core.errors import InputError
@@ -25,7 +26,7 @@ from workspace.tables.latex import escape
 
 def add_include(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--include", nargs="+", choices=results.OPTIONAL, default=[], help="also count these subjects"
+        "--include", nargs="+", choices=OPTIONAL, default=[], help="also count these subjects"
     )
 
 
@@ -40,7 +41,7 @@ def add_raters(parser: ArgumentParser) -> None:
 
 
 def report_format(named: str | None, output: Path | None) -> str:
-    """Of several tables at once."""
+    """Return the format for several tables at once, and refuse one that holds only a single table."""
     chosen = table_format(named, output, "markdown")
     if chosen not in REPORT_FORMATS:
         raise InputError(
@@ -51,6 +52,8 @@ def report_format(named: str | None, output: Path | None) -> str:
 
 
 class ReportingActions(StudyActions):
+    """These are the actions power, export, figure, report and methods."""
+
     def add_actions(self) -> None:
         super().add_actions()
         power = self._on_study(self.power)
@@ -86,50 +89,41 @@ class ReportingActions(StudyActions):
             add_raters(parser)
 
     def power(
-        self,
-        slug: str,
-        pilot: str | None,
-        format: str | None,
-        include: Any,
-        output: Path | None,
-        **options: Any,
+        self, slug: str, pilot: str | None, format: str | None, output: Path | None, **options: Any
     ) -> None:
         """Say what difference the study can detect, and what a given difference needs."""
         chosen = table_format(format, output, "markdown")
         assumed = validated(Assumptions, given_in(options, Assumptions.model_fields))
-        plans = plans_for(find_study(slug), assumed, bundles.find_run(pilot, include) if pilot else None)
+        plans = plans_for(
+            find_study(slug), assumed, bundles.find_run(pilot, options["include"]) if pilot else None
+        )
         with self.busy("Simulating"):
             table = power_table(plans)
         self.deliver_with_notes(table, chosen, output)
 
-    def export(
-        self, slug: str, table: str, format: str | None, include: Any, output: Path | None, **options: Any
-    ) -> None:
+    def export(self, slug: str, table: str, format: str | None, output: Path | None, **options: Any) -> None:
         """Print a table, or write it to a file."""
         chosen = table_format(format, output)
-        built = exports.build_table(find_study(slug), table, include, options["raters"])
+        built = exports.build_table(find_study(slug), table, options["include"], options["raters"])
         self.deliver_table(built, chosen, output)
         for note in built.notes:
             self.say(note)
 
-    def figure(
-        self, slug: str, task: str, format: str | None, include: Any, output: Path | None, **options: Any
-    ) -> None:
+    def figure(self, slug: str, task: str, format: str | None, output: Path | None, **options: Any) -> None:
         """Draw a task's results, with their intervals."""
         chosen = figure_format(format, output)
-        drawn = results.figure(
-            find_study(slug), task, chosen, include, options["plot"], options["criterion"], options["raters"]
-        )
+        report = results.report_of(find_study(slug), options["include"], task, options["raters"])
+        drawn = report.figure(options["plot"], chosen, report.result(options["criterion"]))
         self.deliver(drawn, output, binary=chosen != "svg")
 
-    def report(
-        self, slug: str, format: str | None, include: Any, output: Path | None, **options: Any
-    ) -> None:
+    def report(self, slug: str, format: str | None, output: Path | None, **options: Any) -> None:
         """Print the summary, every statistic and the methods paragraph."""
         write = REPORT_FORMATS[report_format(format, output)]
-        self.deliver(write(results.full_report(find_study(slug), include, options["raters"])), output)
+        self.deliver(
+            write(results.full_report(find_study(slug), options["include"], options["raters"])), output
+        )
 
-    def methods(self, slug: str, format: str, include: Any, output: Path | None, **options: Any) -> None:
+    def methods(self, slug: str, format: str, output: Path | None, **options: Any) -> None:
         """Print a methods paragraph to paste into a paper."""
-        paragraph = results.full_report(find_study(slug), include, options["raters"]).methods
+        paragraph = results.full_report(find_study(slug), options["include"], options["raters"]).methods
         self.deliver(f"{escape(paragraph) if format == 'latex' else paragraph}\n".encode(), output)

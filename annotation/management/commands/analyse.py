@@ -1,25 +1,23 @@
+"""The command `analyse` reports on judgements that were collected with any tool."""
+
 import re
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
 from annotation.analysis.figures import PLOTS
-from annotation.analysis.report import REPORT_FORMATS
+from annotation.analysis.report import REPORT_FORMATS, table_to_write
 from annotation.external.analyse import INCLUDABLE, analyse
-from annotation.external.arguments import by_criterion, ends_by_criterion, mapping
+from annotation.external.arguments import parse_options
 from annotation.management.commands._results import add_raters
-from annotation.tasks import TASK_KINDS
 from annotation.tasks.base.reader import REPEATS
-from annotation.tasks.rating.kind import SCALES
+from annotation.tasks.base.scales import SCALES
+from annotation.tasks.registry import TASK_KINDS
 from workspace.cli import base
-from workspace.cli.flags import add_encoding
-from workspace.core.errors import InputError
+from workspace.cli.flags import add_encoding, figure_format, table_format
 from workspace.core.phrasing import listed
 from workspace.figures.drawing import FIGURE_TYPES
 from workspace.tables.formats import FORMATS
-
-# The options that `analyse` takes as they are.
-PLAIN = ("repeats", "raters", "gold", "machine_answer", "criterion", "include", "abstain", "encoding")
 
 
 class Command(base.Command):
@@ -66,42 +64,22 @@ class Command(base.Command):
         )
         parser.add_argument("--include", choices=INCLUDABLE, help="also count these subjects", **several)
         add_encoding(parser)
-        one = parser.add_mutually_exclusive_group()
-        one.add_argument("--table", help="counts, scores, pairs and so on; default: the whole report")
-        one.add_argument("--plot", choices=PLOTS, help="a figure instead")
+        alone = parser.add_mutually_exclusive_group()
+        alone.add_argument("--table", help="counts, scores, pairs and so on; default: the whole report")
+        alone.add_argument("--plot", choices=PLOTS, help="a figure instead")
         parser.add_argument(
             "--format", choices=[*FORMATS, *FIGURE_TYPES], help="default: by the output's suffix"
         )
         parser.add_argument("--output", type=Path, metavar="FILE")
 
-    def handle(
-        self,
-        *args: Any,
-        table: str | None,
-        plot: str | None,
-        format: str | None,
-        output: Path | None,
-        **options: Any,
-    ) -> None:
-        if format and (format in FIGURE_TYPES) != bool(plot):
-            raise InputError(f"--format {format} {'is not for a figure' if plot else 'needs --plot'}.")
+    def handle(self, *args: Any, plot: str | None, output: Path | None, **options: Any) -> None:
         if plot:
-            chosen = base.figure_format(format, output)
-        elif table or format or output:
-            chosen = base.table_format(format, output)
-            table = table or (None if chosen in REPORT_FORMATS else "counts")
+            chosen = figure_format(options["format"], output)
         else:
-            chosen = "markdown"
-        report = analyse(
-            options["file"],
-            options["task"],
-            columns=mapping(options["columns"]),
-            answers=mapping(options["answers"]),
-            where=mapping(options["where"]),
-            scale=by_criterion(options["scale"], "--scale"),
-            ends=ends_by_criterion(" to ".join(ends) for ends in options["ends"]),
-            **{name: options[name] for name in PLAIN},
-        )
+            chosen = table_format(options["format"], output, "csv" if options["table"] else "markdown")
+        table = table_to_write(chosen, options["table"], plot)
+        options["ends"] = [" to ".join(ends) for ends in options["ends"]]
+        report = analyse(options["file"], options["task"], **parse_options(options))
         if plot:
             self.deliver(report.figure(plot, chosen), output, binary=chosen != "svg")
         elif table:

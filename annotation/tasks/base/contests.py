@@ -1,4 +1,4 @@
-"""What the tasks share in which a trial sets systems against each other."""
+"""This module holds the statistics of tasks whose trials set systems against each other, such as ranking."""
 
 import math
 from abc import abstractmethod
@@ -34,19 +34,23 @@ MISFIT = (
 
 
 class Contests(TaskStatistics):
+    """These statistics count wins.
+
+    Where trials hold only some systems, a Bradley-Terry model adjusts them.
+    """
+
+    elicitation = "relative quality estimation (including ranking)"
     side_by_side = True
+    pair_measure = WIN_RATE
     no_difference = 50
     halves_ties = False
+    strength: Measure  # the observed one
     adjusted_strength = Measure("adjusted_strength", "adjusted Bradley-Terry strength", 2, "")
-
-    @property
-    def pair_measure(self) -> Measure:
-        return WIN_RATE
 
     @property
     @abstractmethod
     def ranks(self) -> Floats:
-        """For each judgement. The lower rank wins, and NaN takes no part."""
+        """Return each judgement's rank in its trial. The lower rank wins, and NaN takes no part."""
 
     @abstractmethod
     def score_for(self, win_rate: Estimate, rivals: int) -> Estimate:
@@ -54,7 +58,9 @@ class Contests(TaskStatistics):
 
     @cached_property
     def contests(self) -> tuple[Integers, Floats]:
-        """One judgement of each trial, and (trials, systems) ranks with NaN for a missing text."""
+        """Return one judgement of each trial, and the ranks as (trials, systems), with NaN for a missing
+        text.
+        """
         self.require_comparable()
         examples = np.unique(self.judgements.trial, return_index=True)[1]
         ranks = np.full((len(examples), len(self.systems)), np.nan)
@@ -63,42 +69,45 @@ class Contests(TaskStatistics):
 
     @cached_property
     def _rivals_met(self) -> Integers:
-        """For each judgement, how many others were ranked with it."""
+        """Count, for each judgement, the other texts that were ranked with it."""
         trial, ranked = self.judgements.trial, ~np.isnan(self.ranks)
         return ranked * (np.bincount(trial, ranked).astype(np.intp)[trial] - 1)
 
     @cached_property
     def _contested(self) -> Integers:
-        """The judgements that had a rival."""
+        """Return the rows of the judgements that had a rival."""
         if not self._rivals_met.any():
             raise LeftOut("no trial compares two systems")
         return np.flatnonzero(self._rivals_met)
 
     @cached_property
     def _places(self) -> dict[str, int]:
-        """The systems that had a rival, each with its number in the model of strengths."""
+        """Return the systems that had a rival, each with its number in the model of strengths."""
         codes = np.unique(self.judgements.system.codes[self._contested])
         return {self.systems[code]: place for place, code in enumerate(codes)}
 
     @cached_property
     def is_complete(self) -> bool:
-        """Whether the trials hold all systems, so that each met the same rivals."""
+        """Tell whether the trials hold all systems, so that each met the same rivals."""
         whole = self._rivals_met[~np.isnan(self.ranks)] == len(self.systems) - 1
         return bool(whole.sum() >= NEARLY_ALL * len(whole))
 
     @cached_property
     def strength_model(self) -> StrengthModel:
-        of, rows = self.judgements, self._contested
-        systems, conditions = (numbered(factor.codes[rows]) for factor in (of.system, of.condition))
-        layout = Layout(of.subject.codes[rows], of.item.codes[rows], systems, conditions)
-        return StrengthModel(layout, Duels(of.trial[rows], systems, self.ranks[rows]))
+        """Return the mixed Bradley-Terry model of the judgements that had a rival."""
+        judgements, rows = self.judgements, self._contested
+        systems, conditions = (
+            numbered(factor.codes[rows]) for factor in (judgements.system, judgements.condition)
+        )
+        layout = Layout(judgements.subject.codes[rows], judgements.item.codes[rows], systems, conditions)
+        return StrengthModel(layout, Duels(judgements.trial[rows], systems, self.ranks[rows]))
 
     @cached_property
     def win_shares(self) -> Floats:
-        """For each judgement, the share of its rivals that it beat, or NaN if it had none."""
-        of, rows, found = self.judgements, self._contested, np.full(len(self.judgements), np.nan)
-        found[rows] = 1 - (places_in(of.trial[rows], self.ranks[rows]) - 1) / self._rivals_met[rows]
-        return found
+        """Return, for each judgement, the share of its rivals that it beat, or NaN if it had none."""
+        judgements, rows, shares = self.judgements, self._contested, np.full(len(self.judgements), np.nan)
+        shares[rows] = 1 - (places_in(judgements.trial[rows], self.ranks[rows]) - 1) / self._rivals_met[rows]
+        return shares
 
     def _mean_win_rate(self, system: str) -> Estimate:
         if system not in self._places:
@@ -112,18 +121,18 @@ class Contests(TaskStatistics):
         rivals = self.strength_model.rivals[self._places.get(system, 0)].sum()
         return self.score_for(self._mean_win_rate(system), int(rivals))
 
-    def standing(self, system: str) -> float:
-        return super().standing(system) if self.is_complete else self._mean_win_rate(system).value or 0
+    def sort_score(self, system: str) -> float:
+        return super().sort_score(system) if self.is_complete else self._mean_win_rate(system).value or 0
 
     def new_model_of(self, system: str) -> ScoreModel:
         if self.is_complete:
             return super().new_model_of(system)
-        own = self.judgements.system.codes[self._contested] == self.systems.index(system)
-        if not own.any():
+        mask = self.judgements.system.codes[self._contested] == self.systems.index(system)
+        if not mask.any():
             raise LeftOut(f"{system} never had a rival")
-        rows, model = self._contested[own], self.strength_model
+        rows, model = self._contested[mask], self.strength_model
         ends = self.score_for(Estimate(low=0, high=1), int(model.rivals[self._places[system]].sum()))
-        rates = self.win_shares[rows] - model.luck[own]
+        rates = self.win_shares[rows] - model.luck[mask]
         scores = (ends.low or 0) + rates * ((ends.high or 0) - (ends.low or 0))
         step = 1 / self._rivals_met[rows].max()
         return ScoreModel(self.judgements.scored(scores, rows), self.judgements.system.codes[rows], step)
@@ -146,11 +155,12 @@ class Contests(TaskStatistics):
             lead = np.sign(ranks[:, self.systems.index(second)] - ranks[:, self.systems.index(first)])
             if not (met := ~np.isnan(lead)).any():
                 raise LeftOut(NEVER_MET)
-            found = self.judgements.scored((lead[met] + 1) / 2, examples[met])
-            self._models_by_pair[first, second] = ScoreModel(found)
+            observations = self.judgements.scored((lead[met] + 1) / 2, examples[met])
+            self._models_by_pair[first, second] = ScoreModel(observations)
         return self._models_by_pair[first, second]
 
     def _meets_others_too(self, first: str, second: str) -> bool:
+        """Tell whether two systems met, but had enough trials against others to add to that."""
         if self.is_complete:
             return False
         model, places = self.strength_model, [self._places[first], self._places[second]]
@@ -165,26 +175,26 @@ class Contests(TaskStatistics):
 
     @cached_property
     def misfits(self) -> bool:
+        """Tell whether the pairs' own results contradict the Bradley-Terry model."""
         with suppress(LeftOut):
             return not self.is_complete and self.strength_model.misfits
         return False
 
     @property
     def compares_strengths(self) -> bool:
-        """Whether some pairs are also judged by how each of the two fared against others."""
+        """Tell whether some pairs are also judged by how each of the two fared against others."""
         return self._has_indirect_pairs and not self.misfits
 
     def compare(self, first: str, second: str, raters: str) -> Estimate:
-        own = self.model_of_pair(first, second)
+        meetings = self.model_of_pair(first, second)
         # Trials against others add to a pair's own meetings, and don't stand in for them.
-        subjects, items = (
-            np.array([len(np.unique(units))]) for units in (own.layout.subjects, own.layout.items)
-        )
+        layout = meetings.layout
+        subjects, items = (np.array([len(np.unique(units))]) for units in (layout.subjects, layout.items))
         has_met = not too_few(subjects, items, raters)
         if has_met and self._meets_others_too(first, second) and not self.strength_model.misfits:
-            found = self.strength_model.win_rate(self._places[first], self._places[second], raters)
-            return replace(found, observed=float(own.scores.mean())).scaled(100)
-        return own.over_systems({0: 1}, raters).of_rates(0.5).scaled(100)
+            estimate = self.strength_model.win_rate(self._places[first], self._places[second], raters)
+            return replace(estimate, observed=float(meetings.scores.mean())).scaled(100)
+        return meetings.over_systems({0: 1}, raters).of_rates(0.5).scaled(100)
 
     @property
     def adjusts_for(self) -> str:
@@ -192,19 +202,20 @@ class Contests(TaskStatistics):
 
     @property
     def pair_note(self) -> str:
-        said = "The win rate is the chance that a is preferred to b, and is tested against 50."
+        note = "The win rate is the chance that a is preferred to b, and is tested against 50."
         indirect = " It comes from the Bradley-Terry model, and so also from their trials against others."
-        return said + indirect * self.compares_strengths
+        return note + indirect * self.compares_strengths
 
-    def say_win(self, first: str, did: str, second: str, found: Estimate, p: str) -> str:
-        """Word a clear difference. Only a rate that was counted is said to be what happened."""
-        if WIN_RATE.differs(found):
+    def describe_difference(self, first: str, second: str, estimate: Estimate, p: str) -> str:
+        """Describe a significant difference. Only a counted rate is reported as what happened."""
+        if WIN_RATE.differs(estimate):
             if self.compares_strengths and self._meets_others_too(first, second):
                 second += ", counting their trials against others too"
-            return f"{first} is preferred to {second}, with a win rate of {WIN_RATE.said(found, p)}."
-        return f"{first} was {did} {second}, with a win rate of {WIN_RATE.said(found, p)}."
+            return f"{first} is preferred to {second}, with a win rate of {WIN_RATE.said(estimate, p)}."
+        return f"{first} {self.comparative} {second}, with a win rate of {WIN_RATE.said(estimate, p)}."
 
     def win_rates(self) -> dict[str, Estimate]:
+        """Return each system's observed win rate, in percent."""
         if self.is_complete and np.allclose(self.win_shares, self.scores):  # the main measure, rescaled
             worst, span = self.scale[0], self.scale[1] - self.scale[0]
             return {s: self.observed(s).scaled(100 / span, -100 * worst / span) for s in self.judged}
@@ -217,34 +228,39 @@ class Contests(TaskStatistics):
         met, systems = (~np.isnan(ranks)).sum(1) > 1, list(self._places)
         ranks = ranks[met][:, [self.systems.index(system) for system in systems]]
         values, influence, variances = plackett_luce(ranks, halve_ties=self.halves_ties)
-        found = self.as_sampled(self.judgements.scored(values + influence - influence.mean(0), examples[met]))
+        observations = self.as_sampled(
+            self.judgements.scored(values + influence - influence.mean(0), examples[met])
+        )
         # A system with few trials has little influence, which is not to say that its strength is known.
         reaches = [NORMAL_QUANTILE * math.sqrt(variance) for variance in variances]
-        return dict(zip(systems, map(_at_least, unbounded([found], [1]), reaches), strict=True))
+        return dict(zip(systems, map(_at_least, unbounded([observations], [1]), reaches), strict=True))
 
-    def further_adjusted_measures(self) -> BySystem:
+    def extra_measures(self) -> BySystem:
+        return {WIN_RATE: self.win_rates, self.strength: self.strengths}
+
+    def extra_adjusted_measures(self) -> BySystem:
         def strengths() -> dict[str, Estimate]:
             return {s: self.strength_model.strength(place, self.raters) for s, place in self._places.items()}
 
         return {} if self.is_complete else {self.adjusted_strength: strengths}
 
-    def models_in_words(self) -> list[str]:
-        said = []
+    def describe_models(self) -> list[str]:
+        sentences = []
         if self.is_complete and len(self.judgements):
             effects = effects_in_words(self.model_of(self.judged[0]).layout)
-            said.append(
+            sentences.append(
                 f"In {self.kind}, each system's score and each pair's wins had a model, with {effects}."
             )
         elif self._rivals_met.any():
             by_condition = " in each condition" * self.strength_model.by_condition
             pairs = "by their strengths" if self.compares_strengths else "on their own meetings"
-            said.append(
+            sentences.append(
                 f"In {self.kind}, adjusted scores come from a Bradley-Terry model with a strength for each "
                 f"system{by_condition} and random effects of subjects and of items by system, fitted by "
                 f"marginal quasi-likelihood with a weak prior that keeps the strengths finite. "
                 f"Systems that met were compared {pairs}."
             )
-        return said
+        return sentences
 
     @property
     def allows_for_conditions(self) -> bool:
@@ -253,15 +269,17 @@ class Contests(TaskStatistics):
     def cautions_on_design(self) -> list[str]:
         if self.is_complete:
             return []
-        said, model = [MISFIT] * self.misfits, self.strength_model
+        sentences, model = [MISFIT] * self.misfits, self.strength_model
         if model.parts.any():
-            said.append(
+            sentences.append(
                 "The systems fall into sets that never met, not even through others, "
                 "so scores and their order hold only within each set."
             )
         if self.judgements.condition.used > 1 and not model.by_condition:
-            said.append("The systems met too seldom in each condition, so the strengths pool the conditions.")
-        return said
+            sentences.append(
+                "The systems met too seldom in each condition, so the strengths pool the conditions."
+            )
+        return sentences
 
 
 def places_in(trials: Integers, ranks: Floats | Integers) -> Floats:
@@ -271,7 +289,10 @@ def places_in(trials: Integers, ranks: Floats | Integers) -> Floats:
     return (tied.cumsum() - (tied - 1) / 2)[level] - (sizes.cumsum() - sizes)[trials]
 
 
-def _at_least(found: Estimate, reach: float) -> Estimate:
-    if found.value is None or found.low is None or found.high is None:
-        return found
-    return Estimate(found.value, min(found.low, found.value - reach), max(found.high, found.value + reach))
+def _at_least(estimate: Estimate, reach: float) -> Estimate:
+    """Widen an interval so that it reaches at least so far on each side of the estimate."""
+    if estimate.value is None or estimate.low is None or estimate.high is None:
+        return estimate
+    return Estimate(
+        estimate.value, min(estimate.low, estimate.value - reach), max(estimate.high, estimate.value + reach)
+    )

@@ -1,118 +1,138 @@
+"""A trial's form parses the posted answers, and gives the page's template what it shows.
+
+It is a plain class, because building a Django form for every answer and page costs much more CPU.
+"""
+
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
-from importlib import import_module
 from itertools import count
-from typing import Any
+from typing import ClassVar, NamedTuple
 
-from django import forms
-
-from annotation.spec.task import WITH_OPTIONS, TaskSpec
+from annotation.tasks.base.keys import TaskKeys
+from annotation.tasks.base.rules import Rules
 
 WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]*")
 
 
-@dataclass(frozen=True)
-class Question:
-    """One criterion on a page."""
+class Input(NamedTuple):
+    """An input is one named value that the page posts."""
+
+    name: str
+    value: str  # as posted, to be shown again
+    parsed: str  # empty if it is missing or invalid
+    is_invalid: bool
+
+
+class Question(NamedTuple):
+    """A question is one criterion on a page, with its inputs."""
 
     prefix: str  # of its inputs' names
     text: str  # empty if it is the page's heading
     low: str
     high: str
+    inputs: list[Input]
 
 
-class TrialForm(forms.Form):
-    """A task kind's form.py subclasses this as `Form`; its template is subject/tasks/KIND.html."""
+@dataclass
+class TrialForm(ABC):
+    """This is the base of every kind's form. `data` holds the posted values, or is None for a new page."""
 
-    kind: str
+    template: ClassVar[str]  # a path in annotation/tasks/ or in templates/
 
-    def __init__(
-        self,
-        texts: list[str],
-        wording: dict[str, str],
-        data: Mapping[str, Any] | None,
-        task: TaskSpec | None = None,
-        source: str = "",
-    ) -> None:
-        super().__init__(data)
-        self.texts, self.wording, self.source = texts, wording, source
-        self.task: Any = task or WITH_OPTIONS[self.kind](kind=self.kind, subjects=1)
-        self.criteria = self.task.criterion_names
-        low, high = wording.get("low", ""), wording.get("high", "")
+    task: TaskKeys
+    rules: Rules
+    texts: list[str]  # in display order
+    wording: dict[str, str]
+    data: Mapping[str, object] | None
+    source: str  # what the texts were written for, which is shown above them
+
+    def __post_init__(self) -> None:
         self.questions = [
-            Question(f"c{number}-", one.question, one.low or low, one.high or high)
-            for number, one in enumerate(self.task.criteria, 1)
-        ] or [Question("", "", low, high)]
-        for question in self.questions:
-            self.fields.update({question.prefix + name: field for name, field in self.inputs().items()})
+            self._question(f"c{number}-", criterion.question, criterion.low, criterion.high)
+            for number, criterion in enumerate(self.task.criteria, 1)
+        ] or [self._question("", "", None, None)]
+        parsed = ([field.parsed for field in question.inputs] for question in self.questions)
+        self._answers = [self.read(values) if all(values) else [] for values in parsed]
+        self.errors = self.data is not None and not self.is_valid()
 
-    def inputs(self) -> dict[str, forms.Field]:
-        """Of one question."""
-        return {}
+    def _question(self, prefix: str, text: str, low: str | None, high: str | None) -> Question:
+        inputs = []
+        for name in self.input_names():
+            value = str(self.data.get(prefix + name, "")) if self.data else ""
+            parsed = value and self.parse(value)
+            inputs.append(Input(prefix + name, value, parsed, self.data is not None and not parsed))
+        ends = low or self.wording.get("low", ""), high or self.wording.get("high", "")
+        return Question(prefix, text, *ends, inputs)
 
-    def read(self, given: list[str]) -> list[str]:
-        """One question's inputs, as an answer per text."""
-        return given
+    @abstractmethod
+    def input_names(self) -> list[str]:
+        """Return the names under which one question's inputs are posted."""
 
-    def given(self, question: Question) -> list[str]:
-        return [self.cleaned_data.get(question.prefix + name, "") for name in self.inputs()]
+    @abstractmethod
+    def parse(self, value: str) -> str:
+        """Return a posted value in its standard spelling, or an empty string if it is invalid."""
+
+    def read(self, values: list[str]) -> list[str]:
+        """Turn one question's parsed values into an answer for each text, or into none if they conflict."""
+        return values
+
+    def is_valid(self) -> bool:
+        """Tell whether every question has a valid answer."""
+        return all(self._answers)
 
     def answers(self) -> list[str]:
-        """Of a valid form: an answer per text in display order, criterion after criterion."""
-        return [answer for question in self.questions for answer in self.read(self.given(question))]
+        """Return a valid form's answers: one for each text in display order, criterion after criterion."""
+        return [answer for answers in self._answers for answer in answers]
 
     def error_text(self) -> str:
+        """Return the message that a subject sees after an invalid answer."""
         return self.wording["invalid"]
 
     def answer_keys(self) -> list[str]:
         """Return what a subject types to choose each of a question's answers."""
-        return []
+        return list(self.rules.answers(len(self.texts)))
 
     def has_long_keys(self) -> bool:
         """Tell whether one key starts another, as 1 starts 10, which the page then has to explain."""
         keys = set(self.answer_keys())
         return any(key[:end] in keys for key in keys for end in range(1, len(key)))
 
-    def per_text(self, name: str) -> list[tuple[str, list[tuple[Question, forms.BoundField]]]]:
-        """Each text with its input for each question. Those are named NAME_1, NAME_2 and so on."""
+    def inputs_by_text(self) -> list[tuple[str, list[tuple[Question, Input]]]]:
+        """Return each text with its input for each question, for a form that has an input for each text."""
         return [
-            (text, [(question, self[f"{question.prefix}{name}_{place}"]) for question in self.questions])
-            for place, text in enumerate(self.texts, 1)
+            (text, [(question, question.inputs[place]) for question in self.questions])
+            for place, text in enumerate(self.texts)
         ]
 
 
 class ChoiceForm(TrialForm):
-    """One choice for each question, posted as `answer`."""
+    """This form asks for one of the rules' `choices` for each question, which is posted as `answer`."""
 
-    def options(self) -> list[tuple[str, str]]:
-        """Values and their labels."""
-        raise NotImplementedError
+    template = "subject/tasks/choice.html"
 
-    def inputs(self) -> dict[str, forms.Field]:
-        return {"answer": forms.ChoiceField(choices=self.options())}
+    @property
+    def choices(self) -> dict[str, str]:
+        return self.rules.choices(len(self.texts), self.wording)
+
+    def input_names(self) -> list[str]:
+        return ["answer"]
+
+    def parse(self, value: str) -> str:
+        return value if value in self.choices else ""
 
     def answer_keys(self) -> list[str]:
-        """Number the options. One that is itself a whole number keeps it, or 1 would choose the class 0."""
-        labels = [label for _, label in self.options()]
-        own = {label for label in labels if WHOLE_NUMBER.fullmatch(label) and labels.count(label) == 1}
-        free = (key for key in map(str, count(1)) if key not in own)
-        return [label if label in own else next(free) for label in labels]
+        """Number the choices. One that is itself a whole number keeps it, or 1 would choose the class 0."""
+        labels = list(self.choices.values())
+        numbers = {label for label in labels if WHOLE_NUMBER.fullmatch(label) and labels.count(label) == 1}
+        free = (key for key in map(str, count(1)) if key not in numbers)
+        return [label if label in numbers else next(free) for label in labels]
 
-    def keyed_options(self) -> list[tuple[str, str, str]]:
-        """Return each option's value, label and key."""
-        return [(*option, key) for option, key in zip(self.options(), self.answer_keys(), strict=True)]
-
-    def choices(self) -> list[tuple[Question, forms.BoundField]]:
-        return [(question, self[f"{question.prefix}answer"]) for question in self.questions]
+    def keyed_choices(self) -> list[tuple[str, str, str]]:
+        """Return each choice's value, label and key."""
+        return [(*choice, key) for choice, key in zip(self.choices.items(), self.answer_keys(), strict=True)]
 
 
-def trial_form(
-    kind: str,
-    texts: list[str],
-    wording: dict[str, str],
-    data: Mapping[str, Any] | None,
-    task: TaskSpec | None = None,
-    source: str = "",
-) -> TrialForm:
-    return import_module(f"annotation.tasks.{kind}.form").Form(texts, wording, data, task, source)
+def trial_form(kind, texts, wording, data, task, source=""):  # type: ignore  # MOVED
+    return task.form(texts, wording, data, source)

@@ -1,9 +1,8 @@
-"""The notes under tables: what intervals allow for, and why something is missing."""
+"""This module words the notes under tables: what intervals allow for, and why something is missing."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from annotation.analysis.results import Result
 from annotation.stats.comparisons import Tested
 from annotation.stats.estimates import Estimate
 from annotation.stats.measures import LeftOut
@@ -20,51 +19,58 @@ WIDENED = (
 
 @contextmanager
 def attempting(what: str, notes: list[str]) -> Iterator[None]:
+    """Run a block. If the data can't give its statistic, add the reason to `notes` and go on."""
     try:
         yield
     except LeftOut as reason:
         notes.append(f"{NOT_GIVEN}{what}, because {reason}.")
 
 
-def whom(statistics: TaskStatistics) -> str:
-    """Name the raters that results with fixed raters speak of."""
+def describe_raters(statistics: TaskStatistics) -> str:
+    """Name the raters that results with fixed raters speak of, as in "these 3 raters"."""
     raters = statistics.judgements.subject.used
     return "this one rater" if raters == 1 else f"these {counted(raters, 'rater')}"
 
 
-def on_intervals(of: Result, estimates: Sequence[Estimate]) -> list[str]:
+def interval_notes(statistics: TaskStatistics, estimates: Sequence[Estimate]) -> list[str]:
     """Say what the intervals allow for, and why any are missing."""
-    said = "Intervals are 95%, and allow for subjects and items."
-    if of.statistics.raters == FIXED:
-        said = f"Intervals are 95%, and are over items: they hold for {whom(of.statistics)} only."
-    said += f" {WIDENED}" * any(one.is_widened for one in estimates)
-    lacking = (one for one in estimates if one.low is None and (one.value is not None or one.why))
-    reasons = dict.fromkeys(one.why or of.statistics.too_few for one in lacking)
-    return [" ".join([said, *(f"Some have none, as {reason}." for reason in reasons)])] if estimates else []
+    note = "Intervals are 95%, and allow for subjects and items."
+    if statistics.raters == FIXED:
+        note = f"Intervals are 95%, and are over items: they hold for {describe_raters(statistics)} only."
+    note += f" {WIDENED}" * any(estimate.is_widened for estimate in estimates)
+    lacking = (
+        estimate
+        for estimate in estimates
+        if estimate.low is None and (estimate.value is not None or estimate.why)
+    )
+    reasons = dict.fromkeys(estimate.why or statistics.too_few for estimate in lacking)
+    return [" ".join([note, *(f"Some have none, as {reason}." for reason in reasons)])] if estimates else []
 
 
-def on_adjusting(of: Result) -> str:
+def adjustment_note(statistics: TaskStatistics) -> str:
+    """Explain how adjusted figures differ from observed ones."""
     return (
         "Observed figures are plain means. Adjusted ones are estimates from a mixed model, which allows for "
-        f"{of.statistics.adjusts_for}. Comparisons rest on those."
+        f"{statistics.adjusts_for}. Comparisons rest on those."
     )
 
 
-def on_tests(of: Result, tests: Sequence[Tested]) -> list[str]:
-    made = sum(one.p_holm is not None for one in tests)
+def comparison_notes(statistics: TaskStatistics, tests: Sequence[Tested]) -> list[str]:
+    """Say what the tests' intervals allow for, and how many tests Holm's correction covers."""
+    made = sum(test.p_holm is not None for test in tests)
     holm = [f"Holm's p corrects for these {made:,} tests; the intervals don't."] if made > 1 else []
-    return [*on_intervals(of, [one.estimate for one in tests]), *holm]
+    return [*interval_notes(statistics, [test.estimate for test in tests]), *holm]
 
 
-def not_compared(tests: Mapping[Pair, Tested]) -> list[str]:
+def untested_pair_notes(tests: Mapping[Pair, Tested]) -> list[str]:
     """Name the pairs that have no test, in a sentence for each reason."""
     by_reason: dict[str, list[str]] = {}
-    for pair, one in tests.items():
-        if one.p_holm is None:
-            by_reason.setdefault(one.estimate.why, []).append(joined(pair))
+    for pair, test in tests.items():
+        if test.p_holm is None:
+            by_reason.setdefault(test.estimate.why, []).append(joined(pair))
     return [
-        f"{own[0]} are not compared, as {reason}."
-        if len(own) == 1
-        else f"{counted(len(own), 'pair')} of systems are not compared, as {reason}: {listed(own, 6)}."
-        for reason, own in by_reason.items()
+        f"{pairs[0]} are not compared, as {reason}."
+        if len(pairs) == 1
+        else f"{counted(len(pairs), 'pair')} of systems are not compared, as {reason}: {listed(pairs, 6)}."
+        for reason, pairs in by_reason.items()
     ]

@@ -1,15 +1,13 @@
-"""How a kind of task reads judgements from elsewhere."""
+"""A kind's reader checks and converts judgements that were collected elsewhere, for `analyse`."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from importlib import import_module
 from typing import ClassVar, Self
 
 from annotation.design.grid import About
 from annotation.stats.judgements import Judged
-from annotation.tasks import TASK_KINDS
-from annotation.tasks.base.kind import TaskKind
+from annotation.tasks.base.rules import Rules
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted
 
@@ -23,8 +21,8 @@ REPEATS = {
 
 
 @dataclass(frozen=True)
-class Stated:
-    """What the caller says of one criterion's answers."""
+class ReaderOptions:
+    """These are the options of `analyse` that bear on one criterion's answers."""
 
     scale: str | None = None
     ends: Sequence[float] | None = None
@@ -33,8 +31,8 @@ class Stated:
 
 
 @dataclass(frozen=True)
-class Answers:
-    """One criterion's rows, once each answer is read."""
+class CriterionAnswers:
+    """These are one criterion's rows, after each answer has been read."""
 
     rows: list[Judged]
     systems: int
@@ -45,80 +43,73 @@ class Answers:
     criterion: str  # empty if it is the file's only one
 
     def place(self, index: int) -> str:
+        """Name the file and the line of one of the rows, for an error message."""
         return f"{self.source}, {self.line(index)}"
 
 
-class KindReader:
-    """A task kind's reading.py subclasses this as `Reader`. One reads one criterion."""
+class AnswerReader:
+    """This is the base of every kind's reader. Each instance reads one criterion."""
 
-    kind: ClassVar[str]
-    required: ClassVar[tuple[str, ...]] = ("subject", "item", "system", "answer")
-    further: ClassVar[tuple[str, ...]] = ()
+    required: ClassVar[tuple[str, ...]] = ("subject", "item", "system", "answer")  # columns
+    optional: ClassVar[tuple[str, ...]] = ()
+    # The cells that stand for no answer, in lower case.
     missing: ClassVar[frozenset[str]] = frozenset(["", "na", "n/a", "nan", "null", "none", "-", "#n/a", "{}"])
-    machine_answer: ClassVar[str] = "none"  # unless the data say
+    machine_answer: ClassVar[str] = "none"  # the default, where the file and the user name none
     abstention: ClassVar[str] = ""  # the answer that an invalid one may count as; else it is skipped
-    repeats: ClassVar[tuple[str, ...]] = (KEEP,)  # what may be done with them
+    repeats: ClassVar[tuple[str, ...]] = (KEEP,)  # the values that --repeats may have
     is_relative: ClassVar[bool] = False  # whether an answer's meaning depends on the trial's other rows
 
-    def __init__(self, stated: Stated) -> None:
-        self.stated = stated
+    def __init__(self, options: ReaderOptions, default_rules: Rules) -> None:
+        self.options, self.default_rules = options, default_rules
         self.about: dict[str, About] = {}
 
-    def unfold(self, cells: Cells, line: int) -> list[Cells]:
+    def split_row(self, cells: Cells, line: int) -> list[Cells]:
         """Return a row for each text that was judged, with its system."""
         return [cells]
 
-    def amount(self, rows: int) -> str:
-        """Count so many unfolded rows as the file's owner would."""
-        return counted(rows, "judgement")
-
     def read(self, text: str, systems: int) -> str:
-        """Return an answer as it is stored, from one as people write it. A fault is a ValueError."""
+        """Convert a written answer to its stored form, or raise a ValueError that says why not."""
         return text
 
-    def settle(self, answers: Answers) -> tuple[list[Judged], list[str]]:
-        """Make the rows into trials, and return them with remarks on them."""
+    def to_trials(self, answers: CriterionAnswers) -> tuple[list[Judged], list[str]]:
+        """Group the rows into trials, and return them with remarks. By default, only repeats are handled."""
         rows = answers.rows
         if not (repeats := len(rows) - len({row[:4] for row in rows})):
             return rows, []
         first: dict[tuple, int] = {}
         times: Counter[tuple] = Counter()
-        settled = []
+        kept = []
         for index, row in enumerate(rows):
             key = (*row[:4], row.trial)
-            if (earlier := first.setdefault(key, index)) != index and self.stated.repeats != KEEP:
-                raise self.repeated(answers, index, earlier, f'judges "{row.system}"')
+            if (earlier := first.setdefault(key, index)) != index and self.options.repeats != KEEP:
+                raise self.repeat_error(answers, index, earlier, f'judges "{row.system}"')
             times[key] += 1
-            settled.append(row if earlier == index else row._replace(trial=f"{row.trial}\x1e{times[key]}"))
-        return settled, [
+            kept.append(row if earlier == index else row._replace(trial=f"{row.trial}\x1e{times[key]}"))
+        return kept, [
             f"Kept: {counted(repeats, 'judgement')} of a text that the same subject had judged before."
         ]
 
-    def repeated(
-        self, answers: Answers, index: int, earlier: int, does: str, *, keep: bool = True
+    def repeat_error(
+        self, answers: CriterionAnswers, index: int, earlier: int, action: str, *, keep: bool = True
     ) -> InputError:
-        """Word the refusal of a row that repeats an earlier one. `keep` is whether --repeats can mend it."""
+        """Build the error for a row that repeats an earlier one. `keep` is whether --repeats can help."""
         row, (here, there) = answers.rows[index], map(answers.line, (index, earlier))
         ways = {MEAN: "to average them", SUM: "to add them up", KEEP: "to count each"}
         flags = ", or ".join(f"--repeats {way} {ways[way]}" for way in self.repeats) if keep else ""
         return InputError(
-            f'{answers.place(index)}: subject "{row.subject}" {does} again for item "{row.item}" '
+            f'{answers.place(index)}: subject "{row.subject}" {action} again for item "{row.item}" '
             f"({'in the same row' if here == there else f'see {there}'}). Remove one, or tell them apart by "
             f"a trial, condition or criterion column (--columns trial=YOURS)."
             + (flags and f" Or give {flags}.")
         )
 
-    def rules(self, answers: Sequence[str]) -> TaskKind:
+    def rules(self, answers: Sequence[str]) -> Rules:
         """Return the task's rules, with the options that suit a criterion's distinct answers."""
-        return TASK_KINDS[self.kind]
+        return self.default_rules
 
     @classmethod
     def rules_by_criterion(
         cls, readers: Mapping[str, Self], answers: Mapping[str, Sequence[str]]
-    ) -> dict[str, TaskKind]:
+    ) -> dict[str, Rules]:
         """Return each criterion's rules. A kind overrides this where its criteria bear on each other."""
         return {criterion: reader.rules(answers[criterion]) for criterion, reader in readers.items()}
-
-
-def reader_class(kind: str) -> type[KindReader]:
-    return import_module(f"annotation.tasks.{kind}.reader").Reader

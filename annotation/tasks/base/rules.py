@@ -1,79 +1,82 @@
-from abc import ABC, abstractmethod
+"""A kind's rules say which texts each seat is shown, and which answers a text can get."""
+
+from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from math import lcm
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pydantic import Field
 
-from annotation.design.counterbalancing import TrialPlan
+from annotation.design.counterbalancing import TrialPlan, latin_square, side_by_side, side_by_side_round
 from annotation.design.grid import About, Grid
-from annotation.design.strings import default_strings
+from workspace.core.phrasing import counted
 from workspace.fields import SpecPart
 
 
-class Options(SpecPart):
-    """A kind's own keys in [[tasks]], and its inputs in the admin."""
+class Rules(SpecPart):
+    """Each kind subclasses this. Its fields are its options: keys in [[tasks]], and inputs in the admin."""
+
+    kind_name: ClassVar[str]  # in specs and the names of tables, and also the name of the kind's folder
+    title: ClassVar[str]
+    fewest_systems: ClassVar[int] = 1
+    # What a task's machine_answer may be. The first holds for the default question, and "none" is for
+    # a question that isn't about who wrote the text.
+    machine_answers: ClassVar[tuple[str, ...]] = ("none",)
+    stimuli_column: ClassVar[str] = ""  # a column of ready-made stimuli that the kind can't do without
 
     items_per_subject: int | None = Field(None, ge=1, description="Default: every item.")
 
-
-class TaskKind(ABC):
-    name: str
-    title: str
-    fewest_systems: int
-    # What a task's machine_answer may be. The first holds for the default question, and "none" is for
-    # a question that isn't about who wrote the text.
-    machine_answers: tuple[str, ...] = ("none",)
-    Options: ClassVar[type[Options]] = Options
-    # Its tables besides the main one. Its tables.py, or else the analysis, has a function for each.
-    parts: tuple[str, ...] = ("scores", "pairs", "effects", "reliability", "agreement")
-
-    def __init__(self, options: Any = None) -> None:
-        self.options: Any = options or self.Options()
-
-    def strings(self, language: str = "en") -> dict[str, str]:
-        common = default_strings("annotation.tasks", language)
-        return common | default_strings(f"annotation.tasks.{self.name}", language)
+    @property
+    def shows_all_systems(self) -> bool:
+        """Tell whether a trial shows every system's text for an item. Otherwise it shows one text."""
+        return False
 
     def length(self, grid: Grid) -> int:
-        """A seat's trials."""
-        return min(self.options.items_per_subject or len(grid.items), len(grid.items))
+        """Count the trials of one seat."""
+        return min(self.items_per_subject or len(grid.items), len(grid.items))
+
+    def plan(self, grid: Grid, seat: int, seed: str) -> list[TrialPlan]:
+        """Plan the trials of the task's seat with this number, from 0."""
+        return (side_by_side if self.shows_all_systems else latin_square)(grid, seat, seed, self.length(grid))
+
+    def full_round(self, grid: Grid) -> int:
+        """Count the seats that judge each stimulus equally often, if every seat has all the items."""
+        return len(grid.conditions) * (1 if self.shows_all_systems else len(grid.systems))
 
     def even_round(self, grid: Grid) -> int:
-        """The fewest seats that judge each stimulus alike, though each may hold only some items."""
+        """Count the fewest seats that judge each stimulus equally often, though each may have few items."""
+        if self.shows_all_systems:
+            return side_by_side_round(grid, self.length(grid))
         return lcm(self.full_round(grid) * len(grid.items), self.length(grid)) // self.length(grid)
 
-    def context(self, about: About) -> dict[str, str]:
-        """Further cells in the judgements table, without which an answer to the item can't be analysed."""
+    def extra_cells(self, about: About) -> dict[str, str]:
+        """Return the further cells of the judgements table that are needed to analyse an item's answers."""
         return {}
 
-    def offered(self, systems: int, wording: Mapping[str, str]) -> list[str]:
-        """What a subject chooses from, in the page's words."""
-        return list(self.answers(systems))
+    def choices(self, systems: int, wording: Mapping[str, str]) -> dict[str, str]:
+        """Return what a subject chooses from: each posted value, with its label on the page."""
+        return {answer: answer for answer in self.answers(systems)}
 
     def allows(self, answer: str, systems: int) -> bool:
+        """Tell whether a text can get this answer."""
         return answer in self.answers(systems)
 
-    def settled(self, items: Sequence[str], about: Mapping[str, About]) -> dict[str, Any]:
-        """The options that follow from the stimuli. Raises InputError if those don't suit this kind."""
+    def count_answers(self, judgements: int) -> str:
+        """Count so many judgements as a paper would, as in "120 judgements"."""
+        return counted(judgements, "judgement")
+
+    def options_from_stimuli(self, items: Sequence[str], about: Mapping[str, About]) -> dict[str, object]:
+        """Return the options that follow from the stimuli, or raise InputError if they are unsuitable."""
         return {}
-
-    @abstractmethod
-    def plan(self, grid: Grid, seat: int, seed: str) -> list[TrialPlan]:
-        """The trials of the task's seat with that number, counted from 0."""
-
-    @abstractmethod
-    def full_round(self, grid: Grid) -> int:
-        """How many seats with every item judge each stimulus alike."""
 
     @abstractmethod
     def answers(self, systems: int) -> dict[str, str]:
-        """Every answer that a text can get, as stored, with its heading. Empty if any number will do."""
+        """Return each possible answer as it is stored, with its heading, or none if any number will do."""
 
     @abstractmethod
     def legend(self, machine_answer: str, wording: dict[str, str]) -> str:
-        """What a table's reader must know of the answers."""
+        """Explain the answers to the reader of a table."""
 
     @abstractmethod
     def simulate(self, naturalness: Sequence[float], machine_answer: str) -> list[str]:
-        """An answer per text, from a subject to whom the texts seem so natural. 0 is the point of doubt."""
+        """Invent an answer for each text, given how natural it seems. At 0, the subject is in doubt."""

@@ -1,11 +1,10 @@
-"""The comparisons and the agreement that every kind of task has. Each is computed when first asked for."""
+"""This module compares systems and measures agreement for every kind of task, each when first asked."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from itertools import combinations
 from typing import ClassVar
 
@@ -13,7 +12,7 @@ import numpy as np
 
 from annotation.stats.clustered import Floats, Integers
 from annotation.stats.comparisons import Tested, corrected, letters
-from annotation.stats.estimates import MOST_COMPARED, Estimate
+from annotation.stats.estimates import Estimate
 from annotation.stats.lengths import length_contrasts
 from annotation.stats.measures import LeftOut, Measure
 from annotation.stats.mixed.scores import Contrast
@@ -21,7 +20,7 @@ from annotation.stats.raters import FIXED
 from annotation.stats.reliability import krippendorff_alpha, with_the_rest
 from annotation.tasks.base.positions import position_statistics
 from annotation.tasks.base.system_scores import SystemScores
-from workspace.core.phrasing import counted, joined
+from workspace.core.phrasing import joined
 
 NO_SHARED_CONDITION = "they share no condition"
 ALPHA_OF_KRIPPENDORFF = Measure("krippendorff_alpha", "Krippendorff's alpha", 2, "")
@@ -31,83 +30,88 @@ BySystem = dict[Measure, Callable[[], dict[str, Estimate]]]
 
 @dataclass(frozen=True)
 class Effect:
+    """An effect is one contrast of prompt or completion lengths, for one system."""
+
     system: str
     name: str
-    lies: str  # "between" or "within" subjects
+    design: str  # "between" or "within" subjects
 
 
 class TaskStatistics(SystemScores):
-    """A task kind's statistics.py subclasses this as `Statistics`. What data can't give raises LeftOut."""
+    """This is the base of every kind's statistics. Whatever the data can't give raises LeftOut."""
 
-    presentation: str  # what a subject does, for the methods paragraph
-    elicitation: ClassVar[str]  # the same in the datasheet's terms
+    elicitation: ClassVar[str]  # the form of elicitation, in the terms of the Human Evaluation Datasheet
+    answer_format: ClassVar[str] = "Multiple-choice options"  # how the scale is presented, in its terms too
     side_by_side: ClassVar[bool] = False  # whether an answer itself compares systems
-    graded: ClassVar[bool] = False  # whether a score is a matter of degree
     no_difference: ClassVar[float] = 0  # in the pair measure
 
     @property
+    @abstractmethod
+    def presentation(self) -> str:
+        """Say what the subjects did, for the methods paragraph, as in "saw one text at a time"."""
+
+    @property
+    @abstractmethod
+    def comparative(self) -> str:
+        """Return the words between a better and a worse system's names, as in "was rated higher than"."""
+
+    @property
     def pair_measure(self) -> Measure:
+        """Return the measure in which two systems are compared."""
         return self.measure.gaps
 
     @property
     def pair_note(self) -> str:
+        """Explain the pair measure to the reader of the table of pairs."""
         return f"The difference is a minus b, in the {self.measure.words}."
 
-    def further_measures(self) -> BySystem:
+    def extra_measures(self) -> BySystem:
         """Return the observed measures besides the main one."""
         return {}
 
-    def further_adjusted_measures(self) -> BySystem:
+    def extra_adjusted_measures(self) -> BySystem:
         """Return the measures that the model gives besides the main one."""
         return {}
 
-    def further_reliability(self) -> dict[Measure, Callable[[], Estimate]]:
+    def extra_reliability(self) -> dict[Measure, Callable[[], Estimate]]:
+        """Return the measures of reliability besides Krippendorff's alpha and the position bias."""
         return {}
 
-    @property
-    def amount(self) -> str:
-        """Of answers, as a paper would count them."""
-        return counted(len(self.judgements), "judgement")
-
     def highlights(self) -> list[str]:
-        """For the summary."""
+        """Return the kind's own sentences for the summary."""
         return []
 
-    @abstractmethod
     def conventions(self) -> list[str]:
-        """What the reader of the scores must know."""
+        """Return the sentences that a reader needs in order to understand the scores."""
+        return []
 
-    @abstractmethod
-    def say_pair(self, first: str, second: str, found: Estimate, p: str) -> str:
-        """A clear difference, as a sentence."""
+    def describe_difference(self, first: str, second: str, estimate: Estimate, p: str) -> str:
+        """Write the sentence that says that `first` did significantly better than `second`."""
+        return f"{first} {self.comparative} {second}, by {self.pair_measure.said(estimate, p)}."
 
-    def difference_of(self, found: Contrast) -> Estimate:
+    def difference_of(self, contrast: Contrast) -> Estimate:
         """Estimate a difference of mean scores."""
-        return found.of_ratings() if self.graded else found.of_rates()
+        return contrast.of_ratings() if self.graded else contrast.of_rates()
 
     def cautions(self) -> list[str]:
         """Say what the reader must know before trusting the order of the systems."""
-        if isinstance(self._standings, LeftOut):
-            return [f"The scores and their order are only as observed, because {self._standings}."]
-        said = self.cautions_on_design()
+        if isinstance(self._sort_scores, LeftOut):
+            return [f"The scores and their order are only as observed, because {self._sort_scores}."]
+        cautions = self.cautions_on_design()
         with suppress(LeftOut):
             if pair := self._against_the_order:
-                said.append(f"The difference between {joined(pair)} runs against the order of the scores.")
-        return said
-
-    def require_comparable(self) -> None:
-        if len(self.judged) < 2:
-            raise LeftOut("only one system was judged")
-        if len(self.systems) > MOST_COMPARED:
-            raise LeftOut(f"there are more than {MOST_COMPARED} systems")
+                cautions.append(
+                    f"The difference between {joined(pair)} runs against the order of the scores."
+                )
+        return cautions
 
     def compare(self, first: str, second: str, raters: str) -> Estimate:
         """Compare two systems that were judged, in the pair measure. Raises LeftOut if they can't be."""
         a, b = self.systems.index(first), self.systems.index(second)
         if not self.model.share_a_condition(a, b):
             raise LeftOut(NO_SHARED_CONDITION)
-        found = self.difference_of(self.model.over_systems({a: 1, b: -1}, raters))
-        return found.scaled(self.scale[1] - self.scale[0])
+        difference = self.difference_of(self.model.over_systems({a: 1, b: -1}, raters))
+        return difference.scaled(self.scale[1] - self.scale[0])
 
     def compared(self, first: str, second: str, raters: str) -> Estimate:
         """Compare any two systems. If they can't be, the estimate has only the reason."""
@@ -124,29 +128,34 @@ class TaskStatistics(SystemScores):
 
     @cached_property
     def pairs(self) -> dict[Pair, Tested]:
+        """Compare every pair of systems, with Holm's correction."""
         return self._pairs(self.raters)
 
     @cached_property
     def pairs_for_these_raters(self) -> dict[Pair, Tested]:
+        """Compare every pair of systems with the raters taken as fixed."""
         return self._pairs(FIXED)
 
     @cached_property
     def groups(self) -> dict[str, str]:
-        """Each system's letters. Sharing one or not are both claims, so every pair must have been tested."""
-        pairs = {pair: one for pair, one in self.pairs.items() if set(pair) <= set(self.judged)}
-        if untested := [one.estimate.why for one in pairs.values() if one.p_holm is None]:
+        """Return the compact letter display.
+
+        Sharing a letter or not are both claims, so every pair needs a test.
+        """
+        pairs = {pair: test for pair, test in self.pairs.items() if set(pair) <= set(self.judged)}
+        if untested := [test.estimate.why for test in pairs.values() if test.p_holm is None]:
             is_general = len(untested) == len(pairs) and untested[0] == self.too_few
             raise LeftOut(self.too_few if is_general else "not every pair of systems could be compared")
         if self._against_the_order:
             raise LeftOut("a clear difference runs against the order of the scores")
-        return letters(self.ordered, [pair for pair, one in pairs.items() if one.is_clear])
+        return letters(self.ordered, [pair for pair, test in pairs.items() if test.is_clear])
 
     @cached_property
     def _against_the_order(self) -> Pair | None:
-        """A pair whose clear winner has the lower score, as in a circle of preferences."""
-        for (first, second), one in self.pairs.items():
-            is_ahead = (one.estimate.value or 0) > self.no_difference
-            if one.is_clear and is_ahead != (self.ordered.index(first) < self.ordered.index(second)):
+        """Find a pair whose significant winner has the lower score, as in a circle of preferences."""
+        for (first, second), test in self.pairs.items():
+            is_ahead = (test.estimate.value or 0) > self.no_difference
+            if test.is_clear and is_ahead != (self.ordered.index(first) < self.ordered.index(second)):
                 return first, second
         return None
 
@@ -154,71 +163,77 @@ class TaskStatistics(SystemScores):
         if not all(len(self.rows_for_model(system, condition)) for condition in weights):
             return Estimate(why="the system was not judged in each of its conditions")
         try:
-            found = self.difference_of(self.over_conditions(system, weights))
+            difference = self.difference_of(self.over_conditions(system, weights))
         except LeftOut as reason:
             return Estimate(why=str(reason))
-        return found.scaled(self.scale[1] - self.scale[0])
+        return difference.scaled(self.scale[1] - self.scale[0])
 
     def _subjects_in(self, system: str, conditions: Iterable[str]) -> Integers:
         return self.judgements.subject.codes[np.concatenate([self.rows_of(system, c) for c in conditions])]
 
     @cached_property
     def effects(self) -> dict[Effect, Tested]:
-        contrasts, found = length_contrasts(self.conditions), {}
+        """Test the effects of prompt and completion length for each system, with Holm's correction."""
+        contrasts, estimates = length_contrasts(self.conditions), {}
         for system in self.judged:
             for name, weights in contrasts.items():
                 plus = self._subjects_in(system, (c for c in weights if weights[c] > 0))
                 minus = self._subjects_in(system, (c for c in weights if weights[c] < 0))
                 effect = Effect(system, name, "within" if np.isin(plus, minus).any() else "between")
-                found[effect] = self._effect(system, weights)
-        if all(one.p is None for one in found.values()):
-            raise LeftOut(next(iter(found.values())).why)
-        return corrected(found)
+                estimates[effect] = self._effect(system, weights)
+        if all(estimate.p is None for estimate in estimates.values()):
+            raise LeftOut(next(iter(estimates.values())).why)
+        return corrected(estimates)
 
     @property
-    def units(self) -> Integers:
-        """What subjects may agree on."""
+    def agreement_units(self) -> Integers:
+        """Return, for each judgement, the code of the thing that subjects may agree on."""
         return self.judgements.stimulus
 
     @property
-    def questions(self) -> Integers:
-        """What each of the `answer_values` answers."""
-        return self.units
+    def alpha_units(self) -> Integers:
+        """Return the unit that each of the `answer_values` answers, for Krippendorff's alpha."""
+        return self.agreement_units
 
     @property
-    def telling(self) -> np.ndarray:
-        """The judgements that agreement is reckoned on."""
+    def agreement_mask(self) -> np.ndarray:
+        """Return a mask of the judgements from which agreement is computed."""
         return np.ones(len(self.judgements), bool)
 
     @property
     def level(self) -> str:
-        """Of `answer_values`: nominal, ordinal or interval."""
+        """Return the level of measurement of `answer_values`: nominal, ordinal or interval."""
         return "nominal"
 
     @property
     def answer_values(self) -> Floats | Integers:
-        """For Krippendorff's alpha."""
+        """Return the values on which Krippendorff's alpha is computed."""
         return self.judgements.answer.codes
 
     @property
-    def leanings(self) -> Floats:
-        """What subjects are correlated on."""
+    def agreement_scores(self) -> Floats:
+        """Return the scores on which each subject is correlated with the others."""
         return self.scores
 
     def reliability(self) -> dict[Measure, Callable[[], Estimate]]:
+        """Return each measure of reliability, with a function that estimates it."""
+
         def alpha() -> Estimate:
-            parts = self.judgements.subject.codes, self.questions, self.answer_values
-            subjects, units, answers = (part[self.telling] for part in parts)
+            parts = self.judgements.subject.codes, self.alpha_units, self.answer_values
+            subjects, units, answers = (part[self.agreement_mask] for part in parts)
             return Estimate(krippendorff_alpha(subjects, units, answers, self.level))
 
-        return {ALPHA_OF_KRIPPENDORFF: alpha, **self.further_reliability(), **position_statistics(self)}
+        return {ALPHA_OF_KRIPPENDORFF: alpha, **self.extra_reliability(), **position_statistics(self)}
 
     @cached_property
     def agreement(self) -> dict[str, tuple[int, float | None]]:
-        subject, rows = self.judgements.subject, self.telling
-        found = with_the_rest(subject.codes[rows], self.units[rows], self.leanings[rows])
-        return {subject.levels[code]: own for code, own in found.items()}
+        """Return each subject's number of shared texts, and their correlation with the other subjects."""
+        subject, rows = self.judgements.subject, self.agreement_mask
+        by_code = with_the_rest(subject.codes[rows], self.agreement_units[rows], self.agreement_scores[rows])
+        return {subject.levels[code]: correlation for code, correlation in by_code.items()}
 
 
-def statistics_class(kind: str) -> type[TaskStatistics]:
-    return import_module(f"annotation.tasks.{kind}.statistics").Statistics
+def statistics_class(kind: str) -> type[TaskStatistics]:  # MOVED
+    from annotation.tasks.registry import TASK_KINDS
+
+    return TASK_KINDS[kind].analysis().statistics

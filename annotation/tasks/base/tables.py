@@ -1,23 +1,11 @@
-"""A task's tables. What a design can't give is left out, and a note says why."""
+"""This module builds the tables that every kind of task has. Where one lacks a figure, a note says why."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import replace
-from importlib import import_module
-from importlib.util import find_spec
 
-from annotation.analysis.notes import (
-    NOT_GIVEN,
-    attempting,
-    not_compared,
-    on_adjusting,
-    on_intervals,
-    on_tests,
-)
-from annotation.analysis.results import Result
 from annotation.stats.comparisons import Tested
 from annotation.stats.estimates import Estimate
 from annotation.stats.measures import (
-    DECIMALS,
     Measure,
     any_differ,
     cell,
@@ -28,8 +16,16 @@ from annotation.stats.measures import (
     with_ends,
 )
 from annotation.stats.reliability import FEWEST_SHARED
-from annotation.tasks import TASK_KINDS
-from annotation.tasks.base.statistics import ALPHA_OF_KRIPPENDORFF, Effect, Pair
+from annotation.tasks.base.kind import MAIN
+from annotation.tasks.base.notes import (
+    NOT_GIVEN,
+    adjustment_note,
+    attempting,
+    comparison_notes,
+    interval_notes,
+    untested_pair_notes,
+)
+from annotation.tasks.base.statistics import ALPHA_OF_KRIPPENDORFF, Effect, Pair, TaskStatistics
 from workspace.tables.table import Column, Estimated, Table, Value, columns
 
 TEST_COLUMNS = [
@@ -41,17 +37,7 @@ PAIR_COLUMNS = [Column("system_a", heading="a"), Column("system_b", heading="b")
 CORRELATION = Measure("correlation", "correlation", 2, "")
 
 
-def table_of(
-    of: Result, title: str, header: list[Column], rows: list[list[Value]], notes: list[str]
-) -> Table:
-    return Table(f"{of.title}: {title}", header, rows, [*of.notes, *notes], facts_of(of))
-
-
-def facts_of(of: Result) -> dict[str, Value]:
-    return of.facts | {"raters": of.statistics.raters}
-
-
-def both_columns(measure: Measure, differ: bool, group: str = "") -> list[Column]:
+def observed_and_adjusted(measure: Measure, differ: bool, group: str = "") -> list[Column]:
     """Return columns for the observed and the adjusted figure. Print has one, unless the two `differ`."""
     observed, adjusted = measure.column(group=group), measure.named("adjusted").column(group=group)
     if differ:
@@ -59,17 +45,20 @@ def both_columns(measure: Measure, differ: bool, group: str = "") -> list[Column
     return [replace(observed, repeats_notes=True), replace(adjusted, heading=measure.words)]
 
 
-def _interval_notes(of: Result) -> list[str]:
-    if not of.tally.answers:
+def percentage_notes(statistics: TaskStatistics) -> list[str]:
+    """Say what the intervals of the answers' percentages allow for, or why there are no percentages."""
+    if not statistics.tally.answers:
         return [f"{NOT_GIVEN}each answer's percentage, because the answers are not a few fixed ones."]
-    tally, answer = of.tally, next(iter(of.tally.answers))
+    tally, answer = statistics.tally, next(iter(statistics.tally.answers))
     cells = [(s, c) for s in tally.systems for c in tally.with_pooled if tally.n(s, c)]
-    return on_intervals(of, [Estimate(0, *tally.intervals.get((s, c, answer), ())) for s, c in cells])
+    return interval_notes(
+        statistics, [Estimate(0, *tally.intervals.get((s, c, answer), ())) for s, c in cells]
+    )
 
 
-def percentages(of: Result) -> Table:
-    """Systems down, condition by answer across."""
-    tally = of.tally
+def percentages(statistics: TaskStatistics) -> Table:
+    """Build the table of each answer's percentage, with systems down, and conditions and answers across."""
+    tally = statistics.tally
     header = [Column("system")]
     rows: list[list[Value]] = [[system] for system in tally.systems if tally.answers]
     for condition in tally.conditions if tally.answers else []:
@@ -83,147 +72,128 @@ def percentages(of: Result) -> Table:
                     percent if low is None or high is None else Estimated.within(percent or 0, low, high)
                 )
             row.append(tally.n(system, condition))
-    return table_of(
-        of, "percentage of each system's n judgements, by condition", header, rows, _interval_notes(of)
+    return Table(
+        "percentage of each system's n judgements, by condition", header, rows, percentage_notes(statistics)
     )
 
 
-def counts(results: Sequence[Result]) -> Table:
-    rows: list[list[Value]] = []
-    for of in results:
-        tally, facts = of.tally, of.facts.values()
-        for system in tally.systems:
-            for condition in tally.with_pooled:
-                for answer in tally.answers:
-                    share, ends = (
-                        tally.share(system, condition, answer),
-                        tally.intervals.get((system, condition, answer)),
-                    )
-                    figures = [
-                        share.count,
-                        share.n,
-                        share.percent(DECIMALS),
-                        *map(stored, ends or (None, None)),
-                    ]
-                    why = None if ends else of.statistics.too_few if share.n else "there are no judgements"
-                    last = why, of.criterion, of.statistics.raters
-                    rows.append([of.statistics.kind, system, condition, answer, *figures, *facts, *last])
-    header = columns("task", "system", "condition", "answer", "count", "n", "percent", "ci_low", "ci_high")
-    header += [Column(fact, repeats_notes=True) for fact in (*results[0].facts, "ci_note")]
-    header.append(Column("criterion", repeats_notes=len({of.criterion for of in results}) == 1))
-    header.append(Column("raters", repeats_notes=True))
-    notes = [" ".join([f"{of.title}.", *of.notes, *_interval_notes(of)]) for of in results]
-    return Table("Answers by task, system and condition", header, rows, notes)
-
-
-def _scores_by_column(of: Result, notes: list[str]) -> dict[Column, dict[str, Estimate]]:
+def _scores_by_column(statistics: TaskStatistics, notes: list[str]) -> dict[Column, dict[str, Estimate]]:
     """Compute each measure as observed and as adjusted, as far as it has both."""
-    statistics, found = of.statistics, dict[Column, dict[str, Estimate]]()
+    by_column: dict[Column, dict[str, Estimate]] = {}
     main, systems = statistics.measure, statistics.ordered
-    observed = {main: lambda: {s: statistics.observed(s) for s in systems}} | statistics.further_measures()
-    adjusted = {main: lambda: {s: statistics.overall(s) for s in systems}}
-    adjusted |= statistics.further_adjusted_measures()
+    observed = {main: lambda: {s: statistics.observed(s) for s in systems}} | statistics.extra_measures()
+    adjusted = {main: lambda: {s: statistics.adjusted(s) for s in systems}}
+    adjusted |= statistics.extra_adjusted_measures()
     differ = False
     for measure in observed | adjusted:
         plain, modelled = dict[str, Estimate](), dict[str, Estimate]()
         if measure in observed:
             with attempting(f"each system's {measure.words}", notes):
                 plain = observed[measure]()
-        own = measure.named("adjusted") if measure in observed else measure
+        adjusted_measure = measure.named("adjusted") if measure in observed else measure
         if measure in adjusted:
-            with attempting(f"each system's {own.words}", notes):
+            with attempting(f"each system's {adjusted_measure.words}", notes):
                 modelled = adjusted[measure]()
         if plain and modelled:
             differs = any_differ(measure, (replace(modelled[s], observed=plain[s].value) for s in modelled))
-            found |= dict(zip(both_columns(measure, differs), (plain, modelled), strict=True))
+            by_column |= dict(zip(observed_and_adjusted(measure, differs), (plain, modelled), strict=True))
             differ |= differs
         elif modelled:
-            found[own.column()] = modelled
+            by_column[adjusted_measure.column()] = modelled
         elif plain:
-            found[replace(measure.column(), heading="observed " * differ + measure.words)] = plain
-    notes[:0] = [on_adjusting(of)] * differ
-    return found
+            by_column[replace(measure.column(), heading="observed " * differ + measure.words)] = plain
+    notes[:0] = [adjustment_note(statistics)] * differ
+    return by_column
 
 
-def scores(of: Result) -> Table:
-    statistics, header = of.statistics, columns("system", "n")
+def scores(statistics: TaskStatistics) -> Table:
+    """Build the table of each system's scores over all conditions, the best system first."""
+    header = columns("system", "n")
     rows: list[list[Value]] = []
     notes: list[str] = []
     with attempting("the scores", notes):
-        found, groups = _scores_by_column(of, notes), dict[str, str]()
+        by_column, groups = _scores_by_column(statistics, notes), dict[str, str]()
         with attempting("the groups of systems", notes):
             groups = statistics.groups
             notes.insert(0, "Systems that share a letter can't be told apart.")
-        header += [*found, Column("group", repeats_notes=not groups)]
+        header += [*by_column, Column("group", repeats_notes=not groups)]
         for system in statistics.ordered:
-            figures = (cell(own.get(system, Estimate())) for own in found.values())
+            figures = (cell(estimates.get(system, Estimate())) for estimates in by_column.values())
             rows.append([system, len(statistics.rows[system]), *figures, groups.get(system)])
-        intervals = on_intervals(of, [one for own in found.values() for one in own.values()])
+        intervals = interval_notes(
+            statistics, [estimate for estimates in by_column.values() for estimate in estimates.values()]
+        )
         notes[:0] = [" ".join(statistics.conventions()), *statistics.cautions(), *intervals]
-    return table_of(of, "each system over all conditions", header, rows, notes)
+    return Table("each system over all conditions", header, rows, notes)
 
 
-def test_cells(one: Tested) -> list[Value]:
-    verdict = None if one.p_holm is None else "yes" if one.is_clear else "no"
-    return [*with_ends(one.estimate), stored_p(one.estimate.p), stored_p(one.p_holm), verdict]
+def comparison_cells(test: Tested) -> list[Value]:
+    """Return a test's cells: the estimate, its interval, both p-values, and whether it is significant."""
+    verdict = None if test.p_holm is None else "yes" if test.is_clear else "no"
+    return [*with_ends(test.estimate), stored_p(test.estimate.p), stored_p(test.p_holm), verdict]
 
 
-def observed_beside(measure: Measure, tests: Iterable[Tested]) -> tuple[list[Column], bool]:
+def comparison_columns(measure: Measure, tests: Iterable[Tested]) -> tuple[list[Column], bool]:
     """Return the columns of a test and of the observed figure, and whether any of those differs."""
-    differ = any_differ(measure, (one.estimate for one in tests))
+    differ = any_differ(measure, (test.estimate for test in tests))
     value, *ends = measure.columns()
     plain = replace(measure.named("observed").columns()[0], repeats_notes=not differ)
     value = replace(value, heading="adjusted " * differ + value.heading)
     return [value, *ends, *TEST_COLUMNS, plain, Column("note", repeats_notes=True)], differ
 
 
-def cells_with_observed(one: Tested) -> list[Value]:
-    return [*test_cells(one), stored(one.estimate.observed), one.estimate.why or None]
+def cells_with_observed(test: Tested) -> list[Value]:
+    """Return a test's cells for the columns that `comparison_columns` gives."""
+    return [*comparison_cells(test), stored(test.estimate.observed), test.estimate.why or None]
 
 
-def pairs(of: Result) -> Table:
-    statistics, tests = of.statistics, dict[Pair, Tested]()
+def pairs(statistics: TaskStatistics) -> Table:
+    """Build the table of the differences between each two systems."""
+    tests: dict[Pair, Tested] = {}
     notes: list[str] = []
     with attempting("the differences between systems", notes):
         tests = statistics.pairs
-    header, differ = observed_beside(statistics.pair_measure, tests.values())
+    header, differ = comparison_columns(statistics.pair_measure, tests.values())
     if tests:
-        notes += [statistics.pair_note, *[on_adjusting(of)] * differ, *statistics.cautions()]
-        notes += [*not_compared(tests), *on_tests(of, list(tests.values()))]
-    rows: list[list[Value]] = [[*pair, *cells_with_observed(one)] for pair, one in tests.items()]
-    return table_of(of, "systems pair by pair", [*PAIR_COLUMNS, *header], rows, notes)
+        notes += [statistics.pair_note, *[adjustment_note(statistics)] * differ, *statistics.cautions()]
+        notes += [*untested_pair_notes(tests), *comparison_notes(statistics, list(tests.values()))]
+    rows: list[list[Value]] = [[*pair, *cells_with_observed(test)] for pair, test in tests.items()]
+    return Table("systems pair by pair", [*PAIR_COLUMNS, *header], rows, notes)
 
 
-def effects(of: Result) -> Table:
-    statistics, tests = of.statistics, dict[Effect, Tested]()
+def effects(statistics: TaskStatistics) -> Table:
+    """Build the table of the effects of prompt and completion length."""
+    tests: dict[Effect, Tested] = {}
     notes: list[str] = []
     with attempting("the effects of length", notes):
         tests = statistics.effects
-    header, differ = observed_beside(statistics.measure.gaps, tests.values())
+    header, differ = comparison_columns(statistics.measure.gaps, tests.values())
     if tests:
         meaning = (
             f"Differences are in the {statistics.measure.words}. An interaction is the completion's effect "
             "after the longest prompt, minus that after the shortest. A design is within or between subjects."
         )
-        notes += [meaning, *[on_adjusting(of)] * differ]
-        notes += on_tests(of, list(tests.values()))
+        notes += [meaning, *[adjustment_note(statistics)] * differ]
+        notes += comparison_notes(statistics, list(tests.values()))
     rows: list[list[Value]] = [
-        [e.system, e.name, e.lies, *cells_with_observed(one)] for e, one in tests.items()
+        [effect.system, effect.name, effect.design, *cells_with_observed(test)]
+        for effect, test in tests.items()
     ]
     header = [*columns("system", "effect", "design"), *header]
-    return table_of(of, "effects of prompt and completion length", header, rows, notes)
+    return Table("effects of prompt and completion length", header, rows, notes)
 
 
-def reliability(of: Result) -> Table:
+def reliability(statistics: TaskStatistics) -> Table:
+    """Build the table of inter-rater reliability and position bias."""
     rows: list[list[Value]] = []
     notes: list[str] = []
     meanings = []
-    for measure, compute in of.statistics.reliability().items():
+    for measure, compute in statistics.reliability().items():
         with attempting(measure.words, notes):
-            found = compute()
-            rows.append([measure.name, measure.words, *with_ends(found), stored_p(found.p)])
+            estimate = compute()
+            rows.append([measure.name, measure.words, *with_ends(estimate), stored_p(estimate.p)])
             is_alpha = measure is ALPHA_OF_KRIPPENDORFF
-            meanings.append(f"{measure.words} is {of.statistics.level}." if is_alpha else measure.note)
+            meanings.append(f"{measure.words} is {statistics.level}." if is_alpha else measure.note)
     header = [
         Column("statistic", repeats_notes=True),
         Column("description", heading="statistic"),
@@ -232,14 +202,15 @@ def reliability(of: Result) -> Table:
     ]
     if rows:
         notes.insert(0, " ".join(filter(None, meanings)))
-    return table_of(of, "reliability", header, rows, notes)
+    return Table("reliability", header, rows, notes)
 
 
-def agreement(of: Result) -> Table:
+def agreement(statistics: TaskStatistics) -> Table:
+    """Build the table of each subject's correlation with the other subjects."""
     rows: list[list[Value]] = []
     notes: list[str] = []
     with attempting("each subject's agreement with the rest", notes):
-        rows = [[subject, shared, stored(r)] for subject, (shared, r) in of.statistics.agreement.items()]
+        rows = [[subject, shared, stored(r)] for subject, (shared, r) in statistics.agreement.items()]
         notes.append(
             "Pearson's correlation of a subject's answers with the others' mean answer to the same texts. "
             f"It needs {FEWEST_SHARED} shared texts, and answers that vary."
@@ -249,64 +220,10 @@ def agreement(of: Result) -> Table:
         Column("shared_texts", heading="shared texts"),
         Column(CORRELATION.name, prints=CORRELATION.number),
     ]
-    return table_of(of, "each subject's agreement with the rest", header, rows, notes)
+    return Table("each subject's agreement with the rest", header, rows, notes)
 
 
-Part = Callable[[Result], Table]
-USUAL: dict[str, Part] = {
-    "main": percentages,
-    **{part.__name__: part for part in (percentages, scores, pairs, effects, reliability, agreement)},
+USUAL_TABLES: dict[str, Callable[[TaskStatistics], Table]] = {
+    MAIN: percentages,
+    **{table.__name__: table for table in (percentages, scores, pairs, effects, reliability, agreement)},
 }
-
-
-def parts_of(kind: str) -> dict[str, Part]:
-    """By the tables' names. A kind's own tables.py adds parts, or replaces the usual ones."""
-    module = f"annotation.tasks.{kind}.tables"
-    own = vars(import_module(module)) if find_spec(module) else {}
-    names = dict(zip(tables_of_task(kind), ("main", *TASK_KINDS[kind].parts), strict=True))
-    return {name: own.get(part) or USUAL[part] for name, part in names.items()}
-
-
-def tables_of_task(kind: str) -> list[str]:
-    return [kind, *(f"{kind}-{part}" for part in TASK_KINDS[kind].parts)]
-
-
-def _merged_columns(tables: Sequence[Table]) -> dict[tuple[str, str], Column]:
-    """Return all tables' columns, each table's in its own order. One is printed if any table prints it."""
-    order: list[tuple[str, str]] = []
-    found: dict[tuple[str, str], Column] = {}
-    # A table that sets observed figures beside adjusted ones has the headings that tell them apart.
-    for table in sorted(tables, key=lambda table: -sum(not column.repeats_notes for column in table.columns)):
-        place = len(order)
-        for column in reversed(table.columns):
-            if (key := (column.group, column.label)) not in found:
-                order.insert(place, key)
-            if key not in found or found[key].repeats_notes:
-                found[key] = column
-            place = order.index(key)
-    return {key: found[key] for key in order}
-
-
-def stacked(results: Sequence[Result], part: Part) -> Table:
-    """One task's table, with a column for the criterion if there are several."""
-    tables = [part(of) for of in results]
-    if len(tables) == 1:
-        return tables[0]
-    header = _merged_columns(tables)
-    rows: list[list[Value]] = []
-    for of, table in zip(results, tables, strict=True):
-        keys = [(column.group, column.label) for column in table.columns]
-        own = (dict(zip(keys, row, strict=True)) for row in table.rows)
-        rows += [[of.criterion, *map(cells.get, header), *table.facts.values()] for cells in own]
-    facts = [Column(fact, repeats_notes=True) for fact in tables[0].facts]
-    notes = [" ".join([f"{of.title}.", *table.notes]) for of, table in zip(results, tables, strict=True)]
-    title = results[0].statistics.rules.title + tables[0].title.removeprefix(results[0].title)
-    return Table(title, [Column("criterion"), *header.values(), *facts], rows, notes)
-
-
-SIMULATED = "These subjects are simulated: their answers are invented, and say nothing about the texts."
-
-
-def as_simulated(table: Table) -> Table:
-    notes, facts = [SIMULATED, *table.notes], table.facts | {"simulated": "yes"}
-    return replace(table, title=f"SIMULATED. {table.title}", notes=notes, facts=facts)

@@ -1,1 +1,1 @@
-"""Say of one text whether a machine wrote it."""
+"""In a classification task, a subject says of one text whether a machine wrote it."""

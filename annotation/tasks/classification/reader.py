@@ -1,6 +1,8 @@
+"""This module reads classifications that were collected elsewhere."""
+
 import re
 
-from annotation.tasks.base.reader import KindReader
+from annotation.tasks.base.reader import AnswerReader
 
 SPELLINGS = {
     "yes": ("yes", "y", "true", "1", "1.0"),
@@ -9,8 +11,9 @@ SPELLINGS = {
 }
 
 
-class Reader(KindReader):
-    kind = "classification"
+class ClassificationReader(AnswerReader):
+    """This reader accepts the usual spellings of yes, no and "can't tell"."""
+
     machine_answer = "yes"
 
     def read(self, text: str, systems: int) -> str:

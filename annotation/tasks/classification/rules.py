@@ -1,30 +1,25 @@
+"""This module holds the answers of a classification task."""
+
 from collections.abc import Mapping, Sequence
 
-from annotation.design.counterbalancing import TrialPlan, latin_square
-from annotation.design.grid import Grid
-from annotation.tasks.base.kind import TaskKind
+from annotation.tasks.base.rules import Rules
 
 ANSWERS = {"yes": "yes", "no": "no", "cant_tell": "ct"}
 DOUBT = 0.15  # a simulated subject can't tell within this of 0
 
 
-class Classification(TaskKind):
-    name = "classification"
+class ClassificationRules(Rules):
+    """A trial shows one text, which gets the answer yes, no or "can't tell"."""
+
+    kind_name = "classification"
     title = "Classification"
-    fewest_systems = 1
     machine_answers = ("yes", "no", "none")
-
-    def plan(self, grid: Grid, seat: int, seed: str) -> list[TrialPlan]:
-        return latin_square(grid, seat, seed, self.length(grid))
-
-    def full_round(self, grid: Grid) -> int:
-        return len(grid.systems) * len(grid.conditions)
 
     def answers(self, systems: int) -> dict[str, str]:
         return ANSWERS
 
-    def offered(self, systems: int, wording: Mapping[str, str]) -> list[str]:
-        return [wording[answer] for answer in ANSWERS]
+    def choices(self, systems: int, wording: Mapping[str, str]) -> dict[str, str]:
+        return {answer: wording[answer] for answer in ANSWERS}
 
     def legend(self, machine_answer: str, wording: dict[str, str]) -> str:
         labels = ", ".join(f"{heading} = “{wording[answer]}”" for answer, heading in ANSWERS.items())

@@ -1,3 +1,5 @@
+"""This module scores classifications by how often a system's texts pass as human."""
+
 from functools import cached_property
 
 from annotation.stats.clustered import Floats
@@ -5,18 +7,20 @@ from annotation.stats.estimates import Estimate
 from annotation.stats.measures import LeftOut, Measure
 from annotation.stats.mixed.scores import ScoreModel
 from annotation.tasks.base.statistics import BySystem, TaskStatistics
-from annotation.tasks.classification.kind import ANSWERS
+from annotation.tasks.classification.rules import ANSWERS
 
 D_PRIME = Measure("d_prime", "d′", 2, "")
 
 
-class Statistics(TaskStatistics):
-    kind = "classification"
+class ClassificationStatistics(TaskStatistics):
+    """These statistics add d-prime, which says how well subjects tell each system from human text."""
+
     presentation = "saw one text at a time, each item in one version assigned by a Latin square"
     elicitation = "output classification or labelling"
 
     @property
     def _passing(self) -> str:
+        """Return the answer that scores 1."""
         return "no" if self.machine_answer == "yes" else "yes"
 
     @property
@@ -25,18 +29,23 @@ class Statistics(TaskStatistics):
             return Measure("percent_yes", "rate of “yes”")
         return Measure("passes_as_human", "rate of passing as human")
 
+    @property
+    def comparative(self) -> str:
+        return f"{'got “yes”' if self.machine_answer == 'none' else 'passed as human'} more often than"
+
     @cached_property
     def scores(self) -> Floats:
         return self.judgements.answer.is_(self._passing) * 1.0
 
     @cached_property
-    def leanings(self) -> Floats:
+    def agreement_scores(self) -> Floats:
         return self.scores + self.judgements.answer.is_("cant_tell") / 2
 
-    def further_adjusted_measures(self) -> BySystem:
+    def extra_adjusted_measures(self) -> BySystem:
         return {D_PRIME: self.d_primes}
 
     def d_primes(self) -> dict[str, Estimate]:
+        """Estimate d-prime for each system against the human text."""
         if self.machine_answer == "none":
             raise LeftOut("the question is not about who wrote the text")
         if self.gold not in self.ordered:
@@ -47,32 +56,32 @@ class Statistics(TaskStatistics):
         return {system: self._d_prime(system) for system in self.ordered if system != self.gold}
 
     @cached_property
-    def _model_of_leanings(self) -> ScoreModel:
-        if (self.leanings == self.scores).all():
+    def _model_with_halves(self) -> ScoreModel:
+        """Return the mixed model in which "can't tell" counts as half of each answer."""
+        if (self.agreement_scores == self.scores).all():
             return self.model
-        return ScoreModel(self.judgements.scored(self.leanings), self.judgements.system.codes)
+        return ScoreModel(self.judgements.scored(self.agreement_scores), self.judgements.system.codes)
 
     def _d_prime(self, system: str) -> Estimate:
-        """Hits and false alarms are the answers that lean to "machine", so their z scores change sign."""
-        model, (own, gold) = self._model_of_leanings, map(self.systems.index, (system, self.gold or ""))
-        if not model.share_a_condition(own, gold):
+        """Estimate one system's d-prime.
+
+        Hits and false alarms mean "machine", so z changes sign.
+        """
+        model, (code, gold) = self._model_with_halves, map(self.systems.index, (system, self.gold or ""))
+        if not model.share_a_condition(code, gold):
             return Estimate(why=f"{system} shares no condition with {self.gold}")
-        return model.over_systems({gold: 1, own: -1}, self.raters).of_probits()
+        return model.over_systems({gold: 1, code: -1}, self.raters).of_probits()
 
     def conventions(self) -> list[str]:
         if self.machine_answer == "none":
             return [f"Systems are compared on the rate of “yes” among all {len(ANSWERS)} answers."]
-        said = [
+        sentences = [
             f"A text passes as human when the answer is “{self._passing}”; "
             "“can't tell” counts as not passing."
         ]
         if self.gold and len(self.systems) > 1:
-            said.append(
+            sentences.append(
                 f"d′ is how well subjects told a system from {self.gold}, with “can't tell” counted as half "
                 "“machine” and half “human”; 0 is chance. It comes from the adjusted rates."
             )
-        return said
-
-    def say_pair(self, first: str, second: str, found: Estimate, p: str) -> str:
-        did = "got “yes”" if self.machine_answer == "none" else "passed as human"
-        return f"{first} {did} more often than {second}, by {self.pair_measure.said(found, p)}."
+        return sentences

@@ -1,1 +1,1 @@
-"""Choose a text's class, where the true one is known."""
+"""In a label task, a subject chooses a text's class, and the true class is known."""

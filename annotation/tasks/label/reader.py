@@ -1,33 +1,35 @@
-from collections.abc import Collection, Sequence
+"""This module reads labels that were collected elsewhere."""
+
+from collections.abc import Sequence
 
 from annotation.design.grid import About
-from annotation.tasks.base.kind import TaskKind
-from annotation.tasks.base.reader import Cells, KindReader
-from annotation.tasks.label.kind import MOST_CLASSES, Labelling, LabelOptions
+from annotation.tasks.base.reader import AnswerReader, Cells
+from annotation.tasks.base.rules import Rules
+from annotation.tasks.label.rules import MOST_CLASSES, LabelRules
 from workspace.core.errors import InputError
 from workspace.core.phrasing import listed
 from workspace.fields import MAX_LABEL
 
 
-class WithStrays(Labelling):
-    """Some answers are the class of no item. A slip of the pen must not lower the level of chance."""
+class WithStrays(LabelRules):
+    """These are the rules where some answers are no item's class. A typo must not lower the chance level."""
 
-    def __init__(self, labels: Collection[str], strays: Collection[str]) -> None:
-        super().__init__(LabelOptions(classes=sorted([*labels, *strays])))
-        self._true, self._strays = Labelling(LabelOptions(classes=sorted(labels))), sorted(strays)
+    strays: set[str]
 
     def legend(self, machine_answer: str, wording: dict[str, str]) -> str:
-        strays = listed((f"“{name}”" for name in self._strays), 10)
-        return f"{self._true.legend(machine_answer, wording)} No item has these, so they are wrong: {strays}."
+        true = LabelRules(classes=[name for name in self.classes if name not in self.strays])
+        strays = listed((f"“{name}”" for name in sorted(self.strays)), 10)
+        return f"{true.legend(machine_answer, wording)} No item has these, so they are wrong: {strays}."
 
 
-class Reader(KindReader):
-    kind = "label"
+class LabelReader(AnswerReader):
+    """This reader takes each item's true class from the column `label`."""
+
     required = ("subject", "item", "answer", "label")
-    further = ("system",)
+    optional = ("system",)
     missing = frozenset([""])  # "None" may be a class
 
-    def unfold(self, cells: Cells, line: int) -> list[Cells]:
+    def split_row(self, cells: Cells, line: int) -> list[Cells]:
         if not 0 < len(cells["label"]) <= MAX_LABEL:
             raise ValueError(
                 f"the label, which is the true class, must have from 1 to {MAX_LABEL} characters"
@@ -37,17 +39,20 @@ class Reader(KindReader):
         return [{"system": "text"} | cells]
 
     def read(self, text: str, systems: int) -> str:
-        """A class that no item has is a wrong answer like any other."""
+        """Match an answer to a class in any case.
+
+        A class that no item has is a wrong answer like any other.
+        """
         if len(text) > MAX_LABEL:
             raise ValueError("is too long for a class")
-        alike = {own.label for own in self.about.values() if own.label.casefold() == text.casefold()}
+        alike = {about.label for about in self.about.values() if about.label.casefold() == text.casefold()}
         return alike.pop() if len(alike) == 1 else text
 
-    def rules(self, answers: Sequence[str]) -> TaskKind:
-        labels = {own.label for own in self.about.values()}
+    def rules(self, answers: Sequence[str]) -> Rules:
+        labels = {about.label for about in self.about.values()}
         if answers and not labels & set(answers):
             raise InputError("No answer is one of the labels. Map the answers to them.")
         if len(classes := sorted(labels | set(answers))) > MOST_CLASSES:
             raise InputError(f"There are {len(classes):,} classes, and the most is {MOST_CLASSES}.")
         strays = set(answers) - labels
-        return WithStrays(labels, strays) if strays else Labelling(LabelOptions(classes=classes))
+        return WithStrays(classes=classes, strays=strays) if strays else LabelRules(classes=classes)

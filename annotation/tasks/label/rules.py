@@ -1,11 +1,11 @@
+"""This module holds the options and answers of a label task."""
+
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from pydantic import Field
 
-from annotation.design.counterbalancing import TrialPlan, latin_square
-from annotation.design.grid import About, Grid
-from annotation.tasks.base.kind import Options, TaskKind
+from annotation.design.grid import About
+from annotation.tasks.base.rules import Rules
 from workspace.core.errors import InputError
 from workspace.core.phrasing import listed
 from workspace.fields import Label
@@ -13,22 +13,20 @@ from workspace.fields import Label
 MOST_CLASSES = 100
 
 
-class LabelOptions(Options):
+class LabelRules(Rules):
+    """A trial shows one text, which gets one of the classes."""
+
+    kind_name = "label"
+    title = "Labelling"
+    stimuli_column = "label"
+
     classes: list[Label] = Field(
         [], max_length=MOST_CLASSES, description="In the order shown. Default: the stimuli's labels."
     )
 
-
-class Labelling(TaskKind):
-    name = "label"
-    title = "Labelling"
-    fewest_systems = 1
-    Options = LabelOptions
-    parts = ("confusion", "scores", "pairs", "reliability", "agreement")
-
-    def settled(self, items: Sequence[str], about: Mapping[str, About]) -> dict[str, Any]:
+    def options_from_stimuli(self, items: Sequence[str], about: Mapping[str, About]) -> dict[str, object]:
         labels = {item: about.get(item, About()).label for item in items}
-        classes = list(dict.fromkeys(self.options.classes)) or sorted(set(labels.values()))
+        classes = list(dict.fromkeys(self.classes)) or sorted(set(labels.values()))
         for item, label in labels.items():
             if not label:
                 raise InputError(
@@ -44,26 +42,16 @@ class Labelling(TaskKind):
             )
         return {"classes": classes}
 
-    def plan(self, grid: Grid, seat: int, seed: str) -> list[TrialPlan]:
-        return latin_square(grid, seat, seed, self.length(grid))
-
-    def full_round(self, grid: Grid) -> int:
-        return len(grid.systems) * len(grid.conditions)
-
-    def context(self, about: About) -> dict[str, str]:
+    def extra_cells(self, about: About) -> dict[str, str]:
         return {"label": about.label}
 
     def answers(self, systems: int) -> dict[str, str]:
-        return {name: name for name in self.options.classes}
+        return {name: name for name in self.classes}
 
     def legend(self, machine_answer: str, wording: dict[str, str]) -> str:
-        classes = self.options.classes
-        return (
-            f"Guessing among the {len(classes)} classes is right {100 / len(classes):.1f}% of the time."
-            if classes
-            else ""
-        )
+        count = len(self.classes)
+        return f"Guessing among the {count} classes is right {100 / count:.1f}% of the time." if count else ""
 
     def simulate(self, naturalness: Sequence[float], machine_answer: str) -> list[str]:
-        """A guess."""
-        return [self.options.classes[int(naturalness[0] * 10**6) % len(self.options.classes)]]
+        """Guess a class."""
+        return [self.classes[int(naturalness[0] * 10**6) % len(self.classes)]]

@@ -1,3 +1,5 @@
+"""This module scores labels by their accuracy, and compares people with classifiers."""
+
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -18,19 +20,20 @@ ACCURACY = Measure("accuracy", "accuracy")
 
 
 class Accuracy(NamedTuple):
+    """This is the accuracy of the people or of one classifier, on so many texts."""
+
     texts: int
     observed: Estimate  # in which a text weighs as often as it was judged
     adjusted: Estimate
 
 
-class Statistics(TaskStatistics):
-    kind = "label"
-    presentation = "saw one text at a time and chose its class"
-    elicitation = "output classification or labelling"
+class LabelStatistics(TaskStatistics):
+    """These statistics score an answer 1 if it is the text's true class."""
 
-    @property
-    def measure(self) -> Measure:
-        return ACCURACY
+    presentation = "saw one text at a time and chose its class"
+    comparative = "was labelled rightly more often than"
+    elicitation = "output classification or labelling"
+    measure = ACCURACY
 
     @cached_property
     def _about(self) -> list[About]:
@@ -38,9 +41,9 @@ class Statistics(TaskStatistics):
 
     @cached_property
     def truth(self) -> Integers:
-        """For each judgement, as an answer's code."""
+        """Return each judgement's true class, as the code of an answer."""
         classes = {name: code for code, name in enumerate(self.judgements.answer.levels)}
-        return np.array([classes.get(own.label, -1) for own in self._about], np.intp)[
+        return np.array([classes.get(about.label, -1) for about in self._about], np.intp)[
             self.judgements.item.codes
         ]
 
@@ -50,11 +53,13 @@ class Statistics(TaskStatistics):
 
     def _pooled(self, scores: Floats, rows: np.ndarray | slice = slice(None), null: float = 0) -> Estimate:
         """Estimate the mean of scores from 0 to 1 over all systems, each of which counts as a condition."""
-        found = self.judgements.scored(scores, rows)
-        if not len(found):
+        observations = self.judgements.scored(scores, rows)
+        if not len(observations):
             return Estimate()
         model = ScoreModel(
-            replace(found, conditions=combined(self.judgements.system.codes[rows], found.conditions))
+            replace(
+                observations, conditions=combined(self.judgements.system.codes[rows], observations.conditions)
+            )
         )
         try:
             return model.over_systems({0: 1}, self.raters).of_rates(null)
@@ -63,6 +68,7 @@ class Statistics(TaskStatistics):
 
     @cached_property
     def people(self) -> Accuracy:
+        """Return the people's accuracy over all systems."""
         adjusted = replace(self._pooled(self.scores), p=None)
         return Accuracy(
             self.judgements.item.used, self.shares(self.scores)[0].scaled(100), adjusted.scaled(100)
@@ -70,8 +76,10 @@ class Statistics(TaskStatistics):
 
     def _beside_people(self, model: str) -> tuple[Accuracy, Estimate]:
         """Return a model's accuracy and its lead over people, on the texts that both labelled."""
-        guesses = [own.predictions.get(model) for own in self._about]
-        right = np.array([guess == own.label for guess, own in zip(guesses, self._about, strict=True)], float)
+        guesses = [about.predictions.get(model) for about in self._about]
+        right = np.array(
+            [guess == about.label for guess, about in zip(guesses, self._about, strict=True)], float
+        )
         known = np.array([guess is not None for guess in guesses], bool)[self.judgements.item.codes]
         judged = self.judgements.item.codes[known]
         # A model has no subjects, so each item stands for its own.
@@ -84,26 +92,21 @@ class Statistics(TaskStatistics):
 
     @cached_property
     def models(self) -> dict[str, tuple[Accuracy, Tested]]:
-        """Each one's accuracy, and its lead over people."""
-        names = sorted({name for own in self._about for name in own.predictions})
-        found = {name: self._beside_people(name) for name in names}
-        leads = corrected({name: lead for name, (_, lead) in found.items()})
-        return {name: (accuracy, leads[name]) for name, (accuracy, _) in found.items()}
+        """Return each classifier's accuracy, and the test of its lead over people."""
+        names = sorted({name for about in self._about for name in about.predictions})
+        results = {name: self._beside_people(name) for name in names}
+        leads = corrected({name: lead for name, (_, lead) in results.items()})
+        return {name: (accuracy, leads[name]) for name, (accuracy, _) in results.items()}
 
     def conventions(self) -> list[str]:
         compared = "Models are scored on the same texts as people, and each is tested against people."
         return ["An answer is right if it is the text's true class.", *([compared] if self.models else [])]
 
     def highlights(self) -> list[str]:
-        said = []
+        accuracies = []
         for name, (accuracy, lead) in self.models.items():
             side = "above" if (lead.estimate.value or 0) > 0 else "below"
             verdict = f", which is {side} people (Holm's {said_p(lead.p_holm or 0)})" if lead.is_clear else ""
-            said.append(f"{name} reached {ACCURACY.said(accuracy.adjusted)}{verdict}")
+            accuracies.append(f"{name} reached {ACCURACY.said(accuracy.adjusted)}{verdict}")
         chance = self.rules.legend("none", {})
-        return [chance, f"On the same texts, {joined(said)}."] if said else [chance]
-
-    def say_pair(self, first: str, second: str, found: Estimate, p: str) -> str:
-        return (
-            f"{first} was labelled rightly more often than {second}, by {self.pair_measure.said(found, p)}."
-        )
+        return [chance, f"On the same texts, {joined(accuracies)}."] if accuracies else [chance]

@@ -1,1 +1,1 @@
-"""Choose the better of two systems' texts."""
+"""In a pairwise task, a subject chooses the better of two systems' texts."""

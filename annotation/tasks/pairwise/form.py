@@ -1,15 +1,17 @@
+"""This module holds the form on which a subject chooses between two texts."""
+
 from annotation.tasks.base.forms import ChoiceForm
-from annotation.tasks.pairwise.kind import OUTCOMES
+from annotation.tasks.pairwise.rules import OUTCOMES
 
 
-class Form(ChoiceForm):
-    kind = "pairwise"
+class PairwiseForm(ChoiceForm):
+    """This form turns one choice into an outcome for each of the two texts."""
 
-    def options(self) -> list[tuple[str, str]]:
-        return [(choice, self.wording[choice]) for choice in OUTCOMES if choice != "tie" or self.task.ties]
+    template = "pairwise/trial.html"
 
-    def read(self, given: list[str]) -> list[str]:
-        return OUTCOMES[given[0]]
+    def read(self, values: list[str]) -> list[str]:
+        return OUTCOMES[values[0]]
 
     def cards(self) -> list[tuple[str, str]]:
+        """Return each text with its heading, such as "Text A"."""
         return list(zip(self.texts, (self.wording["a"], self.wording["b"]), strict=True))

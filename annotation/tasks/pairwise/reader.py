@@ -1,12 +1,12 @@
-"""Choices with a row each, as system_a,system_b,answer; or with a row for each text, as we export them."""
+"""This module reads pairwise choices that were collected elsewhere."""
 
 from collections.abc import Mapping, Sequence
 from typing import Self
 
 from annotation.stats.judgements import Judged
-from annotation.tasks.base.kind import TaskKind
-from annotation.tasks.base.reader import KEEP, Answers, Cells, KindReader
-from annotation.tasks.pairwise.kind import ABSTAIN, OUTCOMES, Pairwise, PairwiseOptions
+from annotation.tasks.base.reader import KEEP, AnswerReader, Cells, CriterionAnswers
+from annotation.tasks.base.rules import Rules
+from annotation.tasks.pairwise.rules import ABSTAIN, OUTCOMES, PairwiseRules
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted
 
@@ -18,18 +18,21 @@ SPELLINGS = {
 WHOLE = [*OUTCOMES.values(), [ABSTAIN] * 2]
 
 
-class WithAbstentions(Pairwise):
+class WithAbstentions(PairwiseRules):
+    """These are the rules where some invalid answers count as abstentions."""
+
     def answers(self, systems: int) -> dict[str, str]:
         return super().answers(systems) | {ABSTAIN: ABSTAIN}
 
 
-class Reader(KindReader):
-    kind = "pairwise"
+class PairwiseReader(AnswerReader):
+    """This reader takes a row for each choice (system_a, system_b, answer), or one for each text."""
+
     required = ("subject", "item", "answer")
-    further = ("system", "system_a", "system_b")
+    optional = ("system", "system_a", "system_b")
     abstention = ABSTAIN
 
-    def unfold(self, cells: Cells, line: int) -> list[Cells]:
+    def split_row(self, cells: Cells, line: int) -> list[Cells]:
         if "system_a" not in cells or "system_b" not in cells:
             if "system" not in cells:
                 raise ValueError("pairwise needs the columns system_a and system_b")
@@ -40,7 +43,7 @@ class Reader(KindReader):
         if named and spelt and named != spelt:
             raise ValueError(f'the answer "{given}" may name a system or a side. Rename the system')
         # A trial is known by its pair, so that the same row again is seen as a repeat.
-        trial = str(line) if self.stated.repeats == KEEP else ""
+        trial = str(line) if self.options.repeats == KEEP else ""
         trial = "\x1f".join([cells.get("trial", ""), *pair, trial])
         outcomes = OUTCOMES.get(named or spelt or "", [given] * 2)
         return [
@@ -48,41 +51,40 @@ class Reader(KindReader):
             for place, (system, outcome) in enumerate(zip(pair, outcomes, strict=True), 1)
         ]
 
-    def amount(self, rows: int) -> str:
-        return counted(rows // 2, "choice")
-
     def read(self, text: str, systems: int) -> str:
         if text.casefold() not in ("win", "loss", "tie"):
             raise ValueError("is not A, B, tie or one of the two systems")
         return text.casefold()
 
-    def settle(self, answers: Answers) -> tuple[list[Judged], list[str]]:
+    def to_trials(self, answers: CriterionAnswers) -> tuple[list[Judged], list[str]]:
         rows = answers.rows
         trials: dict[tuple, list[int]] = {}
         for index, row in enumerate(rows):
             trials.setdefault((row.subject, row.item, row.condition, row.trial), []).append(index)
-        for own in trials.values():
-            outcomes, named = [rows[index].answer for index in own], {rows[index].system for index in own}
-            if len(own) > 2 and len(named) == 2:
-                does = 'compares "{}" and "{}"'.format(*sorted(named))
-                is_one_row = answers.line(own[0]) == answers.line(own[1])
-                raise self.repeated(answers, own[2], own[0], does, keep=is_one_row)
+        for indices in trials.values():
+            outcomes, named = (
+                [rows[index].answer for index in indices],
+                {rows[index].system for index in indices},
+            )
+            if len(indices) > 2 and len(named) == 2:
+                action = 'compares "{}" and "{}"'.format(*sorted(named))
+                is_one_row = answers.line(indices[0]) == answers.line(indices[1])
+                raise self.repeat_error(answers, indices[2], indices[0], action, keep=is_one_row)
             if outcomes not in WHOLE or len(named) < 2:
-                raise InputError(
-                    f"{answers.place(own[0])}: a trial needs two different systems, and one winner or a tie."
-                )
+                place = answers.place(indices[0])
+                raise InputError(f"{place}: a trial needs two different systems, and one winner or a tie.")
         abstained = sum(row.answer == ABSTAIN for row in rows) // 2
         return rows, [f"Counted as abstentions: {counted(abstained, 'invalid answer')}."] if abstained else []
 
-    def rules(self, answers: Sequence[str]) -> TaskKind:
-        return (WithAbstentions if ABSTAIN in answers else Pairwise)(PairwiseOptions(ties="tie" in answers))
+    def rules(self, answers: Sequence[str]) -> Rules:
+        return (WithAbstentions if ABSTAIN in answers else PairwiseRules)(ties="tie" in answers)
 
     @classmethod
     def rules_by_criterion(
         cls, readers: Mapping[str, Self], answers: Mapping[str, Sequence[str]]
-    ) -> dict[str, TaskKind]:
+    ) -> dict[str, Rules]:
         """Offer a tie in every criterion if one has any, so that their tables have the same columns."""
-        given = [answer for own in answers.values() for answer in own]
+        given = [answer for distinct in answers.values() for answer in distinct]
         return {criterion: reader.rules(given) for criterion, reader in readers.items()}
 
 

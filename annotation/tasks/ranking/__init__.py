@@ -1,1 +1,1 @@
-"""Put all systems' texts for an item in order."""
+"""In a ranking task, a subject puts all systems' texts for an item in order."""

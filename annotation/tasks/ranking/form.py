@@ -1,44 +1,35 @@
-from django import forms
+"""This module holds the form on which a subject ranks texts."""
 
-from annotation.tasks.base.forms import TrialForm
+from annotation.tasks.base.forms import Input, TrialForm
+from annotation.tasks.ranking.rules import RankingRules
 
 
-class Form(TrialForm):
-    kind = "ranking"
+class RankingForm(TrialForm):
+    """This form takes a rank for each text, posted as `rank_1`, `rank_2` and so on."""
 
-    @property
-    def ranks(self) -> list[str]:
-        return [str(rank) for rank in range(1, len(self.texts) + 1)]
+    template = "ranking/trial.html"
+    rules: RankingRules
 
     @property
     def is_one_order(self) -> bool:
-        """Only then can the texts be tapped and dragged."""
-        return not (self.task.ties or self.task.criteria)
+        """Tell whether the page asks for one order without ties, in which texts can be tapped and dragged."""
+        return not (self.rules.ties or self.task.criteria)
 
-    def inputs(self) -> dict[str, forms.Field]:
-        return {
-            f"rank_{place}": forms.ChoiceField(choices=[(rank, rank) for rank in self.ranks])
-            for place in self.ranks
-        }
+    def input_names(self) -> list[str]:
+        return [f"rank_{place}" for place in range(1, len(self.texts) + 1)]
 
-    def answer_keys(self) -> list[str]:
-        return self.ranks
+    def parse(self, value: str) -> str:
+        return value if self.rules.allows(value, len(self.texts)) else ""
 
-    def clean(self) -> None:
-        if not self.task.ties and any(
-            set(self.given(question)) != set(self.ranks) for question in self.questions
-        ):
-            raise forms.ValidationError("Each rank must be given once.")
-
-    def read(self, given: list[str]) -> list[str]:
-        """1, 1, 2 and 2, 2, 3 are both stored as 1, 1, 3."""
-        return [str(1 + sum(int(other) < int(rank) for other in given)) for rank in given]
+    def read(self, values: list[str]) -> list[str]:
+        """Give tied texts the first of their places, so that 1, 1, 2 and 2, 2, 3 both become 1, 1, 3."""
+        if not self.rules.ties and len(set(values)) < len(values):
+            return []
+        return [str(1 + sum(int(other) < int(rank) for other in values)) for rank in values]
 
     def error_text(self) -> str:
-        return self.wording["ties_invalid" if self.task.ties else "invalid"]
+        return self.wording["ties_invalid" if self.rules.ties else "invalid"]
 
-    def cards(self) -> list[tuple[str, forms.BoundField]]:
-        return list(zip(self.texts, self, strict=True))
-
-    def asked(self) -> list:
-        return self.per_text("rank")
+    def cards(self) -> list[tuple[str, Input]]:
+        """Return each text with its input, for a page that has one question."""
+        return list(zip(self.texts, self.questions[0].inputs, strict=True))

@@ -1,45 +1,38 @@
+"""This module holds the options, seat plan and answers of a ranking task."""
+
 from collections.abc import Sequence
 
 from pydantic import Field
 
-from annotation.design.counterbalancing import TrialPlan, side_by_side, side_by_side_round
-from annotation.design.grid import Grid
-from annotation.tasks.base.kind import Options, TaskKind
+from annotation.tasks.base.rules import Rules
 
 
 def ordinal(number: int) -> str:
+    """Write a number as an English ordinal, such as "2nd"."""
     ending = "th" if 11 <= number % 100 <= 13 else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
     return f"{number}{ending}"
 
 
-class RankingOptions(Options):
-    ties: bool = Field(False, description="Let texts share a rank.")
+class RankingRules(Rules):
+    """A trial shows every system's text for an item, and each gets a rank."""
 
-
-class Ranking(TaskKind):
-    name = "ranking"
+    kind_name = "ranking"
     title = "Ranking"
     fewest_systems = 2
     machine_answers = ("last", "first", "none")
-    Options = RankingOptions
 
-    def plan(self, grid: Grid, seat: int, seed: str) -> list[TrialPlan]:
-        return side_by_side(grid, seat, seed, self.length(grid))
+    ties: bool = Field(False, description="Let texts share a rank.")
 
-    def full_round(self, grid: Grid) -> int:
-        return len(grid.conditions)
-
-    def even_round(self, grid: Grid) -> int:
-        return side_by_side_round(grid, self.length(grid))
+    @property
+    def shows_all_systems(self) -> bool:
+        return True
 
     def answers(self, systems: int) -> dict[str, str]:
         return {str(rank): ordinal(rank) for rank in range(1, systems + 1)}
 
     def legend(self, machine_answer: str, wording: dict[str, str]) -> str:
         meaning = "" if machine_answer == "none" else f"The {machine_answer} rank means most machine-like."
-        ties = (
-            "In the percentages, tied texts each have the first of their places." if self.options.ties else ""
-        )
+        ties = "In the percentages, tied texts each have the first of their places." if self.ties else ""
         return f"{meaning} {ties}".strip()
 
     def simulate(self, naturalness: Sequence[float], machine_answer: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""The ways in which people write tied ranks, and the places that they stand for."""
+"""This module knows the ways in which people write tied ranks, and the places that they stand for."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -32,6 +32,7 @@ def notations_of(ranks: tuple[float, ...]) -> list[str]:
 
 
 def _places(sizes: list[tuple[float, int]], texts: int, notation: str) -> dict[float, int] | None:
+    """Return each rank's first place in a notation, or None if the ranks don't fit that notation."""
     places, free, surplus = {}, 1, 0
     for rank, tied in sizes:
         place = NOTATIONS[notation](rank, tied, surplus)

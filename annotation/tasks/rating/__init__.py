@@ -1,1 +1,1 @@
-"""Give each text a number: on a Likert scale, a slider, or by magnitude estimation."""
+"""In a rating task, a subject gives each text a number: on a Likert scale, a slider, or as a magnitude."""

@@ -1,21 +1,22 @@
-"""Numbers among ratings that look like codes for a missing answer, such as 99 or -1."""
+"""This module finds the numbers among ratings that look like codes for a missing answer, such as 99 or -1."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
 
-from annotation.tasks.rating.kind import MOST_POINTS, written
+from annotation.tasks.base.scales import format_number
+from annotation.tasks.rating.rules import MOST_POINTS
 
 CODE = re.compile(r"-?(?:9*[789]|9+\.9+|66+|77+|88+)")  # as survey tools and statistics packages have them
 MOST_CODES = 4  # at each end: refused, don't know, not asked and so on
 FEW_RATINGS = 3  # below this, the others show no scale
-MANY_RATINGS = 20  # from here, a point that nobody used is telling
+MANY_RATINGS = 20  # from here, a point that nobody used is a sign
 
 
 @dataclass(frozen=True)
 class Others:
-    """The ratings that are left without the suspected ones."""
+    """These are the ratings that are left without the suspected codes."""
 
     values: list[float]  # distinct, and in order
     number: int
@@ -31,10 +32,12 @@ class Others:
 
     @property
     def reach(self) -> float:
+        """Return the largest absolute value, and at least 1."""
         return max(abs(self.low), abs(self.high), 1)
 
     @property
     def are_points(self) -> bool:
+        """Tell whether the ratings fit the points of one Likert scale."""
         return self.high - self.low < MOST_POINTS and all(value % 1 == 0 for value in self.values)
 
 
@@ -58,7 +61,8 @@ def likely_codes(counts: Mapping[float, int], within: tuple[float, float] | None
 
 
 def _is_apart(value: float, others: Others) -> bool:
-    is_code, is_rare = bool(CODE.fullmatch(written(value))), others.share > 2 / 3
+    """Tell whether a value lies so far from the other ratings that it is probably a code."""
+    is_code, is_rare = bool(CODE.fullmatch(format_number(value))), others.share > 2 / 3
     if is_code and abs(value) >= max(MOST_POINTS, 4 * others.reach):  # 99 beside 1 to 5, 999 beside 0 to 100
         return is_rare or len(others.values) > 1
     if is_code and abs(value) > max(1.5 * others.reach, 50) and others.low < 0:  # -99 beside -50 to 50

@@ -1,4 +1,4 @@
-"""Ratings from elsewhere, on a scale that is named, stated in the file, or guessed from the answers."""
+"""This module reads ratings from elsewhere, on a scale that is named, stated in the file, or guessed."""
 
 import math
 from collections import Counter
@@ -7,47 +7,46 @@ from shlex import quote
 from typing import Self
 
 from annotation.stats.judgements import Judged
-from annotation.tasks.base.kind import TaskKind
-from annotation.tasks.base.reader import MEAN, REPEATS, SUM, Answers, Cells, KindReader, Stated
-from annotation.tasks.rating.kind import (
-    MOST_POINTS,
-    SCALES,
-    SLIDER,
-    Rating,
-    RatingOptions,
-    read_ends,
-    read_number,
-    written,
+from annotation.tasks.base.reader import (
+    MEAN,
+    REPEATS,
+    SUM,
+    AnswerReader,
+    Cells,
+    CriterionAnswers,
+    ReaderOptions,
 )
+from annotation.tasks.base.rules import Rules
+from annotation.tasks.base.scales import SCALES, format_number, read_ends, read_number
 from annotation.tasks.rating.missing_codes import likely_codes
+from annotation.tasks.rating.rules import MOST_POINTS, SLIDER, RatingRules
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted, joined, listed
 
 
-class AsFound(Rating):
-    """A scale with any ends. Its `legend` says where they come from."""
+class FoundScale(RatingRules):
+    """These are the rules of ratings from elsewhere, whose scale may have any ends."""
 
-    def __init__(self, scale: str, ends: tuple[float, float], legend: str = "") -> None:
-        points = {"points": int(ends[1] - ends[0]) + 1} if scale == "likert" else {}
-        super().__init__(RatingOptions.model_validate({"scale": scale, **points}))
-        self._ends, self._legend = ends, legend
+    found_ends: tuple[float, float]
+    origin: str  # says where the ends come from, unless the user named them
 
     @property
     def ends(self) -> tuple[float, float]:
-        return self._ends
+        return self.found_ends
 
     def legend(self, machine_answer: str, wording: dict[str, str]) -> str:
-        return self._legend or super().legend(machine_answer, {})
+        return self.origin or super().legend(machine_answer, {})
 
 
-class Reader(KindReader):
-    kind = "rating"
-    further = ("rating_scale", "rating_ends")
+class RatingReader(AnswerReader):
+    """This reader works out the scale, and refuses numbers that look like codes for missing answers."""
+
+    optional = ("rating_scale", "rating_ends")
     repeats = tuple(REPEATS)
 
-    def __init__(self, stated: Stated) -> None:
-        super().__init__(stated)
-        self.scale, self.ends = stated.scale, None if stated.ends is None else tuple(stated.ends)
+    def __init__(self, options: ReaderOptions, default_rules: Rules) -> None:
+        super().__init__(options, default_rules)
+        self.scale, self.ends = options.scale, None if options.ends is None else tuple(options.ends)
         if self.ends is not None and not (
             len(self.ends) == 2 and -math.inf < self.ends[0] < self.ends[1] < math.inf
         ):
@@ -55,7 +54,7 @@ class Reader(KindReader):
         self._in_file = ("", "")  # the rating_scale and rating_ends of the rows so far
         self._values: list[float] = []  # the distinct ratings, before any are combined
 
-    def unfold(self, cells: Cells, line: int) -> list[Cells]:
+    def split_row(self, cells: Cells, line: int) -> list[Cells]:
         """Note the scale that a row states. What the caller names goes before it."""
         in_row = cells.get("rating_scale", "").casefold(), cells.get("rating_ends", "")
         if in_row != self._in_file:
@@ -71,38 +70,41 @@ class Reader(KindReader):
         return [cells]
 
     def read(self, text: str, systems: int) -> str:
-        answer = written(read_number(text))
+        answer = format_number(read_number(text))
         if self.scale == "magnitude" and float(answer) <= 0:
             raise ValueError("is not above 0, as a magnitude is")
         if self.ends and not self.ends[0] <= float(answer) <= self.ends[1]:
-            raise ValueError("is not from {} to {}, the scale's ends".format(*map(written, self.ends)))
+            raise ValueError("is not from {} to {}, the scale's ends".format(*map(format_number, self.ends)))
         return answer
 
-    def settle(self, answers: Answers) -> tuple[list[Judged], list[str]]:
+    def to_trials(self, answers: CriterionAnswers) -> tuple[list[Judged], list[str]]:
         counts = {float(text): n for text, n in Counter(row.answer for row in answers.rows).items()}
         self._values = sorted(counts)
         if not self.ends and self.scale != "magnitude":
             within = SLIDER if self.scale == "slider" else None
             if codes := likely_codes(counts, within):
-                raise _stretched(answers, counts, codes)
-        if self.stated.repeats in (MEAN, SUM):
-            return _combined(answers.rows, self.stated.repeats)
-        return super().settle(answers)
+                raise _missing_code_error(answers, counts, codes)
+        if self.options.repeats in (MEAN, SUM):
+            return _combine_repeats(answers.rows, self.options.repeats)
+        return super().to_trials(answers)
 
-    def rules(self, answers: Sequence[str]) -> TaskKind:
+    def rules(self, answers: Sequence[str]) -> Rules:
         scale, (low, high) = self._scale()
         values, legend = list(map(float, answers)), ""
         if not self.ends and scale != "magnitude":
-            ends = f"from {written(low)} to {written(high)}"
+            ends = f"from {format_number(low)} to {format_number(high)}"
             legend = f"The scale is taken to run {ends}. If it doesn't, name its ends."
-        if self.stated.repeats == SUM and values and not low <= min(values) <= max(values) <= high:
+        if self.options.repeats == SUM and values and not low <= min(values) <= max(values) <= high:
             low, high = min(low, *values), max(high, *values)
             legend = (
-                "" if scale == "magnitude" else f"The sums lie between {written(low)} and {written(high)}."
+                ""
+                if scale == "magnitude"
+                else f"The sums lie between {format_number(low)} and {format_number(high)}."
             )
         if scale == "likert" and not _are_points([low, high, *values]):
             scale = "slider"  # means lie between the points, and sums may have too many
-        return AsFound(scale, (low, high), legend)
+        points = {"points": int(high - low) + 1} if scale == "likert" else {}
+        return FoundScale.model_validate(dict(points, scale=scale, found_ends=(low, high), origin=legend))
 
     def _scale(self) -> tuple[str, tuple[float, float]]:
         """Return the kind and the ends of the scale that the ratings were given on."""
@@ -112,8 +114,8 @@ class Reader(KindReader):
         if self.scale == "likert" and not has_points:
             raise InputError(
                 f"A Likert scale has whole numbers, and at most {MOST_POINTS} points. These ratings run from "
-                f"{written(min(values))} to {written(max(values))}. Name another --scale, or one for each "
-                "criterion, as in --scale fluency=likert."
+                f"{format_number(min(values))} to {format_number(max(values))}. Name another --scale, "
+                "or one for each criterion, as in --scale fluency=likert."
             )
         scale = self.scale or ("likert" if has_points else "slider")
         if not self.ends and scale != "likert":
@@ -123,15 +125,20 @@ class Reader(KindReader):
     @classmethod
     def rules_by_criterion(
         cls, readers: Mapping[str, Self], answers: Mapping[str, Sequence[str]]
-    ) -> dict[str, TaskKind]:
+    ) -> dict[str, Rules]:
         """Refuse one pair of ends for all criteria where some plainly have a short scale of their own."""
-        short = [name for name, own in readers.items() if _are_points([1, *own._values])]
+        short = [name for name, reader in readers.items() if _are_points([1, *reader._values])]
         for name in short if len(short) < len(readers) else []:
-            stated, values = readers[name].stated, readers[name]._values
-            if values and stated.ends is not None and stated.ends_are_shared and not _are_points(stated.ends):
+            options, values = readers[name].options, readers[name]._values
+            if (
+                values
+                and options.ends is not None
+                and options.ends_are_shared
+                and not _are_points(options.ends)
+            ):
                 raise InputError(
                     f'--ends gives every criterion one scale, but "{name}" has only whole numbers from '
-                    f"{written(values[0])} to {written(values[-1])}. Name its own ends too, "
+                    f"{format_number(values[0])} to {format_number(values[-1])}. Name its own ends too, "
                     f"as in --ends {quote(name)}=LOW HIGH."
                 )
         return super().rules_by_criterion(readers, answers)
@@ -142,33 +149,36 @@ def _are_points(values: Sequence[float]) -> bool:
     return all(value % 1 == 0 for value in values) and max(values) - min(values) < MOST_POINTS
 
 
-def _stretched(answers: Answers, counts: Mapping[float, int], codes: Sequence[float]) -> InputError:
-    others, names = [value for value in counts if value not in codes], list(map(written, codes))
+def _missing_code_error(
+    answers: CriterionAnswers, counts: Mapping[float, int], codes: Sequence[float]
+) -> InputError:
+    """Build the error for ratings that look like codes for a missing answer."""
+    others, names = [value for value in counts if value not in codes], list(map(format_number, codes))
     first = next(index for index, row in enumerate(answers.rows) if row.answer in names)
-    found = joined(f"{written(code)} ({counted(counts[code], 'time')})" for code in codes)
-    criterion = answers.criterion
+    suspects = joined(f"{format_number(code)} ({counted(counts[code], 'time')})" for code in codes)
+    criterion, low, high = answers.criterion, format_number(min(others)), format_number(max(others))
     pairs = " ".join(quote(f"{criterion}:{name}=" if criterion else f"{name}=") for name in names)
     return InputError(
-        f"{answers.place(first)}: {found} may stand for a missing answer, as the other ratings"
-        f"{criterion and f' of {criterion}'} run from {written(min(others))} to {written(max(others))}. "
+        f"{answers.place(first)}: {suspects} may stand for a missing answer, as the other ratings"
+        f"{criterion and f' of {criterion}'} run from {low} to {high}. "
         f"Skip such answers with --answers {pairs} or, if they are ratings, name the scale's ends with "
         f"--ends {criterion and f'{quote(criterion)}='}LOW HIGH."
     )
 
 
-def _combined(rows: list[Judged], how: str) -> tuple[list[Judged], list[str]]:
+def _combine_repeats(rows: list[Judged], how: str) -> tuple[list[Judged], list[str]]:
     """Make one row of each subject's rows for a text, whatever their trials."""
     by_text: dict[tuple, list[Judged]] = {}
     for row in rows:
         by_text.setdefault(row[:4], []).append(row)
-    several = {key: own for key, own in by_text.items() if len(own) > 1}
-    for key, own in several.items():
-        value = math.fsum(float(row.answer) for row in own) / (len(own) if how == MEAN else 1)
-        position = own[0].position if len({row.position for row in own}) == 1 else 0
-        trial = min(str(row.trial) for row in own)
-        by_text[key] = [own[0]._replace(answer=written(value), trial=trial, position=position)]
+    several = {key: repeats for key, repeats in by_text.items() if len(repeats) > 1}
+    for key, repeats in several.items():
+        value = math.fsum(float(row.answer) for row in repeats) / (len(repeats) if how == MEAN else 1)
+        position = repeats[0].position if len({row.position for row in repeats}) == 1 else 0
+        trial = min(str(row.trial) for row in repeats)
+        by_text[key] = [repeats[0]._replace(answer=format_number(value), trial=trial, position=position)]
     remark = (
         f"A subject's several ratings of one text are combined into their {how}: "
         f"{sum(map(len, several.values())):,} into {len(several):,}."
     )
-    return [own[0] for own in by_text.values()], [remark] if several else []
+    return [repeats[0] for repeats in by_text.values()], [remark] if several else []

@@ -1,4 +1,7 @@
-"""The methods. A new one is a module here, and a line in METHODS."""
+"""This module lists the classifier methods, and checks the settings that one is asked for with.
+
+docs/extending.md shows how to add a method.
+"""
 
 from pathlib import Path
 from typing import Any
@@ -26,7 +29,7 @@ for _method in METHODS.values():
 
 
 class Request(SpecPart):
-    """How a method was asked for. A worker's machine settles the rest."""
+    """A request records how a method was asked for. The worker's machine settles the other settings."""
 
     preset: Label | None
     given: dict[str, Any]
@@ -34,29 +37,31 @@ class Request(SpecPart):
 
 
 def members_of(method: str) -> tuple[str, ...]:
-    """The methods that do its work."""
+    """Return the methods that do a method's work: the ensemble's members, or else the method itself."""
     return MEMBERS if method == ENSEMBLE else (method,)
 
 
 def settings_of(method: str) -> set[str]:
+    """Return the names of the settings that a method takes."""
     return {key for name in members_of(method) for key in METHODS[name].model_fields}
 
 
 def checked_settings(method: str, given: dict[str, Any]) -> dict[str, Any]:
-    """Those of the given settings that the method has, validated."""
+    """Validate and return those of the given settings that the method has."""
     kind = METHODS[method]
-    own = {key: value for key, value in given.items() if key in kind.model_fields}
-    return validated(kind, kind.preset(PAPER, own)).model_dump(include=set(own))
+    settings = {key: value for key, value in given.items() if key in kind.model_fields}
+    return validated(kind, kind.preset(PAPER, settings)).model_dump(include=set(settings))
 
 
 def requests_for(method: str, preset: str | None, given: dict[str, Any]) -> dict[str, Request]:
+    """Return a request for each of the methods that do a method's work."""
     return {name: _request(name, preset, given) for name in members_of(method)}
 
 
 def _request(method: str, preset: str | None, given: dict[str, Any]) -> Request:
-    own = checked_settings(method, given)
-    checksum = folder_checksum(own["model"]) if "model" in own else None
+    settings = checked_settings(method, given)
+    checksum = folder_checksum(settings["model"]) if "model" in settings else None
     if checksum:  # a worker may run in another folder
-        own["model"] = str(Path(own["model"]).expanduser().resolve())
+        settings["model"] = str(Path(settings["model"]).expanduser().resolve())
     is_neural = issubclass(METHODS[method], NeuralMethod)
-    return Request(preset=preset if is_neural else None, given=own, checksum=checksum)
+    return Request(preset=preset if is_neural else None, given=settings, checksum=checksum)

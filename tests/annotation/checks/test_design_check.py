@@ -8,6 +8,7 @@ from annotation.design.stimulus_files import read_stimuli
 from annotation.design.strings import COMMON, untranslated
 from annotation.generation.redraws import DroppedItem, Generated
 from annotation.tasks import TASK_KINDS
+from annotation.tasks.base.kind import BASE
 from tests.factories import SYSTEMS, generated_spec, ready_made_spec, tasks
 from tests.texts import made_up_texts
 from workspace.core.errors import InputError
@@ -143,11 +144,9 @@ def test_the_strings_of_a_step_are_listed_once_the_study_has_that_step():
     }
 
 
-@pytest.mark.parametrize(
-    "package", [COMMON, "annotation.tasks", *(f"annotation.tasks.{kind}" for kind in TASK_KINDS)]
-)
-def test_every_string_has_an_italian_translation(package):
-    assert untranslated(package, "it-CH") == set()
+@pytest.mark.parametrize("folder", [COMMON, BASE, *(kind.folder for kind in TASK_KINDS.values())])
+def test_every_string_has_an_italian_translation(folder):
+    assert untranslated(folder, "it-CH") == set()
 
 
 QUESTION = {"question": "Which?", "options": ["a", "b"], "accept": ["a"]}

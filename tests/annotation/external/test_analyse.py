@@ -188,7 +188,7 @@ def test_every_table_and_figure_comes_in_every_format_whatever_the_names(tmp_pat
     assert starts == [b"<?xml", b"%PDF-", b"\x89PNG\r"]
     frame.to_csv(tmp_path / "f.csv", index=False)
     assert "<!-- _a -->" in command(tmp_path / "f.csv", "--task", "ranking", "--plot", "scores")
-    with pytest.raises(CommandError, match="needs --plot"):
+    with pytest.raises(CommandError, match=r"needs a plot \(--plot\)"):
         command(tmp_path / "f.csv", "--task", "ranking", "--format", "png")
 
 

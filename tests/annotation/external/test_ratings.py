@@ -19,9 +19,7 @@ def criteria(**values):
 
 
 def scales(report):
-    return {
-        of.criterion: (of.statistics.rules.options.scale, of.statistics.rules.ends) for of in report.results
-    }
+    return {of.criterion: (of.statistics.rules.scale, of.statistics.rules.ends) for of in report.results}
 
 
 @pytest.mark.parametrize(

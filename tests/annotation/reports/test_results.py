@@ -4,7 +4,7 @@ import pytest
 
 from annotation.models import Study, Subject
 from annotation.reports.exports import build_table, tables_of
-from annotation.reports.results import figure
+from annotation.reports.results import report_of
 from annotation.studies.drafts import clone_study, delete_study
 from annotation.studies.lifecycle import open_study
 from annotation.subjects.simulation import simulate_study
@@ -109,7 +109,7 @@ def test_simulation_fills_a_copy_and_is_marked_everywhere():
         for label, known in FORMATS.items():
             is_empty = label == "jsonl" and not table.rows  # as it has no header
             assert known.binary or is_empty or b"simulated" in known.write(table)
-    assert "svg" in FIGURE_TYPES and b"SIMULATED" in figure(study, "ranking", "svg")
+    assert "svg" in FIGURE_TYPES and b"SIMULATED" in report_of(study, only="ranking").figure()
     assert Visitor(study).says("This study is closed")
     with pytest.raises(InputError, match="is simulated"):
         open_study(study)

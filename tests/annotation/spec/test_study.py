@@ -60,8 +60,8 @@ def test_a_wrong_spec_names_the_place_and_the_cause(changes, message):
     assert str(refusal.value).startswith(message)
 
 
-@pytest.mark.parametrize("package", [COMMON, *(f"annotation.tasks.{kind}" for kind in TASK_KINDS)])
-def test_italian_has_every_string_of_its_own(package):
-    english, italian = default_strings(package, "en"), default_strings(package, "it-CH")
+@pytest.mark.parametrize("folder", [COMMON, *(kind.folder for kind in TASK_KINDS.values())])
+def test_italian_has_every_string_of_its_own(folder):
+    english, italian = default_strings(folder, "en"), default_strings(folder, "it-CH")
     assert english.keys() == italian.keys()
     assert {text for text in english.values() if text in italian.values()} <= {"No"}

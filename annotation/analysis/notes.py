@@ -1,0 +1,1 @@
+from annotation.tasks.base.notes import attempting  # noqa: F401  MOVED

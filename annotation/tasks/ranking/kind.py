@@ -1,0 +1,15 @@
+"""This module gathers the parts of the ranking task into the object that is registered."""
+
+from annotation.tasks.base.kind import Analysis, TaskKind
+from annotation.tasks.ranking.form import RankingForm
+from annotation.tasks.ranking.rules import RankingRules
+
+
+def _analysis() -> Analysis:
+    from annotation.tasks.ranking.reader import RankingReader
+    from annotation.tasks.ranking.statistics import RankingStatistics
+
+    return Analysis(RankingStatistics, RankingReader)
+
+
+RANKING = TaskKind(RankingRules, RankingForm, _analysis)
