@@ -40,16 +40,23 @@ def add_address_arguments(parser: ArgumentParser) -> None:
 
 
 def reserve_port(host: str, port: int) -> socket.socket:
-    """Return a socket that holds the port until `serve` starts. Port 0 picks a free one.
+    """Return a socket that keeps the port for this server, but accepts nothing. Port 0 picks a free one.
 
     Granian can't be left to find a busy port, since on Linux it would share it with another Granian.
     """
     if not 0 <= port <= 65535:
         raise InputError("--port must be from 0 to 65535.")
+    reserved = socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET)
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        with socket.create_server((host, port), family=reserved.family) as probe:
+            address = probe.getsockname()
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, True)  # so that Granian can listen
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)  # despite old connections
+        reserved.bind(address)
+        reserved.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, False)  # so that another probe fails
     except OSError as error:
         raise InputError(f"Can't listen on port {port}: {error.strerror}. Try another --port.") from error
+    return reserved
 
 
 def base_url(reserved: socket.socket) -> str:
@@ -91,7 +98,8 @@ def serve(reserved: socket.socket, greeting: str, processes: int = 1) -> None:
     server.on_startup(Thread(target=_greet_when_open, args=(host, port, greeting), daemon=True).start)
     log_info()
     with nullcontext() if settings.REDIS_URL else embedded_runner():
-        reserved.close()
+        if sys.platform != "linux":  # where Granian listens in this process, and so holds the port itself
+            reserved.close()
         server.serve(target_loader=load_application, wrap_loader=False)
 
 

@@ -8,10 +8,12 @@ from urllib.request import urlopen
 import psutil
 import pytest
 
+from evalplatform.server.supervisor import reserve_port
 from tests.installation import listens, web_processes
 from tests.services import eventually
 from tests.visitors import HttpVisitor
 from tests.worker.watching import is_gone
+from workspace.core.errors import InputError
 
 
 @pytest.mark.parametrize("database", ["SQLite", "PostgreSQL"])
@@ -103,6 +105,14 @@ def test_port_0_picks_a_free_port_which_a_second_server_cannot_share(installatio
     assert HttpVisitor(f"http://{written}:{port}/admin/login/").says("Password")
     second = installation.attempt("serve", "--host", host, "--port", port)
     assert f"Can't listen on port {port}: Address already in use" in second.stderr
+
+
+def test_a_server_that_is_starting_accepts_nothing_and_keeps_its_port_from_another():
+    with reserve_port("127.0.0.1", 0) as reserved:
+        port = reserved.getsockname()[1]
+        assert not listens(port)
+        with pytest.raises(InputError, match=f"Can't listen on port {port}"):
+            reserve_port("127.0.0.1", port)
 
 
 def test_a_number_of_processes_that_cannot_work_is_refused(installation):
