@@ -41,9 +41,9 @@ from annotation.spec.study import parse_spec
 from annotation.stats.arrays import Floats
 from annotation.stats.estimates import ALPHA, Estimate, LeftOut
 from annotation.stats.judgements import Factor, Judgements
-from annotation.tasks import TASK_KINDS
-from annotation.tasks.base.statistics import TaskStatistics, statistics_class
-from annotation.tasks.label.kind import Labelling, LabelOptions
+from annotation.tasks.base.statistics import TaskStatistics
+from annotation.tasks.label.rules import LabelRules
+from annotation.tasks.registry import TASK_KINDS
 
 SPREADS = (Spread(0.5, 0.25), Spread(1, 0.5), Spread(0.5, 0.5), Spread(1, 0))  # the runs take turns
 POPULATION = 400_000  # trials that fix a true value
@@ -54,7 +54,7 @@ ANSWERS = {"pairwise": ["win", "loss"], "classification": ["yes", "no"], "label"
 
 def analysed(kind: str, trials: Trials, scores: Floats, systems: int, raters: str) -> TaskStatistics:
     """Hand simulated answers to the analysis that a study's results come from."""
-    rules = Labelling(LabelOptions(classes=ANSWERS[kind])) if kind == "label" else TASK_KINDS[kind]
+    rules = LabelRules(classes=ANSWERS[kind]) if kind == "label" else TASK_KINDS[kind].rules()
     answers, texts = list(rules.answers(systems)), trials.shown.shape[1]
     codes = scores.ravel().astype(np.intp) - (kind in (*CONTESTS, "rating"))
 
@@ -70,7 +70,7 @@ def analysed(kind: str, trials: Trials, scores: Floats, systems: int, raters: st
         factor(subject), factor(item), system, factor(condition), answer, trial, 0 * trial
     )
     about = dict.fromkeys(judgements.item.levels, About(label="right"))
-    return statistics_class(kind)(judgements, "yes", None, rules, about, raters)
+    return TASK_KINDS[kind].analysis().statistics(judgements, "yes", None, rules, about, raters)
 
 
 def for_lme4(kind: str, trials: Trials, scores: Floats) -> pd.DataFrame:
@@ -100,7 +100,7 @@ class Run:
     def covers(self) -> list[bool]:
         """Say whether each interval holds its true value. One that is missing counts as a miss."""
         try:
-            score = self.statistics.overall("0")
+            score = self.statistics.adjusted("0")
         except LeftOut:
             score = Estimate()
         return [

@@ -8,7 +8,7 @@ import numpy as np
 
 from annotation.design.grid import Grid
 from annotation.stats.arrays import Floats, Integers
-from annotation.tasks import TASK_KINDS
+from annotation.tasks.registry import TASK_KINDS
 
 KINDS = ("ranking", "pairwise", "classification", "rating", "label")
 CONTESTS = ("ranking", "pairwise")
@@ -98,7 +98,11 @@ def _every_version(subject: Integers, item: Integers, kind: str) -> Trials:
 def planned(kind: str, subjects: int, items: int, systems: int, conditions: int) -> Trials:
     """Return the product's seat plan."""
     grid = Grid(*([str(level) for level in range(size)] for size in (items, systems, conditions)))
-    plan = [(seat, trial) for seat in range(subjects) for trial in TASK_KINDS[kind].plan(grid, seat, "seed")]
+    plan = [
+        (seat, trial)
+        for seat in range(subjects)
+        for trial in TASK_KINDS[kind].rules().plan(grid, seat, "seed")
+    ]
     codes = np.array([(seat, int(trial[0].item), int(trial[0].condition)) for seat, trial in plan]).T
     return Trials(
         codes[0], codes[1], codes[2], np.array([[int(c.system) for c in trial] for _, trial in plan])

@@ -115,7 +115,7 @@ _templates = _package / "templates" if (_package / "templates").is_dir() else _p
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [_templates],
+        "DIRS": [_templates, _package.parent / "annotation" / "tasks"],  # a task kind has its own page
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [

@@ -14,8 +14,8 @@ from annotation.design.grid import Texts
 from annotation.design.stimulus_files import read_stimuli
 from annotation.design.strings import COMMON, default_strings
 from annotation.spec.study import SpecError, StudySpec, parse_spec
-from annotation.systems import SYSTEM_KINDS
-from annotation.tasks import TASK_KINDS
+from annotation.systems.registry import SYSTEM_KINDS
+from annotation.tasks.registry import TASK_KINDS
 from modeling.models import Corpus
 from workspace.admin.forms import PartForm, encoding_input, input_for
 from workspace.core.errors import InputError

@@ -130,7 +130,9 @@ class Bundle:
         def allowed(kind: str, criterion: str, answer: str) -> bool:
             task = tasks.get(kind)
             return bool(
-                task and criterion in task.criterion_names and task.allows(answer, len(manifest.systems))
+                task
+                and criterion in task.criterion_names
+                and task.rules.allows(answer, len(manifest.systems))
             )
 
         excluded = set(self.excluded_items)

@@ -26,7 +26,6 @@ from annotation.stats.mixed.layout import Layout
 from annotation.stats.mixed.means import Means, max_degrees, too_few
 from annotation.stats.mixed.reml import model_at
 from annotation.stats.raters import FIXED
-from annotation.tasks.base.statistics import statistics_class
 
 RUNS = 4000
 MOST_FOLLOWED = 5  # systems, for which Holm's steps are taken. Among more, they seldom change anything.
@@ -52,7 +51,10 @@ class Simulation:
         if subjects * _judgements_per_seat(spec, task, grid) > most_judgements:
             raise LeftOut(f"the plan has over {most_judgements:,} judgements")
         self._seed, self._assumed, self._systems = spec.seed, assumed, len(grid.systems)
-        self._kind, self.raters = statistics_class(task.kind), FIXED if subjects == 1 else assumed.raters
+        self._kind, self.raters = (
+            task.task_kind.analysis().statistics,
+            FIXED if subjects == 1 else assumed.raters,
+        )
         self._latent = Latent(assumed, self._kind.side_by_side, self._kind.graded, len(task.rules.answers(2)))
         self.rate = 50 if self._kind.side_by_side or self._kind.graded else assumed.rate
         rows = [

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from annotation.analysis.notes import attempting
 from annotation.checks.design_check import Finding, Level
 from annotation.design.grid import Grid
 from annotation.power.assumptions import OPENING_MINUTES, SECONDS_PER_TEXT, Assumptions
@@ -12,7 +11,7 @@ from annotation.spec.seat_plan import plan_seat
 from annotation.spec.study import StudySpec, TaskSpec
 from annotation.stats.estimates import LeftOut
 from annotation.stats.raters import RATERS
-from annotation.tasks.base.statistics import statistics_class
+from annotation.tasks.base.notes import attempting
 from workspace.core.phrasing import counted, rounded
 from workspace.tables.table import Table, Value, columns
 
@@ -82,7 +81,7 @@ class Plan:
         common = f"{assumed.subject_sd:g} for subjects, {assumed.item_sd:g} for items, "
         return (
             f"This is for {RATERS[simulation.raters]}, from the seat plan, with deviations in logits of "
-            f"{'' if statistics_class(self.task.kind).side_by_side else common}"
+            f"{'' if self.task.task_kind.analysis().statistics.side_by_side else common}"
             f"{assumed.subject_by_system_sd:g} for subject by system and "
             f"{assumed.item_by_system_sd:g} for item by "
             f"system. {self.pilot or 'No pilot was used.'}"

@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from annotation.spec.questions import Entry, Question, require_among
-from annotation.tasks import TASK_KINDS
+from annotation.tasks.registry import TASK_KINDS
 from workspace.fields import Label, SpecPart, Text
 
 RESERVED_PARAMETERS = ("invitation", "page")

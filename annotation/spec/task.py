@@ -77,9 +77,6 @@ class TaskSpec(TaskKeys):
         """Build the form of a trial. `data` holds the posted values, or is None for a new page."""
         return self.task_kind.form(self, self.rules, texts, wording, data, source)
 
-    def allows(self, answer: str, systems: int) -> bool:  # MOVED
-        return self.rules.allows(answer, systems)
-
     def wording(self, language: str) -> dict[str, str]:
         """Return the task's strings in a language, with its own question and overrides."""
         strings = self.task_kind.strings(language) | self.strings

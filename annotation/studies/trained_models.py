@@ -3,6 +3,7 @@
 from typing import Any
 
 from annotation.spec.study import SpecError, StudySpec
+from annotation.systems.markov import Markov
 from modeling.lm.settings import KINDS, ChainSettings
 from modeling.models import TrainedModel
 
@@ -14,7 +15,7 @@ def trained_models_in(spec: StudySpec) -> list[TrainedModel]:
     """
     found = []
     for place, system in enumerate(spec.systems):
-        if model := TrainedModel.objects.filter(name=getattr(system, "model", None) or "").first():
+        if model := TrainedModel.objects.filter(name=system.named_model or "").first():
             if not model.files:
                 raise SpecError(("systems", place, "model"), f'"{model}" is not finished')
             if model.kind != system.kind:
@@ -41,7 +42,7 @@ def with_held_out(spec: StudySpec) -> StudySpec:
             if named in (str(whole), str(held_out)):
                 systems = [
                     system.model_copy(update={"corpus": str(whole)})
-                    if system.kind == "markov" and not (system.model or system.corpus)
+                    if isinstance(system, Markov) and not (system.model or system.corpus)
                     else system
                     for system in spec.systems
                 ]

@@ -10,7 +10,7 @@ from django.shortcuts import render
 from annotation.spec.platforms import Exit
 from annotation.spec.questions import Question
 from annotation.spec.study import StudySpec, TaskSpec
-from annotation.tasks.base.forms import TrialForm, trial_form
+from annotation.tasks.base.forms import TrialForm
 from annotation.web.posted import now_ms, posted_number, posted_options
 
 
@@ -89,7 +89,7 @@ class Pages:
         """Build a trial's form. It holds the posted values, which the caller has matched to this trial."""
         data = self.request.POST if self.is_post else None
         assert self.task
-        return trial_form(self._kind, texts, self._wording(number), data, self.task, source)
+        return self.task.form(texts, self._wording(number), data, source)
 
     def practice(self, place: int, number: int, count: int, form: TrialForm) -> HttpResponse:
         """Show a practice trial. It posts its place with a minus, so that it can't pass for a real one."""
@@ -101,7 +101,7 @@ class Pages:
         shown = posted_number(self.request, "shown") or now_ms()
         browser_ms = posted_number(self.request, "browser_ms") or ""
         context = {"number": number, "form": form, "shown": shown, "browser_ms": browser_ms}
-        return self._render(f"tasks/{self._kind}", t=form.wording | strings, **context)
+        return self._render(form.template, t=form.wording | strings, **context)
 
     def done(self, code: str, link: str = "") -> HttpResponse:
         return self.end("done", Exit(code, link), debrief=self.spec.recruiting.debrief)
@@ -133,11 +133,6 @@ class Pages:
         heading, text, button = (wording.get(f"{name}_{part}") for part in ("title", "text", "button"))
         return {"heading": heading, "text": text, "button": button}
 
-    @property
-    def _kind(self) -> str:
-        assert self.task
-        return self.task.kind
-
     def _wording(self, number: int | None = None) -> dict[str, str]:
         strings = self.spec.wording(self.task)
         return strings | {key: self._filled(text, number) for key, text in strings.items() if "{" in text}
@@ -149,4 +144,5 @@ class Pages:
     def _render(self, template: str, status: int = 200, **context: Any) -> HttpResponse:
         if "t" not in context:
             context["t"] = self._wording(context.get("number"))
-        return render(self.request, f"subject/{template}.html", context | {"page": self}, status=status)
+        path = template if template.endswith(".html") else f"subject/{template}.html"
+        return render(self.request, path, context | {"page": self}, status=status)

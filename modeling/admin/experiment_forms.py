@@ -8,8 +8,8 @@ from django import forms
 from modeling.classifiers.data.columns import column_names
 from modeling.classifiers.data.protocol import Protocol, renaming
 from modeling.classifiers.data.reading import read_experiment, read_ids, read_new_texts, uploaded
-from modeling.classifiers.methods import METHODS, PRESETS, members_of
 from modeling.classifiers.methods.method import NeuralMethod
+from modeling.classifiers.methods.registry import METHODS, PRESETS, members_of
 from modeling.identification.experiments import store_experiment
 from modeling.identification.runs import add_run
 from modeling.models import Experiment, Run

@@ -10,7 +10,7 @@ from django.urls import URLPattern, reverse
 
 from modeling.admin import classifier_pages, result_pages, run_pages, shard_upload, texts
 from modeling.admin.experiment_forms import ExperimentForm
-from modeling.classifiers.methods import TITLES
+from modeling.classifiers.methods.registry import TITLES
 from modeling.identification import classifiers, runs
 from modeling.identification.progress import progress_of
 from modeling.models import Experiment

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from modeling.admin.experiment_forms import RunForm
 from modeling.classifiers.data.protocol import checked_folds
 from modeling.classifiers.data.texts import ALL_DATA
-from modeling.classifiers.methods import TITLES
+from modeling.classifiers.methods.registry import TITLES
 from modeling.identification.cost import estimate_in_words
 from modeling.identification.progress import progress_of
 from modeling.identification.runs import delete_run, start_run

@@ -9,7 +9,7 @@ from typing import TypeVar
 from django.db.models import Model, QuerySet
 
 from modeling.classifiers.data.texts import ALL_DATA, fold_of
-from modeling.classifiers.methods import METHODS
+from modeling.classifiers.methods.registry import METHODS
 from modeling.classifiers.runs.cost import measure_pace
 from modeling.classifiers.runs.parts import (
     PartInputs,

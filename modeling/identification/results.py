@@ -9,7 +9,7 @@ from modeling.classifiers.analysis.evidence import Evidence
 from modeling.classifiers.analysis.outcomes import FoldOutcome, Outcome, Results
 from modeling.classifiers.data.experiment import ExperimentData
 from modeling.classifiers.data.texts import ALL_DATA, LabelledText, fold_of
-from modeling.classifiers.methods import ENSEMBLE
+from modeling.classifiers.methods.registry import ENSEMBLE
 from modeling.classifiers.runs.parts import read_fold
 from modeling.identification.experiments import texts_of
 from modeling.identification.runs import finished_folds

@@ -9,8 +9,8 @@ from django.db.models import Max, Q, QuerySet
 
 from modeling.classifiers.data.protocol import checked_folds
 from modeling.classifiers.data.texts import ALL_DATA
-from modeling.classifiers.methods import ENSEMBLE, METHODS, requests_for
 from modeling.classifiers.methods.method import NeuralMethod
+from modeling.classifiers.methods.registry import ENSEMBLE, METHODS, requests_for
 from modeling.classifiers.runs.parts import labels_of_parts
 from modeling.identification.experiments import texts_of
 from modeling.models import Experiment, Labelling, Part, Run

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from modeling.classifiers.methods import ENSEMBLE
+from modeling.classifiers.methods.registry import ENSEMBLE
 from modeling.classifiers.shards.merge import Merged
 from modeling.classifiers.shards.plan import Plan, PlannedPart
 from modeling.identification import runs

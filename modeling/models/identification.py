@@ -3,8 +3,8 @@
 from django.db import models
 
 from modeling.classifiers.data.protocol import Protocol, describe
-from modeling.classifiers.methods import ENSEMBLE, MEMBERS, METHODS, TITLES
 from modeling.classifiers.methods.method import Method
+from modeling.classifiers.methods.registry import ENSEMBLE, MEMBERS, METHODS, TITLES
 from worker.models import Job
 from workspace.models import TeamOwned
 

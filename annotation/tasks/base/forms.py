@@ -132,7 +132,3 @@ class ChoiceForm(TrialForm):
     def keyed_choices(self) -> list[tuple[str, str, str]]:
         """Return each choice's value, label and key."""
         return [(*choice, key) for choice, key in zip(self.choices.items(), self.answer_keys(), strict=True)]
-
-
-def trial_form(kind, texts, wording, data, task, source=""):  # type: ignore  # MOVED
-    return task.form(texts, wording, data, source)

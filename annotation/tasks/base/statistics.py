@@ -231,9 +231,3 @@ class TaskStatistics(SystemScores):
         subject, rows = self.judgements.subject, self.agreement_mask
         by_code = with_the_rest(subject.codes[rows], self.agreement_units[rows], self.agreement_scores[rows])
         return {subject.levels[code]: correlation for code, correlation in by_code.items()}
-
-
-def statistics_class(kind: str) -> type[TaskStatistics]:  # MOVED
-    from annotation.tasks.registry import TASK_KINDS
-
-    return TASK_KINDS[kind].analysis().statistics

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from modeling.classifiers.methods import METHODS
 from modeling.classifiers.methods.method import Advance, Method
+from modeling.classifiers.methods.registry import METHODS
 from modeling.classifiers.methods.scores import Scores, ensemble_of, side_by_side
 from workspace.core.errors import InputError, naming
 from workspace.files.text import check_storable, normalised

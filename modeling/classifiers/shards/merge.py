@@ -13,7 +13,7 @@ import numpy as np
 
 from modeling.classifiers.analysis.outcomes import FoldOutcome, Outcome, Results
 from modeling.classifiers.data.texts import fold_of
-from modeling.classifiers.methods import TITLES
+from modeling.classifiers.methods.registry import TITLES
 from modeling.classifiers.runs.parts import read_fold
 from modeling.classifiers.shards.files import drafting
 from modeling.classifiers.shards.plan import PLAN, Plan, PlannedPart, read_plan

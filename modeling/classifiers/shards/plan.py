@@ -12,8 +12,8 @@ from pydantic import Field, model_validator
 from modeling.classifiers.data.experiment import ExperimentData
 from modeling.classifiers.data.protocol import FOLDS, OTHER_CORPUS, SPLIT
 from modeling.classifiers.data.texts import DEV, TEST, TRAIN, fold_of
-from modeling.classifiers.methods import METHODS, Request, checked_settings, members_of
 from modeling.classifiers.methods.method import Method, NeuralMethod
+from modeling.classifiers.methods.registry import METHODS, Request, checked_settings, members_of
 from modeling.classifiers.runs.parts import PartInputs, labels_of_parts
 from workspace.core.errors import InputError
 from workspace.fields import SpecPart, Text

@@ -10,7 +10,7 @@ from modeling.classifiers.data.columns import column_names
 from modeling.classifiers.data.experiment import ExperimentData
 from modeling.classifiers.data.protocol import Protocol, renaming
 from modeling.classifiers.data.reading import opened, read_experiment, read_ids
-from modeling.classifiers.methods import PRESETS, SETTINGS, TITLES, settings_of
+from modeling.classifiers.methods.registry import PRESETS, SETTINGS, TITLES, settings_of
 from workspace.cli.flags import add_encoding, add_field, flag, given_in
 from workspace.core.phrasing import listed
 from workspace.fields import validated

@@ -13,7 +13,7 @@ from modeling.classifiers.analysis.outcomes import Results
 from modeling.classifiers.analysis.predictions import run_as_json
 from modeling.classifiers.analysis.tables import TABLES
 from modeling.classifiers.data.protocol import checked_folds
-from modeling.classifiers.methods import requests_for
+from modeling.classifiers.methods.registry import requests_for
 from modeling.classifiers.runs.parts import Report
 from modeling.classifiers.shards.merge import merged_at
 from modeling.classifiers.shards.plan import MAX_SHARDS, Plan, RunRequest

@@ -7,8 +7,8 @@ from annotation.design.grid import Cell, grid_of
 from annotation.design.stimulus_files import read_stimuli
 from annotation.design.strings import COMMON, untranslated
 from annotation.generation.redraws import DroppedItem, Generated
-from annotation.tasks import TASK_KINDS
 from annotation.tasks.base.kind import BASE
+from annotation.tasks.registry import TASK_KINDS
 from tests.factories import SYSTEMS, generated_spec, ready_made_spec, tasks
 from tests.texts import made_up_texts
 from workspace.core.errors import InputError

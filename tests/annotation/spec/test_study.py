@@ -2,7 +2,7 @@ import pytest
 
 from annotation.design.strings import COMMON, default_strings
 from annotation.spec.study import SpecError
-from annotation.tasks import TASK_KINDS
+from annotation.tasks.registry import TASK_KINDS
 from tests.factories import GOLD, MARKOV, generated_spec, tasks
 
 LM = {"name": "LM", "kind": "causal_lm", "model": "m"}

@@ -9,7 +9,7 @@ from annotation.design.strings import COMMON, default_strings
 from annotation.models import Judgement
 from annotation.studies.drafts import create_study
 from annotation.studies.lifecycle import close_study, open_study, pause_study
-from annotation.tasks import TASK_KINDS
+from annotation.tasks.registry import TASK_KINDS
 from tests.factories import SYSTEMS, draft, opened, ready_made_spec, rows, tasks
 from tests.texts import made_up_texts
 from tests.visitors import Visitor

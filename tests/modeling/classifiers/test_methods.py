@@ -10,7 +10,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from modeling.classifiers.analysis.evidence import Evidence
 from modeling.classifiers.data.texts import Fold, LabelledText, classes_of, fold_of
-from modeling.classifiers.methods import METHODS
+from modeling.classifiers.methods.registry import METHODS
 from modeling.classifiers.methods.scores import side_by_side
 from modeling.classifiers.runs.cost import Pace, estimate_cost
 from modeling.classifiers.runs.parts import PartInputs, evaluate_part, labels_of_parts, read_fold, save_part

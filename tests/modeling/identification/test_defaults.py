@@ -19,7 +19,7 @@ from modeling.classifiers.analysis.statistics import (
 )
 from modeling.classifiers.analysis.tables import TABLES
 from modeling.classifiers.data.texts import Fold, LabelledText
-from modeling.classifiers.methods import METHODS
+from modeling.classifiers.methods.registry import METHODS
 from modeling.classifiers.runs.parts import PartInputs, evaluate_part, read_fold
 from modeling.identification.classifiers import train_classifier, write_folder
 from modeling.identification.results import results_of

@@ -12,7 +12,7 @@ from django.core.files.storage import default_storage
 from modeling.classifiers.data.experiment import arrange
 from modeling.classifiers.data.protocol import Protocol
 from modeling.classifiers.data.texts import fold_of
-from modeling.classifiers.methods import METHODS
+from modeling.classifiers.methods.registry import METHODS
 from modeling.classifiers.runs.parts import PartInputs, evaluate_part
 from modeling.classifiers.shards.files import FolderCheckpoints
 from modeling.identification.results import results_of

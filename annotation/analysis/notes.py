@@ -1,1 +1,0 @@
-from annotation.tasks.base.notes import attempting  # noqa: F401  MOVED
