@@ -10,7 +10,8 @@ from annotation.generation.prompts import Prompts
 from annotation.generation.redraws import BuildResult, complete_items
 from annotation.generation.sentences import draw_sentences
 from annotation.models import Build, Study
-from annotation.stimuli.continuations import files_of, store_prompts, supplied_to
+from annotation.stimuli.continuations import store_prompts, supplied_to
+from annotation.stimuli.continuations import supplied_file_names
 from annotation.stimuli.store import store_generated
 from annotation.studies.build_jobs import BUILD, DRAW, REPLACE
 from annotation.studies.drafts import locked, require_draft
@@ -115,7 +116,7 @@ def _generate(
     """
     spec, trained = study.spec, {model.name: model for model in study.trained_models.all()}
     sentences = _draw_sentences(attempt, study)
-    if files_of(study):  # now, so that they can be exported even if a file doesn't fit them
+    if supplied_file_names(study):  # now, so that they can be exported even if a file doesn't fit them
         with locked(study), attempt.holding():
             store_prompts(_draft_for(attempt, study.pk), Prompts.of(spec.design, sentences))
     with ExitStack() as stack:

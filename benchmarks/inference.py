@@ -187,7 +187,7 @@ def cell(options: argparse.Namespace, name: str, kind: str) -> Cell:
             if len(compared[differ]) < options.lme4 and design.raters == "random":
                 compared[differ].append((lead.p is not None and lead.p < ALPHA, run.frame()))
             if not differ:
-                false.append(any(test.is_clear for test in run.statistics.pairs.values()))
+                false.append(any(test.is_significant for test in run.statistics.pairs.values()))
                 margins[study] += (
                     [] if lead.low is None or lead.high is None else [(lead.high - lead.low) / 2]
                 )
@@ -236,7 +236,7 @@ def predicted(options: argparse.Namespace, shape: tuple[int, int, int, int], kin
     study, least, figures = Study(rng, design, kind, Spread(sd, sd), 0), simulation.detectable() or 90, []
     for difference in (round(least * 2 / 3), least):
         gap = in_rates.gap_for(difference / 2 if kind in CONTESTS else difference)
-        reached = 100 * mean(study.run(gap).statistics.pairs["0", "1"].is_clear for _ in range(options.runs))
+        reached = 100 * mean(study.run(gap).statistics.pairs["0", "1"].is_significant for _ in range(options.runs))
         figures.append(f"{difference:g} | {simulation.power(difference):.1f} | {reached:.1f}")
     return f"| {shape} | {kind} | {sd} | {' | '.join(figures)} |"
 

@@ -13,7 +13,7 @@ from modeling.classifiers.data.protocol import Protocol
 from modeling.corpora import store_corpus
 from modeling.evaluation.evaluations import start_evaluation
 from modeling.evaluation.generation import Generation
-from modeling.evaluation.inputs import stashing
+from modeling.evaluation.inputs import open_stash
 from modeling.identification.classifiers import start_labelling, train_classifier
 from modeling.identification.experiments import store_experiment
 from modeling.lm.settings import ChainSettings
@@ -83,7 +83,7 @@ def furnished(slug):
     """The slug is in the name of each thing."""
     owner = team(slug)
     chain = chain_of(owner, corpus_of(owner))
-    with stashing(owner) as stash:
+    with open_stash(owner) as stash:
         start_evaluation(stash, Generation(models=[Reference.to(chain.name)], words=3))
     run = experiments.finished(experiment_of(owner), "bow-svm")
     train_classifier(run)

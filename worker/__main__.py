@@ -28,11 +28,12 @@ if __name__ == "__main__":
 
     from worker.attempts import Attempt
     from worker.execution import execute
-    from worker.stopping import STATUS, Terminated
+    from worker.stopping import Terminated
+    from worker.stopping import TERMINATED_STATUS
     from worker.sweeper import limit_transactions
 
     connection_created.connect(limit_transactions)
     try:
         execute(Attempt(int(sys.argv[1]), int(sys.argv[2])))
     except Terminated:
-        sys.exit(STATUS)
+        sys.exit(TERMINATED_STATUS)

@@ -7,7 +7,7 @@ from threading import Event, Thread
 
 from django.db import connection
 
-from workspace.core.outages import patiently
+from workspace.core.outages import retry_on_outage
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ def repeating(chore: Callable[[], None], seconds: float, stopping: Event) -> Ite
     def repeat() -> None:
         while not stopping.is_set():
             try:
-                patiently(chore, stopping)
+                retry_on_outage(chore, stopping)
             except Exception:
                 logger.exception("A background chore failed, and will be tried again")
                 connection.close()

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from worker.background import repeating
 from worker.models import Job, Queue
-from worker.presence import present
+from worker.presence import registered_worker
 from worker.runner import run
 
 POLL_SECONDS = 0.5
@@ -30,5 +30,5 @@ def polling(jobs: QuerySet[Job]) -> AbstractContextManager[None]:
 def embedded_runner() -> Iterator[None]:
     """Run all queued jobs during the block. Interactive jobs have a thread of their own."""
     usual, interactive = (polling(Job.objects.filter(interactive=kind)) for kind in (False, True))
-    with present(Queue.values), usual, interactive:
+    with registered_worker(Queue.values), usual, interactive:
         yield

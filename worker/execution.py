@@ -15,7 +15,8 @@ from worker.models import Job
 from worker.registry import handler_for
 from workspace.core.errors import InputError
 from workspace.core.optional_deps import NEEDED, lacks_model_library
-from workspace.core.outages import is_disk_full, is_outage, patiently
+from workspace.core.outages import is_disk_full, is_outage
+from workspace.core.outages import retry_on_outage
 
 RESERVED_BYTES = 2 * 1024**2
 MAKE_ROOM = "Make room in the storage, EVALPLATFORM_HOME and TMPDIR"
@@ -24,7 +25,7 @@ DISK_FULL = f"The disk is full. {MAKE_ROOM}, and try again."
 
 def execute(attempt: Attempt) -> None:
     """Call the job's handler in this process, and record how it ended."""
-    job = patiently(partial(Job.objects.get, pk=attempt.job_id))
+    job = retry_on_outage(partial(Job.objects.get, pk=attempt.job_id))
     try:
         with _room_reserved():
             handler_for(job.kind)(attempt, **job.arguments)
@@ -32,11 +33,11 @@ def execute(attempt: Attempt) -> None:
         pass
     except Exception as error:
         if is_outage(error):
-            patiently(partial(attempt.lose, "The database went away in the middle of a query."))
+            retry_on_outage(partial(attempt.lose, "The database went away in the middle of a query."))
         else:
-            patiently(partial(attempt.fail, _error_message(error)))
+            retry_on_outage(partial(attempt.fail, _error_message(error)))
     else:
-        patiently(attempt.finish)
+        retry_on_outage(attempt.finish)
 
 
 def _error_message(error: Exception) -> str:

@@ -20,7 +20,7 @@ GONE_AFTER = timedelta(seconds=30)
 
 
 @contextmanager
-def present(queues: Sequence[str]) -> Iterator[None]:
+def registered_worker(queues: Sequence[str]) -> Iterator[None]:
     """Record this process as a live worker of the queues during the block, and sweep up lost jobs."""
     name, last_beat = uuid.uuid4().hex, timezone.now()
 

@@ -24,10 +24,11 @@ from worker.attempts import Attempt, claim
 from worker.environment import portable_environment
 from worker.execution import DISK_FULL
 from worker.models import Job
-from worker.stopping import STATUS
+from worker.stopping import TERMINATED_STATUS
 from worker.timing import STALE_SECONDS, STOP_SECONDS
-from workspace.core.errors import gist
-from workspace.core.outages import is_disk_full, patiently
+from workspace.core.errors import first_line
+from workspace.core.outages import is_disk_full
+from workspace.core.outages import retry_on_outage
 
 HEARTBEAT_SECONDS = 1
 # A signal that is sent to all processes may reach the job this long before it reaches the runner.
@@ -40,16 +41,16 @@ def run(job_id: int, stopping: Event) -> None:
 
     Once `stopping` is set, the job gets time to save a checkpoint, and goes back to its queue.
     """
-    attempt = None if stopping.is_set() else patiently(partial(claim, job_id), stopping)
+    attempt = None if stopping.is_set() else retry_on_outage(partial(claim, job_id), stopping)
     if attempt is None:
         return
     jobs = Job.objects.filter(pk=job_id)
-    patiently(partial(attempt.log, f"Attempt {attempt.number}\n"), stopping)
-    title = patiently(jobs.values_list("title", flat=True).first, stopping)
+    retry_on_outage(partial(attempt.log, f"Attempt {attempt.number}\n"), stopping)
+    title = retry_on_outage(jobs.values_list("title", flat=True).first, stopping)
     logger.info("Job %s starts, attempt %s: %s", job_id, attempt.number, title)
     record_outcome = _run_attempt(attempt, stopping)
-    patiently(record_outcome, stopping)
-    state = patiently(jobs.filter(attempt=attempt.number).values_list("state", flat=True).first, stopping)
+    retry_on_outage(record_outcome, stopping)
+    state = retry_on_outage(jobs.filter(attempt=attempt.number).values_list("state", flat=True).first, stopping)
     logger.info("Job %s is %s", job_id, state or "someone else's")
 
 
@@ -61,9 +62,9 @@ def _run_attempt(attempt: Attempt, stopping: Event) -> Callable[[], None]:
     try:
         status = _run_process(attempt, stopping)
     except OSError as error:
-        cause = DISK_FULL if is_disk_full(error) else f"The job's process can't start: {gist(error)}"
+        cause = DISK_FULL if is_disk_full(error) else f"The job's process can't start: {first_line(error)}"
         return partial(attempt.fail, cause)
-    if status == STATUS or stopping.wait(SAME_SIGNAL_SECONDS if status == -signal.SIGTERM else 0):
+    if status == TERMINATED_STATUS or stopping.wait(SAME_SIGNAL_SECONDS if status == -signal.SIGTERM else 0):
         return attempt.hand_back
     hint = " The machine may be out of memory." if status == -signal.SIGKILL else ""
     return partial(attempt.lose, f"The job's process ended with status {status}.{hint}")
@@ -80,7 +81,7 @@ def _run_process(attempt: Attempt, stopping: Event) -> int:
                     _watch(attempt, child, stopping, copy_log)
                 finally:
                     child.kill()
-            patiently(copy_log, stopping)
+            retry_on_outage(copy_log, stopping)
     return child.returncode
 
 
@@ -136,7 +137,7 @@ def _watch(
             is_beating = True
         except (DatabaseError, InterfaceError) as error:  # a restart of the database must not end the job
             if is_beating:
-                logger.warning("No heartbeat for job %s: %s", attempt.job_id, gist(error))
+                logger.warning("No heartbeat for job %s: %s", attempt.job_id, first_line(error))
             is_beating = False
             connection.close()
         if must_stop:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from threading import current_thread, main_thread
 
-STATUS = 128 + signal.SIGTERM  # the exit status of a process that stopped when it was asked to
+TERMINATED_STATUS = 128 + signal.SIGTERM  # the exit status of a process that stopped when it was asked to
 
 
 class Terminated(KeyboardInterrupt):

@@ -10,7 +10,7 @@ from django.db import connection
 
 from worker.embedded import polling
 from worker.models import Job
-from worker.presence import present
+from worker.presence import registered_worker
 from worker.queueing import TASK_NAME
 from worker.runner import run
 
@@ -24,11 +24,11 @@ def run_job(job_id: int) -> None:
 
 
 @contextmanager
-def attend(queues: list[str]) -> Iterator[None]:
+def serving_queues(queues: list[str]) -> Iterator[None]:
     """Mark a Celery worker as alive during the block, and run its queues' interactive jobs.
 
     On shutdown its running jobs go back to their queue, as one may last for days.
     """
     worker_shutting_down.connect(lambda **_: _stopping.set(), weak=False)
-    with present(queues), polling(Job.objects.filter(interactive=True, queue__in=queues)):
+    with registered_worker(queues), polling(Job.objects.filter(interactive=True, queue__in=queues)):
         yield

@@ -9,12 +9,12 @@ from django.db.models import QuerySet
 
 from worker.embedded import polling
 from worker.models import Job
-from worker.presence import present
+from worker.presence import registered_worker
 from worker.queueing import cancel_all
 from worker.stopping import Terminated, raising_on_termination
 from worker.summary import Summary
 from workspace.core.errors import InputError
-from workspace.core.outages import patiently
+from workspace.core.outages import retry_on_outage
 
 POLL_SECONDS = 0.2
 
@@ -22,7 +22,7 @@ POLL_SECONDS = 0.2
 def wait_for(job: Job) -> None:
     """Wait until the job is done, as `wait_for_all` does, and reload its row."""
     wait_for_all([job])
-    patiently(job.refresh_from_db)
+    retry_on_outage(job.refresh_from_db)
 
 
 def wait_for_all(jobs: Sequence[Job]) -> None:
@@ -33,7 +33,7 @@ def wait_for_all(jobs: Sequence[Job]) -> None:
     rows = Job.objects.filter(pk__in=[job.pk for job in jobs]).defer("log").order_by("pk")
     with raising_on_termination(), ExitStack() as runner:
         if not settings.REDIS_URL:
-            runner.enter_context(present([]))  # it sweeps, but serves no queue
+            runner.enter_context(registered_worker([]))  # it sweeps, but serves no queue
             runner.enter_context(polling(rows))
         try:
             stopped = _show_progress(rows)
@@ -58,12 +58,12 @@ def _show_progress(rows: QuerySet[Job]) -> Job | None:
     columns = description, BarColumn(), TaskProgressColumn(), "{task.fields[left]}"
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
         task, printed = bar.add_task("", left=""), {""}
-        while (summary := patiently(lambda: Summary(list(rows.all())))).active and not summary.stopped:
+        while (summary := retry_on_outage(lambda: Summary(list(rows.all())))).active and not summary.stopped:
             job, total = summary.active[0], len(summary.jobs)
             text = f"{job.title} ({summary.done} of {total} done)" if total > 1 else job.activity or job.title
             left = f"{summary.time_left} left" if summary.time_left else ""
             bar.update(task, description=text, completed=summary.percent, left=left)
-            lines = [patiently(lambda: summary.missing_worker)] if settings.REDIS_URL else []
+            lines = [retry_on_outage(lambda: summary.missing_worker)] if settings.REDIS_URL else []
             # A log file gets a line for each activity and each tenth of the work, not a bar.
             if not console.is_terminal and job.activity:
                 lines.append(f"{text} ({job.percent // 10 * 10}%)" if total == 1 and job.total else text)

@@ -13,7 +13,8 @@ from annotation.studies.drafts import create_study, locked, require_draft, updat
 from annotation.studies.trained_models import suggested_spec
 from modeling.models import Corpus, TrainedModel
 from workspace.admin.base import admin_url
-from workspace.admin.edits import Edit, Input, editing, fact, inputs_of
+from workspace.admin.edits import Edit, Input, editing, inputs_of
+from workspace.admin.edits import read_only_input
 from workspace.core.errors import InputError
 from workspace.models import Team
 from workspace.teams.scopes import Scope, scope_for, scope_in
@@ -48,7 +49,7 @@ def _stored_inputs(study: Study, scope: Scope) -> list[Input]:
     """
     forms = StudyForms(study.spec_data, scope)
     inputs = [field for form in forms.all_forms for field in inputs_of(form)]
-    return [*inputs, fact("The stimuli", list(stimuli_by_cell(study, "text").items()))]
+    return [*inputs, read_only_input("The stimuli", list(stimuli_by_cell(study, "text").items()))]
 
 
 def _with_stored_systems(posted: QueryDict, study: Study) -> QueryDict:

@@ -16,7 +16,8 @@ from annotation.stimuli.store import require_built
 from annotation.studies.build_jobs import start_replacement
 from annotation.studies.drafts import locked, replace_texts
 from workspace.admin.base import admin_url
-from workspace.admin.edits import Edit, Input, NthInput, editing, fact
+from workspace.admin.edits import Edit, Input, NthInput, editing
+from workspace.admin.edits import read_only_input
 from workspace.core.errors import InputError
 from workspace.fields import MAX_TEXT
 
@@ -37,7 +38,7 @@ def item_page(request: HttpRequest, study: Study, item_id: int) -> HttpResponse:
 def _stored_inputs(item: Item) -> list[Input]:
     """Describe what an item's page shows, so that a change made elsewhere meanwhile is noticed."""
     if item.sentence:
-        return [fact("The item's sentence", item.sentence, f"“{item.sentence}”")]
+        return [read_only_input("The item's sentence", item.sentence, f"“{item.sentence}”")]
     return [
         NthInput(str(n), f"{v.system}, {v.condition}", [v.text] if v.text else [], "text", v.text, place=n)
         for n, v in enumerate(versions_of(item))

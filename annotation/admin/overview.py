@@ -13,14 +13,17 @@ from django.views.decorators.http import require_POST
 from annotation.generation.prompts import PROMPT_FORMATS
 from annotation.models import Study
 from annotation.spec.procedure import procedure
-from annotation.stimuli.continuations import files_of, has_prompts
+from annotation.stimuli.continuations import has_prompts
+from annotation.stimuli.continuations import supplied_file_names
 from annotation.studies.drafts import can_delete, delete_study, locked
 from annotation.studies.lifecycle import close_study, open_study
 from annotation.subjects.links import study_link
 from annotation.subjects.seating import Occupancy, at_work, occupancy
 from worker.presence import missing_worker
-from workspace.admin.base import ObjectView, admin_url, deleting_page
-from workspace.admin.edits import Edit, Input, editing, fact
+from workspace.admin.base import ObjectView, admin_url
+from workspace.admin.form_pages import deleting_page
+from workspace.admin.edits import Edit, Input, editing
+from workspace.admin.edits import read_only_input
 from workspace.core.phrasing import counted
 
 STAGES = ["Define", "Build", "Check", "Collect", "Results"]
@@ -81,8 +84,8 @@ def state_of(study: Study) -> list[Input]:
     The button is refused if that has changed, so that it undoes no closing and freezes no unseen edit.
     """
     return [
-        fact("The study's status", study.status, study.status),
-        fact("The design", study.is_draft and study.spec_data),
+        read_only_input("The study's status", study.status, study.status),
+        read_only_input("The design", study.is_draft and study.spec_data),
     ]
 
 
@@ -107,7 +110,7 @@ def overview(request: HttpRequest, study: Study) -> HttpResponse:
         "is_local": not settings.PUBLIC_URL,
         **unfinished_job(study),
         "can_delete": can_delete(study),
-        "continuation_files": files_of(study),
+        "continuation_files": supplied_file_names(study),
         "has_prompts": has_prompts(study),
         "prompt_formats": PROMPT_FORMATS,
     }

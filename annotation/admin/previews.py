@@ -10,7 +10,8 @@ from annotation.reports.power import check_with_power
 from annotation.spec.platforms import Exit
 from annotation.spec.seat_plan import plan_seat
 from annotation.stimuli.store import require_built, stimuli_by_cell
-from annotation.web.pages import Pages, posted_options
+from annotation.web.pages import Pages
+from annotation.web.posted import posted_options
 from annotation.web.practice import practice_page, practice_pages
 from workspace.admin.base import admin_url
 from workspace.admin.edits import Edit

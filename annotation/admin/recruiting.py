@@ -13,12 +13,15 @@ from annotation.reports.exports import export_name
 from annotation.reports.live import live_status
 from annotation.reports.subjects import payments_table
 from annotation.spec.study import SpecError
-from annotation.studies.amendments.settings import set_running
+from annotation.studies.amendments.settings import set_settings
 from annotation.studies.drafts import locked
 from annotation.subjects import links
 from annotation.subjects.seating import occupancy
-from workspace.admin.base import admin_url, download_table, form_page
-from workspace.admin.edits import Input, editing, fact, inputs_of
+from workspace.admin.base import admin_url
+from workspace.admin.form_pages import form_page
+from workspace.admin.downloads import download_table
+from workspace.admin.edits import Input, editing, inputs_of
+from workspace.admin.edits import read_only_input
 from workspace.core.errors import InputError
 
 LATEST_CHANGES = 50
@@ -29,14 +32,14 @@ def settings_page(request: HttpRequest, study: Study) -> HttpResponse:
 
     def stored() -> list[Input]:
         inputs = [field for form in RecruitingForms(study).all_forms for field in inputs_of(form)]
-        return [fact("The study", study.is_draft, "opened, so its steps and rules are frozen"), *inputs]
+        return [read_only_input("The study", study.is_draft, "opened, so its steps and rules are frozen"), *inputs]
 
     is_post, message = request.method == "POST", ""
     with editing(request, locked(study), stored) as edit:
         page = RecruitingForms(study, request.POST if is_post else None)
         try:
             if is_post and not edit.conflicts:
-                set_running(study, page.read(), request.user.get_username())
+                set_settings(study, page.read(), request.user.get_username())
                 messages.success(request, "Saved.")
                 return HttpResponseRedirect(
                     admin_url(study, "running" if "stay" in request.POST else "change")

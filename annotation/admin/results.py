@@ -6,7 +6,7 @@ from django.template.response import TemplateResponse
 from django.utils.http import urlencode
 
 from annotation.analysis.report import REPORT_FORMATS, Report
-from annotation.analysis.results import OPTIONAL
+from annotation.analysis.results import OPTIONAL_STATUSES
 from annotation.models import Study
 from annotation.reports.exports import TABLES, build_table, export_name, tables_of
 from annotation.reports.results import full_report, report_of
@@ -14,7 +14,9 @@ from annotation.sharing.bundles import bundle_study
 from annotation.sharing.public_copy import public_copy
 from annotation.sharing.spec_files import published_spec, spec_as_toml
 from annotation.stats.raters import RANDOM, RATERS
-from workspace.admin.base import download, download_figure, download_table
+from workspace.admin.downloads import download_table
+from workspace.admin.downloads import download_figure
+from workspace.admin.downloads import download
 from workspace.core.phrasing import listed
 from workspace.figures.drawing import FIGURE_TYPES
 from workspace.tables.formats import FORMATS
@@ -22,7 +24,7 @@ from workspace.teams.access import may
 
 
 def _include(request: HttpRequest) -> list[str]:
-    return [status for status in OPTIONAL if status in request.GET.getlist("include")]
+    return [status for status in OPTIONAL_STATUSES if status in request.GET.getlist("include")]
 
 
 def _raters(request: HttpRequest) -> str:
@@ -42,7 +44,7 @@ def results(request: HttpRequest, study: Study) -> HttpResponse:
         "tables": [name for name in tables_of(study) if "-" not in name],  # the rest link from their place
         "formats": FORMATS,
         "figure_formats": FIGURE_TYPES,
-        "optional": OPTIONAL,
+        "optional": OPTIONAL_STATUSES,
         "include": include,
         "query": f"?{query}" if query else "",
         "raters": raters,

@@ -11,7 +11,8 @@ import regex
 
 from annotation.design.grid import POOLED
 from annotation.stats.estimates import Estimate
-from annotation.stats.measures import LeftOut, Measure, any_differ
+from annotation.stats.measures import Measure, any_differ
+from annotation.stats.estimates import LeftOut
 from annotation.stats.percentages import Tally
 from annotation.stats.raters import FIXED, RANDOM
 from annotation.tasks.base.statistics import TaskStatistics
@@ -183,7 +184,7 @@ def _scores_to_draw(
 
 def _adjusted_if_different(measure: Measure, estimates: Iterable[Estimate]) -> Measure:
     """Return the measure, called "adjusted" if any estimate differs from its observed figure."""
-    return measure.named("adjusted") if any_differ(measure, estimates) else measure
+    return measure.prefixed("adjusted") if any_differ(measure, estimates) else measure
 
 
 def _whiskers(raters: str) -> str:
@@ -241,7 +242,7 @@ def _draw_pair_grid(statistics: TaskStatistics, title: str, file_format: str) ->
         lead = int(np.sign((test.estimate.value or 0) - statistics.no_difference))
         for row, column, sign in ((first, second, lead), (second, first, -lead)):
             marker = {1: "^", 0: "o", -1: "v"}[sign] if _was_compared(test.estimate) else "x"
-            cells.setdefault((marker, test.is_clear), []).append((places[column], places[row]))
+            cells.setdefault((marker, test.is_significant), []).append((places[column], places[row]))
 
     def fill(axes: Any) -> None:
         axes.grid(color="0.93")
@@ -275,7 +276,7 @@ def draw_pairs(statistics: TaskStatistics, title: str, file_format: str) -> byte
     names, rows = _pair_labels(list(pairs)), np.arange(len(pairs))
     values, reach = _with_reach([test.estimate for test in pairs.values()])
     compared = np.array([_was_compared(test.estimate) for test in pairs.values()])
-    clear = np.array([test.is_clear for test in pairs.values()])
+    clear = np.array([test.is_significant for test in pairs.values()])
     heading = _adjusted_if_different(
         statistics.pair_measure, (test.estimate for test in pairs.values())
     ).heading

@@ -11,11 +11,16 @@ from annotation.analysis.report import Report
 from annotation.analysis.results import Result
 from annotation.analysis.tables import as_simulated
 from annotation.design.grid import Cell
-from annotation.stats.comparisons import Tested, corrected
+from annotation.stats.comparisons import holm_corrected
+from annotation.stats.comparisons import CorrectedTest
 from annotation.stats.estimates import Estimate
-from annotation.stats.measures import LeftOut, Measure, any_differ, cell, stored
+from annotation.stats.measures import Measure, any_differ
+from annotation.stats.measures import estimate_cell
+from annotation.stats.measures import exported
+from annotation.stats.estimates import LeftOut
 from annotation.stats.mixed.intervals import change_between
-from annotation.tasks.base.notes import attempting, comparison_notes
+from annotation.tasks.base.notes import comparison_notes
+from annotation.tasks.base.notes import noting_left_out
 from annotation.tasks.base.statistics import TaskStatistics
 from annotation.tasks.base.tables import PAIR_COLUMNS, TEST_COLUMNS, comparison_cells
 from workspace.core.errors import InputError
@@ -24,7 +29,7 @@ from workspace.tables.table import Column, Table, Value
 
 RUNS = ("first", "second")
 # By a system or a pair: each run's estimate, and the change between them.
-Changes = dict[tuple[str, ...], tuple[list[Estimate], Tested]]
+Changes = dict[tuple[str, ...], tuple[list[Estimate], CorrectedTest]]
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,7 @@ class _RunPair:
         self._overlap = self.shared_items / math.sqrt(len(first) * len(second))
 
     def _changes(self, estimates: Mapping[tuple[str, ...], list[Estimate]]) -> Changes:
-        tests = corrected({key: change_between(a, b, self._overlap) for key, (a, b) in estimates.items()})
+        tests = holm_corrected({key: change_between(a, b, self._overlap) for key, (a, b) in estimates.items()})
         return {key: (both, tests[key]) for key, both in estimates.items()}
 
     def system_changes(self) -> Changes:
@@ -95,7 +100,7 @@ def _verdict(statistics: TaskStatistics, first: str, second: str) -> str:
     """Say what one run concluded about a pair of systems."""
     ordered = (first, second) if (first, second) in statistics.pairs else (second, first)
     test = statistics.pairs[ordered]
-    if not test.is_clear:
+    if not test.is_significant:
         return "untested" if test.p_holm is None else "no difference found"
     return f"{ordered[(test.estimate.value or 0) < statistics.no_difference]} ahead"
 
@@ -111,7 +116,7 @@ def _change_table(
         for run in RUNS
     ]
     rows: list[list[Value]] = [
-        [*key, *map(cell, runs), *comparison_cells(change), *(stored(estimate.observed) for estimate in runs)]
+        [*key, *map(estimate_cell, runs), *comparison_cells(change), *(exported(estimate.observed) for estimate in runs)]
         for key, (runs, change) in changes.items()
     ]
     notes = notes + ["Each run's figure is the adjusted one of its own report."] * differ
@@ -133,12 +138,12 @@ def _tables(both: _RunPair, names: list[str]) -> Iterator[tuple[str, Table]]:
     if set(first.conditions) != set(both.second.conditions):
         notes.append("Their conditions differ, and that is part of any change.")
     table_notes, changes = list(notes), Changes()
-    with attempting("each system's change", table_notes):
+    with noting_left_out("each system's change", table_notes):
         changes = both.system_changes()
     title = f"the {first.measure.words}"
     yield "scores", _change_table(both, title, [Column("system")], first.measure, changes, table_notes)
     table_notes, changes, verdicts = list(notes), Changes(), []
-    with attempting("each pair's change", table_notes):
+    with noting_left_out("each pair's change", table_notes):
         changes = both.pair_changes()
         verdicts = [[_verdict(statistics, *pair) for statistics in both.statistics] for pair in changes]
         tested = [pair_verdicts for pair_verdicts in verdicts if "untested" not in pair_verdicts]
@@ -163,7 +168,7 @@ def compare_runs(first: Run, second: Run) -> tuple[dict[str, Table], list[str]]:
         for run in (first, second)
     ]
     for key, result in (runs[1] | runs[0]).items():
-        with attempting(f"the comparison of “{result.title}”", notes):
+        with noting_left_out(f"the comparison of “{result.title}”", notes):
             if not all(key in run for run in runs):
                 raise LeftOut("only one run has it")
             for name, table in _tables(

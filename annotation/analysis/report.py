@@ -11,7 +11,7 @@ from annotation.analysis.methods import describe_analysis
 from annotation.analysis.results import Result
 from annotation.analysis.summary import summarise
 from annotation.analysis.tables import SIMULATED
-from annotation.stats.measures import LeftOut
+from annotation.stats.estimates import LeftOut
 from annotation.tasks.base.notes import NOT_GIVEN
 from workspace.core.errors import InputError
 from workspace.core.phrasing import suggestion

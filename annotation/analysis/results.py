@@ -15,8 +15,8 @@ from workspace.core.phrasing import counted, listed
 from workspace.tables.table import Table, Value
 
 COUNTED = "counted"
-OPTIONAL = ["extra", "unfinished"]  # statuses that may be included on request
-STATUSES = [COUNTED, *OPTIONAL, "excluded"]
+OPTIONAL_STATUSES = ["extra", "unfinished"]  # statuses that may be included on request
+STATUSES = [COUNTED, *OPTIONAL_STATUSES, "excluded"]
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from annotation.analysis.results import Result
-from annotation.stats.comparisons import Tested
+from annotation.stats.comparisons import CorrectedTest
 from annotation.stats.estimates import ALPHA
-from annotation.stats.measures import LeftOut, any_differ, said_p
+from annotation.stats.measures import any_differ
+from annotation.stats.measures import describe_p
+from annotation.stats.estimates import LeftOut
 from annotation.stats.raters import FIXED
 from annotation.tasks.base.notes import describe_raters, untested_pair_notes
 from annotation.tasks.base.statistics import ALPHA_OF_KRIPPENDORFF, Pair, TaskStatistics
@@ -51,7 +53,7 @@ def _standing(statistics: TaskStatistics) -> Iterator[str]:
     except LeftOut:  # the cautions say why
         estimates, lead = [statistics.observed(system) for system in systems[:MOST_NAMED]], "The observed"
     scores = [
-        measure.said(estimate) + (f" for {system}" if len(statistics.systems) > 1 else "")
+        measure.describe(estimate) + (f" for {system}" if len(statistics.systems) > 1 else "")
         for system, estimate in zip(systems, estimates, strict=False)
         if estimate.value is not None
     ]
@@ -60,29 +62,29 @@ def _standing(statistics: TaskStatistics) -> Iterator[str]:
         yield f"{lead} {measure.words} was {joined(scores)}{more}."
 
 
-def _describe_holm_p(tests: dict[Pair, Tested], pair: Pair) -> str:
+def _describe_holm_p(tests: dict[Pair, CorrectedTest], pair: Pair) -> str:
     several = sum(test.p_holm is not None for test in tests.values()) > 1
-    return "Holm's " * several + said_p(tests[pair].p_holm or 0)
+    return "Holm's " * several + describe_p(tests[pair].p_holm or 0)
 
 
-def _describe_difference(statistics: TaskStatistics, tests: dict[Pair, Tested], pair: Pair) -> str:
+def _describe_difference(statistics: TaskStatistics, tests: dict[Pair, CorrectedTest], pair: Pair) -> str:
     """Describe a significant difference, with the better system first."""
     (first, second), estimate = pair, tests[pair].estimate
     if (estimate.value or 0) < statistics.no_difference:
         first, second, estimate = second, first, estimate.scaled(-1, 2 * statistics.no_difference)
     sentence = statistics.describe_difference(first, second, estimate, _describe_holm_p(tests, pair))
-    return f"By the model's estimate, {sentence}" if statistics.pair_measure.differs(estimate) else sentence
+    return f"By the model's estimate, {sentence}" if statistics.pair_measure.differs_from_observed(estimate) else sentence
 
 
 def _pairs(statistics: TaskStatistics) -> Iterator[str]:
     """Say which pairs of systems differ, and which can't be told apart."""
     tests = {pair: test for pair, test in statistics.pairs.items() if test.p_holm is not None}
-    clear = sum(test.is_clear for test in tests.values())
+    clear = sum(test.is_significant for test in tests.values())
     clear_for_these = _clear_only_for_these_raters(statistics)
     if len(tests) > MOST_NAMED:
         yield f"Of {counted(len(tests), 'tested pair')} of systems, {clear:,} differ after Holm's correction."
     for pair, test in tests.items() if len(tests) <= MOST_NAMED else []:
-        if test.is_clear:
+        if test.is_significant:
             yield _describe_difference(statistics, tests, pair)
         else:
             scope = " for raters in general" if pair in clear_for_these else ""
@@ -98,10 +100,10 @@ def _pairs(statistics: TaskStatistics) -> Iterator[str]:
 
 def _clear_only_for_these_raters(statistics: TaskStatistics) -> list[Pair]:
     """Return the pairs that differ significantly only when a small panel's raters are taken as fixed."""
-    unclear = [pair for pair, test in statistics.pairs.items() if not test.is_clear]
+    unclear = [pair for pair, test in statistics.pairs.items() if not test.is_significant]
     if statistics.raters == FIXED or not unclear or statistics.judgements.subject.used > CROWD:
         return []
-    return [pair for pair in unclear if statistics.pairs_for_these_raters[pair].is_clear]
+    return [pair for pair in unclear if statistics.pairs_for_these_raters[pair].is_significant]
 
 
 def _these_raters(statistics: TaskStatistics) -> Iterator[str]:
@@ -119,12 +121,12 @@ def _these_raters(statistics: TaskStatistics) -> Iterator[str]:
 
 def _effects(statistics: TaskStatistics) -> Iterator[str]:
     """Say which effects of length were significant."""
-    tests, gaps = statistics.effects, statistics.measure.gaps
+    tests, gaps = statistics.effects, statistics.measure.difference
     clear = [
         f"for {effect.system}, {effect.name} is "
-        + gaps.said(test.estimate, f"Holm's {said_p(test.p_holm or 0)}")
+        + gaps.describe(test.estimate, f"Holm's {describe_p(test.p_holm or 0)}")
         for effect, test in tests.items()
-        if test.is_clear
+        if test.is_significant
     ]
     made = counted(sum(test.p_holm is not None for test in tests.values()), "test")
     named = f": {'; '.join(clear)}" if 0 < len(clear) <= MOST_NAMED else ""
@@ -142,4 +144,4 @@ def _reliability(statistics: TaskStatistics) -> Iterator[str]:
                     f"was {measure.number(estimate.value or 0)} (0 is chance, 1 is perfect)."
                 )
             elif estimate.p is not None and estimate.p < ALPHA:
-                yield f"There was a {measure.words} of {measure.said(estimate, said_p(estimate.p))}."
+                yield f"There was a {measure.words} of {measure.describe(estimate, describe_p(estimate.p))}."

@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import product
 
 from annotation.analysis.results import Result
-from annotation.stats.measures import DECIMALS, stored
+from annotation.stats.measures import DECIMALS
+from annotation.stats.measures import exported
 from annotation.tasks.base.tables import percentage_notes
 from workspace.tables.table import Column, Table, Value, columns
 
@@ -19,7 +20,7 @@ def counts(results: Sequence[Result]) -> Table:
         statistics, tally = result.statistics, result.statistics.tally
         for key in product(tally.systems, tally.with_pooled, tally.answers):
             share, ends = tally.share(*key), tally.intervals.get(key)
-            figures = [share.count, share.n, share.percent(DECIMALS), *map(stored, ends or (None, None))]
+            figures = [share.count, share.n, share.percent(DECIMALS), *map(exported, ends or (None, None))]
             why = None if ends else statistics.too_few if share.n else "there are no judgements"
             last = why, result.criterion, statistics.raters
             rows.append([statistics.kind, *key, *figures, *result.facts.values(), *last])

@@ -18,7 +18,7 @@ from annotation.design.validation import errors_at
 from annotation.spec.procedure import excluded_items_note
 from annotation.spec.study import StudySpec, parse_spec
 from annotation.spec.toml import parse_toml
-from annotation.stats.judgements import Judged
+from annotation.stats.judgements import JudgementRow
 from workspace.core.errors import InputError
 from workspace.files.rows import Row, read_rows
 from workspace.files.text import TextFile, open_bytes, read_text
@@ -167,7 +167,7 @@ class Bundle:
     def results(self) -> list[TaskResult]:
         """Compute the results of each task and criterion from the judgements that count."""
         results, manifest = [], self.manifest
-        levels, columns = (manifest.systems, manifest.conditions), Judged._fields[:-1]
+        levels, columns = (manifest.systems, manifest.conditions), JudgementRow._fields[:-1]
         for task in self.spec.tasks:
             who = turnout(self._statuses(task.kind), manifest.include)
             rows = [

@@ -11,7 +11,7 @@ from annotation.analysis.tables import SIMULATED
 from annotation.bundle.contents import WORDING, Bundle
 from annotation.spec import procedure
 from annotation.spec.seat_plan import plan_seat
-from annotation.stats.measures import said_p
+from annotation.stats.measures import describe_p
 from workspace.core.phrasing import counted, joined
 from workspace.tables.formats import as_markdown
 
@@ -152,7 +152,7 @@ def _criterion(bundle: Bundle, result: TaskResult) -> Answers:
     aggregated = f"{shares} {statistics.measure.words}, over the counted judgements."
     table = result.table("reliability")
     agreement = [
-        f"{name} = {value:.2f}" + (f" ({said_p(p)})." if isinstance(p, float) else ".")
+        f"{name} = {value:.2f}" + (f" ({describe_p(p)})." if isinstance(p, float) else ".")
         for _, name, value, *_, p in table.rows
         if isinstance(value, float)
     ]

@@ -10,7 +10,8 @@ import regex
 from annotation.checks.coverage import coverage
 from annotation.checks.cues import Cue, find_cues
 from annotation.checks.findings import Finding, Level
-from annotation.checks.recruiting import running_findings, unused_strings
+from annotation.checks.recruiting import unused_string_prefixes
+from annotation.checks.recruiting import recruiting_findings
 from annotation.design.grid import Cell, Grid
 from annotation.design.strings import COMMON, base_language, default_strings, is_translated, untranslated
 from annotation.generation.redraws import DroppedItem, Generated
@@ -51,7 +52,7 @@ def check_design(
         *coverage(spec, grid),
         *_wording(spec, grid),
         *_untranslated(spec),
-        *running_findings(spec, grid),
+        *recruiting_findings(spec, grid),
     ]
     return DesignCheck(sorted(findings, key=lambda finding: list(Level).index(finding.level)), cues)
 
@@ -196,7 +197,7 @@ def _untranslated(spec: StudySpec) -> Iterator[Finding]:
             for key, text in spec.wording(task).items()
             if key in lacking - overridden and text in usual.values()
         }
-    if english := {key for key in english if not key.startswith(unused_strings(spec))}:
+    if english := {key for key in english if not key.startswith(unused_string_prefixes(spec))}:
         message = (
             f'The "{spec.language}" translation is not whole.'
             if is_translated(spec.language)

@@ -9,7 +9,7 @@ from annotation.spec.study import StudySpec
 from workspace.core.phrasing import counted
 
 
-def running_findings(spec: StudySpec, grid: Grid) -> Iterator[Finding]:
+def recruiting_findings(spec: StudySpec, grid: Grid) -> Iterator[Finding]:
     """Yield the problems with a study's practice trials, quality rules, barred studies and quotas."""
     recruiting, quality = spec.recruiting, spec.quality
     for task in spec.tasks if recruiting.practice or quality.exclude else []:
@@ -43,7 +43,7 @@ def running_findings(spec: StudySpec, grid: Grid) -> Iterator[Finding]:
             yield Finding(Level.WARN, "Recruiting", message)
 
 
-def unused_strings(spec: StudySpec) -> tuple[str, ...]:
+def unused_string_prefixes(spec: StudySpec) -> tuple[str, ...]:
     """Return the key prefixes of the strings of the steps that this study doesn't use."""
     recruiting, quality = spec.recruiting, spec.quality
     used = {

@@ -8,7 +8,8 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from annotation.analysis.report import Report, check_names
-from annotation.analysis.results import OPTIONAL, Result, by_status, facts_of
+from annotation.analysis.results import Result, by_status, facts_of
+from annotation.analysis.results import OPTIONAL_STATUSES
 from annotation.checks.design_check import similar_names
 from annotation.design.grid import POOLED
 from annotation.external.arguments import EVERY_CRITERION, Pairs, renamed_answers
@@ -30,7 +31,7 @@ from workspace.files.text import TextFile, open_text
 
 MOST_COUNTS = 200_000  # rows of the counts table
 MOST_SIMILAR = 3  # notes on subjects whose names are nearly the same
-INCLUDABLE = [*OPTIONAL, *FLAGGED]  # statuses that count only on request
+INCLUDABLE = [*OPTIONAL_STATUSES, *FLAGGED]  # statuses that count only on request
 
 
 def analyse(

@@ -11,7 +11,7 @@ from annotation.design.grid import POOLED
 from annotation.external.arguments import canonical
 from annotation.external.rows import Source
 from annotation.spec.task import OVERALL
-from annotation.stats.judgements import Judged
+from annotation.stats.judgements import JudgementRow
 from annotation.tasks.base.kind import TaskKind
 from annotation.tasks.base.reader import AnswerReader, Cells, CriterionAnswers
 from annotation.tasks.registry import TASK_KINDS
@@ -30,8 +30,8 @@ class CriterionRows:
     reader: AnswerReader
     rename: Callable[[str], str]  # an answer, as --answers says
     lines: list[int] = field(default_factory=list)
-    rows: list[Judged] = field(default_factory=list)
-    unanswered: list[Judged] = field(default_factory=list)  # kept only where answers are relative
+    rows: list[JudgementRow] = field(default_factory=list)
+    unanswered: list[JudgementRow] = field(default_factory=list)  # kept only where answers are relative
     uncounted: dict[str, Counter[str]] = field(default_factory=dict)  # each subject's rows, by status
     systems: set[str] = field(default_factory=set)
     conditions: dict[str, int] = field(default_factory=dict)  # with a line that has it
@@ -70,7 +70,7 @@ class Collector:
         self._reader_for, self._renamed = reader_for, renamed
         self._missing = frozenset() if abstain and self._reader.abstention else self._reader.missing
         self._machine_answers: set[str] = set()
-        self._unchosen: dict[str, list[Judged]] = defaultdict(list)
+        self._unchosen: dict[str, list[JudgementRow]] = defaultdict(list)
         self.simulated = False
         self.criteria: dict[str, CriterionRows] = {}
         for row in self._of_task(keep_repeats):
@@ -193,10 +193,10 @@ class Collector:
         return answer
 
 
-def _unchecked(cells: Cells) -> Judged:
+def _unchecked(cells: Cells) -> JudgementRow:
     """Make a row that only tells which trial held a text, so that a fault in it stops nothing."""
     names = (cells["subject"], cells["item"], cells["system"], cells.get("condition") or POOLED)
-    return Judged(*names, "", cells.get("trial", ""))
+    return JudgementRow(*names, "", cells.get("trial", ""))
 
 
 def _invalid(place: str, answer: str, fault: ValueError, criterion: str) -> InputError:

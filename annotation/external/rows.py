@@ -5,18 +5,20 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any
 
-from annotation.design.grid import POOLED, check_size
+from annotation.design.grid import POOLED
+from annotation.design.validation import check_size
 from annotation.external.arguments import Pairs, as_text, values_by_name
 from annotation.external.columns import Columns
 from annotation.external.filters import Filter
 from annotation.external.platforms import HEADER_HINTS, platform_of
-from annotation.stats.judgements import Judged
+from annotation.stats.judgements import JudgementRow
 from annotation.tasks.base.reader import Cells
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted, joined, listed
 from workspace.fields import MAX_LABEL
 from workspace.files.headers import key_of
-from workspace.files.rows import JSONL_SUFFIXES, Row, opening, read_rows
+from workspace.files.rows import JSONL_SUFFIXES, Row, read_rows
+from workspace.files.rows import first_rows
 from workspace.files.text import TextFile
 
 POSITION = re.compile(r"(\d{1,3})(?:[.,]0*)?", re.ASCII)
@@ -142,7 +144,7 @@ class Source:
     def _opening(self, likely: Sequence[str]) -> list[list[str]]:
         """Return the header and the first rows."""
         if self._is_file:
-            return opening(self._data, likely, FIRST_ROWS)
+            return first_rows(self._data, likely, FIRST_ROWS)
         first = self._values(self._data.head(FIRST_ROWS))
         return [list(map(as_text, row)) for row in (self._data.columns, *first)]
 
@@ -170,16 +172,16 @@ class Source:
     def _values(frame: Any) -> Iterator[tuple]:
         return frame.astype(object).where(frame.notna(), "").itertuples(index=False, name=None)
 
-    def judged(self, line: int, cells: Cells) -> Judged:
+    def judged(self, line: int, cells: Cells) -> JudgementRow:
         """Check a text's names and position, and return it as a judgement."""
         names = (cells["subject"], cells["item"], cells["system"], cells.get("condition") or POOLED)
         if not all(names) or max(map(len, names)) > MAX_LABEL:
-            for column, name in zip(Judged._fields, names, strict=False):
+            for column, name in zip(JudgementRow._fields, names, strict=False):
                 check_size(name, MAX_LABEL, f"{self.place(line)}: the {column}")
         position = POSITION.fullmatch(given := cells.get("position", ""))
         if given and not (position and int(position[1])):
             raise self.unknown(line, "position", given, ["1", "2", "3", "…"])
-        return Judged(*names, cells["answer"], cells.get("trial", ""), int(position[1]) if position else 0)
+        return JudgementRow(*names, cells["answer"], cells.get("trial", ""), int(position[1]) if position else 0)
 
     def unknown(self, line: int, column: str, value: str, known: Collection[str]) -> InputError:
         """Build the error for a cell that holds none of the `known` values."""

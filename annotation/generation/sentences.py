@@ -55,7 +55,7 @@ def _can_be_gold(sentence: str, design: Design) -> bool:
     )
 
 
-def without(sentences: Iterable[str], held_out: Sequence[str], design: Design) -> Iterator[str]:
+def without_held_out(sentences: Iterable[str], held_out: Sequence[str], design: Design) -> Iterator[str]:
     """Yield the sentences that don't contain the shown part of a held-out one, in any case or punctuation."""
     shown = {words_of(cut(sentence, design.longest_cut, design.unit)) for sentence in held_out}
     by_start: dict[tuple[str, ...], list[tuple[str, ...]]] = {}

@@ -17,13 +17,15 @@ from annotation.power.assumptions import Assumptions
 from annotation.power.latent import Latent, Moments
 from annotation.spec.seat_plan import plan_seat
 from annotation.spec.study import StudySpec, TaskSpec
-from annotation.stats.arrays import Floats, count_distinct, indicators, numbered
+from annotation.stats.arrays import Floats, count_distinct, indicators
+from annotation.stats.arrays import factorize
 from annotation.stats.estimates import ALPHA, LeftOut
 from annotation.stats.judgements import Judgements
 from annotation.stats.mixed.design import ITEM, SUBJECT, Design, Term, crossed_terms, identifiable
 from annotation.stats.mixed.duels import Duels
 from annotation.stats.mixed.layout import Layout
-from annotation.stats.mixed.means import Means, max_degrees, too_few
+from annotation.stats.mixed.means import Means, max_degrees
+from annotation.stats.mixed.means import why_no_interval
 from annotation.stats.mixed.reml import model_at
 from annotation.stats.raters import FIXED
 
@@ -72,7 +74,7 @@ class Simulation:
         plan = self._plan
         rows = plan.system.codes == 0 if self._kind.side_by_side and not self._by_strengths else slice(None)
         factors = (factor.codes[rows] for factor in (plan.subject, plan.item, plan.system, plan.condition))
-        return Layout(*map(numbered, factors))
+        return Layout(*map(factorize, factors))
 
     @cached_property
     def _can_compare(self) -> bool:
@@ -82,7 +84,7 @@ class Simulation:
         if not np.isin(links[systems == 0], links[systems == 1]).any():
             return False
         subjects, items = (count_distinct(systems, factor.codes)[:2] for factor in (plan.subject, plan.item))
-        return not too_few(subjects, items, self.raters) and self._max_degrees > 0
+        return not why_no_interval(subjects, items, self.raters) and self._max_degrees > 0
 
     @cached_property
     def _max_degrees(self) -> float:

@@ -11,8 +11,9 @@ from annotation.spec.seat_plan import plan_seat
 from annotation.spec.study import StudySpec, TaskSpec
 from annotation.stats.estimates import LeftOut
 from annotation.stats.raters import RATERS
-from annotation.tasks.base.notes import attempting
-from workspace.core.phrasing import counted, rounded
+from annotation.tasks.base.notes import noting_left_out
+from workspace.core.phrasing import counted
+from workspace.core.rounding import rounded
 from workspace.tables.table import Table, Value, columns
 
 
@@ -94,7 +95,7 @@ def power_table(plans: list[Plan]) -> Table:
     notes: list[str] = []
     for plan in plans:
         known = len(rows)
-        with attempting(f"the power of {plan.task.kind}", notes):
+        with noting_left_out(f"the power of {plan.task.kind}", notes):
             simulation, asked = plan.simulation(THOROUGH), plan.assumed.difference
             least = simulation.detectable()
             rows.append(plan.row("detectable", plan.subjects, least, least and simulation.power(least)))

@@ -17,7 +17,7 @@ from annotation.reports.subjects import (
 from annotation.stats.raters import RANDOM
 from annotation.stimuli.items import versions_of
 from annotation.stimuli.store import about_items, require_built, stimuli_by_cell
-from annotation.studies.redaction import with_reasons
+from annotation.studies.redaction import redact_reasons
 from annotation.tasks.registry import TASK_KINDS
 from workspace.tables.table import Column, Table, Value, columns
 
@@ -106,7 +106,7 @@ def build_table(study: Study, name: str, include: Collection[str] = (), raters: 
     if name not in LISTINGS:
         kind = None if name == "counts" else name.partition("-")[0]
         return report_of(study, include, kind, raters).table(name)
-    table = with_reasons(LISTINGS[name](study), study)
+    table = redact_reasons(LISTINGS[name](study), study)
     return tables.as_simulated(table) if study.simulated else table
 
 

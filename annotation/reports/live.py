@@ -9,7 +9,7 @@ from annotation.reports.subjects import Participation, participation_of, subject
 from annotation.spec.quality import FLAGS, Flag
 from annotation.subjects.admission import seats_by_answer
 from annotation.subjects.seating import idle_since
-from workspace.core.phrasing import rounded
+from workspace.core.rounding import rounded
 from workspace.tables.table import Table, Value, columns
 
 MOST_LISTED = 200

@@ -10,7 +10,8 @@ from annotation.spec.platforms import INVITED
 from annotation.spec.quality import Flag
 from annotation.subjects.outcomes import outcome_of
 from annotation.subjects.quality_flags import conduct_of
-from workspace.core.phrasing import counted, rounded
+from workspace.core.phrasing import counted
+from workspace.core.rounding import rounded
 from workspace.tables.table import Table, Value, columns
 
 

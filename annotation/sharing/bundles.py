@@ -35,7 +35,7 @@ from annotation.sharing.public_copy import public_copy, without_barred_studies, 
 from annotation.sharing.spec_files import spec_as_toml
 from annotation.stats.raters import RANDOM
 from annotation.studies.drafts import create_study, find_study, free_slug
-from annotation.studies.redaction import with_reasons
+from annotation.studies.redaction import redact_reasons
 from workspace.core.errors import InputError
 from workspace.models import Team
 from workspace.tables.formats import write_csv
@@ -60,11 +60,11 @@ def snapshot(
     changes = without_codes(without_barred_studies(changes_table(study)), study)
     listings = {
         "seats.csv": seats_table(study),
-        "subjects.csv": with_reasons(subjects_table(study, subjects), study, free_text=reasons),
+        "subjects.csv": redact_reasons(subjects_table(study, subjects), study, free_text=reasons),
         "judgements.csv": judgements_of(study, subjects),
         "checks.csv": checks_table(study, subjects),
         "consents.csv": without_codes(consents_table(study), study),
-        "changes.csv": with_reasons(changes, study, free_text=reasons),
+        "changes.csv": redact_reasons(changes, study, free_text=reasons),
         "excluded_items.csv": Table(
             "Excluded items", columns("item"), [[item] for item in study.excluded_items]
         ),

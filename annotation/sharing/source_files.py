@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from annotation.sharing.spec_files import spec_text
-from workspace.cli.base import values_of
+from workspace.cli.flags import values_of
 from workspace.core.errors import InputError
 
 PATH_KEYS = ("stimuli", "corpus", "file", "model")

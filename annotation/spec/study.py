@@ -11,7 +11,8 @@ from annotation.design.grid import MAX_CELLS, About, EmptyTexts, Grid
 from annotation.design.strings import COMMON, default_strings
 from annotation.spec.quality import Quality
 from annotation.spec.recruiting import Recruiting
-from annotation.spec.task import WITH_OPTIONS, AnyTask, TaskSpec, known_strings
+from annotation.spec.task import WITH_OPTIONS, AnyTask, TaskSpec
+from annotation.spec.task import check_string_keys
 from annotation.systems.kind import System
 from annotation.systems.registry import SYSTEM_KINDS, AnySystem
 from annotation.tasks.base.keys import Criterion
@@ -79,7 +80,7 @@ class StudySpec(SpecPart):
     @field_validator("strings")
     @classmethod
     def _overrides_real_strings(cls, strings: dict[str, str]) -> dict[str, str]:
-        known_strings(strings, default_strings(COMMON))
+        check_string_keys(strings, default_strings(COMMON))
         return strings
 
     @model_validator(mode="after")

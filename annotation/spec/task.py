@@ -15,7 +15,7 @@ from workspace.core.phrasing import listed, suggestion
 OVERALL = "overall"  # the criterion of a task that names none
 
 
-def known_strings(strings: dict[str, str], known: dict[str, str]) -> None:
+def check_string_keys(strings: dict[str, str], known: dict[str, str]) -> None:
     """Raise a ValueError if `strings` has a key that is not among the `known` ones."""
     for key in strings.keys() - known.keys():
         raise ValueError(f'there is no string "{key}". {suggestion(key, known)}')
@@ -33,7 +33,7 @@ class TaskSpec(TaskKeys):
 
     @model_validator(mode="after")
     def _says_what_answers_mean(self) -> Self:
-        known_strings(self.strings, self.task_kind.strings())
+        check_string_keys(self.strings, self.task_kind.strings())
         if "question" in self.strings:
             raise ValueError("question is a key of the task, not of its strings")
         choices = listed(f'"{answer}"' for answer in self.rules.machine_answers)

@@ -9,18 +9,18 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Integers = NDArray[np.intp]
 Sparse = Any  # scipy's sparse arrays have no type annotations
-NOTHING = 1e-9  # a share or a variance below this is rounding error
+EPSILON = 1e-9  # a share or a variance below this is rounding error
 
 
-def numbered(keys: Integers | Floats) -> Integers:
+def factorize(keys: Integers | Floats) -> Integers:
     """Replace each key by a code that counts from 0 without gaps, in the keys' sorted order."""
     return np.unique(keys, return_inverse=True)[1]
 
 
-def combined(first: Integers, *others: Integers) -> Integers:
+def interaction(first: Integers, *others: Integers) -> Integers:
     """Return one code for each combination of the factors' codes that occurs, as for an interaction."""
     for other in others:
-        first = numbered(first * (other.max(initial=0) + 1) + other)
+        first = factorize(first * (other.max(initial=0) + 1) + other)
     return first
 
 
@@ -35,22 +35,22 @@ def indicators(codes: Integers, size: int | None = None) -> Sparse:
     return scipy.sparse.csr_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)), shape)
 
 
-def summed(groups: Integers, values: Floats, size: int | None = None) -> Floats:
+def group_sums(groups: Integers, values: Floats, size: int | None = None) -> Floats:
     """Sum the rows of values in each of `size` groups, as np.bincount does for a single column."""
     return indicators(groups, size).T @ values
 
 
 def count_distinct(groups: Integers, units: Integers) -> Integers:
     """Count the different units, such as subjects or items, in each group."""
-    return np.bincount(groups[first_rows(combined(groups, units))])
+    return np.bincount(groups[first_rows(interaction(groups, units))])
 
 
 def row_components(first: Integers, second: Integers) -> Integers:
     """Return each row's connected component, where rows that share a `first` or `second` code are joined."""
-    first, second = numbered(first), numbered(second) + len(first)
+    first, second = factorize(first), factorize(second) + len(first)
     size = 2 * len(first)
     links = scipy.sparse.coo_array((np.ones(len(first)), (first, second)), (size, size))
-    return numbered(scipy.sparse.csgraph.connected_components(links, directed=False)[1][first])
+    return factorize(scipy.sparse.csgraph.connected_components(links, directed=False)[1][first])
 
 
 def group_components(groups: Integers, links: Integers) -> Integers:

@@ -8,14 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.stats.arrays import (
-    NOTHING,
-    Floats,
-    Integers,
-    combined,  # noqa: F401  MOVED
-    numbered,
-    summed,
-)
+from annotation.stats.arrays import Floats, Integers
+from annotation.stats.arrays import group_sums
+from annotation.stats.arrays import interaction
+from annotation.stats.arrays import factorize
+from annotation.stats.arrays import EPSILON
 
 
 class Clusters:
@@ -27,9 +24,9 @@ class Clusters:
     def __init__(self, clusters: Integers, groups: Integers, sizes: Integers, residuals: Floats) -> None:
         count = len(sizes)
         keys, entries = np.unique(clusters * count + groups, return_inverse=True)
-        self._cluster, self._group = numbered(keys // count), keys % count
+        self._cluster, self._group = factorize(keys // count), keys % count
         self._share = np.bincount(entries) / sizes[self._group]
-        totals = summed(entries, residuals) / sizes[self._group, None]
+        totals = group_sums(entries, residuals) / sizes[self._group, None]
         products = self._products(np.column_stack([self._share, totals]), count)
         self.overlap: Floats = products[0]  # (groups, groups): the share of all pairs that are in one cluster
         self.products: Floats = products[1:]  # (columns, groups, groups): their residuals' products
@@ -37,11 +34,11 @@ class Clusters:
     def _products(self, totals: Floats, count: int) -> Floats:
         # Most cells hold one group, and would make a huge matrix of zeros.
         mixed = np.bincount(self._cluster)[self._cluster] > 1
-        rows = numbered(self._cluster[mixed])
+        rows = factorize(self._cluster[mixed])
         by_cluster = np.zeros((totals.shape[1], rows.max(initial=-1) + 1, count))
         by_cluster[:, rows, self._group[mixed]] = totals[mixed].T
         products, diagonal = by_cluster.mT @ by_cluster, np.arange(count)
-        products[:, diagonal, diagonal] = summed(self._group, totals**2).T
+        products[:, diagonal, diagonal] = group_sums(self._group, totals**2).T
         return products
 
     def variance(self, weights: Floats) -> Floats:
@@ -75,7 +72,7 @@ class GroupMeans:
 
     def __init__(self, subjects: Integers, items: Integers, groups: Integers, scores: Floats) -> None:
         self.sizes = np.bincount(groups)
-        self.means = summed(groups, scores) / self.sizes[:, None]
+        self.means = group_sums(groups, scores) / self.sizes[:, None]
         residuals = scores - self.means[groups]
         self.subjects, self.items, self.cells = (
             Clusters(clusters, groups, self.sizes, residuals)
@@ -86,7 +83,7 @@ class GroupMeans:
     @property
     def has_estimable_variance(self) -> bool:
         """Say whether every group has judgements that share neither a subject nor an item."""
-        return bool((self._unrelated > NOTHING).all())
+        return bool((self._unrelated > EPSILON).all())
 
     @cached_property
     def covariance(self) -> Floats:
@@ -105,5 +102,5 @@ class GroupMeans:
         by_cell = by_subject + by_item - variance
         denominator = by_subject**2 / subjects + by_item**2 / items + by_cell**2 / cells
         # Where the parts nearly cancel, the formula falls to 0 and the interval would have no end.
-        degrees = np.maximum(variance**2 / np.maximum(denominator, NOTHING**4), min(subjects, items))
+        degrees = np.maximum(variance**2 / np.maximum(denominator, EPSILON**4), min(subjects, items))
         return Uncertainty(variance, degrees, self.cells.variance(weights))

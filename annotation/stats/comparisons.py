@@ -12,26 +12,26 @@ Key = TypeVar("Key")
 
 
 @dataclass(frozen=True)
-class Tested:
+class CorrectedTest:
     """An estimate with its p-value after Holm's correction, which is None if it had no test."""
 
     estimate: Estimate
     p_holm: float | None
 
     @property
-    def is_clear(self) -> bool:
+    def is_significant(self) -> bool:
         """Say whether the test is significant after the correction."""
         return self.p_holm is not None and self.p_holm < ALPHA
 
 
-def corrected(family: Mapping[Key, Estimate]) -> dict[Key, Tested]:
+def holm_corrected(family: Mapping[Key, Estimate]) -> dict[Key, CorrectedTest]:
     """Correct a family of tests by Holm's method, counting only those that have a p-value."""
     p_values = {key: estimate.p for key, estimate in family.items() if estimate.p is not None}
     adjusted = dict(zip(p_values, holm(list(p_values.values())), strict=True))
-    return {key: Tested(estimate, adjusted.get(key)) for key, estimate in family.items()}
+    return {key: CorrectedTest(estimate, adjusted.get(key)) for key, estimate in family.items()}
 
 
-def letters(systems: Sequence[str], different: Sequence[tuple[str, str]]) -> dict[str, str]:
+def compact_letters(systems: Sequence[str], different: Sequence[tuple[str, str]]) -> dict[str, str]:
     """Return the compact letter display: two systems share a letter unless they are `different`.
 
     The first system gets "a".

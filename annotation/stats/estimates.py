@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
-from annotation.stats.judgements import Observations  # noqa: F401  MOVED
+from annotation.stats.judgements import Observations
 
 ALPHA = 0.05
-MOST_COMPARED = 50  # systems
+MAX_COMPARED = 50  # systems
 TOO_FEW = "an interval needs at least two subjects and two items"
 TOO_FEW_ITEMS = "an interval needs at least two items"
 

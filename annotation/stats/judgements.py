@@ -7,10 +7,11 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from annotation.stats.arrays import Floats, Integers, combined
+from annotation.stats.arrays import Floats, Integers
+from annotation.stats.arrays import interaction
 
 
-class Judged(NamedTuple):
+class JudgementRow(NamedTuple):
     """One judgement, as it is read from the database or from a file."""
 
     subject: str
@@ -36,7 +37,7 @@ class Factor:
         codes = np.fromiter((places.setdefault(value, len(places)) for value in values), np.intp)
         return cls(list(places), codes)
 
-    def is_(self, level: str) -> np.ndarray:
+    def mask(self, level: str) -> np.ndarray:
         """Return a mask of the judgements that have this level."""
         return self.codes == self.levels.index(level)
 
@@ -84,7 +85,7 @@ class Judgements:
         subject, item, system, condition, answer, repeat = (
             Factor.of((row[place] for row in rows), known) for place, known in enumerate(levels)
         )
-        trial = combined(subject.codes, item.codes, condition.codes, repeat.codes)
+        trial = interaction(subject.codes, item.codes, condition.codes, repeat.codes)
         return cls(subject, item, system, condition, answer, trial, np.array([r[6] for r in rows], np.intp))
 
     def __len__(self) -> int:
@@ -93,7 +94,7 @@ class Judgements:
     @cached_property
     def stimulus(self) -> Integers:
         """Return a code for each judgement's text: its item, system and condition."""
-        return combined(self.item.codes, self.system.codes, self.condition.codes)
+        return interaction(self.item.codes, self.system.codes, self.condition.codes)
 
     def scored(self, scores: Floats, rows: np.ndarray | slice = slice(None)) -> Observations:
         """Attach scores to the selected judgements. `scores` has a value or a row for each of those."""

@@ -9,7 +9,9 @@ from dataclasses import replace
 import numpy as np
 import scipy  # loads each part on first use, so commands start quickly
 
-from annotation.stats.arrays import NOTHING, Floats, combined, first_rows
+from annotation.stats.arrays import Floats, first_rows
+from annotation.stats.arrays import interaction
+from annotation.stats.arrays import EPSILON
 from annotation.stats.clustered import GroupMeans, Uncertainty
 from annotation.stats.estimates import ALPHA, Estimate
 from annotation.stats.judgements import Observations
@@ -18,7 +20,7 @@ MAX_VARIANCE_RATIO = 2  # of the binomial variance at an interval's end to that 
 ROUNDS = 12  # in which the ends of a share's interval settle
 
 
-def share(observations: Observations) -> list[Estimate]:
+def observed_rates(observations: Observations) -> list[Estimate]:
     """Estimate each column's mean score from 0 to 1, with Wilson's interval for the effective sample size."""
     if not (size := len(observations)):
         return [Estimate()] * observations.scores.shape[1]
@@ -26,7 +28,7 @@ def share(observations: Observations) -> list[Estimate]:
     if uncertainty is None:
         return _by_column(mean)
     # Variances become 1 / the effective number of judgements. Unanimous ones show none, and count in full.
-    unanimous, binomial = mean * (1 - mean) < NOTHING, np.maximum(mean * (1 - mean), NOTHING)
+    unanimous, binomial = mean * (1 - mean) < EPSILON, np.maximum(mean * (1 - mean), EPSILON)
     variance = np.where(unanimous, 1 / size, np.maximum(uncertainty.variance, size**-2.0) / binomial)
     degrees, independent = uncertainty.degrees, uncertainty.independent / binomial
     # What subjects and items add. With few of them, some is assumed even if none shows.
@@ -41,7 +43,7 @@ def share(observations: Observations) -> list[Estimate]:
     return _by_column(mean, np.clip(ends[0], 0, mean), np.clip(ends[1], mean, 1))
 
 
-def contrast(sides: Sequence[Observations], weights: Sequence[float]) -> list[Estimate]:
+def rate_contrast(sides: Sequence[Observations], weights: Sequence[float]) -> list[Estimate]:
     """Estimate a weighted sum of the sides' mean scores from 0 to 1 for each column, and test it.
 
     The test is against 0, and the interval stays within the values that the sum can take.
@@ -51,11 +53,11 @@ def contrast(sides: Sequence[Observations], weights: Sequence[float]) -> list[Es
         estimate
         if estimate.low is None or estimate.high is None
         else replace(estimate, low=max(estimate.low, lowest), high=min(estimate.high, highest))
-        for estimate in unbounded(sides, weights)
+        for estimate in mean_contrast(sides, weights)
     ]
 
 
-def unbounded(sides: Sequence[Observations], weights: Sequence[float]) -> list[Estimate]:
+def mean_contrast(sides: Sequence[Observations], weights: Sequence[float]) -> list[Estimate]:
     """Estimate a `contrast` of scores that have no bounds, such as the linear part of another statistic."""
     if not all(map(len, sides)):
         return [Estimate()] * sides[0].scores.shape[1]
@@ -65,7 +67,7 @@ def unbounded(sides: Sequence[Observations], weights: Sequence[float]) -> list[E
     # The parts of the variance may cancel. And where no score varies, one a side could still have differed.
     unanimous = sum((weight / len(side)) ** 2 for side, weight in zip(sides, weights, strict=True))
     independent = uncertainty.independent
-    floor = np.where(independent > NOTHING * unanimous, independent / min(map(len, sides)), unanimous)
+    floor = np.where(independent > EPSILON * unanimous, independent / min(map(len, sides)), unanimous)
     uncertainty = replace(uncertainty, variance=np.maximum(uncertainty.variance, floor))
     margin = _margin(uncertainty)
     return _by_column(value, value - margin, value + margin, _p_value(value, uncertainty))
@@ -80,7 +82,7 @@ def _uncertainty(sides: Sequence[Observations], weights: Sequence[float]) -> Unc
     side = np.repeat(np.arange(len(sides)), sizes)
     columns = zip(*((s.subjects, s.items, s.conditions, s.scores) for s in sides), strict=True)
     subjects, items, conditions, scores = map(np.concatenate, columns)
-    for strata in (combined(side, conditions), side):
+    for strata in (interaction(side, conditions), side):
         means = GroupMeans(subjects, items, strata, scores)
         if means.has_estimable_variance:
             return means.uncertainty(np.divide(weights, sizes)[side[first_rows(strata)]] * means.sizes)
@@ -97,7 +99,7 @@ def _margin(uncertainty: Uncertainty) -> Floats:
 def _p_value(value: Floats, uncertainty: Uncertainty) -> Floats:
     """Return the two-sided p-value, which is under alpha exactly when the value passes its margin."""
     clustered = scipy.special.stdtr(uncertainty.degrees, -abs(value) / np.sqrt(uncertainty.variance))
-    independent = scipy.special.ndtr(-abs(value) / np.sqrt(np.maximum(uncertainty.independent, NOTHING**2)))
+    independent = scipy.special.ndtr(-abs(value) / np.sqrt(np.maximum(uncertainty.independent, EPSILON**2)))
     return 2 * np.maximum(clustered, independent)
 
 

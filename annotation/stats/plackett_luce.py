@@ -6,7 +6,8 @@ A ranking is a series of choices: each text is chosen from those that are not ra
 import numpy as np
 import scipy
 
-from annotation.stats.arrays import Floats, combined
+from annotation.stats.arrays import Floats
+from annotation.stats.arrays import interaction
 from annotation.stats.estimates import LeftOut
 
 TOLERANCE = 1e-10
@@ -20,7 +21,7 @@ def plackett_luce(ranks: Floats, *, halve_ties: bool = False) -> tuple[Floats, F
     Returns the log-strengths, whose mean is 0; each ranking's influence on them; and their variances if the
     rankings were independent.
     """
-    pattern = combined(*np.nan_to_num(2 * ranks).astype(np.intp).T)
+    pattern = interaction(*np.nan_to_num(2 * ranks).astype(np.intp).T)
     _, examples, counts = np.unique(pattern, return_index=True, return_counts=True)
     ranks, size = ranks[examples], ranks.shape[1]
     weights = np.where(halve_ties & (np.nanmin(ranks, 1) == np.nanmax(ranks, 1)), 0.5, 1)

@@ -5,7 +5,11 @@ Agreeing with oneself is no agreement, so a subject's repeats of a unit count as
 
 import numpy as np
 
-from annotation.stats.arrays import NOTHING, Floats, Integers, combined, numbered, summed
+from annotation.stats.arrays import Floats, Integers
+from annotation.stats.arrays import group_sums
+from annotation.stats.arrays import interaction
+from annotation.stats.arrays import factorize
+from annotation.stats.arrays import EPSILON
 from annotation.stats.estimates import LeftOut
 
 NO_OVERLAP = "no text was judged by two subjects"
@@ -14,19 +18,19 @@ FEWEST_SHARED = 5  # texts, for one subject's correlation
 
 def _averaged(subjects: Integers, units: Integers, values: Floats) -> tuple[Integers, Integers, Floats]:
     """Return the subject, the unit and the mean row of values for each unit that a subject judged."""
-    cells = combined(units, subjects)
+    cells = interaction(units, subjects)
     _, examples, repeats = np.unique(cells, return_index=True, return_counts=True)
-    return subjects[examples], units[examples], summed(cells, values) / repeats[:, None]
+    return subjects[examples], units[examples], group_sums(cells, values) / repeats[:, None]
 
 
 def krippendorff_alpha(subjects: Integers, units: Integers, answers: Floats | Integers, level: str) -> float:
     """Return Krippendorff's alpha at a `level` of measurement: nominal, ordinal or interval."""
-    cells = combined(units, subjects)
+    cells = interaction(units, subjects)
     weights = 1 / np.bincount(cells)[cells]
     shared = np.bincount(units, weights)[units] > 1.5
     if not shared.any():
         raise LeftOut(NO_OVERLAP)
-    units, cells, weights = numbered(units[shared]), numbered(cells[shared]), weights[shared]
+    units, cells, weights = factorize(units[shared]), factorize(cells[shared]), weights[shared]
     values, codes = np.unique(answers[shared], return_inverse=True)
     if len(values) < 2:
         raise LeftOut("every answer is the same")
@@ -60,10 +64,10 @@ def kendall_w(subjects: Integers, sets: Integers, ranks: Floats) -> float:
     kept = (rankers > 1) & (spread > 0)
     if not kept.any():
         raise LeftOut("no set of texts was put in order, whole, by two subjects")
-    return float(((summed(sets, centred) ** 2).sum(1)[kept] / (rankers * spread)[kept]).mean())
+    return float(((group_sums(sets, centred) ** 2).sum(1)[kept] / (rankers * spread)[kept]).mean())
 
 
-def with_the_rest(subjects: Integers, units: Integers, scores: Floats) -> dict[int, tuple[int, float | None]]:
+def rater_rest_correlations(subjects: Integers, units: Integers, scores: Floats) -> dict[int, tuple[int, float | None]]:
     """Correlate each subject's scores with the others' mean scores on the same texts.
 
     Each subject gets the number of texts that others judged too, and the correlation if there is one.
@@ -76,9 +80,9 @@ def with_the_rest(subjects: Integers, units: Integers, scores: Floats) -> dict[i
     means_of_others = (np.bincount(units, scores)[units] - scores) / np.maximum(others, 1)
     both, subjects = np.column_stack([scores, means_of_others])[shared], subjects[shared]
     counts = np.bincount(subjects, minlength=size)
-    rater, rest = (both - summed(subjects, both, size)[subjects] / counts[subjects, None]).T
-    sums = summed(subjects, np.column_stack([rater * rest, rater**2, rest**2]), size).tolist()
+    rater, rest = (both - group_sums(subjects, both, size)[subjects] / counts[subjects, None]).T
+    sums = group_sums(subjects, np.column_stack([rater * rest, rater**2, rest**2]), size).tolist()
     return {
-        subject: (count, ab / (aa * bb) ** 0.5 if count >= FEWEST_SHARED and min(aa, bb) > NOTHING else None)
+        subject: (count, ab / (aa * bb) ** 0.5 if count >= FEWEST_SHARED and min(aa, bb) > EPSILON else None)
         for subject, (count, (ab, aa, bb)) in enumerate(zip(counts.tolist(), sums, strict=True))
     }

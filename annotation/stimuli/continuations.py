@@ -12,7 +12,7 @@ from workspace.core.phrasing import joined, listed
 PROMPTS = ""  # the system in the row that holds the prompts; no real system has an empty name
 
 
-class Waiting(InputError):
+class MissingContinuations(InputError):
     """The stimuli can't be built until these systems' continuations are supplied."""
 
     def __init__(self, study: Study, systems: list[str]) -> None:
@@ -23,7 +23,7 @@ class Waiting(InputError):
         )
 
 
-def files_of(study: Study) -> dict[str, str]:
+def supplied_file_names(study: Study) -> dict[str, str]:
     """Map each system of the kind "file" to its file's name, which is empty until the file is supplied."""
     systems = [system.name for system in study.spec.systems if system.is_supplied]
     names = dict(study.continuations.values_list("system", "name")) if systems else {}
@@ -32,12 +32,12 @@ def files_of(study: Study) -> dict[str, str]:
 
 def awaited(study: Study) -> list[str]:
     """Return the names of the systems whose continuations have not been supplied yet."""
-    return [system for system, name in files_of(study).items() if not name]
+    return [system for system, name in supplied_file_names(study).items() if not name]
 
 
 def require_file_system(study: Study, system: str | None = None) -> None:
     """Refuse a study that has no system of the kind "file", or none with the given name."""
-    if not (systems := files_of(study)):
+    if not (systems := supplied_file_names(study)):
         raise InputError(f'"{study.slug}" has no system of the kind "file".')
     if system is not None and system not in systems:
         raise InputError(f'"{study.slug}" has no "file" system "{system}". It has: {listed(systems)}.')
@@ -66,7 +66,7 @@ def forget_prompts(study: Study) -> None:
 
 def supplied_to(study: Study) -> dict[str, Supplied]:
     """Return the files of continuations that have been supplied to a study, by system."""
-    stored = study.continuations.filter(system__in=files_of(study))
+    stored = study.continuations.filter(system__in=supplied_file_names(study))
     return {file.system: Supplied(file.name, [Draw(*row) for row in file.rows]) for file in stored}
 
 

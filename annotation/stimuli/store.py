@@ -9,7 +9,8 @@ from annotation.design.grid import About, Cell, Texts, grid_of
 from annotation.generation.cutting import cut
 from annotation.generation.redraws import CompleteItem, DroppedItem, Generated
 from annotation.models import Build, Generation, Item, Stimulus, Study
-from annotation.stimuli.continuations import Waiting, awaited, forget_prompts, has_prompts
+from annotation.stimuli.continuations import awaited, forget_prompts, has_prompts
+from annotation.stimuli.continuations import MissingContinuations
 from workspace.core.errors import InputError
 
 BATCH = 2000
@@ -101,7 +102,7 @@ def about_items(study: Study) -> dict[str, About]:
 def require_supplied(study: Study) -> None:
     """Refuse a study whose prompts are drawn, and which still waits for some system's continuations."""
     if (systems := awaited(study)) and has_prompts(study):
-        raise Waiting(study, systems)
+        raise MissingContinuations(study, systems)
 
 
 def require_built(study: Study) -> None:

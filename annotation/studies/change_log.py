@@ -14,7 +14,7 @@ def log(
 ) -> None:
     """Add a line to a study's log. Call it inside the change's transaction.
 
-    Pass a reason that a researcher typed through `publishable` first.
+    Pass a reason that a researcher typed through `redacted_reason` first.
     """
     Change.objects.create(
         study=study,
@@ -28,7 +28,7 @@ def log(
     )
 
 
-def publishable(study: Study, reason: str) -> str:
+def redacted_reason(study: Study, reason: str) -> str:
     """Check a reason and return it without ids, personal codes and e-mail addresses, as it is exported."""
     if not (reason := check_storable(reason.strip(), "The reason")):
         return ""

@@ -89,7 +89,7 @@ class Redactor:
         return self._names.get(_folded(name), (name, otherwise))[1]
 
 
-def with_reasons(table: Table, study: Study, *, free_text: bool = True) -> Table:
+def redact_reasons(table: Table, study: Study, *, free_text: bool = True) -> Table:
     """Return a table with its column "reason" redacted, or without `free_text` only the rules' reasons.
 
     Reasons are redacted when they are stored too, but an id may have arrived after a reason mentioned it.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.conf import settings
 from django.urls import get_script_prefix, reverse
 
-from annotation.design.grid import check_size
+from annotation.design.validation import check_size
 from annotation.models import Invitation, Study
 from annotation.spec.platforms import INVITATION, INVITED, PLATFORMS, Origin, exit_for
 from annotation.spec.recruiting import Outcome

@@ -13,7 +13,8 @@ from django.utils.crypto import get_random_string
 
 from annotation.models import INCLUDED, ScreenedOut, Seat, Study, Subject, SubjectStatus
 from annotation.spec.platforms import CODE_LETTERS, Origin, may_be_replacement
-from annotation.studies.change_log import log, publishable
+from annotation.studies.change_log import log
+from annotation.studies.change_log import redacted_reason
 from annotation.subjects.lookups import find_subject
 
 ANONYMOUS = Origin()
@@ -114,7 +115,7 @@ def set_excluded(subjects: QuerySet[Subject], excluded: bool, reason: str = "", 
     changed, reasons = 0, {}
     for subject in subjects.select_related("study").order_by("pk"):
         if subject.study_id not in reasons:
-            reasons[subject.study_id] = publishable(subject.study, reason)
+            reasons[subject.study_id] = redacted_reason(subject.study, reason)
         why = reasons[subject.study_id]
         due = Subject.objects.filter(pk=subject.pk, excluded_at__isnull=excluded)
         if due.update(

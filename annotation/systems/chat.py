@@ -37,7 +37,8 @@ class Chat(Sampled):
         return prefill
 
     def encoder(self, tokenizer: Any, provenance: dict[str, str]) -> Callable[[str], list[int]]:
-        from modeling.lm.chat import Conversation, chat_ids, rendered
+        from modeling.lm.chat import Conversation, chat_ids
+        from modeling.lm.chat import render_chat
 
         def conversation(prompt: str) -> Conversation:
             return Conversation(
@@ -47,7 +48,7 @@ class Chat(Sampled):
             )
 
         # A template may add a system prompt, or the date.
-        provenance["input"] = rendered(tokenizer, conversation(PROMPT))
+        provenance["input"] = render_chat(tokenizer, conversation(PROMPT))
         return lambda prompt: chat_ids(tokenizer, conversation(prompt))
 
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Literal, Self
 from pydantic import Field, model_validator
 
 from annotation.generation.redraws import Completer
-from annotation.generation.sentences import without
+from annotation.generation.sentences import without_held_out
 from annotation.systems.kind import Materials, System
 from modeling.lm.settings import ChainSettings
 from modeling.text.continuation import Continuation, Request
-from modeling.text.random_sample import drawn
+from modeling.text.random_sample import random_sample
 from workspace.core.errors import InputError
 from workspace.fields import Text
 
@@ -65,8 +65,8 @@ class Markov(System):
     def _trained(self, corpus: str, materials: Materials) -> "MarkovChain":
         from modeling.markov.chain import MarkovChain
 
-        sample = drawn(materials.sentences_of(corpus), ChainSettings().sentences, 0)
-        chain = MarkovChain(without(sample, materials.sentences, materials.design))
+        sample = random_sample(materials.sentences_of(corpus), ChainSettings().sentences, 0)
+        chain = MarkovChain(without_held_out(sample, materials.sentences, materials.design))
         if not chain.sentences:
             raise InputError(
                 f'The corpus "{corpus}" is too small: without the items, no sentence is left to train '

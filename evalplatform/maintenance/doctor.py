@@ -20,7 +20,8 @@ from redis import Redis, RedisError
 from evalplatform.maintenance.schema import is_behind
 from worker.models import Job, Queue, Worker
 from worker.presence import GONE_AFTER
-from workspace.core.errors import InputError, gist
+from workspace.core.errors import InputError
+from workspace.core.errors import first_line
 from workspace.core.optional_deps import INSTALL
 from workspace.core.phrasing import counted, size
 
@@ -73,7 +74,7 @@ def _check_database() -> Iterator[Finding]:
             if is_sqlite
             else "Start PostgreSQL, and check the host, name, user and password in DATABASE_URL."
         )
-        yield Finding(Level.FAILED, f"{name}: {gist(error)}", remedy)
+        yield Finding(Level.FAILED, f"{name}: {first_line(error)}", remedy)
         return
     if is_sqlite and answer != "ok":
         yield Finding(Level.FAILED, f"{name} is damaged.", "Restore a backup into a new home.")
@@ -98,7 +99,7 @@ def _check_redis() -> Iterator[Finding]:
             waiting = sum(client.llen(queue) for queue in Queue.values)
     except (RedisError, ValueError) as error:
         yield Finding(
-            Level.FAILED, gist(error), "Start Redis, and check REDIS_URL. Jobs wait until it is back."
+            Level.FAILED, first_line(error), "Start Redis, and check REDIS_URL. Jobs wait until it is back."
         )
     else:
         yield Finding(Level.OK, f"It answers, and holds {counted(waiting, 'message')}.")
@@ -144,7 +145,7 @@ def _check_device() -> Iterator[Finding]:
         yield Finding(Level.FAILED, str(error), "It is named by EVALPLATFORM_DEVICE or --device.")
     except (ImportError, OSError, RuntimeError) as error:
         remedy = "Install a torch that suits this machine and its driver, or set EVALPLATFORM_DEVICE=cpu."
-        yield Finding(Level.FAILED, gist(error), remedy)
+        yield Finding(Level.FAILED, first_line(error), remedy)
     else:
         yield Finding(Level.OK, device)
 
@@ -160,7 +161,7 @@ def _check_storage() -> Iterator[Finding]:
         finally:
             default_storage.delete(key)
     except (InputError, OSError) as error:
-        yield Finding(Level.FAILED, gist(error), remedy)
+        yield Finding(Level.FAILED, first_line(error), remedy)
         return
     if is_same:
         yield Finding(Level.OK, f"{default_storage}: a file was written, read and deleted.")

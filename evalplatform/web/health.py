@@ -7,7 +7,7 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from workspace.core.errors import gist
+from workspace.core.errors import first_line
 from workspace.models import Team
 
 logger = logging.getLogger(__name__)
@@ -23,6 +23,6 @@ def health(request: HttpRequest) -> JsonResponse:
     try:
         Team.objects.exists()
     except Error as error:
-        logger.error("%s doesn't answer: %s", connection.display_name, gist(error))
+        logger.error("%s doesn't answer: %s", connection.display_name, first_line(error))
         return JsonResponse({"status": "no database"}, status=503)
     return JsonResponse({"status": "ok"})

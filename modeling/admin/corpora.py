@@ -10,7 +10,8 @@ from django.utils.text import Truncator
 from modeling.corpora import delete_corpus, documents_of, store_corpus, unused_name
 from modeling.models import Corpus
 from modeling.text.reading import documents_in
-from workspace.admin.base import PagesAdmin, admin_url, form_page
+from workspace.admin.base import PagesAdmin, admin_url
+from workspace.admin.form_pages import form_page
 from workspace.admin.forms import ScopedForm, SeveralFilesField, encoding_input
 from workspace.admin.stock_edits import GuardedChanges
 

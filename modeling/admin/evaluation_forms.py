@@ -6,7 +6,8 @@ from django import forms
 
 from modeling.evaluation.evaluations import start_evaluation
 from modeling.evaluation.generation import Generation
-from modeling.evaluation.inputs import Input, Stash, stashing
+from modeling.evaluation.inputs import Input, Stash
+from modeling.evaluation.inputs import open_stash
 from modeling.evaluation.perplexity import Perplexity, held_out_of
 from modeling.evaluation.profile import Profiles
 from modeling.evaluation.request import EvaluationRequest
@@ -77,7 +78,7 @@ class EvaluationForm(PartForm):
             check_model(self.scope, name)
         models = list(map(Reference.to, data["model"] + data["other_models"]))
         given = self.values(self.kind.settings) | {"models": models}
-        with stashing(self.scope.team, data.get("text_column") or "text", data.get("encoding")) as stash:
+        with open_stash(self.scope.team, data.get("text_column") or "text", data.get("encoding")) as stash:
             return start_evaluation(stash, self.build_request(stash, given))
 
 

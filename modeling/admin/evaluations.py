@@ -15,14 +15,11 @@ from modeling.evaluation.generation import Generation
 from modeling.evaluation.profile import Profiles
 from modeling.models import Evaluation
 from worker.presence import missing_worker
-from workspace.admin.base import (
-    PagesAdmin,
-    admin_url,
-    deleting_page,
-    download_figure,
-    download_table,
-    form_page,
-)
+from workspace.admin.base import PagesAdmin, admin_url
+from workspace.admin.form_pages import deleting_page
+from workspace.admin.form_pages import form_page
+from workspace.admin.downloads import download_table
+from workspace.admin.downloads import download_figure
 from workspace.figures.drawing import FIGURE_TYPES
 from workspace.tables.formats import FORMATS
 from workspace.teams.scopes import scope_in

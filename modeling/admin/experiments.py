@@ -14,7 +14,9 @@ from modeling.classifiers.methods.registry import TITLES
 from modeling.identification import classifiers, runs
 from modeling.identification.progress import progress_of
 from modeling.models import Experiment
-from workspace.admin.base import PagesAdmin, admin_url, deleting_page, form_page
+from workspace.admin.base import PagesAdmin, admin_url
+from workspace.admin.form_pages import deleting_page
+from workspace.admin.form_pages import form_page
 
 
 def overview(request: HttpRequest, experiment: Experiment) -> HttpResponse:

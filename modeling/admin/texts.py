@@ -13,7 +13,8 @@ from modeling.classifiers.analysis.figures import TEXT_FIGURES
 from modeling.classifiers.analysis.outcomes import Results
 from modeling.identification.results import evidence_of, has_token_losses, results_of
 from modeling.models import Experiment
-from workspace.admin.base import download_figure, download_table
+from workspace.admin.downloads import download_table
+from workspace.admin.downloads import download_figure
 from workspace.figures.drawing import FIGURE_TYPES
 from workspace.tables.formats import FORMATS
 

@@ -119,7 +119,7 @@ class Stash:
 
 
 @contextmanager
-def stashing(team: Team, text_column: str = "text", encoding: str | None = None) -> Iterator[Stash]:
+def open_stash(team: Team, text_column: str = "text", encoding: str | None = None) -> Iterator[Stash]:
     """Yield a new stash for a team. If the block fails, nothing that was stored is kept."""
     prefix = f"evaluations/{uuid4().hex}"
     try:

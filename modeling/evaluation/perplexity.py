@@ -15,7 +15,8 @@ from modeling.training.meter import Meter
 from modeling.training.references import Reference, fingerprints_of
 from worker.attempts import Attempt
 from workspace.core.errors import InputError
-from workspace.core.phrasing import listed, percent
+from workspace.core.phrasing import listed
+from workspace.core.rounding import percent
 from workspace.tables.table import Table
 
 METHOD = (

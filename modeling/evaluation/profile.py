@@ -18,7 +18,7 @@ from modeling.profiling.openings import first_sentences
 from modeling.profiling.parsers import Parser, stanza_parser, udpipe_language, udpipe_parser
 from modeling.profiling.tables import Profile, draw_profiles, profile_table
 from modeling.profiling.trees import Tree
-from modeling.text.random_sample import drawn
+from modeling.text.random_sample import random_sample
 from modeling.text.sentences import sentences_in
 from modeling.training.meter import Meter
 from modeling.training.references import Reference
@@ -155,10 +155,10 @@ class Profiles(EvaluationRequest, SamplingSettings):
 
     def _sentences_of(self, text: Input) -> list[str]:
         sentences = text.texts() if text.is_parsed else sentences_in(text.texts(), self._language)
-        return drawn(sentences, self.sentences or PAPER_SENTENCES, self.seed)
+        return random_sample(sentences, self.sentences or PAPER_SENTENCES, self.seed)
 
     def _trees_of(self, text: Input) -> Iterable[Tree]:
-        return drawn(text.trees(), self.sentences, self.seed) if self.sentences else text.trees()
+        return random_sample(text.trees(), self.sentences, self.seed) if self.sentences else text.trees()
 
     def _generated(
         self, label: str, model: Reference, references: Sequence[str], meter: Meter

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from workspace.core.errors import InputError, gist
+from workspace.core.errors import InputError
+from workspace.core.errors import first_line
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Conversation:
     reply: str  # as far as it is written for the model
 
 
-def rendered(tokenizer: Any, conversation: Conversation) -> str:
+def render_chat(tokenizer: Any, conversation: Conversation) -> str:
     """Render a conversation with the model's own chat template, and leave the reply open."""
     if not tokenizer.chat_template:
         raise InputError(
@@ -28,10 +29,10 @@ def rendered(tokenizer: Any, conversation: Conversation) -> str:
         return tokenizer.apply_chat_template(messages, tokenize=False, continue_final_message=True)
     except Exception as error:  # a template raises what it likes, as some do at a system prompt
         raise InputError(
-            f'The chat template of "{tokenizer.name_or_path}" refuses these messages: {gist(error)}'
+            f'The chat template of "{tokenizer.name_or_path}" refuses these messages: {first_line(error)}'
         ) from error
 
 
 def chat_ids(tokenizer: Any, conversation: Conversation) -> list[int]:
     """Return a conversation's token ids. No start token is added, as the template has written any."""
-    return tokenizer(rendered(tokenizer, conversation), add_special_tokens=False)["input_ids"]
+    return tokenizer(render_chat(tokenizer, conversation), add_special_tokens=False)["input_ids"]

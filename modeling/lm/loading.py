@@ -10,7 +10,8 @@ import transformers
 from huggingface_hub import try_to_load_from_cache
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
-from workspace.core.errors import InputError, gist, naming
+from workspace.core.errors import InputError, naming
+from workspace.core.errors import first_line
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class LanguageModel:
         return {
             **({"revision": self.revision} if self.revision else {}),
             "dtype": str(self.network.dtype).removeprefix("torch."),
-            **machinery(self.network.device),
+            **runtime_versions(self.network.device),
         }
 
 
@@ -50,7 +51,7 @@ def start_id(tokenizer: Any) -> int:
     raise InputError(f'The tokenizer of "{tokenizer.name_or_path}" has no start or end token.')
 
 
-def machinery(device: torch.device) -> dict[str, str]:
+def runtime_versions(device: torch.device) -> dict[str, str]:
     """Return the device's name and the versions of torch and transformers."""
     return {"device": str(device), "torch": str(torch.__version__), "transformers": transformers.__version__}
 
@@ -68,10 +69,10 @@ def load_config(name: str, revision: str | None = None) -> Any:
     except (OSError, ValueError) as error:
         if Path(name).is_dir():
             raise InputError(
-                f'The folder "{name}" holds no model that can be loaded: {gist(error)}'
+                f'The folder "{name}" holds no model that can be loaded: {first_line(error)}'
             ) from error
         raise InputError(
-            f'The model "{name}" is not a folder, and the Hugging Face hub did not supply it: {gist(error)} '
+            f'The model "{name}" is not a folder, and the Hugging Face hub did not supply it: {first_line(error)} '
             "If it is gated or private, set HF_TOKEN where jobs run, or run `hf auth login` there."
         ) from error
 

@@ -11,7 +11,8 @@ from modeling.lm.device import tokens_per_pass
 from modeling.lm.kernels import product
 from modeling.lm.predictor import Predictor
 from modeling.lm.training import Pass
-from modeling.text.batches import batches_by_length, padded
+from modeling.text.batches import batches_by_length
+from modeling.text.batches import pad_right
 
 CHUNK = 1024  # tokens whose logits are held at once
 PADDING = -1  # not the end-of-text id, which is a target like any other
@@ -27,7 +28,7 @@ def next_token_passes(predictor: Predictor, blocks: Sequence[Sequence[int]]) -> 
 
 
 def _summed_loss(predictor: Predictor, blocks: Sequence[Sequence[int]]) -> Tensor:
-    ids = torch.tensor(padded(blocks, PADDING), device=predictor.device)
+    ids = torch.tensor(pad_right(blocks, PADDING), device=predictor.device)
     real = ids[:, 1:] != PADDING
     states, targets = predictor.states(ids[:, :-1].clamp(min=0))[real], ids[:, 1:][real]
     if predictor.head is None:

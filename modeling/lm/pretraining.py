@@ -19,7 +19,8 @@ from transformers import GenerationConfig, GPT2Config, GPT2LMHeadModel
 from modeling.lm.checksums import folder_checksum
 from modeling.lm.device import fastest_precision, find_device
 from modeling.lm.kernels import keep_freed_memory
-from modeling.lm.loading import LanguageModel, load_model, machinery, start_id
+from modeling.lm.loading import LanguageModel, load_model, start_id
+from modeling.lm.loading import runtime_versions
 from modeling.lm.objective import next_token_passes
 from modeling.lm.predictor import as_predictor
 from modeling.lm.sampling import Sampling, continue_prompts
@@ -107,7 +108,7 @@ class Pretraining:
         self.loop = Loop(network, recipe, accelerator)
         if checkpoint:
             self.loop.restore(load_file(checkpoint / STATE))
-        self.provenance = {"precision": recipe.precision, **machinery(device)}
+        self.provenance = {"precision": recipe.precision, **runtime_versions(device)}
         if base and not checkpoint:
             self.provenance["base revision"] = str(self.model.revision or folder_checksum(base))
 

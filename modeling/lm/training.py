@@ -163,14 +163,14 @@ class Loop:
         self._optimiser.load_state_dict(self._optimiser.state_dict() | {"state": moments})
 
 
-def randomness(device: torch.device) -> dict[str, Tensor]:
+def rng_state(device: torch.device) -> dict[str, Tensor]:
     """Return the state of the random generator that dropout draws from."""
     if device.type == "cpu":
         return {"cpu": torch.get_rng_state()}
     return {device.type: torch.get_device_module(device).get_rng_state(device)}
 
 
-def restore_randomness(state: dict[str, Tensor], device: torch.device) -> None:
+def restore_rng_state(state: dict[str, Tensor], device: torch.device) -> None:
     """Set the random generator to a saved state, unless that was saved on another kind of device."""
     if device.type == "cpu" and "cpu" in state:
         torch.set_rng_state(state["cpu"])

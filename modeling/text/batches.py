@@ -6,7 +6,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-def padded(rows: Sequence[Sequence[int]], filler: int) -> list[list[int]]:
+def pad_right(rows: Sequence[Sequence[int]], filler: int) -> list[list[int]]:
     """Pad the rows to one length. The filler goes on the right, where it moves no token's position."""
     width = max(map(len, rows))
     return [[*row, *[filler] * (width - len(row))] for row in rows]

@@ -8,7 +8,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 
-def drawn(items: Iterable[Item], most: int, seed: int) -> list[Item]:
+def random_sample(items: Iterable[Item], most: int, seed: int) -> list[Item]:
     """Return a random sample of at most `most` items, in their original order. Only the sample is held."""
     rng = Random(seed)
     chosen = nsmallest(most, enumerate(items), key=lambda _: rng.random())

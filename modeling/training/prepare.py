@@ -14,7 +14,7 @@ from modeling.models import Corpus, Source, TrainedModel
 from modeling.text.documents import Document
 from modeling.text.holdout import Holdout, Side
 from modeling.text.overlap import WARNED_FROM, fingerprints, sentences_seen, share_seen
-from modeling.text.random_sample import drawn
+from modeling.text.random_sample import random_sample
 from modeling.text.sentences import sentences_in
 from modeling.training.lifecycle import PREPARE, locked, model_of, next_job
 from modeling.training.meter import Meter
@@ -139,7 +139,7 @@ def _make_chain(model: TrainedModel, settings: ChainSettings, texts: Iterable[st
     from modeling.markov.chain import MarkovChain
 
     sentences = sentences_in(texts, settings.language)
-    chain = MarkovChain(drawn(sentences, settings.sentences, settings.seed), settings.language)
+    chain = MarkovChain(random_sample(sentences, settings.sentences, settings.seed), settings.language)
     chain.save(folder)
     model.facts = {"sentences": chain.sentences, "vocabulary": chain.vocabulary}
 

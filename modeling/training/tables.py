@@ -8,7 +8,8 @@ from modeling.inference.perplexity import Measurement
 from modeling.models import Source, TrainedModel
 from modeling.text.overlap import WARNED_FROM
 from modeling.training.references import base_of
-from workspace.core.phrasing import pairs, percent
+from workspace.core.phrasing import pairs
+from workspace.core.rounding import percent
 from workspace.figures.drawing import drawn
 from workspace.tables.table import Table, Value, columns
 

@@ -13,7 +13,7 @@ from worker.models import Job
 from worker.runner import command_for
 from worker.stopping import deferring_termination
 from workspace.core.errors import InputError
-from workspace.core.outages import patiently
+from workspace.core.outages import retry_on_outage
 
 MARK = "EVALPLATFORM_LAUNCHED"
 POLL_SECONDS = 1
@@ -65,14 +65,14 @@ def join(model: TrainedModel, machine: int) -> None:
         others = f"Its other machines are numbered from 2 to {machines}." if machines > 1 else ""
         raise InputError(f'"{model}" has no machine {machine} to join as. {others}'.strip())
     joined = None
-    while (job := patiently(lambda: TrainedModel.objects.get(pk=model.pk).job)).is_active:
+    while (job := retry_on_outage(lambda: TrainedModel.objects.get(pk=model.pk).job)).is_active:
         if job.kind == TRAIN and job.state == Job.State.RUNNING and joined != (job.pk, job.attempt):
             joined = job.pk, job.attempt
             settings = NetworkSettings(**TrainedModel.objects.get(pk=model.pk).settings_data)
             current = Job.objects.filter(pk=job.pk, attempt=job.attempt, state=Job.State.RUNNING)
             with _launch(Attempt(*joined), settings, machine - 1, subprocess.PIPE) as torchrun:
                 try:
-                    while torchrun.poll() is None and patiently(current.exists):
+                    while torchrun.poll() is None and retry_on_outage(current.exists):
                         time.sleep(POLL_SECONDS)
                 finally:
                     torchrun.kill()

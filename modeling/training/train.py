@@ -12,7 +12,7 @@ from modeling.lm.settings import NetworkSettings
 from modeling.models import Point, TrainedModel
 from modeling.text.continuation import first_words
 from modeling.text.documents import without_controls
-from modeling.text.random_sample import drawn
+from modeling.text.random_sample import random_sample
 from modeling.training import torchrun
 from modeling.training.lifecycle import TRAIN, locked, model_of
 from modeling.training.publish import finish
@@ -102,7 +102,7 @@ class _Recorder:
         self._prefix = f"{model.storage}/checkpoints"
         texts = texts_in(model.held_out) if model.held_out else ()
         openings = (first_words(paragraph, PROMPT_WORDS) for text in texts for paragraph in text.split("\n"))
-        self._prompts = drawn(openings, PROMPTS, settings.seed)
+        self._prompts = random_sample(openings, PROMPTS, settings.seed)
 
     def run(self) -> None:
         self._begin()

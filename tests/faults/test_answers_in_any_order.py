@@ -20,7 +20,7 @@ from hypothesis.stateful import (
 )
 
 from annotation.models import Study, Subject
-from annotation.studies.amendments import add_seats
+from annotation.studies.amendments.seats import add_seats
 from annotation.subjects.seating import occupancy, set_excluded
 from tests.factories import opened, rows, tasks
 from tests.visitors import Visitor

@@ -78,7 +78,7 @@ class NthInput(Input):
         data.setlist(self.name, posted)
 
 
-def fact(label: str, value: object, words: str = "") -> Input:
+def read_only_input(label: str, value: object, words: str = "") -> Input:
     """Describe a stored value that the form can't edit, but relies on or may throw away."""
     return Input(label, label, [json.dumps(value, sort_keys=True)], words=words)
 

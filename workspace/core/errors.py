@@ -22,10 +22,10 @@ def naming(what: str) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:  # each file format's library has its own kind
-        raise InputError(f"{what} can't be loaded: {gist(error)}") from error
+        raise InputError(f"{what} can't be loaded: {first_line(error)}") from error
 
 
-def gist(error: Exception) -> str:
+def first_line(error: Exception) -> str:
     """Return the first line of an error's message, or its class's name if it has none."""
     return (str(error).strip() or type(error).__name__).splitlines()[0]
 

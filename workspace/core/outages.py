@@ -9,7 +9,8 @@ from typing import TypeVar
 
 from django.db import DatabaseError, InterfaceError, OperationalError, connection
 
-from workspace.core.errors import causes, gist
+from workspace.core.errors import causes
+from workspace.core.errors import first_line
 
 RETRY_SECONDS = 1
 # PostgreSQL's codes for a broken connection, a shutdown, too many clients, and a transaction left idle.
@@ -43,7 +44,7 @@ def is_disk_full(error: BaseException) -> bool:
     )
 
 
-def patiently(action: Callable[[], Result], stopping: Event | None = None) -> Result:
+def retry_on_outage(action: Callable[[], Result], stopping: Event | None = None) -> Result:
     """Call the action, and retry while the database is unavailable or full, until `stopping` is set.
 
     The action must be safe to repeat.
@@ -57,7 +58,7 @@ def patiently(action: Callable[[], Result], stopping: Event | None = None) -> Re
                 raise
             connection.close()
             if not has_warned:
-                logger.warning("Waiting for the database: %s", gist(error))
+                logger.warning("Waiting for the database: %s", first_line(error))
             has_warned = True
             if stopping.wait(RETRY_SECONDS):
                 raise
@@ -68,4 +69,4 @@ def wait_for_database() -> None:
 
     Call it before a transaction, which can't be retried.
     """
-    patiently(lambda: connection.cursor().execute("SELECT 1"))
+    retry_on_outage(lambda: connection.cursor().execute("SELECT 1"))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
-from workspace.core.rounding import percent, rounded  # noqa: F401  MOVED
+from workspace.core.rounding import percent, rounded
 
 
 def counted(number: int, noun: str) -> str:

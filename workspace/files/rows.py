@@ -61,7 +61,7 @@ def columns_of(file: TextFile, required: Sequence[str], likely: Sequence[str] = 
     return list({key_of(key): check_storable(normalised(key), file.name).strip() for key in keys}.values())
 
 
-def opening(file: TextFile, likely: Sequence[str], rows: int) -> list[list[str]]:
+def first_rows(file: TextFile, likely: Sequence[str], rows: int) -> list[list[str]]:
     """Return the header as it is spelt and the first `rows` rows, without reading the rest of the file."""
     _require_content(file)
     if file.suffix in JSONL_SUFFIXES:

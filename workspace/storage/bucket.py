@@ -10,7 +10,8 @@ from botocore.config import Config
 from django.core.files import File
 from storages.backends.s3 import S3Storage
 
-from workspace.core.errors import InputError, gist
+from workspace.core.errors import InputError
+from workspace.core.errors import first_line
 
 IN_MEMORY = 8 * 1024**2  # bytes of an open file; by default a whole model would be held in memory
 KEYS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
@@ -74,4 +75,4 @@ class BucketStorage(S3Storage):
                 return "has no such bucket. Create it, or correct EVALPLATFORM_STORAGE."
             if error.response.get("ResponseMetadata", {}).get("HTTPStatusCode") in (401, 403):
                 return f"refuses the credentials. Check {KEYS}, and what they may do."
-        return f"can't be used: {gist(error)}"
+        return f"can't be used: {first_line(error)}"

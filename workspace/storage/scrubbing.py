@@ -9,7 +9,8 @@ from axes.models import AccessAttempt
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections
 
-from workspace.core.errors import InputError, gist
+from workspace.core.errors import InputError
+from workspace.core.errors import first_line
 from workspace.core.phrasing import listed
 from workspace.files.outputs import is_backup
 
@@ -31,7 +32,7 @@ def scrub(retry: str) -> None:
         AccessAttempt.objects.update(get_data="", post_data="")
         cause = _rewrite_sqlite() if connection.vendor == "sqlite" else ""
     except DatabaseError as error:
-        cause = gist(error)
+        cause = first_line(error)
     if cause:
         raise InputError(f"The data are deleted, but the database's files still hold them: {cause}. {retry}")
     if connection.vendor != "sqlite":

@@ -70,7 +70,7 @@ class DraftActions(StudyActions):
     def build(self, slug: str, **options: Any) -> None:
         """Build the stimuli of a draft that has none."""
         study = find_study(slug)
-        with suppress(continuations.Waiting):  # `_after_build` explains it
+        with suppress(continuations.MissingContinuations):  # `_after_build` explains it
             wait_for(study.active_job or build_jobs.start_build(study))
         self._after_build(slug)
 
@@ -119,7 +119,7 @@ class DraftActions(StudyActions):
         study = find_study(slug)
         try:
             check = check_study(study)
-        except continuations.Waiting as waiting:
+        except continuations.MissingContinuations as waiting:
             self.say(f"{waiting}\nNext: evalplatform study prompts {slug} --output prompts.csv")
             for system in waiting.systems:
                 self.say(f"Then: evalplatform study supply {slug} {shlex.quote(system)} FILE")

@@ -11,7 +11,7 @@ from annotation.reports.subjects import payments_table
 from annotation.studies.amendments.items import set_items_excluded
 from annotation.studies.drafts import find_study
 from annotation.subjects import erasure, links, outcomes, seating
-from workspace.cli.base import table_format
+from workspace.cli.flags import table_format
 from workspace.cli.flags import add_output
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted

@@ -6,7 +6,7 @@ from typing import Any
 
 from annotation.analysis.figures import PLOTS
 from annotation.analysis.report import REPORT_FORMATS
-from annotation.analysis.results import OPTIONAL
+from annotation.analysis.results import OPTIONAL_STATUSES
 from annotation.management.commands._actions import StudyActions
 from annotation.power.assumptions import Assumptions
 from annotation.power.table import power_table
@@ -16,7 +16,8 @@ from annotation.sharing import bundles
 from annotation.stats.raters import RANDOM, RATERS
 from annotation.studies.drafts import find_study
 from annotation.tasks.registry import TASK_KINDS
-from workspace.cli.base import figure_format, table_format
+from workspace.cli.flags import figure_format
+from workspace.cli.flags import table_format
 from workspace.cli.flags import add_field, add_figure_output, add_output, given_in
 from workspace.core.errors import InputError
 from workspace.core.phrasing import listed
@@ -26,7 +27,7 @@ from workspace.tables.latex import escape
 
 def add_include(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "--include", nargs="+", choices=OPTIONAL, default=[], help="also count these subjects"
+        "--include", nargs="+", choices=OPTIONAL_STATUSES, default=[], help="also count these subjects"
     )
 
 

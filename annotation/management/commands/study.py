@@ -24,7 +24,7 @@ from annotation.studies import drafts, lifecycle
 from annotation.studies.drafts import find_study
 from annotation.subjects import seating
 from annotation.subjects.links import study_link
-from workspace.cli.base import values_of
+from workspace.cli.flags import values_of
 from workspace.core.phrasing import counted
 
 # These hold ids, personal links or completion codes. So does the table `subjects`.

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 
-from annotation.stats.arrays import NOTHING, Floats, Integers, count_distinct
+from annotation.stats.arrays import Floats, Integers, count_distinct
+from annotation.stats.arrays import EPSILON
 from annotation.stats.estimates import Estimate, Sampling
 from annotation.stats.mixed.intervals import covering, score_interval, t_interval
 from annotation.stats.mixed.layout import Layout
@@ -32,11 +33,11 @@ class Groups:
         self.pooled = squares.sum() / len(scores)
         self.variances = (squares + PRIOR_SIZE * self.pooled) / (self.sizes + PRIOR_SIZE)
         # Each group's noise over that of all. The model's residuals hold nothing of a subject's own level.
-        noise = np.bincount(groups, residuals**2) / max((residuals**2).mean(), NOTHING**2)
+        noise = np.bincount(groups, residuals**2) / max((residuals**2).mean(), EPSILON**2)
         self.relative_noise = (noise + PRIOR_SIZE) / (self.sizes + PRIOR_SIZE)
         # A dispersion is a variance over that of a yes or no with the same mean: 1 for those, and else less.
         binomial = self.sizes * self.means * (1 - self.means)
-        common = squares.sum() / binomial.sum() if binomial.sum() > NOTHING else 1
+        common = squares.sum() / binomial.sum() if binomial.sum() > EPSILON else 1
         self.dispersions = (squares + PRIOR_SIZE / 4 * common) / (binomial + PRIOR_SIZE / 4)
         # The design effect that is assumed for sharing subjects and items. It fades with the first few
         # answers that go the other way, which near 0 or 1 is about what `binomial` counts.
@@ -60,15 +61,15 @@ class Contrast:
     # The same from within subjects and items alone, where uneven exposure to the systems changes it.
     within: "Contrast | None" = None
 
-    def of_rates(self, null: float = 0) -> Estimate:
+    def rate_estimate(self, null: float = 0) -> Estimate:
         """Estimate the contrast with a score interval, as suits scores that vary less near their ends."""
         return self._covering(lambda contrast: contrast._of_rates(null), null)
 
-    def of_ratings(self) -> Estimate:
+    def rating_estimate(self) -> Estimate:
         """Estimate the contrast with lme4's t interval, widened if these groups are noisier than the rest."""
         return self._covering(Contrast._of_ratings)
 
-    def of_probits(self) -> Estimate:
+    def probit_estimate(self) -> Estimate:
         """Estimate the weighted sum of the rates' z scores. A rate of 0 or 1 moves in by half a judgement."""
         return self._covering(Contrast._of_probits)
 

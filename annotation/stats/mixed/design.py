@@ -7,16 +7,9 @@ from functools import cached_property
 import numpy as np
 import scipy  # loads each part on first use, so commands start quickly
 
-from annotation.stats.arrays import (
-    Floats,
-    Integers,
-    Sparse,
-    combined,
-    first_rows,
-    indicators,
-    numbered,
-    row_components,
-)
+from annotation.stats.arrays import Floats, Integers, Sparse, first_rows, indicators, row_components
+from annotation.stats.arrays import interaction
+from annotation.stats.arrays import factorize
 
 SUBJECT, ITEM = "subject", "item"
 
@@ -33,7 +26,7 @@ class Term:
     @cached_property
     def levels(self) -> Integers:
         """Return each judgement's level of the effect."""
-        return combined(self.units, self.grouping[self.cells])
+        return interaction(self.units, self.grouping[self.cells])
 
     @cached_property
     def examples(self) -> Integers:
@@ -53,7 +46,7 @@ def crossed_terms(
     subjects: Integers, items: Integers, cells: Integers, groupings: Sequence[Integers]
 ) -> list[Term]:
     """Return an effect of items and one of subjects for each way to group the cells."""
-    factors = {ITEM: numbered(items), SUBJECT: numbered(subjects)}
+    factors = {ITEM: factorize(items), SUBJECT: factorize(subjects)}
     return [Term(name, units, cells, grouping) for name, units in factors.items() for grouping in groupings]
 
 
@@ -75,7 +68,7 @@ def degrees_among(units: Integers, cells: Integers, systems: Integers | None = N
     between = len(np.unique(units)) - (components.max() + 1)
     if systems is None:
         return int(between)
-    return int(max(between, combined(units, systems).max() - combined(components, systems).max() - between))
+    return int(max(between, interaction(units, systems).max() - interaction(components, systems).max() - between))
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from annotation.stats.arrays import Floats, Integers, Sparse, numbered
+from annotation.stats.arrays import Floats, Integers, Sparse
+from annotation.stats.arrays import factorize
 
 MISFIT_P = 0.01
 
@@ -28,7 +29,7 @@ class Duels:
     """
 
     def __init__(self, trials: Integers, systems: Integers, ranks: Floats) -> None:
-        self.trials, self._systems = numbered(trials), systems
+        self.trials, self._systems = factorize(trials), systems
         order, sizes = np.argsort(self.trials, kind="stable"), np.bincount(self.trials)
         # For each size of trial: its judgements as (trials, size), and their duels as (trials, size, size).
         self._rows = [order[sizes[self.trials[order]] == size].reshape(-1, size) for size in np.unique(sizes)]

@@ -7,8 +7,9 @@ covariate removes the rest (Mundlak, 1978), and the change that this makes is it
 
 import numpy as np
 
-from annotation.stats.arrays import Floats, indicators, numbered
-from annotation.stats.estimates import MOST_COMPARED
+from annotation.stats.arrays import Floats, indicators
+from annotation.stats.arrays import factorize
+from annotation.stats.estimates import MAX_COMPARED
 from annotation.stats.mixed.layout import Layout
 from annotation.stats.mixed.reml import Fit
 
@@ -36,10 +37,10 @@ class Exposure:
 def _mixes(layout: Layout) -> Floats:
     """Return, for each judgement, the systems' shares among its subject's judgements and among its item's."""
     mixes = [np.zeros((len(layout.systems), 0))]
-    for units in map(numbered, (layout.subjects, layout.items)):
+    for units in map(factorize, (layout.subjects, layout.items)):
         counts = (indicators(units).T @ indicators(layout.systems)).toarray()
         shares = counts / counts.sum(1, keepdims=True)
         shares -= shares.mean(0)  # so that a mean stays that of the average subject and item
-        if layout.shape[0] <= MOST_COMPARED and abs(shares).max() > 1e-9:
+        if layout.shape[0] <= MAX_COMPARED and abs(shares).max() > 1e-9:
             mixes.append(shares[units])
     return np.hstack(mixes)

@@ -7,16 +7,9 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from annotation.stats.arrays import (
-    Floats,
-    Integers,
-    combined,
-    count_distinct,
-    first_rows,
-    group_components,
-    indicators,
-    numbered,
-)
+from annotation.stats.arrays import Floats, Integers, count_distinct, first_rows, group_components, indicators
+from annotation.stats.arrays import interaction
+from annotation.stats.arrays import factorize
 from annotation.stats.mixed.design import Design, Term, crossed_terms, degrees_among, identifiable
 from annotation.stats.raters import FIXED
 from workspace.core.phrasing import joined
@@ -76,7 +69,7 @@ class Layout:
         """
         if self.shape[1] == 1:
             return True
-        cells, factors = numbered(self.cells), [self.items] + [self.subjects] * bool(np.ptp(self.subjects))
+        cells, factors = factorize(self.cells), [self.items] + [self.subjects] * bool(np.ptp(self.subjects))
         is_replicated = all((count_distinct(cells, units)[cells] > 1).mean() > 0.5 for units in factors)
         return is_replicated and int(cells.max()) < MAX_CELLS
 
@@ -85,12 +78,12 @@ class Layout:
         """Say whether conditions have effects. If each is one subject's or item's, that effect holds it."""
         size = self.shape[1]
         return size == 1 or not any(
-            combined(self.conditions, units).max() + 1 == size == len(np.unique(units))
+            interaction(self.conditions, units).max() + 1 == size == len(np.unique(units))
             for units in (self.subjects, self.items)
         )
 
     @cached_property
-    def sets(self) -> Integers:
+    def connected_sets(self) -> Integers:
         """Return each system's connected set: the systems that a chain of shared conditions joins."""
         return group_components(self.systems, self.conditions)
 
@@ -123,7 +116,7 @@ class Layout:
         if not self.has_cell_means or self.counts.all():
             return ()
         return self.shared_by(
-            systems if len(systems) > 1 else np.flatnonzero(self.sets == self.sets[systems])
+            systems if len(systems) > 1 else np.flatnonzero(self.connected_sets == self.connected_sets[systems])
         )
 
     def averaging(self, scope: Conditions = ()) -> Floats:
@@ -138,7 +131,7 @@ class Layout:
             elif not self.counts.all():
                 weights = self.counts.astype(float)
         else:
-            weights = self.counts.sum(0) * ((self.sets[:, None] == self.sets) @ self.counts > 0)
+            weights = self.counts.sum(0) * ((self.connected_sets[:, None] == self.connected_sets) @ self.counts > 0)
         weights = weights / np.maximum(weights.sum(1, keepdims=True), 1e-300)
         return np.eye(self.shape[0])[self.system_of_cell] * weights.reshape(-1, 1)
 
@@ -186,7 +179,7 @@ class Layout:
         return Design(scipy.sparse.csr_array(self.coding)[self.cells], identifiable(self.terms))
 
 
-def effects_in_words(layout: Layout) -> str:
+def describe_effects(layout: Layout) -> str:
     """Name a model's effects, as in "fixed effects of system, and random effects of items and subjects"."""
     systems, conditions = (size > 1 for size in layout.shape)
     fixed = ["system"] * systems + ["condition"] * (conditions and layout.has_conditions)

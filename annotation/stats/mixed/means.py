@@ -26,7 +26,7 @@ def max_degrees(among: float) -> float:
     return max(among**2, ONE_DEGREE_ALLOWS) if among > 0 else 0
 
 
-def too_few(subjects: Integers, items: Integers, raters: str) -> str:
+def why_no_interval(subjects: Integers, items: Integers, raters: str) -> str:
     """Return why groups with so many subjects and items get no interval, or "" if they get one."""
     if raters == FIXED:
         return TOO_FEW_ITEMS if items.min() < 2 else ""

@@ -6,14 +6,17 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.stats.arrays import NOTHING, Floats, Integers, numbered
+from annotation.stats.arrays import Floats, Integers
+from annotation.stats.arrays import factorize
+from annotation.stats.arrays import EPSILON
 from annotation.stats.estimates import LeftOut
 from annotation.stats.judgements import Observations
 from annotation.stats.mixed import reml
 from annotation.stats.mixed.contrasts import Contrast, Groups
 from annotation.stats.mixed.exposure import Exposure
 from annotation.stats.mixed.layout import Conditions, Degrees, Layout
-from annotation.stats.mixed.means import CONFOUNDED, Means, too_few
+from annotation.stats.mixed.means import CONFOUNDED, Means
+from annotation.stats.mixed.means import why_no_interval
 from annotation.stats.mixed.model import MixedModel
 from annotation.stats.mixed.threads import one_thread
 
@@ -60,7 +63,7 @@ class ScoreModel(MixedModel[Summary]):
         """Return the conditions that a system's mean is over, if the grid has gaps and its set shares any."""
         return self._conditions[list(self.layout.scope(self._systems.searchsorted([system])))].tolist()
 
-    def over_systems(self, weights: Mapping[int, float], raters: str) -> Contrast:
+    def system_contrast(self, weights: Mapping[int, float], raters: str) -> Contrast:
         """Return a contrast of systems' adjusted means, each over the same mix of conditions."""
         layout, places = self.layout, self._systems.searchsorted(list(weights))
         summary = self._summary(raters, places, layout.scope(places))
@@ -68,7 +71,7 @@ class ScoreModel(MixedModel[Summary]):
         contrast = self._contrast(summary, places, np.fromiter(weights.values(), float), among, raters)
         return replace(contrast, observed=float(contrast.weights @ self._observed[places]))
 
-    def over_conditions(self, system: int, weights: Mapping[int, float], raters: str) -> Contrast:
+    def condition_contrast(self, system: int, weights: Mapping[int, float], raters: str) -> Contrast:
         """Return a contrast of one system's means in some conditions, each of which it was judged in."""
         if not (layout := self.layout).has_cell_means:
             raise LeftOut("each condition needs at least two subjects and two items")
@@ -90,7 +93,7 @@ class ScoreModel(MixedModel[Summary]):
         """Summarise each system over these conditions or, for None, each system in each condition."""
         layout, fit = self.layout, self.fit
         if scope is None:
-            cells, codes = layout.coding, numbered(layout.cells)
+            cells, codes = layout.coding, factorize(layout.cells)
         else:  # judgements in other conditions form a last group, of no use but to the pooled variance
             cells = layout.averaging(scope)
             elsewhere = (cells.sum(1)[layout.cells] == 0) & (cells.sum(0)[layout.systems] > 0)
@@ -106,12 +109,12 @@ class ScoreModel(MixedModel[Summary]):
         groups, means, sizes = summary.groups, summary.means, summary.groups.sizes[places]
         parts = means.variance_parts(np.bincount(places, weights, len(means.values)).astype(float))
         variance, loads = parts.sum(), weights**2 / sizes
-        why = too_few(groups.subjects[places], groups.items[places], raters)
+        why = why_no_interval(groups.subjects[places], groups.items[places], raters)
         if sampling := None if why else means.sampling(parts, among):
             # Welch's rule, so that a small group doesn't borrow a large one's certainty.
             welch = loads.sum() ** 2 / (loads**2 @ (1 / (sizes - 1)))
             sampling = replace(sampling, degrees=min(sampling.degrees, welch))
-        varies = not self.fit.is_unanimous and groups.pooled > NOTHING**2
+        varies = not self.fit.is_unanimous and groups.pooled > EPSILON**2
         design_effect = variance / (groups.pooled * loads.sum()) if varies else 1
         adjusted, observed = means.values[places] + self._centre, float(weights @ groups.means[places])
         contrast = Contrast(

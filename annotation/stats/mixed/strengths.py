@@ -11,16 +11,8 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from annotation.stats.arrays import (
-    Floats,
-    Integers,
-    Sparse,
-    count_distinct,
-    first_rows,
-    group_components,
-    numbered,
-    row_components,
-)
+from annotation.stats.arrays import Floats, Integers, Sparse, count_distinct, first_rows, group_components, row_components
+from annotation.stats.arrays import factorize
 from annotation.stats.estimates import Estimate
 from annotation.stats.mixed import reml
 from annotation.stats.mixed.design import Design, crossed_terms, identifiable
@@ -28,7 +20,8 @@ from annotation.stats.mixed.duels import Duels, win_probabilities
 from annotation.stats.mixed.equations import NotConverged
 from annotation.stats.mixed.intervals import covering, score_interval, t_interval
 from annotation.stats.mixed.layout import MAX_CELLS, Conditions, Layout, condition_weights
-from annotation.stats.mixed.means import CONFOUNDED, Means, too_few
+from annotation.stats.mixed.means import CONFOUNDED, Means
+from annotation.stats.mixed.means import why_no_interval
 from annotation.stats.mixed.model import MixedModel
 
 PRIOR_SD = 4  # in logits. It keeps the point of expansion finite for a system that always wins.
@@ -58,7 +51,7 @@ class StrengthModel(MixedModel[Means]):
         """Return each cell's connected component, through shared trials. An empty cell is alone."""
         components = -1 - np.arange(self.layout.counts.size)
         components[self.layout.cells] = row_components(self.layout.cells, self.duels.trials)
-        return numbered(components)
+        return factorize(components)
 
     @cached_property
     def _coding(self) -> Floats:
@@ -144,7 +137,7 @@ class StrengthModel(MixedModel[Means]):
     def _estimate(self, value: float, weights: Floats, systems: list[int], raters: str) -> Estimate:
         """Give an interval to a value that varies as the weighted sum of the strengths does."""
         subjects, items = self._unit_counts[:, systems]
-        if why := too_few(subjects, items, raters):
+        if why := why_no_interval(subjects, items, raters):
             return Estimate(value, why=why)
         means = self._summary(raters, systems)
         parts = means.variance_parts(weights)
@@ -195,7 +188,7 @@ class StrengthModel(MixedModel[Means]):
         return self._rate(float(scipy.special.logit(rate)), gradient, [system], raters)
 
     @cached_property
-    def luck(self) -> Floats:
+    def rival_advantage(self) -> Floats:
         """Return how much each judgement's rivals raised its expected win rate over an even mix's."""
         strengths = self._coding @ self.fit.effects[: self._coding.shape[1]] @ self._averaging
         even = (win_probabilities(strengths[None])[0] * self.rivals).sum(1) / self.rivals.sum(1)

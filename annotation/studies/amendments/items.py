@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from annotation.models import Study
 from annotation.stimuli.items import find_item
 from annotation.studies.amendments.base import locked_opened
-from annotation.studies.change_log import log, publishable
+from annotation.studies.change_log import log
+from annotation.studies.change_log import redacted_reason
 from workspace.core.errors import InputError
 
 
@@ -17,7 +18,7 @@ def set_items_excluded(
     Their judgements stay stored. Subjects still see them, so that all seats stay alike.
     """
     with locked_opened(study):
-        reason = publishable(study, reason)
+        reason = redacted_reason(study, reason)
         for label in labels:
             if (find_item(study, label).label in study.excluded_items) != excluded:
                 if excluded:

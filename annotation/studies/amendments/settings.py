@@ -24,7 +24,7 @@ AMENDABLE = (
 SECRET = ("codes", "links")  # their values stay out of the log, which is published
 
 
-def set_running(study: Study, parts: Mapping[str, Any], by: str = "") -> None:
+def set_settings(study: Study, parts: Mapping[str, Any], by: str = "") -> None:
     """Replace [recruiting], [quality] or both. An opened study takes only the changes that can't bias it."""
     with locked(study):
         old, new = study.spec, parse_spec(study.spec_data | dict(parts))
@@ -57,7 +57,7 @@ def set_key(study: Study, key: str, value: object, by: str = "") -> None:
         table[name] = value
         if value is None:
             del table[name]
-        set_running(study, parts, by)
+        set_settings(study, parts, by)
 
 
 def _locate_key(spec: StudySpec, parts: dict[str, Any], key: str) -> tuple[dict[str, Any], str]:

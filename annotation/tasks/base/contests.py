@@ -8,15 +8,20 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.stats.clustered import Floats, Integers, combined, numbered
+from annotation.stats.arrays import interaction
+from annotation.stats.arrays import factorize
+from annotation.stats.arrays import Integers
+from annotation.stats.arrays import Floats
 from annotation.stats.estimates import Estimate
-from annotation.stats.measures import LeftOut, Measure
+from annotation.stats.measures import Measure
+from annotation.stats.estimates import LeftOut
 from annotation.stats.mixed.duels import Duels
-from annotation.stats.mixed.layout import Layout, effects_in_words
-from annotation.stats.mixed.means import too_few
+from annotation.stats.mixed.layout import Layout
+from annotation.stats.mixed.layout import describe_effects
+from annotation.stats.mixed.means import why_no_interval
 from annotation.stats.mixed.scores import ScoreModel
 from annotation.stats.mixed.strengths import StrengthModel
-from annotation.stats.observed import unbounded
+from annotation.stats.observed import mean_contrast
 from annotation.stats.plackett_luce import plackett_luce
 from annotation.tasks.base.statistics import BySystem, Pair, TaskStatistics
 
@@ -97,7 +102,7 @@ class Contests(TaskStatistics):
         """Return the mixed Bradley-Terry model of the judgements that had a rival."""
         judgements, rows = self.judgements, self._contested
         systems, conditions = (
-            numbered(factor.codes[rows]) for factor in (judgements.system, judgements.condition)
+            factorize(factor.codes[rows]) for factor in (judgements.system, judgements.condition)
         )
         layout = Layout(judgements.subject.codes[rows], judgements.item.codes[rows], systems, conditions)
         return StrengthModel(layout, Duels(judgements.trial[rows], systems, self.ranks[rows]))
@@ -117,7 +122,7 @@ class Contests(TaskStatistics):
     def adjusted_score(self, system: str) -> Estimate:
         if self.is_complete:
             code = self.systems.index(system)
-            return self.model_of(system).over_systems({code: 1}, self.raters).of_rates()
+            return self.model_of(system).system_contrast({code: 1}, self.raters).rate_estimate()
         rivals = self.strength_model.rivals[self._places.get(system, 0)].sum()
         return self.score_for(self._mean_win_rate(system), int(rivals))
 
@@ -132,7 +137,7 @@ class Contests(TaskStatistics):
             raise LeftOut(f"{system} never had a rival")
         rows, model = self._contested[mask], self.strength_model
         ends = self.score_for(Estimate(low=0, high=1), int(model.rivals[self._places[system]].sum()))
-        rates = self.win_shares[rows] - model.luck[mask]
+        rates = self.win_shares[rows] - model.rival_advantage[mask]
         scores = (ends.low or 0) + rates * ((ends.high or 0) - (ends.low or 0))
         step = 1 / self._rivals_met[rows].max()
         return ScoreModel(self.judgements.scored(scores, rows), self.judgements.system.codes[rows], step)
@@ -190,11 +195,11 @@ class Contests(TaskStatistics):
         # Trials against others add to a pair's own meetings, and don't stand in for them.
         layout = meetings.layout
         subjects, items = (np.array([len(np.unique(units))]) for units in (layout.subjects, layout.items))
-        has_met = not too_few(subjects, items, raters)
+        has_met = not why_no_interval(subjects, items, raters)
         if has_met and self._meets_others_too(first, second) and not self.strength_model.misfits:
             estimate = self.strength_model.win_rate(self._places[first], self._places[second], raters)
             return replace(estimate, observed=float(meetings.scores.mean())).scaled(100)
-        return meetings.over_systems({0: 1}, raters).of_rates(0.5).scaled(100)
+        return meetings.system_contrast({0: 1}, raters).rate_estimate(0.5).scaled(100)
 
     @property
     def adjusts_for(self) -> str:
@@ -208,11 +213,11 @@ class Contests(TaskStatistics):
 
     def describe_difference(self, first: str, second: str, estimate: Estimate, p: str) -> str:
         """Describe a significant difference. Only a counted rate is reported as what happened."""
-        if WIN_RATE.differs(estimate):
+        if WIN_RATE.differs_from_observed(estimate):
             if self.compares_strengths and self._meets_others_too(first, second):
                 second += ", counting their trials against others too"
-            return f"{first} is preferred to {second}, with a win rate of {WIN_RATE.said(estimate, p)}."
-        return f"{first} {self.comparative} {second}, with a win rate of {WIN_RATE.said(estimate, p)}."
+            return f"{first} is preferred to {second}, with a win rate of {WIN_RATE.describe(estimate, p)}."
+        return f"{first} {self.comparative} {second}, with a win rate of {WIN_RATE.describe(estimate, p)}."
 
     def win_rates(self) -> dict[str, Estimate]:
         """Return each system's observed win rate, in percent."""
@@ -233,7 +238,7 @@ class Contests(TaskStatistics):
         )
         # A system with few trials has little influence, which is not to say that its strength is known.
         reaches = [NORMAL_QUANTILE * math.sqrt(variance) for variance in variances]
-        return dict(zip(systems, map(_at_least, unbounded([observations], [1]), reaches), strict=True))
+        return dict(zip(systems, map(_at_least, mean_contrast([observations], [1]), reaches), strict=True))
 
     def extra_measures(self) -> BySystem:
         return {WIN_RATE: self.win_rates, self.strength: self.strengths}
@@ -247,7 +252,7 @@ class Contests(TaskStatistics):
     def describe_models(self) -> list[str]:
         sentences = []
         if self.is_complete and len(self.judgements):
-            effects = effects_in_words(self.model_of(self.judged[0]).layout)
+            effects = describe_effects(self.model_of(self.judged[0]).layout)
             sentences.append(
                 f"In {self.kind}, each system's score and each pair's wins had a model, with {effects}."
             )
@@ -284,7 +289,7 @@ class Contests(TaskStatistics):
 
 def places_in(trials: Integers, ranks: Floats | Integers) -> Floats:
     """Return each text's place in its trial, from 1. Tied texts share the mean of their places."""
-    level = combined(trials, numbered(ranks))
+    level = interaction(trials, factorize(ranks))
     tied, sizes = np.bincount(level), np.bincount(trials)
     return (tied.cumsum() - (tied - 1) / 2)[level] - (sizes.cumsum() - sizes)[trials]
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from annotation.stats.comparisons import Tested
+from annotation.stats.comparisons import CorrectedTest
 from annotation.stats.estimates import Estimate
-from annotation.stats.measures import LeftOut
+from annotation.stats.estimates import LeftOut
 from annotation.stats.raters import FIXED
 from annotation.tasks.base.statistics import Pair, TaskStatistics
 from workspace.core.phrasing import counted, joined, listed
@@ -18,7 +18,7 @@ WIDENED = (
 
 
 @contextmanager
-def attempting(what: str, notes: list[str]) -> Iterator[None]:
+def noting_left_out(what: str, notes: list[str]) -> Iterator[None]:
     """Run a block. If the data can't give its statistic, add the reason to `notes` and go on."""
     try:
         yield
@@ -55,14 +55,14 @@ def adjustment_note(statistics: TaskStatistics) -> str:
     )
 
 
-def comparison_notes(statistics: TaskStatistics, tests: Sequence[Tested]) -> list[str]:
+def comparison_notes(statistics: TaskStatistics, tests: Sequence[CorrectedTest]) -> list[str]:
     """Say what the tests' intervals allow for, and how many tests Holm's correction covers."""
     made = sum(test.p_holm is not None for test in tests)
     holm = [f"Holm's p corrects for these {made:,} tests; the intervals don't."] if made > 1 else []
     return [*interval_notes(statistics, [test.estimate for test in tests]), *holm]
 
 
-def untested_pair_notes(tests: Mapping[Pair, Tested]) -> list[str]:
+def untested_pair_notes(tests: Mapping[Pair, CorrectedTest]) -> list[str]:
     """Name the pairs that have no test, in a sentence for each reason."""
     by_reason: dict[str, list[str]] = {}
     for pair, test in tests.items():

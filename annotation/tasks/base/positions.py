@@ -6,10 +6,16 @@ from functools import partial
 
 import numpy as np
 
-from annotation.stats.clustered import NOTHING, Floats, Integers, combined, summed
-from annotation.stats.estimates import Estimate, Observations
-from annotation.stats.measures import LeftOut, Measure
-from annotation.stats.observed import contrast
+from annotation.stats.arrays import group_sums
+from annotation.stats.arrays import interaction
+from annotation.stats.arrays import EPSILON
+from annotation.stats.arrays import Integers
+from annotation.stats.arrays import Floats
+from annotation.stats.estimates import Estimate
+from annotation.stats.judgements import Observations
+from annotation.stats.measures import Measure
+from annotation.stats.estimates import LeftOut
+from annotation.stats.observed import rate_contrast
 from annotation.tasks.base.system_scores import SystemScores
 
 
@@ -18,7 +24,7 @@ def position_statistics(statistics: SystemScores) -> dict[Measure, Callable[[], 
     positions = list(range(1, statistics.judgements.position.max(initial=0) + 1))
     measure = statistics.measure
     meaning = f"Position bias is a system's {measure.words} when shown first, minus that when shown last."
-    bias = replace(measure.gaps, name="position_bias", words="position bias", note=meaning)
+    bias = replace(measure.difference, name="position_bias", words="position bias", note=meaning)
     estimators: dict[Measure, Callable[[], Estimate]] = {bias: partial(_bias, statistics, len(positions))}
     if len(positions) > 1 and (weights := _balancing_weights(statistics, positions)).any():
         for position in positions:
@@ -49,7 +55,7 @@ def _line_ups(statistics: SystemScores) -> Integers:
     """Return a code for each judgement's line-up: its system, together with its set of rivals."""
     trial, system = statistics.judgements.trial, statistics.judgements.system.codes
     rival_sets = np.unique(np.bincount(trial, 2.0**system), return_inverse=True)[1]
-    return combined(system, rival_sets[trial])
+    return interaction(system, rival_sets[trial])
 
 
 def _balancing_weights(statistics: SystemScores, positions: Sequence[int]) -> Floats:
@@ -83,7 +89,7 @@ def _weighted_contrast(statistics: SystemScores, weights: Floats, signs: dict[in
     worst, best = statistics.scale
     shares: list[float] = [*signs.values()]
     sides = [*map(statistics.as_sampled, _centred_by_subject(sides, shares) if statistics.graded else sides)]
-    return contrast(sides, shares)[0].scaled(best - worst, worst * sum(shares))
+    return rate_contrast(sides, shares)[0].scaled(best - worst, worst * sum(shares))
 
 
 def _centred_by_subject(sides: Sequence[Observations], weights: Sequence[float]) -> list[Observations]:
@@ -94,13 +100,13 @@ def _centred_by_subject(sides: Sequence[Observations], weights: Sequence[float])
     size = max(side.subjects.max(initial=0) for side in sides) + 1
     counts = np.array([np.bincount(side.subjects, minlength=size) for side in sides])
     levels = (
-        sum(summed(side.subjects, side.scores, size) for side in sides)
+        sum(group_sums(side.subjects, side.scores, size) for side in sides)
         / np.maximum(counts.sum(0), 1)[:, None]
     )
     loads = counts * (np.array(weights) / np.maximum(counts.sum(1), 1))[:, None]
     plus, minus = np.maximum(loads, 0).sum(0), np.maximum(-loads, 0).sum(0)
     parts = [
-        np.minimum(plus, minus) / np.maximum(plus if weight > 0 else minus, NOTHING) for weight in weights
+        np.minimum(plus, minus) / np.maximum(plus if weight > 0 else minus, EPSILON) for weight in weights
     ]
     return [
         replace(side, scores=side.scores - (part[:, None] * levels)[side.subjects])

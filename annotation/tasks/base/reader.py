@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from annotation.design.grid import About
-from annotation.stats.judgements import Judged
+from annotation.stats.judgements import JudgementRow
 from annotation.tasks.base.rules import Rules
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted
@@ -34,10 +34,10 @@ class ReaderOptions:
 class CriterionAnswers:
     """These are one criterion's rows, after each answer has been read."""
 
-    rows: list[Judged]
+    rows: list[JudgementRow]
     systems: int
-    unanswered: list[Judged]  # skipped for want of a valid answer
-    unchosen: list[Judged]  # left out by `where`
+    unanswered: list[JudgementRow]  # skipped for want of a valid answer
+    unchosen: list[JudgementRow]  # left out by `where`
     source: str  # the file's name
     line: Callable[[int], str]  # names one of `rows` by its index
     criterion: str  # empty if it is the file's only one
@@ -71,7 +71,7 @@ class AnswerReader:
         """Convert a written answer to its stored form, or raise a ValueError that says why not."""
         return text
 
-    def to_trials(self, answers: CriterionAnswers) -> tuple[list[Judged], list[str]]:
+    def to_trials(self, answers: CriterionAnswers) -> tuple[list[JudgementRow], list[str]]:
         """Group the rows into trials, and return them with remarks. By default, only repeats are handled."""
         rows = answers.rows
         if not (repeats := len(rows) - len({row[:4] for row in rows})):

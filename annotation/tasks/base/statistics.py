@@ -10,14 +10,19 @@ from typing import ClassVar
 
 import numpy as np
 
-from annotation.stats.clustered import Floats, Integers
-from annotation.stats.comparisons import Tested, corrected, letters
+from annotation.stats.arrays import Integers
+from annotation.stats.arrays import Floats
+from annotation.stats.comparisons import compact_letters
+from annotation.stats.comparisons import holm_corrected
+from annotation.stats.comparisons import CorrectedTest
 from annotation.stats.estimates import Estimate
 from annotation.stats.lengths import length_contrasts
-from annotation.stats.measures import LeftOut, Measure
+from annotation.stats.measures import Measure
+from annotation.stats.estimates import LeftOut
 from annotation.stats.mixed.scores import Contrast
 from annotation.stats.raters import FIXED
-from annotation.stats.reliability import krippendorff_alpha, with_the_rest
+from annotation.stats.reliability import krippendorff_alpha
+from annotation.stats.reliability import rater_rest_correlations
 from annotation.tasks.base.positions import position_statistics
 from annotation.tasks.base.system_scores import SystemScores
 from workspace.core.phrasing import joined
@@ -58,7 +63,7 @@ class TaskStatistics(SystemScores):
     @property
     def pair_measure(self) -> Measure:
         """Return the measure in which two systems are compared."""
-        return self.measure.gaps
+        return self.measure.difference
 
     @property
     def pair_note(self) -> str:
@@ -87,11 +92,11 @@ class TaskStatistics(SystemScores):
 
     def describe_difference(self, first: str, second: str, estimate: Estimate, p: str) -> str:
         """Write the sentence that says that `first` did significantly better than `second`."""
-        return f"{first} {self.comparative} {second}, by {self.pair_measure.said(estimate, p)}."
+        return f"{first} {self.comparative} {second}, by {self.pair_measure.describe(estimate, p)}."
 
     def difference_of(self, contrast: Contrast) -> Estimate:
         """Estimate a difference of mean scores."""
-        return contrast.of_ratings() if self.graded else contrast.of_rates()
+        return contrast.rating_estimate() if self.graded else contrast.rate_estimate()
 
     def cautions(self) -> list[str]:
         """Say what the reader must know before trusting the order of the systems."""
@@ -110,7 +115,7 @@ class TaskStatistics(SystemScores):
         a, b = self.systems.index(first), self.systems.index(second)
         if not self.model.share_a_condition(a, b):
             raise LeftOut(NO_SHARED_CONDITION)
-        difference = self.difference_of(self.model.over_systems({a: 1, b: -1}, raters))
+        difference = self.difference_of(self.model.system_contrast({a: 1, b: -1}, raters))
         return difference.scaled(self.scale[1] - self.scale[0])
 
     def compared(self, first: str, second: str, raters: str) -> Estimate:
@@ -122,17 +127,17 @@ class TaskStatistics(SystemScores):
         except LeftOut as reason:
             return Estimate(why=str(reason))
 
-    def _pairs(self, raters: str) -> dict[Pair, Tested]:
+    def _pairs(self, raters: str) -> dict[Pair, CorrectedTest]:
         self.require_comparable()
-        return corrected({pair: self.compared(*pair, raters) for pair in combinations(self.systems, 2)})
+        return holm_corrected({pair: self.compared(*pair, raters) for pair in combinations(self.systems, 2)})
 
     @cached_property
-    def pairs(self) -> dict[Pair, Tested]:
+    def pairs(self) -> dict[Pair, CorrectedTest]:
         """Compare every pair of systems, with Holm's correction."""
         return self._pairs(self.raters)
 
     @cached_property
-    def pairs_for_these_raters(self) -> dict[Pair, Tested]:
+    def pairs_for_these_raters(self) -> dict[Pair, CorrectedTest]:
         """Compare every pair of systems with the raters taken as fixed."""
         return self._pairs(FIXED)
 
@@ -148,14 +153,14 @@ class TaskStatistics(SystemScores):
             raise LeftOut(self.too_few if is_general else "not every pair of systems could be compared")
         if self._against_the_order:
             raise LeftOut("a clear difference runs against the order of the scores")
-        return letters(self.ordered, [pair for pair, test in pairs.items() if test.is_clear])
+        return compact_letters(self.ordered, [pair for pair, test in pairs.items() if test.is_significant])
 
     @cached_property
     def _against_the_order(self) -> Pair | None:
         """Find a pair whose significant winner has the lower score, as in a circle of preferences."""
         for (first, second), test in self.pairs.items():
             is_ahead = (test.estimate.value or 0) > self.no_difference
-            if test.is_clear and is_ahead != (self.ordered.index(first) < self.ordered.index(second)):
+            if test.is_significant and is_ahead != (self.ordered.index(first) < self.ordered.index(second)):
                 return first, second
         return None
 
@@ -163,7 +168,7 @@ class TaskStatistics(SystemScores):
         if not all(len(self.rows_for_model(system, condition)) for condition in weights):
             return Estimate(why="the system was not judged in each of its conditions")
         try:
-            difference = self.difference_of(self.over_conditions(system, weights))
+            difference = self.difference_of(self.condition_contrast(system, weights))
         except LeftOut as reason:
             return Estimate(why=str(reason))
         return difference.scaled(self.scale[1] - self.scale[0])
@@ -172,7 +177,7 @@ class TaskStatistics(SystemScores):
         return self.judgements.subject.codes[np.concatenate([self.rows_of(system, c) for c in conditions])]
 
     @cached_property
-    def effects(self) -> dict[Effect, Tested]:
+    def effects(self) -> dict[Effect, CorrectedTest]:
         """Test the effects of prompt and completion length for each system, with Holm's correction."""
         contrasts, estimates = length_contrasts(self.conditions), {}
         for system in self.judged:
@@ -183,7 +188,7 @@ class TaskStatistics(SystemScores):
                 estimates[effect] = self._effect(system, weights)
         if all(estimate.p is None for estimate in estimates.values()):
             raise LeftOut(next(iter(estimates.values())).why)
-        return corrected(estimates)
+        return holm_corrected(estimates)
 
     @property
     def agreement_units(self) -> Integers:
@@ -229,5 +234,5 @@ class TaskStatistics(SystemScores):
     def agreement(self) -> dict[str, tuple[int, float | None]]:
         """Return each subject's number of shared texts, and their correlation with the other subjects."""
         subject, rows = self.judgements.subject, self.agreement_mask
-        by_code = with_the_rest(subject.codes[rows], self.agreement_units[rows], self.agreement_scores[rows])
+        by_code = rater_rest_correlations(subject.codes[rows], self.agreement_units[rows], self.agreement_scores[rows])
         return {subject.levels[code]: correlation for code, correlation in by_code.items()}

@@ -10,13 +10,18 @@ from typing import ClassVar
 import numpy as np
 
 from annotation.design.grid import POOLED, About
-from annotation.stats.clustered import NOTHING, Floats, Integers
-from annotation.stats.estimates import MOST_COMPARED, TOO_FEW, TOO_FEW_ITEMS, Estimate, Observations
+from annotation.stats.arrays import EPSILON
+from annotation.stats.arrays import Integers
+from annotation.stats.arrays import Floats
+from annotation.stats.estimates import TOO_FEW, TOO_FEW_ITEMS, Estimate
+from annotation.stats.estimates import MAX_COMPARED
+from annotation.stats.judgements import Observations
 from annotation.stats.judgements import Judgements
-from annotation.stats.measures import LeftOut, Measure
-from annotation.stats.mixed.layout import effects_in_words
+from annotation.stats.measures import Measure
+from annotation.stats.estimates import LeftOut
+from annotation.stats.mixed.layout import describe_effects
 from annotation.stats.mixed.scores import Contrast, ScoreModel
-from annotation.stats.observed import share
+from annotation.stats.observed import observed_rates
 from annotation.stats.percentages import Tally
 from annotation.stats.raters import FIXED
 from annotation.tasks.base.rules import Rules
@@ -66,7 +71,7 @@ class SystemScores(ABC):
     @cached_property
     def rows(self) -> dict[str, Integers]:
         """Return the row numbers of each system's judgements."""
-        return {system: np.flatnonzero(self.judgements.system.is_(system)) for system in self.systems}
+        return {system: np.flatnonzero(self.judgements.system.mask(system)) for system in self.systems}
 
     @property
     def too_few(self) -> str:
@@ -79,7 +84,7 @@ class SystemScores(ABC):
 
     def shares(self, scores: Floats, rows: np.ndarray | slice = slice(None)) -> list[Estimate]:
         """Return the plain mean of each column of the rows' scores."""
-        return share(self.as_sampled(self.judgements.scored(scores, rows)))
+        return observed_rates(self.as_sampled(self.judgements.scored(scores, rows)))
 
     def rows_of(self, system: str, condition: str = POOLED) -> Integers:
         """Return the row numbers of a system's judgements in a condition, or in all of them."""
@@ -118,8 +123,8 @@ class SystemScores(ABC):
         """Raise LeftOut if there are too few or too many systems to compare."""
         if len(self.judged) < 2:
             raise LeftOut("only one system was judged")
-        if len(self.systems) > MOST_COMPARED:
-            raise LeftOut(f"there are more than {MOST_COMPARED} systems")
+        if len(self.systems) > MAX_COMPARED:
+            raise LeftOut(f"there are more than {MAX_COMPARED} systems")
 
     @cached_property
     def model(self) -> ScoreModel:
@@ -149,7 +154,7 @@ class SystemScores(ABC):
 
     def mean_of(self, contrast: Contrast) -> Estimate:
         """Turn a contrast that is one mean score into an estimate."""
-        return contrast.of_rates()
+        return contrast.rate_estimate()
 
     def observed_score(self, rows: Integers) -> Estimate:
         """Return the plain mean of these rows' scores, from 0 to 1."""
@@ -157,13 +162,13 @@ class SystemScores(ABC):
 
     def adjusted_score(self, system: str) -> Estimate:
         """Return the model's estimate of a system's mean score, from 0 to 1."""
-        return self.mean_of(self.model.over_systems({self.systems.index(system): 1}, self.raters))
+        return self.mean_of(self.model.system_contrast({self.systems.index(system): 1}, self.raters))
 
     def observed(self, system: str, condition: str = POOLED) -> Estimate:
         """Return the plain mean of the main measure. Where the model agrees, it has the model's interval."""
         with suppress(LeftOut):
             estimate = self.adjusted(system, condition)
-            if estimate.value is not None and abs(estimate.value - (estimate.observed or 0)) < NOTHING:
+            if estimate.value is not None and abs(estimate.value - (estimate.observed or 0)) < EPSILON:
                 return replace(estimate, observed=None)
         worst, best = self.scale
         return self.observed_score(self.rows_of(system, condition)).scaled(best - worst, worst)
@@ -228,7 +233,7 @@ class SystemScores(ABC):
         """Name the effects that the models of these data have, for the methods paragraph."""
         if not len(self.judgements):
             return []
-        return [f"The model of {self.kind} had {effects_in_words(self.model.layout)}."]
+        return [f"The model of {self.kind} had {describe_effects(self.model.layout)}."]
 
     def cautions_on_design(self) -> list[str]:
         """Return warnings about gaps in the design that affect how systems can be compared."""
@@ -237,7 +242,7 @@ class SystemScores(ABC):
             return []
         codes = self.model.conditions_of_mean(self.systems.index(self.judged[0]))
         shared = [self.conditions[code] for code in codes]
-        if layout.sets.any() or (layout.has_cell_means and not shared):
+        if layout.connected_sets.any() or (layout.has_cell_means and not shared):
             return [
                 "No condition has all the systems, so their scores and order also reflect their conditions. "
                 "A pair is compared only in the conditions that it shares."

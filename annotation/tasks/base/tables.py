@@ -3,34 +3,25 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from annotation.stats.comparisons import Tested
+from annotation.stats.comparisons import CorrectedTest
 from annotation.stats.estimates import Estimate
-from annotation.stats.measures import (
-    Measure,
-    any_differ,
-    cell,
-    outwards,
-    printed_p,
-    stored,
-    stored_p,
-    with_ends,
-)
+from annotation.stats.measures import Measure, any_differ
+from annotation.stats.measures import format_outwards
+from annotation.stats.measures import format_p
+from annotation.stats.measures import estimate_cell
+from annotation.stats.measures import interval_cells
+from annotation.stats.measures import exported_p
+from annotation.stats.measures import exported
 from annotation.stats.reliability import FEWEST_SHARED
 from annotation.tasks.base.kind import MAIN
-from annotation.tasks.base.notes import (
-    NOT_GIVEN,
-    adjustment_note,
-    attempting,
-    comparison_notes,
-    interval_notes,
-    untested_pair_notes,
-)
+from annotation.tasks.base.notes import NOT_GIVEN, adjustment_note, comparison_notes, interval_notes, untested_pair_notes
+from annotation.tasks.base.notes import noting_left_out
 from annotation.tasks.base.statistics import ALPHA_OF_KRIPPENDORFF, Effect, Pair, TaskStatistics
 from workspace.tables.table import Column, Estimated, Table, Value, columns
 
 TEST_COLUMNS = [
-    Column("p", prints=printed_p),
-    Column("p_holm", heading="Holm's p", prints=printed_p),
+    Column("p", prints=format_p),
+    Column("p_holm", heading="Holm's p", prints=format_p),
     Column("significant"),
 ]
 PAIR_COLUMNS = [Column("system_a", heading="a"), Column("system_b", heading="b")]
@@ -39,9 +30,9 @@ CORRELATION = Measure("correlation", "correlation", 2, "")
 
 def observed_and_adjusted(measure: Measure, differ: bool, group: str = "") -> list[Column]:
     """Return columns for the observed and the adjusted figure. Print has one, unless the two `differ`."""
-    observed, adjusted = measure.column(group=group), measure.named("adjusted").column(group=group)
+    observed, adjusted = measure.column(group=group), measure.prefixed("adjusted").column(group=group)
     if differ:
-        return [replace(observed, heading=measure.named("observed").words), adjusted]
+        return [replace(observed, heading=measure.prefixed("observed").words), adjusted]
     return [replace(observed, repeats_notes=True), replace(adjusted, heading=measure.words)]
 
 
@@ -62,12 +53,12 @@ def percentages(statistics: TaskStatistics) -> Table:
     header = [Column("system")]
     rows: list[list[Value]] = [[system] for system in tally.systems if tally.answers]
     for condition in tally.conditions if tally.answers else []:
-        header += [Column(label, condition, interval=outwards) for label in tally.answers.values()]
+        header += [Column(label, condition, interval=format_outwards) for label in tally.answers.values()]
         header.append(Column("n", condition))
         for row, system in zip(rows, tally.systems, strict=True):
             for answer in tally.answers:
                 percent = tally.share(system, condition, answer).percent(1)
-                low, high = map(stored, tally.intervals.get((system, condition, answer), (None, None)))
+                low, high = map(exported, tally.intervals.get((system, condition, answer), (None, None)))
                 row.append(
                     percent if low is None or high is None else Estimated.within(percent or 0, low, high)
                 )
@@ -88,11 +79,11 @@ def _scores_by_column(statistics: TaskStatistics, notes: list[str]) -> dict[Colu
     for measure in observed | adjusted:
         plain, modelled = dict[str, Estimate](), dict[str, Estimate]()
         if measure in observed:
-            with attempting(f"each system's {measure.words}", notes):
+            with noting_left_out(f"each system's {measure.words}", notes):
                 plain = observed[measure]()
-        adjusted_measure = measure.named("adjusted") if measure in observed else measure
+        adjusted_measure = measure.prefixed("adjusted") if measure in observed else measure
         if measure in adjusted:
-            with attempting(f"each system's {adjusted_measure.words}", notes):
+            with noting_left_out(f"each system's {adjusted_measure.words}", notes):
                 modelled = adjusted[measure]()
         if plain and modelled:
             differs = any_differ(measure, (replace(modelled[s], observed=plain[s].value) for s in modelled))
@@ -111,14 +102,14 @@ def scores(statistics: TaskStatistics) -> Table:
     header = columns("system", "n")
     rows: list[list[Value]] = []
     notes: list[str] = []
-    with attempting("the scores", notes):
+    with noting_left_out("the scores", notes):
         by_column, groups = _scores_by_column(statistics, notes), dict[str, str]()
-        with attempting("the groups of systems", notes):
+        with noting_left_out("the groups of systems", notes):
             groups = statistics.groups
             notes.insert(0, "Systems that share a letter can't be told apart.")
         header += [*by_column, Column("group", repeats_notes=not groups)]
         for system in statistics.ordered:
-            figures = (cell(estimates.get(system, Estimate())) for estimates in by_column.values())
+            figures = (estimate_cell(estimates.get(system, Estimate())) for estimates in by_column.values())
             rows.append([system, len(statistics.rows[system]), *figures, groups.get(system)])
         intervals = interval_notes(
             statistics, [estimate for estimates in by_column.values() for estimate in estimates.values()]
@@ -127,31 +118,31 @@ def scores(statistics: TaskStatistics) -> Table:
     return Table("each system over all conditions", header, rows, notes)
 
 
-def comparison_cells(test: Tested) -> list[Value]:
+def comparison_cells(test: CorrectedTest) -> list[Value]:
     """Return a test's cells: the estimate, its interval, both p-values, and whether it is significant."""
-    verdict = None if test.p_holm is None else "yes" if test.is_clear else "no"
-    return [*with_ends(test.estimate), stored_p(test.estimate.p), stored_p(test.p_holm), verdict]
+    verdict = None if test.p_holm is None else "yes" if test.is_significant else "no"
+    return [*interval_cells(test.estimate), exported_p(test.estimate.p), exported_p(test.p_holm), verdict]
 
 
-def comparison_columns(measure: Measure, tests: Iterable[Tested]) -> tuple[list[Column], bool]:
+def comparison_columns(measure: Measure, tests: Iterable[CorrectedTest]) -> tuple[list[Column], bool]:
     """Return the columns of a test and of the observed figure, and whether any of those differs."""
     differ = any_differ(measure, (test.estimate for test in tests))
     value, *ends = measure.columns()
-    plain = replace(measure.named("observed").columns()[0], repeats_notes=not differ)
+    plain = replace(measure.prefixed("observed").columns()[0], repeats_notes=not differ)
     value = replace(value, heading="adjusted " * differ + value.heading)
     return [value, *ends, *TEST_COLUMNS, plain, Column("note", repeats_notes=True)], differ
 
 
-def cells_with_observed(test: Tested) -> list[Value]:
+def cells_with_observed(test: CorrectedTest) -> list[Value]:
     """Return a test's cells for the columns that `comparison_columns` gives."""
-    return [*comparison_cells(test), stored(test.estimate.observed), test.estimate.why or None]
+    return [*comparison_cells(test), exported(test.estimate.observed), test.estimate.why or None]
 
 
 def pairs(statistics: TaskStatistics) -> Table:
     """Build the table of the differences between each two systems."""
-    tests: dict[Pair, Tested] = {}
+    tests: dict[Pair, CorrectedTest] = {}
     notes: list[str] = []
-    with attempting("the differences between systems", notes):
+    with noting_left_out("the differences between systems", notes):
         tests = statistics.pairs
     header, differ = comparison_columns(statistics.pair_measure, tests.values())
     if tests:
@@ -163,11 +154,11 @@ def pairs(statistics: TaskStatistics) -> Table:
 
 def effects(statistics: TaskStatistics) -> Table:
     """Build the table of the effects of prompt and completion length."""
-    tests: dict[Effect, Tested] = {}
+    tests: dict[Effect, CorrectedTest] = {}
     notes: list[str] = []
-    with attempting("the effects of length", notes):
+    with noting_left_out("the effects of length", notes):
         tests = statistics.effects
-    header, differ = comparison_columns(statistics.measure.gaps, tests.values())
+    header, differ = comparison_columns(statistics.measure.difference, tests.values())
     if tests:
         meaning = (
             f"Differences are in the {statistics.measure.words}. An interaction is the completion's effect "
@@ -189,9 +180,9 @@ def reliability(statistics: TaskStatistics) -> Table:
     notes: list[str] = []
     meanings = []
     for measure, compute in statistics.reliability().items():
-        with attempting(measure.words, notes):
+        with noting_left_out(measure.words, notes):
             estimate = compute()
-            rows.append([measure.name, measure.words, *with_ends(estimate), stored_p(estimate.p)])
+            rows.append([measure.name, measure.words, *interval_cells(estimate), exported_p(estimate.p)])
             is_alpha = measure is ALPHA_OF_KRIPPENDORFF
             meanings.append(f"{measure.words} is {statistics.level}." if is_alpha else measure.note)
     header = [
@@ -209,8 +200,8 @@ def agreement(statistics: TaskStatistics) -> Table:
     """Build the table of each subject's correlation with the other subjects."""
     rows: list[list[Value]] = []
     notes: list[str] = []
-    with attempting("each subject's agreement with the rest", notes):
-        rows = [[subject, shared, stored(r)] for subject, (shared, r) in statistics.agreement.items()]
+    with noting_left_out("each subject's agreement with the rest", notes):
+        rows = [[subject, shared, exported(r)] for subject, (shared, r) in statistics.agreement.items()]
         notes.append(
             "Pearson's correlation of a subject's answers with the others' mean answer to the same texts. "
             f"It needs {FEWEST_SHARED} shared texts, and answers that vary."

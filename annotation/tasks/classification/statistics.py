@@ -2,9 +2,10 @@
 
 from functools import cached_property
 
-from annotation.stats.clustered import Floats
+from annotation.stats.arrays import Floats
 from annotation.stats.estimates import Estimate
-from annotation.stats.measures import LeftOut, Measure
+from annotation.stats.measures import Measure
+from annotation.stats.estimates import LeftOut
 from annotation.stats.mixed.scores import ScoreModel
 from annotation.tasks.base.statistics import BySystem, TaskStatistics
 from annotation.tasks.classification.rules import ANSWERS
@@ -35,11 +36,11 @@ class ClassificationStatistics(TaskStatistics):
 
     @cached_property
     def scores(self) -> Floats:
-        return self.judgements.answer.is_(self._passing) * 1.0
+        return self.judgements.answer.mask(self._passing) * 1.0
 
     @cached_property
     def agreement_scores(self) -> Floats:
-        return self.scores + self.judgements.answer.is_("cant_tell") / 2
+        return self.scores + self.judgements.answer.mask("cant_tell") / 2
 
     def extra_adjusted_measures(self) -> BySystem:
         return {D_PRIME: self.d_primes}
@@ -70,7 +71,7 @@ class ClassificationStatistics(TaskStatistics):
         model, (code, gold) = self._model_with_halves, map(self.systems.index, (system, self.gold or ""))
         if not model.share_a_condition(code, gold):
             return Estimate(why=f"{system} shares no condition with {self.gold}")
-        return model.over_systems({gold: 1, code: -1}, self.raters).of_probits()
+        return model.system_contrast({gold: 1, code: -1}, self.raters).probit_estimate()
 
     def conventions(self) -> list[str]:
         if self.machine_answer == "none":

@@ -7,12 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from annotation.design.grid import About
-from annotation.stats.clustered import Floats, Integers, combined
-from annotation.stats.comparisons import Tested, corrected
-from annotation.stats.estimates import Estimate, Observations
-from annotation.stats.measures import LeftOut, Measure, said_p
+from annotation.stats.arrays import interaction
+from annotation.stats.arrays import Integers
+from annotation.stats.arrays import Floats
+from annotation.stats.comparisons import holm_corrected
+from annotation.stats.comparisons import CorrectedTest
+from annotation.stats.estimates import Estimate
+from annotation.stats.judgements import Observations
+from annotation.stats.measures import Measure
+from annotation.stats.measures import describe_p
+from annotation.stats.estimates import LeftOut
 from annotation.stats.mixed.scores import ScoreModel
-from annotation.stats.observed import share
+from annotation.stats.observed import observed_rates
 from annotation.tasks.base.statistics import TaskStatistics
 from workspace.core.phrasing import joined
 
@@ -58,11 +64,11 @@ class LabelStatistics(TaskStatistics):
             return Estimate()
         model = ScoreModel(
             replace(
-                observations, conditions=combined(self.judgements.system.codes[rows], observations.conditions)
+                observations, conditions=interaction(self.judgements.system.codes[rows], observations.conditions)
             )
         )
         try:
-            return model.over_systems({0: 1}, self.raters).of_rates(null)
+            return model.system_contrast({0: 1}, self.raters).rate_estimate(null)
         except LeftOut as reason:
             return Estimate(why=str(reason))
 
@@ -84,18 +90,18 @@ class LabelStatistics(TaskStatistics):
         judged = self.judgements.item.codes[known]
         # A model has no subjects, so each item stands for its own.
         as_judged, each_once = (
-            share(Observations(items, items, 0 * items, right[items, None]))[0].scaled(100)
+            observed_rates(Observations(items, items, 0 * items, right[items, None]))[0].scaled(100)
             for items in (judged, np.unique(judged))
         )
         lead = self._pooled((right[judged] - self.scores[known] + 1) / 2, known, 0.5).scaled(200, -100)
         return Accuracy(len(np.unique(judged)), as_judged, replace(each_once, observed=as_judged.value)), lead
 
     @cached_property
-    def models(self) -> dict[str, tuple[Accuracy, Tested]]:
+    def models(self) -> dict[str, tuple[Accuracy, CorrectedTest]]:
         """Return each classifier's accuracy, and the test of its lead over people."""
         names = sorted({name for about in self._about for name in about.predictions})
         results = {name: self._beside_people(name) for name in names}
-        leads = corrected({name: lead for name, (_, lead) in results.items()})
+        leads = holm_corrected({name: lead for name, (_, lead) in results.items()})
         return {name: (accuracy, leads[name]) for name, (accuracy, _) in results.items()}
 
     def conventions(self) -> list[str]:
@@ -106,7 +112,7 @@ class LabelStatistics(TaskStatistics):
         accuracies = []
         for name, (accuracy, lead) in self.models.items():
             side = "above" if (lead.estimate.value or 0) > 0 else "below"
-            verdict = f", which is {side} people (Holm's {said_p(lead.p_holm or 0)})" if lead.is_clear else ""
-            accuracies.append(f"{name} reached {ACCURACY.said(accuracy.adjusted)}{verdict}")
+            verdict = f", which is {side} people (Holm's {describe_p(lead.p_holm or 0)})" if lead.is_significant else ""
+            accuracies.append(f"{name} reached {ACCURACY.describe(accuracy.adjusted)}{verdict}")
         chance = self.rules.legend("none", {})
         return [chance, f"On the same texts, {joined(accuracies)}."] if accuracies else [chance]

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from annotation.stats.measures import any_differ, cell, outwards
+from annotation.stats.measures import any_differ
+from annotation.stats.measures import format_outwards
+from annotation.stats.measures import estimate_cell
 from annotation.tasks.base.notes import NOT_GIVEN, adjustment_note, comparison_notes, interval_notes
 from annotation.tasks.base.tables import cells_with_observed, comparison_columns, observed_and_adjusted
 from annotation.tasks.label.statistics import ACCURACY, LabelStatistics
@@ -27,12 +29,12 @@ def accuracy_table(statistics: LabelStatistics) -> Table:
     differ = bool(failures) or any_differ(ACCURACY, adjusted)
     header = [*columns("who", "texts"), *observed_and_adjusted(ACCURACY, differ)]
     rows: list[list[Value]] = [
-        [who, score.texts, cell(score.observed), cell(score.adjusted)] for who, score in everyone
+        [who, score.texts, estimate_cell(score.observed), estimate_cell(score.adjusted)] for who, score in everyone
     ]
     notes = [*[adjustment_note(statistics)] * differ, *failures]
     if not leads:
         return Table("accuracy", header, rows, [*notes, *interval_notes(statistics, adjusted)])
-    tested, _ = comparison_columns(ACCURACY.gaps, leads)
+    tested, _ = comparison_columns(ACCURACY.difference, leads)
     rows[0] += [None] * len(tested)
     for row, lead in zip(rows[1:], leads, strict=True):
         row += cells_with_observed(lead)
@@ -53,10 +55,10 @@ def confusion_table(statistics: LabelStatistics) -> Table:
         chosen = judgements.answer.codes[mask, None] == np.arange(len(classes))
         percents = [estimate.scaled(100) for estimate in statistics.shares(chosen * 1.0, mask)]
         estimates += percents
-        rows.append([name, int(mask.sum()), *map(cell, percents)])
+        rows.append([name, int(mask.sum()), *map(estimate_cell, percents)])
     header = [
         *columns("true class", "n"),
-        *(Column(name, "chosen", prints=ACCURACY.number, interval=outwards) for name in classes),
+        *(Column(name, "chosen", prints=ACCURACY.number, interval=format_outwards) for name in classes),
     ]
     return Table(
         "the classes chosen, in percent of each true class",

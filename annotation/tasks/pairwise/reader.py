@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Self
 
-from annotation.stats.judgements import Judged
+from annotation.stats.judgements import JudgementRow
 from annotation.tasks.base.reader import KEEP, AnswerReader, Cells, CriterionAnswers
 from annotation.tasks.base.rules import Rules
 from annotation.tasks.pairwise.rules import ABSTAIN, OUTCOMES, PairwiseRules
@@ -56,7 +56,7 @@ class PairwiseReader(AnswerReader):
             raise ValueError("is not A, B, tie or one of the two systems")
         return text.casefold()
 
-    def to_trials(self, answers: CriterionAnswers) -> tuple[list[Judged], list[str]]:
+    def to_trials(self, answers: CriterionAnswers) -> tuple[list[JudgementRow], list[str]]:
         rows = answers.rows
         trials: dict[tuple, list[int]] = {}
         for index, row in enumerate(rows):

@@ -4,7 +4,9 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.stats.clustered import Floats, Integers, combined
+from annotation.stats.arrays import interaction
+from annotation.stats.arrays import Integers
+from annotation.stats.arrays import Floats
 from annotation.stats.estimates import Estimate
 from annotation.stats.measures import Measure
 from annotation.tasks.base.contests import Contests
@@ -37,7 +39,7 @@ class PairwiseStatistics(Contests):
     @cached_property
     def agreement_units(self) -> Integers:
         """Return a code for each text against one rival."""
-        return combined(self.judgements.stimulus, self._rivals)
+        return interaction(self.judgements.stimulus, self._rivals)
 
     @cached_property
     def _rivals(self) -> Integers:
@@ -53,7 +55,7 @@ class PairwiseStatistics(Contests):
     def alpha_units(self) -> Integers:
         """Return a code for each two texts, whichever way round they were shown."""
         judgements, both = self.judgements, np.sort([self.judgements.system.codes, self._rivals], axis=0)
-        return combined(judgements.item.codes, judgements.condition.codes, *both)
+        return interaction(judgements.item.codes, judgements.condition.codes, *both)
 
     @cached_property
     def answer_values(self) -> Integers:

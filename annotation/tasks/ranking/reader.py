@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from itertools import chain
 
-from annotation.stats.judgements import Judged
+from annotation.stats.judgements import JudgementRow
 from annotation.tasks.base.reader import AnswerReader, CriterionAnswers
 from annotation.tasks.ranking.ties import NOTATIONS, first_places, notations_of
 from workspace.core.errors import InputError
@@ -28,7 +28,7 @@ class RankingReader(AnswerReader):
             raise ValueError(f"is not a rank from 1 to {systems}, the number of systems")
         return str(int(match[1])) + (".5" if match[2] else "")
 
-    def to_trials(self, answers: CriterionAnswers) -> tuple[list[Judged], list[str]]:
+    def to_trials(self, answers: CriterionAnswers) -> tuple[list[JudgementRow], list[str]]:
         """Group the rows into rankings, in which tied texts each have the first of their places."""
         key_of = _with_trial if _trials_hold_rankings(answers) else _without_trial
         rankings, rows = self._rankings(answers, key_of), answers.rows
@@ -49,7 +49,7 @@ class RankingReader(AnswerReader):
             tied += (has_ties := len(set(ranks)) < len(ranks))
             closed += not has_ties and places != ranks
             for index, place in zip(ranking.values(), places, strict=True):
-                placed.append(Judged(*rows[index][:4], str(place), key[3], rows[index].position))
+                placed.append(JudgementRow(*rows[index][:4], str(place), key[3], rows[index].position))
         remarks = {
             f"Ties: {counted(tied, 'ranking')}. In the percentages, "
             "tied texts each have the first of their places.": tied,
@@ -58,7 +58,7 @@ class RankingReader(AnswerReader):
         return placed, [remark for remark, number in remarks.items() if number]
 
     def _rankings(
-        self, answers: CriterionAnswers, key_of: Callable[[Judged], Key]
+        self, answers: CriterionAnswers, key_of: Callable[[JudgementRow], Key]
     ) -> dict[Key, dict[str, int]]:
         """Return the index of each system's row, for each ranking."""
         rankings: dict[Key, dict[str, int]] = defaultdict(dict)
@@ -71,11 +71,11 @@ class RankingReader(AnswerReader):
         return rankings
 
 
-def _with_trial(row: Judged) -> Key:
+def _with_trial(row: JudgementRow) -> Key:
     return row.subject, row.item, row.condition, row.trial
 
 
-def _without_trial(row: Judged) -> Key:
+def _without_trial(row: JudgementRow) -> Key:
     return row.subject, row.item, row.condition, ""
 
 
@@ -86,7 +86,7 @@ def _trials_hold_rankings(answers: CriterionAnswers) -> bool:
     return any(first.setdefault(_with_trial(row), row.system) != row.system for row in rows if row.trial)
 
 
-def _systems(rows: Iterable[Judged], key_of: Callable[[Judged], Key]) -> dict[Key, set[str]]:
+def _systems(rows: Iterable[JudgementRow], key_of: Callable[[JudgementRow], Key]) -> dict[Key, set[str]]:
     """Return the systems that these rows have in each ranking."""
     systems: dict[Key, set[str]] = {}
     for row in rows:

@@ -5,7 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.stats.clustered import Floats, Integers, combined
+from annotation.stats.arrays import interaction
+from annotation.stats.arrays import Integers
+from annotation.stats.arrays import Floats
 from annotation.stats.estimates import Estimate
 from annotation.stats.measures import Measure
 from annotation.stats.reliability import kendall_w
@@ -36,7 +38,7 @@ class RankingStatistics(Contests):
     @cached_property
     def _tied(self) -> Integers:
         """Count, for each judgement, the texts of its trial that have its rank, itself included."""
-        level = combined(self.judgements.trial, self.judgements.answer.codes)
+        level = interaction(self.judgements.trial, self.judgements.answer.codes)
         return np.bincount(level)[level]
 
     @cached_property
@@ -69,7 +71,7 @@ class RankingStatistics(Contests):
         examples, ranks = self.contests
         whole, judgements = ~np.isnan(ranks).any(1), self.judgements
         examples, ranks = examples[whole], ranks[whole]
-        sets = combined(judgements.item.codes[examples], judgements.condition.codes[examples])
+        sets = interaction(judgements.item.codes[examples], judgements.condition.codes[examples])
         return Estimate(kendall_w(judgements.subject.codes[examples], sets, ranks))
 
     def highlights(self) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from shlex import quote
 from typing import Self
 
-from annotation.stats.judgements import Judged
+from annotation.stats.judgements import JudgementRow
 from annotation.tasks.base.reader import (
     MEAN,
     REPEATS,
@@ -77,7 +77,7 @@ class RatingReader(AnswerReader):
             raise ValueError("is not from {} to {}, the scale's ends".format(*map(format_number, self.ends)))
         return answer
 
-    def to_trials(self, answers: CriterionAnswers) -> tuple[list[Judged], list[str]]:
+    def to_trials(self, answers: CriterionAnswers) -> tuple[list[JudgementRow], list[str]]:
         counts = {float(text): n for text, n in Counter(row.answer for row in answers.rows).items()}
         self._values = sorted(counts)
         if not self.ends and self.scale != "magnitude":
@@ -166,9 +166,9 @@ def _missing_code_error(
     )
 
 
-def _combine_repeats(rows: list[Judged], how: str) -> tuple[list[Judged], list[str]]:
+def _combine_repeats(rows: list[JudgementRow], how: str) -> tuple[list[JudgementRow], list[str]]:
     """Make one row of each subject's rows for a text, whatever their trials."""
-    by_text: dict[tuple, list[Judged]] = {}
+    by_text: dict[tuple, list[JudgementRow]] = {}
     for row in rows:
         by_text.setdefault(row[:4], []).append(row)
     several = {key: repeats for key, repeats in by_text.items() if len(repeats) > 1}

@@ -7,11 +7,12 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.stats.clustered import Floats, Integers
+from annotation.stats.arrays import Integers
+from annotation.stats.arrays import Floats
 from annotation.stats.estimates import Estimate
 from annotation.stats.measures import Measure
 from annotation.stats.mixed.scores import Contrast
-from annotation.stats.observed import unbounded
+from annotation.stats.observed import mean_contrast
 from annotation.tasks.base.scales import SCALES
 from annotation.tasks.base.statistics import BySystem, TaskStatistics
 from annotation.tasks.rating.rules import RatingRules
@@ -67,14 +68,14 @@ class RatingStatistics(TaskStatistics):
     def mean_of(self, contrast: Contrast) -> Estimate:
         """Estimate one mean. Only a Likert scale's ends are near enough to bend the interval."""
         if self.rules.scale == "likert":
-            return contrast.of_rates()
-        return contrast.of_ratings().mapped(self._on_the_scale)
+            return contrast.rate_estimate()
+        return contrast.rating_estimate().mapped(self._on_the_scale)
 
     def observed_score(self, rows: Integers) -> Estimate:
         if self.rules.scale == "likert":
             return super().observed_score(rows)
         observations = self.as_sampled(self.judgements.scored(self.scores[rows], rows))
-        return replace(unbounded([observations], [1])[0], p=None).mapped(self._on_the_scale)
+        return replace(mean_contrast([observations], [1])[0], p=None).mapped(self._on_the_scale)
 
     def _on_the_scale(self, score: float) -> float:
         """Clip a score to the scale's ends, which magnitudes don't have."""

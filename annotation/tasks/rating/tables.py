@@ -1,8 +1,10 @@
 """This module builds the rating task's own table."""
 
 from annotation.stats.estimates import Estimate
-from annotation.stats.measures import any_differ, cell
-from annotation.tasks.base.notes import adjustment_note, attempting, interval_notes
+from annotation.stats.measures import any_differ
+from annotation.stats.measures import estimate_cell
+from annotation.tasks.base.notes import adjustment_note, interval_notes
+from annotation.tasks.base.notes import noting_left_out
 from annotation.tasks.base.statistics import TaskStatistics
 from annotation.tasks.base.tables import observed_and_adjusted
 from workspace.tables.table import Column, Table, Value
@@ -16,7 +18,7 @@ def means_table(statistics: TaskStatistics) -> Table:
     ]
     observed, adjusted, notes = {key: statistics.observed(*key) for key in cells}, {}, list[str]()
     for key in cells:
-        with attempting(f"some of the adjusted {measure.words}s", notes):
+        with noting_left_out(f"some of the adjusted {measure.words}s", notes):
             adjusted[key] = statistics.adjusted(*key)
     differ = bool(notes) or any_differ(measure, adjusted.values())
     header = [Column("system")]
@@ -25,7 +27,7 @@ def means_table(statistics: TaskStatistics) -> Table:
         header += [*observed_and_adjusted(measure, differ, condition), Column("n", condition)]
         for row, system in zip(rows, statistics.systems, strict=True):
             figures = (
-                cell(estimates.get((system, condition), Estimate())) for estimates in (observed, adjusted)
+                estimate_cell(estimates.get((system, condition), Estimate())) for estimates in (observed, adjusted)
             )
             row += [*figures, len(statistics.rows_of(system, condition))]
     intervals = interval_notes(statistics, [*observed.values(), *adjusted.values()])

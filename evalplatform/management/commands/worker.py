@@ -30,10 +30,10 @@ class Command(base.Command):
             raise InputError("--concurrency must be at least 1.")
         check_storage()  # else this worker would fail every job that it takes
         from evalplatform.celery import app
-        from worker.tasks import attend
+        from worker.tasks import serving_queues
 
         announce(f"takes jobs from {' and '.join(queues)}")
-        with attend(queues):
+        with serving_queues(queues):
             # Threads are enough: each only watches the subprocess that does the job.
             app.worker_main(
                 [

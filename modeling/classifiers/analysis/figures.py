@@ -9,7 +9,7 @@ import numpy as np
 from modeling.classifiers.analysis.evidence import Evidence
 from modeling.classifiers.analysis.outcomes import Results
 from modeling.classifiers.analysis.statistics import confusion
-from workspace.core.phrasing import percent
+from workspace.core.rounding import percent
 from workspace.figures.drawing import drawn, legend_inches, name_ticks
 from workspace.figures.labels import labels, wrapped
 

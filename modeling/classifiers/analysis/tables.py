@@ -13,7 +13,8 @@ from modeling.classifiers.analysis.predictions import predictions_table
 from modeling.classifiers.analysis.statistics import RESAMPLES, SWAPS, Estimate, confusion
 from modeling.classifiers.data.texts import DEV, grouped
 from modeling.classifiers.methods.scores import Integers
-from workspace.core.phrasing import pairs, percent
+from workspace.core.phrasing import pairs
+from workspace.core.rounding import percent
 from workspace.tables.table import Column, Table, Value, columns
 
 LENGTH_BANDS = 4

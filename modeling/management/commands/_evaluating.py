@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from modeling.evaluation.evaluations import delete_evaluation, request_of, start_evaluation, tables_of
-from modeling.evaluation.inputs import Stash, stashing
+from modeling.evaluation.inputs import Stash
+from modeling.evaluation.inputs import open_stash
 from modeling.evaluation.request import EvaluationRequest
 from modeling.models import Evaluation
 from worker.options import add_device_argument
 from worker.waiting import wait_for
+from workspace.cli.flags import values_of
 from workspace.cli import base
 from workspace.cli.flags import add_field, add_output, add_team
 from workspace.core.errors import InputError
@@ -36,14 +38,14 @@ class Command(base.Command):
     """This base command runs an evaluation and prints its result."""
 
     def inputs(self, options: Mapping[str, Any]) -> Sequence[Path]:
-        return [*super().inputs(options), *map(Path, base.values_of(options, SOURCES))]
+        return [*super().inputs(options), *map(Path, values_of(options, SOURCES))]
 
     def evaluate(
         self, build_request: Callable[[Stash], EvaluationRequest], options: dict[str, Any]
     ) -> Evaluation:
         """Start the evaluation that `build_request` returns, and wait for it. One that fails is deleted."""
         reading = options.get("text_column", "text"), options.get("encoding")
-        with self.busy("Reading"), stashing(find_team(options.get("team")), *reading) as stash:
+        with self.busy("Reading"), open_stash(find_team(options.get("team")), *reading) as stash:
             evaluation = start_evaluation(stash, build_request(stash))
         try:
             wait_for(evaluation.job)

@@ -20,8 +20,10 @@ from modeling.classifiers.shards.plan import MAX_SHARDS, Plan, RunRequest
 from modeling.classifiers.shards.run import agreed_plan, checkpoints_of, do_part, parts_left
 from modeling.identification.shard_import import import_run
 from modeling.management.commands import _identify_options as flags
-from worker.stopping import STATUS, Terminated, raising_on_termination
-from workspace.cli.base import CommandGroup, table_format
+from worker.stopping import Terminated, raising_on_termination
+from worker.stopping import TERMINATED_STATUS
+from workspace.cli.base import CommandGroup
+from workspace.cli.flags import table_format
 from workspace.cli.flags import add_output, add_team, flag
 from workspace.core.errors import InputError
 from workspace.core.outages import is_disk_full
@@ -75,7 +77,7 @@ class ShardActions(CommandGroup):
                     self._work(out, agreed_plan(out, data, asked, options["name"]), number)
         except Terminated:
             self.say("Stopped. The same command goes on from here.")
-            sys.exit(STATUS)
+            sys.exit(TERMINATED_STATUS)
         if shards == 1:
             with merged_at([out]) as merged:
                 self.deliver_run(merged.results, table, file_format, output)

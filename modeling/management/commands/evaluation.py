@@ -6,7 +6,9 @@ from typing import Any
 from modeling.evaluation.evaluations import delete_evaluation, figure_of, find_evaluation
 from modeling.management.commands import _evaluating
 from modeling.models import Evaluation
-from workspace.cli.base import CommandGroup, figure_format, table_format
+from workspace.cli.base import CommandGroup
+from workspace.cli.flags import figure_format
+from workspace.cli.flags import table_format
 from workspace.cli.flags import add_figure_output, add_output
 
 

@@ -26,7 +26,8 @@ from modeling.management.commands._identify_shards import ShardActions
 from modeling.models import Experiment, Run
 from worker.options import add_device_argument
 from worker.waiting import wait_for_all
-from workspace.cli.base import figure_format, table_format
+from workspace.cli.flags import figure_format
+from workspace.cli.flags import table_format
 from workspace.cli.flags import add_encoding, add_output, add_team
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted, pairs

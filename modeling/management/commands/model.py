@@ -13,7 +13,9 @@ from modeling.training import card, lifecycle, torchrun
 from modeling.training.tables import TABLES, draw_curves, sources_table
 from worker.options import add_device_argument
 from worker.waiting import wait_for
-from workspace.cli.base import CommandGroup, figure_format, table_format
+from workspace.cli.base import CommandGroup
+from workspace.cli.flags import figure_format
+from workspace.cli.flags import table_format
 from workspace.cli.flags import (
     add_corpus_reading,
     add_field,

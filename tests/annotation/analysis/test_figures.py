@@ -24,13 +24,13 @@ def statistics(systems, conditions=("x", "y"), answers=("yes", "no")):
         raters="random",
         adjusted=lambda system, condition="all": Estimate() if condition == "y" else Estimate(3, 2.5, 3.5),
         pairs={
-            pair: comparisons.Tested(one, one.low and (0.01 if one.low > 0 else 0.5))
+            pair: comparisons.CorrectedTest(one, one.low and (0.01 if one.low > 0 else 0.5))
             for pair, one in zip(combinations(systems, 2), estimates, strict=False)
         },
         no_difference=0,
         scale=(1, 5),
         measure=measure,
-        pair_measure=measure.gaps,
+        pair_measure=measure.difference,
     )
 
 

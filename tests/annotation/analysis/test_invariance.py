@@ -5,7 +5,7 @@ import re
 import pytest
 
 from annotation.external.analyse import analyse
-from annotation.stats.measures import LeftOut
+from annotation.stats.estimates import LeftOut
 from tests.annotation.analysis.uneven import ragged
 
 KINDS = ["ranking", "pairwise", "classification", "rating", "label"]

@@ -10,7 +10,7 @@ from statsmodels.duration.hazard_regression import PHReg
 
 from annotation.external.analyse import analyse
 from annotation.stats.lengths import length_contrasts
-from annotation.stats.measures import LeftOut
+from annotation.stats.estimates import LeftOut
 from tests.annotation.analysis.made_up import LENGTHS, simulated, table
 
 NEAR = {"abs": 1e-4}

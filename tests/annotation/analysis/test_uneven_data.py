@@ -130,7 +130,7 @@ def test_equal_systems_are_seldom_told_apart_when_one_gets_only_the_easy_items()
             analyse(judged("rating", plan, seed), "rating", ends=(1, 7))
             .results[0]
             .statistics.pairs["A", "B"]
-            .is_clear
+            .is_significant
         )
 
     assert np.mean([is_told_apart(seed) for seed in range(150)]) < 0.07

@@ -1,7 +1,8 @@
 import pytest
 
 from annotation.design.factors import Design
-from annotation.generation.sentences import draw_sentences, without
+from annotation.generation.sentences import draw_sentences
+from annotation.generation.sentences import without_held_out
 from tests.texts import made_up_sentences
 from workspace.core.errors import InputError
 
@@ -30,4 +31,4 @@ def test_too_small_a_corpus_says_what_it_has():
 def test_training_text_loses_the_items_and_whatever_quotes_them():
     item, kept = "One two three four five six.", ["One two three four more.", "Other."]
     quoting = ['He said: "one two, three four five" and left.', "One two three four five seven."]
-    assert list(without([item, *quoting, item, *kept], [item], SHORT)) == kept
+    assert list(without_held_out([item, *quoting, item, *kept], [item], SHORT)) == kept

@@ -18,8 +18,11 @@ from annotation.bundle.contents import Bundle
 from annotation.bundle.verify import verify
 from annotation.models import Study
 from annotation.sharing.bundles import bundle_study
-from annotation.studies.amendments import add_seats, set_items_excluded, set_key
-from annotation.studies.change_log import RULE, publishable
+from annotation.studies.amendments.settings import set_key
+from annotation.studies.amendments.seats import add_seats
+from annotation.studies.amendments.items import set_items_excluded
+from annotation.studies.change_log import RULE
+from annotation.studies.change_log import redacted_reason
 from annotation.studies.lifecycle import close_study
 from annotation.subjects.erasure import anonymise, erase_named
 from annotation.subjects.links import codes_table, invite
@@ -91,7 +94,7 @@ def test_ids_in_any_case_and_addresses_leave_a_reason(typed, exported):
         from_prolific(study, name).begin()
     from_prolific(classifying(slug="pilot"), "pilot77").begin()
     invite(study, ["Eva", "İpek Strauß"])
-    assert publishable(study, typed) == exported
+    assert redacted_reason(study, typed) == exported
 
 
 def test_a_reason_that_was_stored_with_an_id_is_exported_without():

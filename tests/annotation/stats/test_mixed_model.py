@@ -35,7 +35,7 @@ def statistics(frame, kind="rating", **options):
 
 def plain_test(found):
     """Return the first pair's estimate, standard error and degrees of freedom, before any widening."""
-    contrast = found.model.over_systems({0: 1, 1: -1}, "random")
+    contrast = found.model.system_contrast({0: 1, 1: -1}, "random")
     variance = contrast.design_effect * contrast.groups.pooled * (1 / contrast.sizes).sum()
     span = np.ptp(found.scale)
     return span * contrast.weights @ contrast.means, span * variance**0.5, contrast.sampling.degrees

@@ -12,7 +12,9 @@ from statsmodels.stats.proportion import proportion_confint
 
 from annotation.stats.estimates import Estimate
 from annotation.stats.judgements import Observations
-from annotation.stats.observed import contrast, share, unbounded
+from annotation.stats.observed import mean_contrast
+from annotation.stats.observed import rate_contrast
+from annotation.stats.observed import observed_rates
 
 
 def crossed(scores):
@@ -32,7 +34,7 @@ def test_a_full_design_has_the_variance_and_degrees_of_the_analysis_of_variance(
     squares = anova_lm(smf.ols("y ~ C(s) + C(i)", frame).fit())
     variance = squares.mean_sq @ [1, 1, -1]
     degrees = variance**2 / (squares.mean_sq**2 / squares.df).sum()
-    [ours] = unbounded([found], [1])
+    [ours] = mean_contrast([found], [1])
     assert ours.high - ours.value == pytest.approx(
         stats.t.ppf(0.975, degrees) * (variance / 120) ** 0.5, 2e-3
     )
@@ -48,24 +50,24 @@ def test_a_factor_between_subjects_gets_the_test_on_the_subjects_means():
     rng = np.random.default_rng(1)
     scores = rng.normal(0, 3, (8, 1)) + rng.normal(size=(8, 2000))
     found = crossed(scores)
-    [ours] = unbounded([selected(found, found.subjects < 4), selected(found, found.subjects >= 4)], [1, -1])
+    [ours] = mean_contrast([selected(found, found.subjects < 4), selected(found, found.subjects >= 4)], [1, -1])
     assert ours.p == pytest.approx(stats.ttest_ind(scores[:4].mean(1), scores[4:].mean(1)).pvalue, 2e-3)
 
 
 def test_judgements_that_share_nothing_get_wilsons_interval():
     each = np.arange(2000)
-    [ours] = share(Observations(each, each, 0 * each, (each < 600)[:, None] * 1.0))
+    [ours] = observed_rates(Observations(each, each, 0 * each, (each < 600)[:, None] * 1.0))
     assert (ours.low, ours.high) == pytest.approx(proportion_confint(600, 2000, method="wilson"), abs=1e-4)
 
 
 def test_subjects_who_disagree_widen_the_interval_however_many_items_they_judge():
-    [few], [many] = (share(crossed(np.arange(6)[:, None] % 2 + np.zeros(items))) for items in (10, 1000))
+    [few], [many] = (observed_rates(crossed(np.arange(6)[:, None] % 2 + np.zeros(items))) for items in (10, 1000))
     assert (few.low, few.high) == pytest.approx((many.low, many.high), abs=0.01)
     assert many.low < 0.15 and many.high > 0.85
 
 
 def test_unanimous_answers_have_an_interval_with_width():
-    [none], [every] = (share(crossed(np.full((3, 100), score))) for score in (0, 1))
+    [none], [every] = (observed_rates(crossed(np.full((3, 100), score))) for score in (0, 1))
     assert (none.low, every.high) == (0, 1)
     assert (
         none.high == pytest.approx(1 - every.low)
@@ -75,12 +77,12 @@ def test_unanimous_answers_have_an_interval_with_width():
 
 @pytest.mark.parametrize("shape", [(1, 50), (50, 1)])
 def test_one_subject_or_one_item_gives_no_interval(shape):
-    assert share(crossed(np.arange(50).reshape(shape) % 2)) == [Estimate(0.5)]
+    assert observed_rates(crossed(np.arange(50).reshape(shape) % 2)) == [Estimate(0.5)]
 
 
 def test_a_handful_of_unanimous_answers_shows_no_difference():
     found = crossed(np.array([[1, 1, 0, 0], [1, 1, 0, 0]]))
-    [ours] = contrast([selected(found, found.items < 2), selected(found, found.items >= 2)], [1, -1])
+    [ours] = rate_contrast([selected(found, found.items < 2), selected(found, found.items >= 2)], [1, -1])
     assert (ours.value, ours.high, ours.p > 0.05) == (1, 1, True)
 
 
@@ -90,7 +92,7 @@ def test_a_handful_of_unanimous_answers_shows_no_difference():
 )
 def test_any_share_lies_in_its_interval(rows):
     subjects, items, conditions, scores = map(np.array, zip(*rows, strict=True))
-    [ours] = share(Observations(subjects, items, conditions, scores[:, None] * 1.0))
+    [ours] = observed_rates(Observations(subjects, items, conditions, scores[:, None] * 1.0))
     assert ours.value == pytest.approx(scores.mean())
     if ours.low is not None:
         assert 0 <= ours.low <= ours.value <= ours.high <= 1 and ours.low < ours.high
@@ -101,7 +103,7 @@ def test_intervals_cover_where_binomial_ones_do_not(subjects):
     rng, shape = np.random.default_rng(2), (subjects, 100, 600)
     appeal = rng.normal(size=(subjects, 1, 600)) + rng.normal(size=shape[1:]) + rng.logistic(size=shape)
     who = np.indices(shape[:2]).reshape(2, -1)
-    found = share(Observations(*who, 0 * who[0], (appeal > 0).reshape(-1, 600) * 1.0))
+    found = observed_rates(Observations(*who, 0 * who[0], (appeal > 0).reshape(-1, 600) * 1.0))
     assert 0.91 < np.mean([one.low <= 0.5 <= one.high for one in found]) < 0.98
     low, high = proportion_confint((appeal > 0).sum((0, 1)), subjects * 100)
     assert np.mean((low <= 0.5) & (high >= 0.5)) < 0.5

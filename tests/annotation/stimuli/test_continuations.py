@@ -9,7 +9,9 @@ from django.core.management import CommandError, call_command
 from annotation.generation.supplied import Draw, Supplied
 from annotation.models import Study
 from annotation.sharing.spec_files import spec_as_toml, study_from_file, write_study
-from annotation.stimuli.continuations import Waiting, files_of, prompts_of
+from annotation.stimuli.continuations import prompts_of
+from annotation.stimuli.continuations import MissingContinuations
+from annotation.stimuli.continuations import supplied_file_names
 from annotation.stimuli.store import check_study
 from annotation.studies.build_jobs import start_build, start_drawing, start_replacement, supply
 from annotation.studies.drafts import clone_study, update_study
@@ -75,7 +77,7 @@ def test_the_build_waits_for_every_file():
     study = waiting([API, API | {"name": "Other"}])
     assert supply(study, "Other", answers(study, f"{WORDS} undici")) is None
     for act in (start_build, open_study):
-        with pytest.raises(Waiting, match="waits for the continuations of Big API"):
+        with pytest.raises(MissingContinuations, match="waits for the continuations of Big API"):
             act(study)
     assert finished(study, supply(study, "Big API", answers(study, f"e {WORDS}"))).is_built
 
@@ -85,7 +87,7 @@ def test_a_refused_file_leaves_the_earlier_one_and_its_stimuli():
     before = rows(study, "stimuli")
     with pytest.raises(InputError, match=r"could not complete 52 items\. It stopped too short \(52\)"):
         supply(study, "Big API", Supplied("new.csv", answers(study, "too few words").draws))
-    assert (rows(study, "stimuli"), files_of(study)) == (before, {"Big API": "api.csv"})
+    assert (rows(study, "stimuli"), supplied_file_names(study)) == (before, {"Big API": "api.csv"})
     open_study(study)
     with pytest.raises(InputError, match="frozen"):
         supply(study, "Big API", answers(study, f"e {WORDS}"))

@@ -8,7 +8,8 @@ from annotation.bundle.contents import Bundle
 from annotation.bundle.verify import verify
 from annotation.models import Study, Subject
 from annotation.sharing.bundles import bundle_study
-from annotation.studies.amendments import add_seats, remove_seats
+from annotation.studies.amendments.seats import remove_seats
+from annotation.studies.amendments.seats import add_seats
 from annotation.subjects.seating import ANONYMOUS, join, offers_for, set_excluded
 from tests.admin_forms import load
 from tests.crowds import at_once

@@ -7,7 +7,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from annotation.models import ScreenedOut
 from annotation.reports.subjects import payments_table
-from annotation.studies.amendments import set_key
+from annotation.studies.amendments.settings import set_key
 from annotation.subjects.outcomes import set_withdrawn
 from annotation.subjects.seating import set_excluded
 from tests.crowds import CHECK, RETURN, from_prolific

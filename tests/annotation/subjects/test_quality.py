@@ -18,7 +18,11 @@ from annotation.reports.subjects import payments_table
 from annotation.sharing.bundles import bundle_study, import_bundle
 from annotation.sharing.spec_files import spec_as_toml
 from annotation.spec.quality import Conduct, Quality
-from annotation.studies.amendments import add_seats, reword, set_items_excluded, set_key, set_running
+from annotation.studies.amendments.wording import reword
+from annotation.studies.amendments.settings import set_settings
+from annotation.studies.amendments.settings import set_key
+from annotation.studies.amendments.seats import add_seats
+from annotation.studies.amendments.items import set_items_excluded
 from annotation.subjects.answers import record_answer
 from annotation.subjects.erasure import erase
 from annotation.subjects.links import codes_table
@@ -164,8 +168,8 @@ def test_a_typo_is_fixed_and_logged_and_nothing_else_can_change():
     for change in (
         lambda: reword(study, "question", "Another?"),
         lambda: set_key(study, "break_every", 2),
-        lambda: set_running(study, {"quality": {"exclude": ["too_fast"]}}),
-        lambda: set_running(study, {"recruiting": {"screening": [SCREENING]}}),
+        lambda: set_settings(study, {"quality": {"exclude": ["too_fast"]}}),
+        lambda: set_settings(study, {"recruiting": {"screening": [SCREENING]}}),
     ):
         with pytest.raises(InputError, match=r"can be reworded|frozen"):
             change()

@@ -8,7 +8,7 @@ from annotation.design.stimulus_files import read_stimuli
 from annotation.external.analyse import analyse
 from annotation.reports.exports import build_table
 from annotation.reports.results import full_report
-from annotation.studies.amendments import set_items_excluded
+from annotation.studies.amendments.items import set_items_excluded
 from annotation.studies.drafts import create_study, find_study
 from annotation.studies.lifecycle import open_study
 from annotation.subjects.simulation import simulate_study

@@ -6,7 +6,7 @@ import pytest
 
 from annotation.models import Arrivals, Judgement, Subject
 from annotation.reports.subjects import payments_table
-from annotation.studies.amendments import set_key
+from annotation.studies.amendments.settings import set_key
 from annotation.studies.rate_limit import MOST_TRIES
 from annotation.subjects.erasure import erase_named
 from annotation.subjects.links import invitations_table, invite

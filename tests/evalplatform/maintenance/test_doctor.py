@@ -5,7 +5,7 @@ import pytest
 from evalplatform.maintenance.doctor import examine, room_in
 from tests.services import eventually, free_port, redis_url
 from worker.models import Queue
-from worker.presence import present
+from worker.presence import registered_worker
 
 
 def found():
@@ -43,7 +43,7 @@ def test_a_plain_installation_is_well():
 @pytest.mark.django_db(transaction=True)
 def test_with_redis_each_queue_needs_a_worker(settings):
     settings.REDIS_URL = redis_url()
-    with present([Queue.CPU]):
+    with registered_worker([Queue.CPU]):
         eventually(lambda: ("workers", "ok") in found())
         failed = [finding.remedy for _, finding in examine() if finding.level == "FAILED"]
     assert failed == ["Start one with: evalplatform worker --queues gpu"]

@@ -8,7 +8,7 @@ from django.test import Client
 
 from tests.routes import all_routes, everything_stored
 from tests.teams import client_of, draft_of, furnished, member, study_of, team
-from workspace.admin.base import TeamAdmin
+from workspace.admin.team_admin import TeamAdmin
 from workspace.teams.access import TEAM_APPS
 
 pytestmark = pytest.mark.django_db

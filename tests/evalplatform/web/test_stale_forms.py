@@ -4,7 +4,10 @@ import pytest
 from django.contrib.auth.models import Group, Permission, User
 
 from annotation.models import Study
-from annotation.studies.amendments import reword, set_items_excluded, set_key, wording_of
+from annotation.studies.amendments.wording import wording_of
+from annotation.studies.amendments.wording import reword
+from annotation.studies.amendments.settings import set_key
+from annotation.studies.amendments.items import set_items_excluded
 from annotation.studies.build_jobs import start_replacement
 from annotation.studies.drafts import replace_texts, update_study
 from annotation.studies.lifecycle import close_study, open_study, pause_study

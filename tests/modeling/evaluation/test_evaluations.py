@@ -8,7 +8,8 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from modeling.evaluation.evaluations import figure_of, request_of, start_evaluation, tables_of
 from modeling.evaluation.generation import Generation
-from modeling.evaluation.inputs import Input, stashing
+from modeling.evaluation.inputs import Input
+from modeling.evaluation.inputs import open_stash
 from modeling.evaluation.perplexity import Perplexity, held_out_of
 from modeling.evaluation.profile import Profiles
 from modeling.models import Evaluation
@@ -27,7 +28,7 @@ SENTENCES = made_up_sentences(12, seed=7)
 
 
 def asked(kind, models=(), files=None, udpipe=None, texts=(), **settings):
-    with stashing(default_team()) as stash:
+    with open_stash(default_team()) as stash:
         read = [stash.read(BytesIO(text.encode()), name) for name, text in (files or {}).items()]
         if kind is not Generation:
             settings["texts"] = [*texts, *read]
@@ -176,5 +177,5 @@ def test_a_treebanks_folder_is_its_trees_and_not_its_licence(tmp_path):
         "LICENSE.txt": "Free.",
     }.items():
         (tmp_path / name).write_text(text, encoding="utf-8")
-    with stashing(default_team()) as stash:
+    with open_stash(default_team()) as stash:
         assert list(stash.at([str(tmp_path)])[0].texts()) == SENTENCES + SENTENCES[:2]

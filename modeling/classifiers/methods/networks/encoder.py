@@ -18,10 +18,12 @@ from modeling.classifiers.methods.networks.network import NeuralModel
 from modeling.classifiers.methods.scores import Scores, equal_class_weights
 from modeling.lm.checksums import folder_checksum
 from modeling.lm.device import find_device, tokens_per_pass
-from modeling.lm.loading import hub_revision, load_any_tokenizer, load_config, machinery
+from modeling.lm.loading import hub_revision, load_any_tokenizer, load_config
+from modeling.lm.loading import runtime_versions
 from modeling.lm.scoring import scoring
 from modeling.lm.training import Pass
-from modeling.text.batches import batches_by_length, padded
+from modeling.text.batches import batches_by_length
+from modeling.text.batches import pad_right
 from workspace.core.errors import InputError, naming
 
 MAX_TOKENS = 512  # the rest of a text is not read
@@ -70,7 +72,7 @@ class EncoderModel(NeuralModel):
 
     @property
     def provenance(self) -> dict[str, str]:
-        return {"revision": str(self._revision), **machinery(self.network.device)}
+        return {"revision": str(self._revision), **runtime_versions(self.network.device)}
 
     def _encode(self, texts: Sequence[str]) -> list[list[int]]:
         options = {"truncation": True, "max_length": self._max_tokens, "split_special_tokens": True}
@@ -80,8 +82,8 @@ class EncoderModel(NeuralModel):
         return batches_by_length([len(row) for row in rows], tokens_per_pass(self.network.device))
 
     def _logits(self, rows: Sequence[list[int]]) -> Tensor:
-        ids = torch.tensor(padded(rows, self._tokenizer.pad_token_id), device=self.network.device)
-        mask = torch.tensor(padded([[1] * len(row) for row in rows], 0), device=self.network.device)
+        ids = torch.tensor(pad_right(rows, self._tokenizer.pad_token_id), device=self.network.device)
+        mask = torch.tensor(pad_right([[1] * len(row) for row in rows], 0), device=self.network.device)
         return self.network(input_ids=ids, attention_mask=mask).logits.float()
 
     def _summed_loss(self, examples: Sequence[Example]) -> Tensor:

@@ -14,7 +14,7 @@ from modeling.classifiers.data.texts import LabelledText
 from modeling.classifiers.methods.method import NeuralMethod
 from modeling.classifiers.methods.networks.network import ClassLanguageModel, Encoded
 from modeling.lm.device import find_device
-from modeling.lm.loading import machinery
+from modeling.lm.loading import runtime_versions
 from modeling.lm.predictor import Predictor
 
 TOKEN = re.compile(r"\w+|[^\w\s]|\n")
@@ -59,7 +59,7 @@ class LstmModel(ClassLanguageModel):
 
     @property
     def provenance(self) -> dict[str, str]:
-        return machinery(self.predictor.device)
+        return runtime_versions(self.predictor.device)
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
         encoded = []

@@ -18,7 +18,9 @@ from modeling.lm.kernels import keep_freed_memory
 from modeling.lm.objective import next_token_passes
 from modeling.lm.predictor import Predictor
 from modeling.lm.scoring import token_losses
-from modeling.lm.training import Loop, Pass, Recipe, randomness, restore_randomness
+from modeling.lm.training import Loop, Pass, Recipe
+from modeling.lm.training import restore_rng_state
+from modeling.lm.training import rng_state
 from modeling.text.batches import blocks_of
 
 Example = TypeVar("Example")
@@ -55,7 +57,7 @@ class NeuralModel:
         loop = self._loop = Loop(self.network, recipe)
         if self._resumed:
             loop.restore(self._resumed.pop("loop"))
-            restore_randomness(self._resumed.pop("random"), self._device)
+            restore_rng_state(self._resumed.pop("random"), self._device)
         before = 0
         for steps in plan:
             for step in steps[max(0, loop.steps_done - before) :]:
@@ -74,7 +76,7 @@ class NeuralModel:
 
     def save_state(self, path: Path) -> None:
         """Write a checkpoint. The order of the steps follows from the seed, so it needs no saving."""
-        parts = {"weights": self._trained, "loop": self._loop.state(), "random": randomness(self._device)}
+        parts = {"weights": self._trained, "loop": self._loop.state(), "random": rng_state(self._device)}
         tensors = {f"{part}/{name}": tensor for part in parts for name, tensor in parts[part].items()}
         save_file({key: tensor.cpu().contiguous() for key, tensor in tensors.items()}, path)
 

@@ -14,7 +14,8 @@ from modeling.classifiers.methods.method import NeuralMethod
 from modeling.classifiers.methods.networks.network import ClassLanguageModel, Encoded
 from modeling.lm.checksums import folder_checksum
 from modeling.lm.device import find_device
-from modeling.lm.loading import LanguageModel, load_config, load_model, load_tokenizer, machinery, start_id
+from modeling.lm.loading import LanguageModel, load_config, load_model, load_tokenizer, start_id
+from modeling.lm.loading import runtime_versions
 from modeling.lm.predictor import as_predictor
 from workspace.core.errors import InputError, naming
 
@@ -55,7 +56,7 @@ class PretrainedModel(ClassLanguageModel):
     @property
     def provenance(self) -> dict[str, str]:
         adapters = {"peft": version("peft")} if self._lora else {}
-        return {"revision": str(self.revision), **machinery(self.predictor.device), **adapters}
+        return {"revision": str(self.revision), **runtime_versions(self.predictor.device), **adapters}
 
     @property
     def stored_bytes(self) -> int:
