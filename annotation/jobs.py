@@ -10,8 +10,7 @@ from annotation.generation.prompts import Prompts
 from annotation.generation.redraws import BuildResult, complete_items
 from annotation.generation.sentences import draw_sentences
 from annotation.models import Build, Study
-from annotation.stimuli.continuations import store_prompts, supplied_to
-from annotation.stimuli.continuations import supplied_file_names
+from annotation.stimuli.continuations import store_prompts, supplied_file_names, supplied_to
 from annotation.stimuli.store import store_generated
 from annotation.studies.build_jobs import BUILD, DRAW, REPLACE
 from annotation.studies.drafts import locked, require_draft

@@ -25,8 +25,8 @@ from modeling.classifiers.data.texts import LabelledText
 from modeling.classifiers.methods.generative import Generative
 from modeling.classifiers.methods.networks.pretrained import PretrainedModel
 from modeling.lm.device import fastest_precision, find_device
+from modeling.lm.loop import Loop, Recipe
 from modeling.lm.objective import next_token_passes
-from modeling.lm.training import Loop, Recipe
 
 SHAPES = {"distilgpt2": (6, 12, 768), "gpt2": (12, 12, 768), "gpt2-medium": (24, 16, 1024)}
 END = "<|endoftext|>"

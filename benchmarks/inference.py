@@ -236,7 +236,9 @@ def predicted(options: argparse.Namespace, shape: tuple[int, int, int, int], kin
     study, least, figures = Study(rng, design, kind, Spread(sd, sd), 0), simulation.detectable() or 90, []
     for difference in (round(least * 2 / 3), least):
         gap = in_rates.gap_for(difference / 2 if kind in CONTESTS else difference)
-        reached = 100 * mean(study.run(gap).statistics.pairs["0", "1"].is_significant for _ in range(options.runs))
+        reached = 100 * mean(
+            study.run(gap).statistics.pairs["0", "1"].is_significant for _ in range(options.runs)
+        )
         figures.append(f"{difference:g} | {simulation.power(difference):.1f} | {reached:.1f}")
     return f"| {shape} | {kind} | {sd} | {' | '.join(figures)} |"
 

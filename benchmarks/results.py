@@ -32,7 +32,7 @@ def page(folder: Path) -> dict[str, float]:
 
     from annotation.reports.power import check_with_power
     from annotation.studies.drafts import find_study
-    from workspace.admin.base import admin_url
+    from workspace.admin.pages_admin import admin_url
 
     client, seconds = Client(headers={"host": "127.0.0.1"}), {}
     client.force_login(

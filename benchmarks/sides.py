@@ -14,7 +14,7 @@ import torch
 
 from modeling.lm.device import find_device
 from modeling.lm.kernels import keep_freed_memory, product
-from modeling.lm.training import HALF
+from modeling.lm.loop import HALF
 
 Measurement = dict[str, Any]
 

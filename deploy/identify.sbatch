@@ -1,5 +1,5 @@
 #!/bin/bash
-# An identification run on Slurm, with one shard to each task of an array. See docs/cluster.md.
+# An identification run on Slurm, with one shard to each task of an array. See docs/server/jobs.md.
 #
 #   sbatch --array=1-8 identify.sbatch essays.csv --folds 10 --out shards
 #   evalplatform identify merge shards

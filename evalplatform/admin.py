@@ -7,7 +7,7 @@ from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
 from django.http import HttpRequest
 
-from workspace.admin.stock_edits import GuardedChanges
+from workspace.admin.guarded_changes import GuardedChanges
 from workspace.models import Membership, Team
 
 

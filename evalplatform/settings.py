@@ -1,4 +1,4 @@
-"""Settings come from the environment; docs/reference/running.md lists the variables."""
+"""Settings come from the environment; docs/reference/interface.md lists the variables."""
 
 import os
 from datetime import timedelta

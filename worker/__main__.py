@@ -28,8 +28,7 @@ if __name__ == "__main__":
 
     from worker.attempts import Attempt
     from worker.execution import execute
-    from worker.stopping import Terminated
-    from worker.stopping import TERMINATED_STATUS
+    from worker.stopping import TERMINATED_STATUS, Terminated
     from worker.sweeper import limit_transactions
 
     connection_created.connect(limit_transactions)

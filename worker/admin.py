@@ -8,7 +8,7 @@ from django.urls import URLPattern
 from worker.models import Job
 from worker.presence import missing_worker
 from worker.queueing import cancel, retry
-from workspace.admin.base import PagesAdmin
+from workspace.admin.pages_admin import PagesAdmin
 
 
 def job_page(request: HttpRequest, job: Job) -> HttpResponseBase:

@@ -15,8 +15,7 @@ from worker.models import Job
 from worker.registry import handler_for
 from workspace.core.errors import InputError
 from workspace.core.optional_deps import NEEDED, lacks_model_library
-from workspace.core.outages import is_disk_full, is_outage
-from workspace.core.outages import retry_on_outage
+from workspace.core.outages import is_disk_full, is_outage, retry_on_outage
 
 RESERVED_BYTES = 2 * 1024**2
 MAKE_ROOM = "Make room in the storage, EVALPLATFORM_HOME and TMPDIR"

@@ -27,8 +27,7 @@ from worker.models import Job
 from worker.stopping import TERMINATED_STATUS
 from worker.timing import STALE_SECONDS, STOP_SECONDS
 from workspace.core.errors import first_line
-from workspace.core.outages import is_disk_full
-from workspace.core.outages import retry_on_outage
+from workspace.core.outages import is_disk_full, retry_on_outage
 
 HEARTBEAT_SECONDS = 1
 # A signal that is sent to all processes may reach the job this long before it reaches the runner.
@@ -50,7 +49,9 @@ def run(job_id: int, stopping: Event) -> None:
     logger.info("Job %s starts, attempt %s: %s", job_id, attempt.number, title)
     record_outcome = _run_attempt(attempt, stopping)
     retry_on_outage(record_outcome, stopping)
-    state = retry_on_outage(jobs.filter(attempt=attempt.number).values_list("state", flat=True).first, stopping)
+    state = retry_on_outage(
+        jobs.filter(attempt=attempt.number).values_list("state", flat=True).first, stopping
+    )
     logger.info("Job %s is %s", job_id, state or "someone else's")
 
 

@@ -16,9 +16,9 @@ from annotation.studies.amendments.items import set_items_excluded
 from annotation.studies.change_log import MAX_REASON
 from annotation.studies.drafts import locked
 from annotation.subjects import erasure
-from workspace.admin.base import admin_url
+from workspace.admin.edit_conflicts import Edit, Input, LinesInput, editing, inputs_of
 from workspace.admin.form_pages import form_page
-from workspace.admin.edits import Edit, Input, LinesInput, editing, inputs_of
+from workspace.admin.pages_admin import admin_url
 from workspace.core.phrasing import counted
 
 REASON = forms.CharField(required=False, max_length=MAX_REASON, help_text="For the log.")

@@ -17,9 +17,8 @@ from annotation.tasks.base.kind import MAIN
 from annotation.tasks.base.reader import REPEATS
 from annotation.tasks.base.scales import SCALES
 from annotation.tasks.registry import TASK_KINDS
+from workspace.admin.downloads import download_figure, download_table
 from workspace.admin.form_pages import form_page
-from workspace.admin.downloads import download_table
-from workspace.admin.downloads import download_figure
 from workspace.admin.forms import LinesField, encoding_input
 from workspace.core.errors import InputError
 from workspace.core.phrasing import listed

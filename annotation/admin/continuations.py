@@ -13,12 +13,11 @@ from annotation.models import Study
 from annotation.stimuli import continuations
 from annotation.studies import build_jobs
 from annotation.studies.drafts import locked, require_draft
-from workspace.admin.base import admin_url
-from workspace.admin.form_pages import form_page
 from workspace.admin.downloads import download_table
-from workspace.admin.edits import editing
-from workspace.admin.edits import read_only_input
+from workspace.admin.edit_conflicts import editing, read_only_input
+from workspace.admin.form_pages import form_page
 from workspace.admin.forms import encoding_input
+from workspace.admin.pages_admin import admin_url
 from workspace.core.phrasing import counted
 from workspace.files.text import read_text
 
@@ -47,11 +46,15 @@ def supply(request: HttpRequest, study: Study) -> HttpResponse:
         return admin_url(study)
 
     inputs: Inputs = {
-        "system": forms.ChoiceField(choices={name: name for name in continuations.supplied_file_names(study)}),
+        "system": forms.ChoiceField(
+            choices={name: name for name in continuations.supplied_file_names(study)}
+        ),
         "file": forms.FileField(allow_empty_file=True, help_text=FILE_HINT),
         "encoding": encoding_input(),
     }
     make_form = partial(InputsForm, inputs, initial={"system": request.GET.get("system")})
     stored = study.continuations.exclude(system="").order_by("system").values_list("system", "name", "rows")
-    with editing(request, locked(study), lambda: [read_only_input("The continuations", list(stored))]) as edit:
+    with editing(
+        request, locked(study), lambda: [read_only_input("The continuations", list(stored))]
+    ) as edit:
         return form_page(request, make_form, store, edit=edit, title="Upload continuations", submit="Upload")

@@ -12,9 +12,8 @@ from annotation.studies.access import check_access
 from annotation.studies.drafts import create_study, locked, require_draft, update_study
 from annotation.studies.trained_models import suggested_spec
 from modeling.models import Corpus, TrainedModel
-from workspace.admin.base import admin_url
-from workspace.admin.edits import Edit, Input, editing, inputs_of
-from workspace.admin.edits import read_only_input
+from workspace.admin.edit_conflicts import Edit, Input, editing, inputs_of, read_only_input
+from workspace.admin.pages_admin import admin_url
 from workspace.core.errors import InputError
 from workspace.models import Team
 from workspace.teams.scopes import Scope, scope_for, scope_in

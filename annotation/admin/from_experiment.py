@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from annotation.admin.inputs import InputsForm, inputs_for
 from annotation.studies.from_experiment import LabellingOptions, create_labelling_study
 from modeling.models import Experiment
-from workspace.admin.base import admin_url
 from workspace.admin.form_pages import form_page
+from workspace.admin.pages_admin import admin_url
 from workspace.fields import validated
 from workspace.teams.access import teams_allowing, visible
 

@@ -15,9 +15,8 @@ from annotation.stimuli.items import prompts_in, versions_of
 from annotation.stimuli.store import require_built
 from annotation.studies.build_jobs import start_replacement
 from annotation.studies.drafts import locked, replace_texts
-from workspace.admin.base import admin_url
-from workspace.admin.edits import Edit, Input, NthInput, editing
-from workspace.admin.edits import read_only_input
+from workspace.admin.edit_conflicts import Edit, Input, NthInput, editing, read_only_input
+from workspace.admin.pages_admin import admin_url
 from workspace.core.errors import InputError
 from workspace.fields import MAX_TEXT
 

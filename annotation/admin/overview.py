@@ -13,17 +13,15 @@ from django.views.decorators.http import require_POST
 from annotation.generation.prompts import PROMPT_FORMATS
 from annotation.models import Study
 from annotation.spec.procedure import procedure
-from annotation.stimuli.continuations import has_prompts
-from annotation.stimuli.continuations import supplied_file_names
+from annotation.stimuli.continuations import has_prompts, supplied_file_names
 from annotation.studies.drafts import can_delete, delete_study, locked
 from annotation.studies.lifecycle import close_study, open_study
 from annotation.subjects.links import study_link
 from annotation.subjects.seating import Occupancy, at_work, occupancy
 from worker.presence import missing_worker
-from workspace.admin.base import ObjectView, admin_url
+from workspace.admin.edit_conflicts import Edit, Input, editing, read_only_input
 from workspace.admin.form_pages import deleting_page
-from workspace.admin.edits import Edit, Input, editing
-from workspace.admin.edits import read_only_input
+from workspace.admin.pages_admin import ObjectView, admin_url
 from workspace.core.phrasing import counted
 
 STAGES = ["Define", "Build", "Check", "Collect", "Results"]

@@ -13,8 +13,8 @@ from annotation.stimuli.store import require_built, stimuli_by_cell
 from annotation.web.pages import Pages
 from annotation.web.posted import posted_options
 from annotation.web.practice import practice_page, practice_pages
-from workspace.admin.base import admin_url
-from workspace.admin.edits import Edit
+from workspace.admin.edit_conflicts import Edit
+from workspace.admin.pages_admin import admin_url
 from workspace.core.errors import InputError
 
 

@@ -17,11 +17,10 @@ from annotation.studies.amendments.settings import set_settings
 from annotation.studies.drafts import locked
 from annotation.subjects import links
 from annotation.subjects.seating import occupancy
-from workspace.admin.base import admin_url
-from workspace.admin.form_pages import form_page
 from workspace.admin.downloads import download_table
-from workspace.admin.edits import Input, editing, inputs_of
-from workspace.admin.edits import read_only_input
+from workspace.admin.edit_conflicts import Input, editing, inputs_of, read_only_input
+from workspace.admin.form_pages import form_page
+from workspace.admin.pages_admin import admin_url
 from workspace.core.errors import InputError
 
 LATEST_CHANGES = 50
@@ -32,7 +31,10 @@ def settings_page(request: HttpRequest, study: Study) -> HttpResponse:
 
     def stored() -> list[Input]:
         inputs = [field for form in RecruitingForms(study).all_forms for field in inputs_of(form)]
-        return [read_only_input("The study", study.is_draft, "opened, so its steps and rules are frozen"), *inputs]
+        return [
+            read_only_input("The study", study.is_draft, "opened, so its steps and rules are frozen"),
+            *inputs,
+        ]
 
     is_post, message = request.method == "POST", ""
     with editing(request, locked(study), stored) as edit:

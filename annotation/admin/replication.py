@@ -19,9 +19,9 @@ from annotation.power.table import power_table
 from annotation.reports.power import plans_for
 from annotation.sharing.bundles import import_bundle, snapshot
 from annotation.stats.raters import RANDOM
-from workspace.admin.base import admin_url
 from workspace.admin.form_pages import form_page
 from workspace.admin.forms import input_for
+from workspace.admin.pages_admin import admin_url
 from workspace.core.errors import InputError
 from workspace.fields import validated
 from workspace.tables.table import Table

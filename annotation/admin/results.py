@@ -14,9 +14,7 @@ from annotation.sharing.bundles import bundle_study
 from annotation.sharing.public_copy import public_copy
 from annotation.sharing.spec_files import published_spec, spec_as_toml
 from annotation.stats.raters import RANDOM, RATERS
-from workspace.admin.downloads import download_table
-from workspace.admin.downloads import download_figure
-from workspace.admin.downloads import download
+from workspace.admin.downloads import download, download_figure, download_table
 from workspace.core.phrasing import listed
 from workspace.figures.drawing import FIGURE_TYPES
 from workspace.tables.formats import FORMATS

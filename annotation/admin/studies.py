@@ -24,7 +24,7 @@ from annotation.studies.build_jobs import start_build, start_drawing
 from annotation.studies.drafts import clone_study
 from annotation.studies.lifecycle import pause_study
 from annotation.subjects.simulation import simulate_study
-from workspace.admin.base import PagesAdmin
+from workspace.admin.pages_admin import PagesAdmin
 
 
 @admin.register(Study)

@@ -13,7 +13,7 @@ from annotation.models import Person, ScreenedOut, Subject
 from annotation.studies.change_log import MAX_REASON
 from annotation.subjects.outcomes import set_withdrawn
 from annotation.subjects.seating import set_excluded, set_paid
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 from workspace.admin.team_admin import TeamAdmin
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted

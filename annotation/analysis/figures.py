@@ -10,9 +10,8 @@ import numpy as np
 import regex
 
 from annotation.design.grid import POOLED
-from annotation.stats.estimates import Estimate
+from annotation.stats.estimates import Estimate, LeftOut
 from annotation.stats.measures import Measure, any_differ
-from annotation.stats.estimates import LeftOut
 from annotation.stats.percentages import Tally
 from annotation.stats.raters import FIXED, RANDOM
 from annotation.tasks.base.statistics import TaskStatistics

@@ -7,8 +7,8 @@ from importlib.metadata import version
 from annotation.analysis.results import Result, TaskResult, by_status, included_on_request
 from annotation.design.grid import Grid
 from annotation.spec.study import StudySpec
-from annotation.stats.measures import Measure
 from annotation.stats.estimates import LeftOut
+from annotation.stats.measures import Measure
 from annotation.stats.raters import FIXED, RANDOM
 from annotation.tasks.base.statistics import TaskStatistics
 from workspace.core.phrasing import counted, joined, pairs, with_stop

@@ -11,16 +11,11 @@ from annotation.analysis.report import Report
 from annotation.analysis.results import Result
 from annotation.analysis.tables import as_simulated
 from annotation.design.grid import Cell
-from annotation.stats.comparisons import holm_corrected
-from annotation.stats.comparisons import CorrectedTest
-from annotation.stats.estimates import Estimate
-from annotation.stats.measures import Measure, any_differ
-from annotation.stats.measures import estimate_cell
-from annotation.stats.measures import exported
-from annotation.stats.estimates import LeftOut
+from annotation.stats.comparisons import CorrectedTest, holm_corrected
+from annotation.stats.estimates import Estimate, LeftOut
+from annotation.stats.measures import Measure, any_differ, estimate_cell, exported
 from annotation.stats.mixed.intervals import change_between
-from annotation.tasks.base.notes import comparison_notes
-from annotation.tasks.base.notes import noting_left_out
+from annotation.tasks.base.notes import comparison_notes, noting_left_out
 from annotation.tasks.base.statistics import TaskStatistics
 from annotation.tasks.base.tables import PAIR_COLUMNS, TEST_COLUMNS, comparison_cells
 from workspace.core.errors import InputError
@@ -75,7 +70,9 @@ class _RunPair:
         self._overlap = self.shared_items / math.sqrt(len(first) * len(second))
 
     def _changes(self, estimates: Mapping[tuple[str, ...], list[Estimate]]) -> Changes:
-        tests = holm_corrected({key: change_between(a, b, self._overlap) for key, (a, b) in estimates.items()})
+        tests = holm_corrected(
+            {key: change_between(a, b, self._overlap) for key, (a, b) in estimates.items()}
+        )
         return {key: (both, tests[key]) for key, both in estimates.items()}
 
     def system_changes(self) -> Changes:
@@ -116,7 +113,12 @@ def _change_table(
         for run in RUNS
     ]
     rows: list[list[Value]] = [
-        [*key, *map(estimate_cell, runs), *comparison_cells(change), *(exported(estimate.observed) for estimate in runs)]
+        [
+            *key,
+            *map(estimate_cell, runs),
+            *comparison_cells(change),
+            *(exported(estimate.observed) for estimate in runs),
+        ]
         for key, (runs, change) in changes.items()
     ]
     notes = notes + ["Each run's figure is the adjusted one of its own report."] * differ

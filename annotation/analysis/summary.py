@@ -5,10 +5,8 @@ from contextlib import suppress
 
 from annotation.analysis.results import Result
 from annotation.stats.comparisons import CorrectedTest
-from annotation.stats.estimates import ALPHA
-from annotation.stats.measures import any_differ
-from annotation.stats.measures import describe_p
-from annotation.stats.estimates import LeftOut
+from annotation.stats.estimates import ALPHA, LeftOut
+from annotation.stats.measures import any_differ, describe_p
 from annotation.stats.raters import FIXED
 from annotation.tasks.base.notes import describe_raters, untested_pair_notes
 from annotation.tasks.base.statistics import ALPHA_OF_KRIPPENDORFF, Pair, TaskStatistics
@@ -73,7 +71,11 @@ def _describe_difference(statistics: TaskStatistics, tests: dict[Pair, Corrected
     if (estimate.value or 0) < statistics.no_difference:
         first, second, estimate = second, first, estimate.scaled(-1, 2 * statistics.no_difference)
     sentence = statistics.describe_difference(first, second, estimate, _describe_holm_p(tests, pair))
-    return f"By the model's estimate, {sentence}" if statistics.pair_measure.differs_from_observed(estimate) else sentence
+    return (
+        f"By the model's estimate, {sentence}"
+        if statistics.pair_measure.differs_from_observed(estimate)
+        else sentence
+    )
 
 
 def _pairs(statistics: TaskStatistics) -> Iterator[str]:

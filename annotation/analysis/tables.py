@@ -5,8 +5,7 @@ from dataclasses import replace
 from itertools import product
 
 from annotation.analysis.results import Result
-from annotation.stats.measures import DECIMALS
-from annotation.stats.measures import exported
+from annotation.stats.measures import DECIMALS, exported
 from annotation.tasks.base.tables import percentage_notes
 from workspace.tables.table import Column, Table, Value, columns
 

@@ -10,8 +10,7 @@ import regex
 from annotation.checks.coverage import coverage
 from annotation.checks.cues import Cue, find_cues
 from annotation.checks.findings import Finding, Level
-from annotation.checks.recruiting import unused_string_prefixes
-from annotation.checks.recruiting import recruiting_findings
+from annotation.checks.recruiting import recruiting_findings, unused_string_prefixes
 from annotation.design.grid import Cell, Grid
 from annotation.design.strings import COMMON, base_language, default_strings, is_translated, untranslated
 from annotation.generation.redraws import DroppedItem, Generated

@@ -7,8 +7,6 @@ from functools import cached_property
 from itertools import product
 from typing import Literal, NamedTuple
 
-from annotation.design.validation import check_size
-
 POOLED = "all"  # in tables, the condition that pools the others
 MAX_CELLS = 1_000_000
 EmptyTexts = Literal["drop", "show"]

@@ -17,8 +17,7 @@ from workspace.core.errors import InputError
 from workspace.core.phrasing import counted, joined, listed
 from workspace.fields import MAX_LABEL
 from workspace.files.headers import key_of
-from workspace.files.rows import JSONL_SUFFIXES, Row, read_rows
-from workspace.files.rows import first_rows
+from workspace.files.rows import JSONL_SUFFIXES, Row, first_rows, read_rows
 from workspace.files.text import TextFile
 
 POSITION = re.compile(r"(\d{1,3})(?:[.,]0*)?", re.ASCII)
@@ -181,7 +180,9 @@ class Source:
         position = POSITION.fullmatch(given := cells.get("position", ""))
         if given and not (position and int(position[1])):
             raise self.unknown(line, "position", given, ["1", "2", "3", "…"])
-        return JudgementRow(*names, cells["answer"], cells.get("trial", ""), int(position[1]) if position else 0)
+        return JudgementRow(
+            *names, cells["answer"], cells.get("trial", ""), int(position[1]) if position else 0
+        )
 
     def unknown(self, line: int, column: str, value: str, known: Collection[str]) -> InputError:
         """Build the error for a cell that holds none of the `known` values."""

@@ -17,15 +17,13 @@ from annotation.power.assumptions import Assumptions
 from annotation.power.latent import Latent, Moments
 from annotation.spec.seat_plan import plan_seat
 from annotation.spec.study import StudySpec, TaskSpec
-from annotation.stats.arrays import Floats, count_distinct, indicators
-from annotation.stats.arrays import factorize
+from annotation.stats.arrays import Floats, count_distinct, factorize, indicators
 from annotation.stats.estimates import ALPHA, LeftOut
 from annotation.stats.judgements import Judgements
 from annotation.stats.mixed.design import ITEM, SUBJECT, Design, Term, crossed_terms, identifiable
 from annotation.stats.mixed.duels import Duels
 from annotation.stats.mixed.layout import Layout
-from annotation.stats.mixed.means import Means, max_degrees
-from annotation.stats.mixed.means import why_no_interval
+from annotation.stats.mixed.means import Means, max_degrees, why_no_interval
 from annotation.stats.mixed.reml import model_at
 from annotation.stats.raters import FIXED
 

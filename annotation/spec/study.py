@@ -11,8 +11,7 @@ from annotation.design.grid import MAX_CELLS, About, EmptyTexts, Grid
 from annotation.design.strings import COMMON, default_strings
 from annotation.spec.quality import Quality
 from annotation.spec.recruiting import Recruiting
-from annotation.spec.task import WITH_OPTIONS, AnyTask, TaskSpec
-from annotation.spec.task import check_string_keys
+from annotation.spec.task import WITH_OPTIONS, AnyTask, TaskSpec, check_string_keys
 from annotation.systems.kind import System
 from annotation.systems.registry import SYSTEM_KINDS, AnySystem
 from annotation.tasks.base.keys import Criterion

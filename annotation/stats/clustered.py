@@ -1,6 +1,6 @@
 """Group means and their covariance, clustered two ways: by subject and by item.
 
-docs/statistics.md gives the formulas. Scores have a column for each answer.
+docs/reference/statistics.md gives the formulas. Scores have a column for each answer.
 """
 
 from dataclasses import dataclass
@@ -8,11 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.stats.arrays import Floats, Integers
-from annotation.stats.arrays import group_sums
-from annotation.stats.arrays import interaction
-from annotation.stats.arrays import factorize
-from annotation.stats.arrays import EPSILON
+from annotation.stats.arrays import EPSILON, Floats, Integers, factorize, group_sums
 
 
 class Clusters:

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Self
 
-from annotation.stats.judgements import Observations
-
 ALPHA = 0.05
 MAX_COMPARED = 50  # systems
 TOO_FEW = "an interval needs at least two subjects and two items"

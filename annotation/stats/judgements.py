@@ -7,8 +7,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from annotation.stats.arrays import Floats, Integers
-from annotation.stats.arrays import interaction
+from annotation.stats.arrays import Floats, Integers, interaction
 
 
 class JudgementRow(NamedTuple):

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from annotation.stats.estimates import (
     Estimate,
-    LeftOut,
 )
 from workspace.core.rounding import rounded
 from workspace.tables.table import Column, Estimated, Rounded

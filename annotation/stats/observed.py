@@ -9,9 +9,7 @@ from dataclasses import replace
 import numpy as np
 import scipy  # loads each part on first use, so commands start quickly
 
-from annotation.stats.arrays import Floats, first_rows
-from annotation.stats.arrays import interaction
-from annotation.stats.arrays import EPSILON
+from annotation.stats.arrays import EPSILON, Floats, first_rows, interaction
 from annotation.stats.clustered import GroupMeans, Uncertainty
 from annotation.stats.estimates import ALPHA, Estimate
 from annotation.stats.judgements import Observations

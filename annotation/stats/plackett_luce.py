@@ -6,8 +6,7 @@ A ranking is a series of choices: each text is chosen from those that are not ra
 import numpy as np
 import scipy
 
-from annotation.stats.arrays import Floats
-from annotation.stats.arrays import interaction
+from annotation.stats.arrays import Floats, interaction
 from annotation.stats.estimates import LeftOut
 
 TOLERANCE = 1e-10

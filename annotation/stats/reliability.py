@@ -5,11 +5,7 @@ Agreeing with oneself is no agreement, so a subject's repeats of a unit count as
 
 import numpy as np
 
-from annotation.stats.arrays import Floats, Integers
-from annotation.stats.arrays import group_sums
-from annotation.stats.arrays import interaction
-from annotation.stats.arrays import factorize
-from annotation.stats.arrays import EPSILON
+from annotation.stats.arrays import EPSILON, Floats, Integers, factorize, group_sums, interaction
 from annotation.stats.estimates import LeftOut
 
 NO_OVERLAP = "no text was judged by two subjects"
@@ -67,7 +63,9 @@ def kendall_w(subjects: Integers, sets: Integers, ranks: Floats) -> float:
     return float(((group_sums(sets, centred) ** 2).sum(1)[kept] / (rankers * spread)[kept]).mean())
 
 
-def rater_rest_correlations(subjects: Integers, units: Integers, scores: Floats) -> dict[int, tuple[int, float | None]]:
+def rater_rest_correlations(
+    subjects: Integers, units: Integers, scores: Floats
+) -> dict[int, tuple[int, float | None]]:
     """Correlate each subject's scores with the others' mean scores on the same texts.
 
     Each subject gets the number of texts that others judged too, and the correlation if there is one.

@@ -9,8 +9,7 @@ from annotation.design.grid import About, Cell, Texts, grid_of
 from annotation.generation.cutting import cut
 from annotation.generation.redraws import CompleteItem, DroppedItem, Generated
 from annotation.models import Build, Generation, Item, Stimulus, Study
-from annotation.stimuli.continuations import awaited, forget_prompts, has_prompts
-from annotation.stimuli.continuations import MissingContinuations
+from annotation.stimuli.continuations import MissingContinuations, awaited, forget_prompts, has_prompts
 from workspace.core.errors import InputError
 
 BATCH = 2000

@@ -13,8 +13,7 @@ from django.utils.crypto import get_random_string
 
 from annotation.models import INCLUDED, ScreenedOut, Seat, Study, Subject, SubjectStatus
 from annotation.spec.platforms import CODE_LETTERS, Origin, may_be_replacement
-from annotation.studies.change_log import log
-from annotation.studies.change_log import redacted_reason
+from annotation.studies.change_log import log, redacted_reason
 from annotation.subjects.lookups import find_subject
 
 ANONYMOUS = Origin()

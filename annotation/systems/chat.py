@@ -37,8 +37,7 @@ class Chat(Sampled):
         return prefill
 
     def encoder(self, tokenizer: Any, provenance: dict[str, str]) -> Callable[[str], list[int]]:
-        from modeling.lm.chat import Conversation, chat_ids
-        from modeling.lm.chat import render_chat
+        from modeling.lm.chat import Conversation, chat_ids, render_chat
 
         def conversation(prompt: str) -> Conversation:
             return Conversation(

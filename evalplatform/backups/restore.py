@@ -19,8 +19,7 @@ from evalplatform.maintenance.accounts import password_file
 from evalplatform.maintenance.schema import migrate, schema_locked
 from worker.attempts import Attempt
 from worker.models import Job, Worker
-from workspace.core.errors import InputError
-from workspace.core.errors import first_line
+from workspace.core.errors import InputError, first_line
 from workspace.core.phrasing import counted
 from workspace.models import Team
 from workspace.teams.access import DEFAULT
@@ -48,7 +47,9 @@ def restore(path: Path) -> tuple[Manifest, list[str]]:
             except (LookupError, TypeError, ValueError, ValidationError) as error:
                 raise damaged_error(path) from error
             except (DatabaseError, OSError) as error:
-                raise InputError(f"Can't restore {path}, so nothing was changed: {first_line(error)}") from error
+                raise InputError(
+                    f"Can't restore {path}, so nothing was changed: {first_line(error)}"
+                ) from error
         migrate()
         return manifest, _remarks(manifest, altered_rows, _requeue_jobs())
 

@@ -20,8 +20,7 @@ from redis import Redis, RedisError
 from evalplatform.maintenance.schema import is_behind
 from worker.models import Job, Queue, Worker
 from worker.presence import GONE_AFTER
-from workspace.core.errors import InputError
-from workspace.core.errors import first_line
+from workspace.core.errors import InputError, first_line
 from workspace.core.optional_deps import INSTALL
 from workspace.core.phrasing import counted, size
 

@@ -10,8 +10,8 @@ from django.db.models.functions import Cast
 from django.http import HttpRequest
 
 from evalplatform.web.uploads import refusal
-from workspace.admin.team_admin import TeamAdmin
 from workspace.admin.submissions import acting_once
+from workspace.admin.team_admin import TeamAdmin
 from workspace.teams.access import TEAM_APPS, is_admitted
 
 

@@ -13,10 +13,9 @@ from modeling.classifiers.runs.saved import Prediction
 from modeling.identification.classifiers import start_labelling, write_zip
 from modeling.models import Experiment, Labelling
 from worker.presence import missing_worker
-from workspace.admin.base import admin_url
+from workspace.admin.downloads import download_table, download_written
 from workspace.admin.form_pages import form_page
-from workspace.admin.downloads import download_written
-from workspace.admin.downloads import download_table
+from workspace.admin.pages_admin import admin_url
 from workspace.tables.formats import FORMATS
 from workspace.tables.table import Table
 

@@ -10,10 +10,10 @@ from django.utils.text import Truncator
 from modeling.corpora import delete_corpus, documents_of, store_corpus, unused_name
 from modeling.models import Corpus
 from modeling.text.reading import documents_in
-from workspace.admin.base import PagesAdmin, admin_url
 from workspace.admin.form_pages import form_page
 from workspace.admin.forms import ScopedForm, SeveralFilesField, encoding_input
-from workspace.admin.stock_edits import GuardedChanges
+from workspace.admin.guarded_changes import GuardedChanges
+from workspace.admin.pages_admin import PagesAdmin, admin_url
 
 
 class UploadForm(ScopedForm):

@@ -6,8 +6,7 @@ from django import forms
 
 from modeling.evaluation.evaluations import start_evaluation
 from modeling.evaluation.generation import Generation
-from modeling.evaluation.inputs import Input, Stash
-from modeling.evaluation.inputs import open_stash
+from modeling.evaluation.inputs import Input, Stash, open_stash
 from modeling.evaluation.perplexity import Perplexity, held_out_of
 from modeling.evaluation.profile import Profiles
 from modeling.evaluation.request import EvaluationRequest

@@ -15,11 +15,9 @@ from modeling.evaluation.generation import Generation
 from modeling.evaluation.profile import Profiles
 from modeling.models import Evaluation
 from worker.presence import missing_worker
-from workspace.admin.base import PagesAdmin, admin_url
-from workspace.admin.form_pages import deleting_page
-from workspace.admin.form_pages import form_page
-from workspace.admin.downloads import download_table
-from workspace.admin.downloads import download_figure
+from workspace.admin.downloads import download_figure, download_table
+from workspace.admin.form_pages import deleting_page, form_page
+from workspace.admin.pages_admin import PagesAdmin, admin_url
 from workspace.figures.drawing import FIGURE_TYPES
 from workspace.tables.formats import FORMATS
 from workspace.teams.scopes import scope_in

@@ -14,9 +14,8 @@ from modeling.classifiers.methods.registry import TITLES
 from modeling.identification import classifiers, runs
 from modeling.identification.progress import progress_of
 from modeling.models import Experiment
-from workspace.admin.base import PagesAdmin, admin_url
-from workspace.admin.form_pages import deleting_page
-from workspace.admin.form_pages import form_page
+from workspace.admin.form_pages import deleting_page, form_page
+from workspace.admin.pages_admin import PagesAdmin, admin_url
 
 
 def overview(request: HttpRequest, experiment: Experiment) -> HttpResponse:

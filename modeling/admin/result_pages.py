@@ -9,8 +9,7 @@ from modeling.classifiers.analysis.figures import draw_confusion
 from modeling.classifiers.analysis.tables import TABLES
 from modeling.identification.results import results_of
 from modeling.models import Experiment
-from workspace.admin.downloads import download_table
-from workspace.admin.downloads import download_figure
+from workspace.admin.downloads import download_figure, download_table
 from workspace.figures.drawing import FIGURE_TYPES
 from workspace.tables.formats import FORMATS
 

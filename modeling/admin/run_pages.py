@@ -16,9 +16,8 @@ from modeling.identification.cost import estimate_in_words
 from modeling.identification.progress import progress_of
 from modeling.identification.runs import delete_run, start_run
 from modeling.models import Experiment, Run
-from workspace.admin.base import ObjectView, admin_url
-from workspace.admin.form_pages import deleting_page
-from workspace.admin.form_pages import form_page
+from workspace.admin.form_pages import deleting_page, form_page
+from workspace.admin.pages_admin import ObjectView, admin_url
 from workspace.core.phrasing import pairs
 from workspace.teams.scopes import scope_in
 

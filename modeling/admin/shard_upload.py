@@ -10,9 +10,9 @@ from modeling.classifiers.shards.merge import merge
 from modeling.identification.shard_import import import_run
 from modeling.models import Run
 from modeling.training.access import check_outside_model
-from workspace.admin.base import PagesAdmin, admin_url
 from workspace.admin.form_pages import form_page
 from workspace.admin.forms import ScopedForm, SeveralFilesField
+from workspace.admin.pages_admin import PagesAdmin, admin_url
 from workspace.files.folders import folder_in_zip
 
 

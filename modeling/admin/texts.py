@@ -13,8 +13,7 @@ from modeling.classifiers.analysis.figures import TEXT_FIGURES
 from modeling.classifiers.analysis.outcomes import Results
 from modeling.identification.results import evidence_of, has_token_losses, results_of
 from modeling.models import Experiment
-from workspace.admin.downloads import download_table
-from workspace.admin.downloads import download_figure
+from workspace.admin.downloads import download_figure, download_table
 from workspace.figures.drawing import FIGURE_TYPES
 from workspace.tables.formats import FORMATS
 

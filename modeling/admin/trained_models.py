@@ -16,13 +16,10 @@ from modeling.training import lifecycle
 from modeling.training.card import write_zip
 from modeling.training.tables import TABLES, draw_curves, settings_table, sources_table
 from worker.presence import missing_worker
-from workspace.admin.base import PagesAdmin, admin_url
-from workspace.admin.form_pages import deleting_page
-from workspace.admin.form_pages import form_page
-from workspace.admin.downloads import download_written
-from workspace.admin.downloads import download_table
-from workspace.admin.downloads import download_figure
-from workspace.admin.edits import Input, editing, inputs_of
+from workspace.admin.downloads import download_figure, download_table, download_written
+from workspace.admin.edit_conflicts import Input, editing, inputs_of
+from workspace.admin.form_pages import deleting_page, form_page
+from workspace.admin.pages_admin import PagesAdmin, admin_url
 from workspace.figures.drawing import FIGURE_TYPES
 from workspace.tables.formats import FORMATS
 from workspace.teams.scopes import scope_in

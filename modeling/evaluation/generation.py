@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import Field
 
 from modeling.evaluation.request import EvaluationRequest, table_of
-from modeling.inference.complete import completer_for
+from modeling.inference.completion import completer_for
 from modeling.lm.settings import SamplingSettings
 from modeling.text.continuation import first_words, request_for_words
 from modeling.text.documents import without_controls

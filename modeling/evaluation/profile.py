@@ -11,10 +11,10 @@ from pydantic import Field
 
 from modeling.evaluation.inputs import Input
 from modeling.evaluation.request import MAX_TEXTS, EvaluationRequest
-from modeling.inference.complete import completer_for
+from modeling.inference.completion import completer_for
 from modeling.lm.settings import LANGUAGE_CODE, SamplingSettings
 from modeling.profiling.features import MAIN, POS, Moments, frequent_words, profile_of
-from modeling.profiling.openings import first_sentences
+from modeling.profiling.model_sentences import first_sentences
 from modeling.profiling.parsers import Parser, stanza_parser, udpipe_language, udpipe_parser
 from modeling.profiling.tables import Profile, draw_profiles, profile_table
 from modeling.profiling.trees import Tree

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from workspace.core.errors import InputError
-from workspace.core.errors import first_line
+from workspace.core.errors import InputError, first_line
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,7 @@ import transformers
 from huggingface_hub import try_to_load_from_cache
 from transformers import AutoConfig, AutoModelForCausalLM, AutoTokenizer, GenerationConfig
 
-from workspace.core.errors import InputError, naming
-from workspace.core.errors import first_line
+from workspace.core.errors import InputError, first_line, naming
 
 
 @dataclass(frozen=True)

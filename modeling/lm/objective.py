@@ -9,10 +9,9 @@ from torch import Tensor, nn
 
 from modeling.lm.device import tokens_per_pass
 from modeling.lm.kernels import product
+from modeling.lm.loop import Pass
 from modeling.lm.predictor import Predictor
-from modeling.lm.training import Pass
-from modeling.text.batches import batches_by_length
-from modeling.text.batches import pad_right
+from modeling.text.batches import batches_by_length, pad_right
 
 CHUNK = 1024  # tokens whose logits are held at once
 PADDING = -1  # not the end-of-text id, which is a target like any other

@@ -19,15 +19,14 @@ from transformers import GenerationConfig, GPT2Config, GPT2LMHeadModel
 from modeling.lm.checksums import folder_checksum
 from modeling.lm.device import fastest_precision, find_device
 from modeling.lm.kernels import keep_freed_memory
-from modeling.lm.loading import LanguageModel, load_model, start_id
-from modeling.lm.loading import runtime_versions
+from modeling.lm.loading import LanguageModel, load_model, runtime_versions, start_id
+from modeling.lm.loop import Diverged, Loop, Recipe
 from modeling.lm.objective import next_token_passes
 from modeling.lm.predictor import as_predictor
 from modeling.lm.sampling import Sampling, continue_prompts
 from modeling.lm.scoring import token_losses
 from modeling.lm.settings import STATE, NetworkSettings, SamplingSettings
 from modeling.lm.token_files import TokenFiles
-from modeling.lm.training import Diverged, Loop, Recipe
 from modeling.text.continuation import first_words, request_for_words
 from workspace.core.errors import InputError
 

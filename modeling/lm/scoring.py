@@ -11,8 +11,7 @@ from torch import Tensor, nn
 from modeling.lm.device import tokens_per_pass
 from modeling.lm.kernels import fast_layers, prepared_product
 from modeling.lm.predictor import Predictor
-from modeling.text.batches import batches_by_length
-from modeling.text.batches import pad_right
+from modeling.text.batches import batches_by_length, pad_right
 from modeling.text.windows import windows
 
 CPU_TILE = 1024  # words of the vocabulary whose logits stay in the cache
@@ -48,7 +47,9 @@ def token_losses(
         losses_of = _head_losses(predictor.head)
         for batch in batches_by_length(lengths, tokens_per_pass(device)):
             chosen = [pieces[place] for place in batch]
-            ids = torch.tensor(pad_right([texts[n][w.start : w.end + 1] for n, w in chosen], 0), device=device)
+            ids = torch.tensor(
+                pad_right([texts[n][w.start : w.end + 1] for n, w in chosen], 0), device=device
+            )
             counted = torch.zeros(len(chosen), ids.shape[1] - 1, dtype=torch.bool)
             for row, (_, window) in zip(counted, chosen, strict=True):
                 row[window.end - window.start - window.counted : window.end - window.start] = True

@@ -7,7 +7,7 @@ from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 
-from workspace.admin.edits import Edit
+from workspace.admin.edit_conflicts import Edit
 from workspace.core.errors import InputError
 
 AnyForm = TypeVar("AnyForm", bound=BaseForm)

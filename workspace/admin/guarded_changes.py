@@ -10,7 +10,7 @@ from django.db import transaction
 from django.forms import BaseInlineFormSet
 from django.http import HttpRequest, QueryDict
 
-from workspace.admin.edits import SHOWN, Input, editing, inputs_of
+from workspace.admin.edit_conflicts import SHOWN, Input, editing, inputs_of
 
 REFUSED = "workspace.edit_refused"  # marks a request whose form must not be saved
 

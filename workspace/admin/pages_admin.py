@@ -13,8 +13,6 @@ from django.urls import URLPattern, path, reverse
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from workspace.admin.downloads import download, download_figure, download_table, download_written
-from workspace.admin.form_pages import deleting_page, form_page
 from workspace.admin.submissions import GuardedView
 from workspace.admin.team_admin import TeamAdmin
 from workspace.core.errors import InputError

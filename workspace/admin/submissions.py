@@ -19,7 +19,7 @@ from django.utils import timezone
 from django.utils.html import strip_tags
 from django.utils.safestring import SafeString
 
-from workspace.admin.edits import SHOWN
+from workspace.admin.edit_conflicts import SHOWN
 from workspace.models import Submission
 
 View = Callable[..., HttpResponseBase]

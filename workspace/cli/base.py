@@ -14,7 +14,7 @@ from django.core.files.storage import FileSystemStorage, default_storage
 from django.core.management.base import BaseCommand, CommandError
 from django.db import connection
 
-from workspace.cli.flags import figure_format, table_format, values_of
+from workspace.cli.flags import values_of
 from workspace.core.errors import InputError
 from workspace.files.outputs import Protection, check_output, make_private, protecting, writing
 from workspace.tables.formats import FORMATS

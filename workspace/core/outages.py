@@ -9,8 +9,7 @@ from typing import TypeVar
 
 from django.db import DatabaseError, InterfaceError, OperationalError, connection
 
-from workspace.core.errors import causes
-from workspace.core.errors import first_line
+from workspace.core.errors import causes, first_line
 
 RETRY_SECONDS = 1
 # PostgreSQL's codes for a broken connection, a shutdown, too many clients, and a transaction left idle.

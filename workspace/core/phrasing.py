@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
-from workspace.core.rounding import percent, rounded
-
 
 def counted(number: int, noun: str) -> str:
     """Return a number with its noun, such as "1 item" or "1,200 items"."""

@@ -10,8 +10,7 @@ from botocore.config import Config
 from django.core.files import File
 from storages.backends.s3 import S3Storage
 
-from workspace.core.errors import InputError
-from workspace.core.errors import first_line
+from workspace.core.errors import InputError, first_line
 
 IN_MEMORY = 8 * 1024**2  # bytes of an open file; by default a whole model would be held in memory
 KEYS = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"

@@ -9,15 +9,14 @@ from axes.models import AccessAttempt
 from django.conf import settings
 from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections
 
-from workspace.core.errors import InputError
-from workspace.core.errors import first_line
+from workspace.core.errors import InputError, first_line
 from workspace.core.phrasing import listed
 from workspace.files.outputs import is_backup
 
 PATIENCE_SECONDS = 30
 POSTGRESQL_WARNING = (
     "The rows are deleted, but PostgreSQL's files hold them until you clear those: "
-    'see "Erasing" in docs/deployment.md.'
+    'see "Erasing" in docs/server/deployment.md.'
 )
 logger = logging.getLogger(__name__)
 

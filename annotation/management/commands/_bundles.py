@@ -6,8 +6,7 @@ from typing import Any
 from annotation.management.commands._actions import StudyActions
 from annotation.management.commands._results import add_include, add_raters, report_format
 from annotation.studies.drafts import find_study
-from workspace.cli.flags import table_format
-from workspace.cli.flags import add_output, add_team
+from workspace.cli.flags import add_output, add_team, table_format
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted, suggestion
 from workspace.files.outputs import is_stream

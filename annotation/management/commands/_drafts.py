@@ -16,7 +16,7 @@ from annotation.stimuli.store import check_study
 from annotation.studies import build_jobs
 from annotation.studies.drafts import find_study
 from annotation.studies.from_experiment import LabellingOptions, create_labelling_study
-from worker.options import add_device_argument
+from worker.flags import add_device_argument
 from worker.waiting import wait_for
 from workspace.cli.flags import add_encoding, add_field, add_output, add_team, given_in
 from workspace.core.errors import InputError

@@ -11,8 +11,7 @@ from annotation.reports.subjects import payments_table
 from annotation.studies.amendments.items import set_items_excluded
 from annotation.studies.drafts import find_study
 from annotation.subjects import erasure, links, outcomes, seating
-from workspace.cli.flags import table_format
-from workspace.cli.flags import add_output
+from workspace.cli.flags import add_output, table_format
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted
 from workspace.files.text import open_text

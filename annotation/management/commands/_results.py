@@ -16,9 +16,14 @@ from annotation.sharing import bundles
 from annotation.stats.raters import RANDOM, RATERS
 from annotation.studies.drafts import find_study
 from annotation.tasks.registry import TASK_KINDS
-from workspace.cli.flags import figure_format
-from workspace.cli.flags import table_format
-from workspace.cli.flags import add_field, add_figure_output, add_output, given_in
+from workspace.cli.flags import (
+    add_field,
+    add_figure_output,
+    add_output,
+    figure_format,
+    given_in,
+    table_format,
+)
 from workspace.core.errors import InputError
 from workspace.core.phrasing import listed
 from workspace.fields import validated

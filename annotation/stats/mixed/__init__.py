@@ -1,1 +1,1 @@
-"""The crossed mixed model that every comparison comes from. docs/statistics.md describes it."""
+"""The crossed mixed model that every comparison comes from. docs/reference/statistics.md describes it."""

@@ -6,8 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import scipy
 
-from annotation.stats.arrays import Floats, Integers, count_distinct
-from annotation.stats.arrays import EPSILON
+from annotation.stats.arrays import EPSILON, Floats, Integers, count_distinct
 from annotation.stats.estimates import Estimate, Sampling
 from annotation.stats.mixed.intervals import covering, score_interval, t_interval
 from annotation.stats.mixed.layout import Layout

@@ -7,9 +7,16 @@ from functools import cached_property
 import numpy as np
 import scipy  # loads each part on first use, so commands start quickly
 
-from annotation.stats.arrays import Floats, Integers, Sparse, first_rows, indicators, row_components
-from annotation.stats.arrays import interaction
-from annotation.stats.arrays import factorize
+from annotation.stats.arrays import (
+    Floats,
+    Integers,
+    Sparse,
+    factorize,
+    first_rows,
+    indicators,
+    interaction,
+    row_components,
+)
 
 SUBJECT, ITEM = "subject", "item"
 
@@ -68,7 +75,9 @@ def degrees_among(units: Integers, cells: Integers, systems: Integers | None = N
     between = len(np.unique(units)) - (components.max() + 1)
     if systems is None:
         return int(between)
-    return int(max(between, interaction(units, systems).max() - interaction(components, systems).max() - between))
+    return int(
+        max(between, interaction(units, systems).max() - interaction(components, systems).max() - between)
+    )
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,7 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from annotation.stats.arrays import Floats, Integers, Sparse
-from annotation.stats.arrays import factorize
+from annotation.stats.arrays import Floats, Integers, Sparse, factorize
 
 MISFIT_P = 0.01
 

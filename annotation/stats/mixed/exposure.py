@@ -7,8 +7,7 @@ covariate removes the rest (Mundlak, 1978), and the change that this makes is it
 
 import numpy as np
 
-from annotation.stats.arrays import Floats, indicators
-from annotation.stats.arrays import factorize
+from annotation.stats.arrays import Floats, factorize, indicators
 from annotation.stats.estimates import MAX_COMPARED
 from annotation.stats.mixed.layout import Layout
 from annotation.stats.mixed.reml import Fit

@@ -7,9 +7,16 @@ from typing import NamedTuple
 import numpy as np
 import scipy
 
-from annotation.stats.arrays import Floats, Integers, count_distinct, first_rows, group_components, indicators
-from annotation.stats.arrays import interaction
-from annotation.stats.arrays import factorize
+from annotation.stats.arrays import (
+    Floats,
+    Integers,
+    count_distinct,
+    factorize,
+    first_rows,
+    group_components,
+    indicators,
+    interaction,
+)
 from annotation.stats.mixed.design import Design, Term, crossed_terms, degrees_among, identifiable
 from annotation.stats.raters import FIXED
 from workspace.core.phrasing import joined
@@ -116,7 +123,9 @@ class Layout:
         if not self.has_cell_means or self.counts.all():
             return ()
         return self.shared_by(
-            systems if len(systems) > 1 else np.flatnonzero(self.connected_sets == self.connected_sets[systems])
+            systems
+            if len(systems) > 1
+            else np.flatnonzero(self.connected_sets == self.connected_sets[systems])
         )
 
     def averaging(self, scope: Conditions = ()) -> Floats:
@@ -131,7 +140,9 @@ class Layout:
             elif not self.counts.all():
                 weights = self.counts.astype(float)
         else:
-            weights = self.counts.sum(0) * ((self.connected_sets[:, None] == self.connected_sets) @ self.counts > 0)
+            weights = self.counts.sum(0) * (
+                (self.connected_sets[:, None] == self.connected_sets) @ self.counts > 0
+            )
         weights = weights / np.maximum(weights.sum(1, keepdims=True), 1e-300)
         return np.eye(self.shape[0])[self.system_of_cell] * weights.reshape(-1, 1)
 

@@ -6,17 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.stats.arrays import Floats, Integers
-from annotation.stats.arrays import factorize
-from annotation.stats.arrays import EPSILON
+from annotation.stats.arrays import EPSILON, Floats, Integers, factorize
 from annotation.stats.estimates import LeftOut
 from annotation.stats.judgements import Observations
 from annotation.stats.mixed import reml
 from annotation.stats.mixed.contrasts import Contrast, Groups
 from annotation.stats.mixed.exposure import Exposure
 from annotation.stats.mixed.layout import Conditions, Degrees, Layout
-from annotation.stats.mixed.means import CONFOUNDED, Means
-from annotation.stats.mixed.means import why_no_interval
+from annotation.stats.mixed.means import CONFOUNDED, Means, why_no_interval
 from annotation.stats.mixed.model import MixedModel
 from annotation.stats.mixed.threads import one_thread
 

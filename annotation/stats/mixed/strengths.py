@@ -11,8 +11,16 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from annotation.stats.arrays import Floats, Integers, Sparse, count_distinct, first_rows, group_components, row_components
-from annotation.stats.arrays import factorize
+from annotation.stats.arrays import (
+    Floats,
+    Integers,
+    Sparse,
+    count_distinct,
+    factorize,
+    first_rows,
+    group_components,
+    row_components,
+)
 from annotation.stats.estimates import Estimate
 from annotation.stats.mixed import reml
 from annotation.stats.mixed.design import Design, crossed_terms, identifiable
@@ -20,8 +28,7 @@ from annotation.stats.mixed.duels import Duels, win_probabilities
 from annotation.stats.mixed.equations import NotConverged
 from annotation.stats.mixed.intervals import covering, score_interval, t_interval
 from annotation.stats.mixed.layout import MAX_CELLS, Conditions, Layout, condition_weights
-from annotation.stats.mixed.means import CONFOUNDED, Means
-from annotation.stats.mixed.means import why_no_interval
+from annotation.stats.mixed.means import CONFOUNDED, Means, why_no_interval
 from annotation.stats.mixed.model import MixedModel
 
 PRIOR_SD = 4  # in logits. It keeps the point of expansion finite for a system that always wins.

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from annotation.models import Study
 from annotation.stimuli.items import find_item
 from annotation.studies.amendments.base import locked_opened
-from annotation.studies.change_log import log
-from annotation.studies.change_log import redacted_reason
+from annotation.studies.change_log import log, redacted_reason
 from workspace.core.errors import InputError
 
 

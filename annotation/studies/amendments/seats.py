@@ -5,8 +5,7 @@ from annotation.models import Study
 from annotation.spec.seat_plan import plan_seat
 from annotation.spec.study import TaskSpec
 from annotation.studies.amendments.base import locked_opened, store_spec, task_named, with_task
-from annotation.studies.change_log import log
-from annotation.studies.change_log import redacted_reason
+from annotation.studies.change_log import log, redacted_reason
 from annotation.studies.lifecycle import store_seats
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted

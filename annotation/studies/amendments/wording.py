@@ -3,8 +3,7 @@
 from annotation.models import Study
 from annotation.spec.study import StudySpec, parse_spec
 from annotation.studies.amendments.base import locked_opened, store_spec, task_named, with_task
-from annotation.studies.change_log import log
-from annotation.studies.change_log import redacted_reason
+from annotation.studies.change_log import log, redacted_reason
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted
 
@@ -33,7 +32,15 @@ def reword(
             data = spec.as_data() | {"strings": spec.strings | {key: text}}
         if (after := wording_of(parse_spec(data), key, kind)) != before:
             store_spec(study, data)
-            log(study, "reword", target, by=by, reason=redacted_reason(study, reason), before=before, after=after)
+            log(
+                study,
+                "reword",
+                target,
+                by=by,
+                reason=redacted_reason(study, reason),
+                before=before,
+                after=after,
+            )
 
 
 def replace_words(

@@ -8,16 +8,11 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.stats.arrays import interaction
-from annotation.stats.arrays import factorize
-from annotation.stats.arrays import Integers
-from annotation.stats.arrays import Floats
-from annotation.stats.estimates import Estimate
+from annotation.stats.arrays import Floats, Integers, factorize, interaction
+from annotation.stats.estimates import Estimate, LeftOut
 from annotation.stats.measures import Measure
-from annotation.stats.estimates import LeftOut
 from annotation.stats.mixed.duels import Duels
-from annotation.stats.mixed.layout import Layout
-from annotation.stats.mixed.layout import describe_effects
+from annotation.stats.mixed.layout import Layout, describe_effects
 from annotation.stats.mixed.means import why_no_interval
 from annotation.stats.mixed.scores import ScoreModel
 from annotation.stats.mixed.strengths import StrengthModel

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from annotation.stats.comparisons import CorrectedTest
-from annotation.stats.estimates import Estimate
-from annotation.stats.estimates import LeftOut
+from annotation.stats.estimates import Estimate, LeftOut
 from annotation.stats.raters import FIXED
 from annotation.tasks.base.statistics import Pair, TaskStatistics
 from workspace.core.phrasing import counted, joined, listed

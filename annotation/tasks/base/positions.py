@@ -6,15 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from annotation.stats.arrays import group_sums
-from annotation.stats.arrays import interaction
-from annotation.stats.arrays import EPSILON
-from annotation.stats.arrays import Integers
-from annotation.stats.arrays import Floats
-from annotation.stats.estimates import Estimate
+from annotation.stats.arrays import EPSILON, Floats, Integers, group_sums, interaction
+from annotation.stats.estimates import Estimate, LeftOut
 from annotation.stats.judgements import Observations
 from annotation.stats.measures import Measure
-from annotation.stats.estimates import LeftOut
 from annotation.stats.observed import rate_contrast
 from annotation.tasks.base.system_scores import SystemScores
 

@@ -10,19 +10,14 @@ from typing import ClassVar
 
 import numpy as np
 
-from annotation.stats.arrays import Integers
-from annotation.stats.arrays import Floats
-from annotation.stats.comparisons import compact_letters
-from annotation.stats.comparisons import holm_corrected
-from annotation.stats.comparisons import CorrectedTest
-from annotation.stats.estimates import Estimate
+from annotation.stats.arrays import Floats, Integers
+from annotation.stats.comparisons import CorrectedTest, compact_letters, holm_corrected
+from annotation.stats.estimates import Estimate, LeftOut
 from annotation.stats.lengths import length_contrasts
 from annotation.stats.measures import Measure
-from annotation.stats.estimates import LeftOut
 from annotation.stats.mixed.scores import Contrast
 from annotation.stats.raters import FIXED
-from annotation.stats.reliability import krippendorff_alpha
-from annotation.stats.reliability import rater_rest_correlations
+from annotation.stats.reliability import krippendorff_alpha, rater_rest_correlations
 from annotation.tasks.base.positions import position_statistics
 from annotation.tasks.base.system_scores import SystemScores
 from workspace.core.phrasing import joined
@@ -234,5 +229,7 @@ class TaskStatistics(SystemScores):
     def agreement(self) -> dict[str, tuple[int, float | None]]:
         """Return each subject's number of shared texts, and their correlation with the other subjects."""
         subject, rows = self.judgements.subject, self.agreement_mask
-        by_code = rater_rest_correlations(subject.codes[rows], self.agreement_units[rows], self.agreement_scores[rows])
+        by_code = rater_rest_correlations(
+            subject.codes[rows], self.agreement_units[rows], self.agreement_scores[rows]
+        )
         return {subject.levels[code]: correlation for code, correlation in by_code.items()}

@@ -10,15 +10,10 @@ from typing import ClassVar
 import numpy as np
 
 from annotation.design.grid import POOLED, About
-from annotation.stats.arrays import EPSILON
-from annotation.stats.arrays import Integers
-from annotation.stats.arrays import Floats
-from annotation.stats.estimates import TOO_FEW, TOO_FEW_ITEMS, Estimate
-from annotation.stats.estimates import MAX_COMPARED
-from annotation.stats.judgements import Observations
-from annotation.stats.judgements import Judgements
+from annotation.stats.arrays import EPSILON, Floats, Integers
+from annotation.stats.estimates import MAX_COMPARED, TOO_FEW, TOO_FEW_ITEMS, Estimate, LeftOut
+from annotation.stats.judgements import Judgements, Observations
 from annotation.stats.measures import Measure
-from annotation.stats.estimates import LeftOut
 from annotation.stats.mixed.layout import describe_effects
 from annotation.stats.mixed.scores import Contrast, ScoreModel
 from annotation.stats.observed import observed_rates
@@ -146,11 +141,11 @@ class SystemScores(ABC):
         """Return a model that has the system's mean in each condition, if any can have it."""
         return self.model if self.model.layout.has_cell_means else self.model_of(system)
 
-    def over_conditions(self, system: str, weights: Mapping[str, float]) -> Contrast:
+    def condition_contrast(self, system: str, weights: Mapping[str, float]) -> Contrast:
         """Return a contrast of one system's means in these conditions, with these weights."""
         codes = {self.conditions.index(condition): weight for condition, weight in weights.items()}
         model = self.model_of_conditions(system)
-        return model.over_conditions(self.systems.index(system), codes, self.raters)
+        return model.condition_contrast(self.systems.index(system), codes, self.raters)
 
     def mean_of(self, contrast: Contrast) -> Estimate:
         """Turn a contrast that is one mean score into an estimate."""
@@ -185,7 +180,7 @@ class SystemScores(ABC):
         if condition == POOLED or len(self.conditions) == 1:
             estimate = self.adjusted_score(system)
         else:
-            estimate = self.mean_of(self.over_conditions(system, {condition: 1}))
+            estimate = self.mean_of(self.condition_contrast(system, {condition: 1}))
         worst, best = self.scale
         plain = float(self.scores[self.rows_of(system, condition)].mean())
         return replace(estimate, p=None, observed=plain).scaled(best - worst, worst)

@@ -5,17 +5,26 @@ from dataclasses import replace
 
 from annotation.stats.comparisons import CorrectedTest
 from annotation.stats.estimates import Estimate
-from annotation.stats.measures import Measure, any_differ
-from annotation.stats.measures import format_outwards
-from annotation.stats.measures import format_p
-from annotation.stats.measures import estimate_cell
-from annotation.stats.measures import interval_cells
-from annotation.stats.measures import exported_p
-from annotation.stats.measures import exported
+from annotation.stats.measures import (
+    Measure,
+    any_differ,
+    estimate_cell,
+    exported,
+    exported_p,
+    format_outwards,
+    format_p,
+    interval_cells,
+)
 from annotation.stats.reliability import FEWEST_SHARED
 from annotation.tasks.base.kind import MAIN
-from annotation.tasks.base.notes import NOT_GIVEN, adjustment_note, comparison_notes, interval_notes, untested_pair_notes
-from annotation.tasks.base.notes import noting_left_out
+from annotation.tasks.base.notes import (
+    NOT_GIVEN,
+    adjustment_note,
+    comparison_notes,
+    interval_notes,
+    noting_left_out,
+    untested_pair_notes,
+)
 from annotation.tasks.base.statistics import ALPHA_OF_KRIPPENDORFF, Effect, Pair, TaskStatistics
 from workspace.tables.table import Column, Estimated, Table, Value, columns
 

@@ -3,9 +3,8 @@
 from functools import cached_property
 
 from annotation.stats.arrays import Floats
-from annotation.stats.estimates import Estimate
+from annotation.stats.estimates import Estimate, LeftOut
 from annotation.stats.measures import Measure
-from annotation.stats.estimates import LeftOut
 from annotation.stats.mixed.scores import ScoreModel
 from annotation.tasks.base.statistics import BySystem, TaskStatistics
 from annotation.tasks.classification.rules import ANSWERS

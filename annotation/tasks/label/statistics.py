@@ -7,16 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from annotation.design.grid import About
-from annotation.stats.arrays import interaction
-from annotation.stats.arrays import Integers
-from annotation.stats.arrays import Floats
-from annotation.stats.comparisons import holm_corrected
-from annotation.stats.comparisons import CorrectedTest
-from annotation.stats.estimates import Estimate
+from annotation.stats.arrays import Floats, Integers, interaction
+from annotation.stats.comparisons import CorrectedTest, holm_corrected
+from annotation.stats.estimates import Estimate, LeftOut
 from annotation.stats.judgements import Observations
-from annotation.stats.measures import Measure
-from annotation.stats.measures import describe_p
-from annotation.stats.estimates import LeftOut
+from annotation.stats.measures import Measure, describe_p
 from annotation.stats.mixed.scores import ScoreModel
 from annotation.stats.observed import observed_rates
 from annotation.tasks.base.statistics import TaskStatistics
@@ -64,7 +59,8 @@ class LabelStatistics(TaskStatistics):
             return Estimate()
         model = ScoreModel(
             replace(
-                observations, conditions=interaction(self.judgements.system.codes[rows], observations.conditions)
+                observations,
+                conditions=interaction(self.judgements.system.codes[rows], observations.conditions),
             )
         )
         try:
@@ -112,7 +108,11 @@ class LabelStatistics(TaskStatistics):
         accuracies = []
         for name, (accuracy, lead) in self.models.items():
             side = "above" if (lead.estimate.value or 0) > 0 else "below"
-            verdict = f", which is {side} people (Holm's {describe_p(lead.p_holm or 0)})" if lead.is_significant else ""
+            verdict = (
+                f", which is {side} people (Holm's {describe_p(lead.p_holm or 0)})"
+                if lead.is_significant
+                else ""
+            )
             accuracies.append(f"{name} reached {ACCURACY.describe(accuracy.adjusted)}{verdict}")
         chance = self.rules.legend("none", {})
         return [chance, f"On the same texts, {joined(accuracies)}."] if accuracies else [chance]

@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from annotation.stats.measures import any_differ
-from annotation.stats.measures import format_outwards
-from annotation.stats.measures import estimate_cell
+from annotation.stats.measures import any_differ, estimate_cell, format_outwards
 from annotation.tasks.base.notes import NOT_GIVEN, adjustment_note, comparison_notes, interval_notes
 from annotation.tasks.base.tables import cells_with_observed, comparison_columns, observed_and_adjusted
 from annotation.tasks.label.statistics import ACCURACY, LabelStatistics
@@ -29,7 +27,8 @@ def accuracy_table(statistics: LabelStatistics) -> Table:
     differ = bool(failures) or any_differ(ACCURACY, adjusted)
     header = [*columns("who", "texts"), *observed_and_adjusted(ACCURACY, differ)]
     rows: list[list[Value]] = [
-        [who, score.texts, estimate_cell(score.observed), estimate_cell(score.adjusted)] for who, score in everyone
+        [who, score.texts, estimate_cell(score.observed), estimate_cell(score.adjusted)]
+        for who, score in everyone
     ]
     notes = [*[adjustment_note(statistics)] * differ, *failures]
     if not leads:

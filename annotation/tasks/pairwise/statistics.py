@@ -4,9 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from annotation.stats.arrays import interaction
-from annotation.stats.arrays import Integers
-from annotation.stats.arrays import Floats
+from annotation.stats.arrays import Floats, Integers, interaction
 from annotation.stats.estimates import Estimate
 from annotation.stats.measures import Measure
 from annotation.tasks.base.contests import Contests

@@ -1,10 +1,8 @@
 """This module builds the rating task's own table."""
 
 from annotation.stats.estimates import Estimate
-from annotation.stats.measures import any_differ
-from annotation.stats.measures import estimate_cell
-from annotation.tasks.base.notes import adjustment_note, interval_notes
-from annotation.tasks.base.notes import noting_left_out
+from annotation.stats.measures import any_differ, estimate_cell
+from annotation.tasks.base.notes import adjustment_note, interval_notes, noting_left_out
 from annotation.tasks.base.statistics import TaskStatistics
 from annotation.tasks.base.tables import observed_and_adjusted
 from workspace.tables.table import Column, Table, Value
@@ -27,7 +25,8 @@ def means_table(statistics: TaskStatistics) -> Table:
         header += [*observed_and_adjusted(measure, differ, condition), Column("n", condition)]
         for row, system in zip(rows, statistics.systems, strict=True):
             figures = (
-                estimate_cell(estimates.get((system, condition), Estimate())) for estimates in (observed, adjusted)
+                estimate_cell(estimates.get((system, condition), Estimate()))
+                for estimates in (observed, adjusted)
             )
             row += [*figures, len(statistics.rows_of(system, condition))]
     intervals = interval_notes(statistics, [*observed.values(), *adjusted.values()])

@@ -10,9 +10,9 @@ from annotation.studies.build_jobs import start_build
 from annotation.studies.lifecycle import open_study
 from evalplatform.maintenance import accounts, demo
 from evalplatform.server import supervisor
-from worker.options import add_device_argument
+from worker.flags import add_device_argument
 from worker.waiting import wait_for
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 from workspace.cli import base
 
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from evalplatform.maintenance.doctor import Level, examine
-from worker.options import add_device_argument
+from worker.flags import add_device_argument
 from workspace.cli import base
 from workspace.core.errors import InputError
 from workspace.core.phrasing import joined

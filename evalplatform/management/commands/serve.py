@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from evalplatform.maintenance import accounts
 from evalplatform.server import supervisor
-from worker.options import add_device_argument
+from worker.flags import add_device_argument
 from workspace.cli import base
 from workspace.core.errors import InputError
 

@@ -6,8 +6,8 @@ from typing import Any
 from django.conf import settings
 
 from evalplatform.config.logs import announce
+from worker.flags import add_device_argument
 from worker.models import Queue
-from worker.options import add_device_argument
 from workspace.cli import base
 from workspace.core.errors import InputError
 from workspace.storage.folders import check_storage

@@ -6,15 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from modeling.evaluation.evaluations import delete_evaluation, request_of, start_evaluation, tables_of
-from modeling.evaluation.inputs import Stash
-from modeling.evaluation.inputs import open_stash
+from modeling.evaluation.inputs import Stash, open_stash
 from modeling.evaluation.request import EvaluationRequest
 from modeling.models import Evaluation
-from worker.options import add_device_argument
+from worker.flags import add_device_argument
 from worker.waiting import wait_for
-from workspace.cli.flags import values_of
 from workspace.cli import base
-from workspace.cli.flags import add_field, add_output, add_team
+from workspace.cli.flags import add_field, add_output, add_team, values_of
 from workspace.core.errors import InputError
 from workspace.core.phrasing import suggestion
 from workspace.teams.access import find_team

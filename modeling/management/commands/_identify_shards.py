@@ -20,11 +20,9 @@ from modeling.classifiers.shards.plan import MAX_SHARDS, Plan, RunRequest
 from modeling.classifiers.shards.run import agreed_plan, checkpoints_of, do_part, parts_left
 from modeling.identification.shard_import import import_run
 from modeling.management.commands import _identify_options as flags
-from worker.stopping import Terminated, raising_on_termination
-from worker.stopping import TERMINATED_STATUS
+from worker.stopping import TERMINATED_STATUS, Terminated, raising_on_termination
 from workspace.cli.base import CommandGroup
-from workspace.cli.flags import table_format
-from workspace.cli.flags import add_output, add_team, flag
+from workspace.cli.flags import add_output, add_team, flag, table_format
 from workspace.core.errors import InputError
 from workspace.core.outages import is_disk_full
 from workspace.core.phrasing import counted, pairs

@@ -7,9 +7,7 @@ from modeling.evaluation.evaluations import delete_evaluation, figure_of, find_e
 from modeling.management.commands import _evaluating
 from modeling.models import Evaluation
 from workspace.cli.base import CommandGroup
-from workspace.cli.flags import figure_format
-from workspace.cli.flags import table_format
-from workspace.cli.flags import add_figure_output, add_output
+from workspace.cli.flags import add_figure_output, add_output, figure_format, table_format
 
 
 class Command(CommandGroup, _evaluating.Command):

@@ -6,8 +6,7 @@ from typing import Any
 from modeling.evaluation.generation import Generation
 from modeling.management.commands import _evaluating
 from modeling.training.references import Reference
-from workspace.cli.flags import table_format
-from workspace.cli.flags import given_in
+from workspace.cli.flags import given_in, table_format
 from workspace.fields import validated
 
 

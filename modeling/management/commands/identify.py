@@ -24,11 +24,9 @@ from modeling.identification.experiments import find_experiment, store_experimen
 from modeling.management.commands import _identify_options as flags
 from modeling.management.commands._identify_shards import ShardActions
 from modeling.models import Experiment, Run
-from worker.options import add_device_argument
+from worker.flags import add_device_argument
 from worker.waiting import wait_for_all
-from workspace.cli.flags import figure_format
-from workspace.cli.flags import table_format
-from workspace.cli.flags import add_encoding, add_output, add_team
+from workspace.cli.flags import add_encoding, add_output, add_team, figure_format, table_format
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted, pairs
 from workspace.figures.drawing import FIGURE_TYPES

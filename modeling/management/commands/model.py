@@ -11,18 +11,18 @@ from modeling.lm.settings import ADJUSTABLE, ChainSettings, NetworkSettings, Set
 from modeling.models import TrainedModel
 from modeling.training import card, lifecycle, torchrun
 from modeling.training.tables import TABLES, draw_curves, sources_table
-from worker.options import add_device_argument
+from worker.flags import add_device_argument
 from worker.waiting import wait_for
 from workspace.cli.base import CommandGroup
-from workspace.cli.flags import figure_format
-from workspace.cli.flags import table_format
 from workspace.cli.flags import (
     add_corpus_reading,
     add_field,
     add_figure_output,
     add_output,
     add_team,
+    figure_format,
     given_in,
+    table_format,
 )
 from workspace.core.errors import InputError
 from workspace.core.phrasing import listed, pairs

@@ -7,8 +7,7 @@ from modeling.evaluation.inputs import Stash
 from modeling.evaluation.perplexity import Perplexity, held_out_of
 from modeling.management.commands import _evaluating
 from modeling.training.references import Reference
-from workspace.cli.flags import table_format
-from workspace.cli.flags import add_corpus_reading, given_in
+from workspace.cli.flags import add_corpus_reading, given_in, table_format
 from workspace.core.errors import InputError
 from workspace.fields import validated
 

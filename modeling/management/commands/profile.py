@@ -9,9 +9,7 @@ from modeling.evaluation.inputs import Stash
 from modeling.evaluation.profile import TABLES, Profiles
 from modeling.management.commands import _evaluating
 from modeling.training.references import Reference
-from workspace.cli.flags import figure_format
-from workspace.cli.flags import table_format
-from workspace.cli.flags import add_corpus_reading, given_in
+from workspace.cli.flags import add_corpus_reading, figure_format, given_in, table_format
 from workspace.fields import validated
 from workspace.files.text import open_bytes
 

@@ -7,7 +7,7 @@ from tests.annotation.admin.test_studies import Untouched
 from tests.crowds import CHECK, from_prolific, statuses
 from tests.factories import draft, opened, rows, tasks
 from tests.teams import client_of, member
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 
 pytestmark = pytest.mark.django_db
 RECRUITING = {

@@ -12,7 +12,7 @@ from tests.factories import GOLD, MARKOV, built, draft, opened, rows, run_here, 
 from tests.routes import all_routes, everything_stored
 from tests.teams import member
 from tests.visitors import Visitor
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 
 pytestmark = pytest.mark.django_db
 ADD = "/admin/annotation/study/add/"

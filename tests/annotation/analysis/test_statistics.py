@@ -9,8 +9,8 @@ from scipy import stats
 from statsmodels.duration.hazard_regression import PHReg
 
 from annotation.external.analyse import analyse
-from annotation.stats.lengths import length_contrasts
 from annotation.stats.estimates import LeftOut
+from annotation.stats.lengths import length_contrasts
 from tests.annotation.analysis.made_up import LENGTHS, simulated, table
 
 NEAR = {"abs": 1e-4}

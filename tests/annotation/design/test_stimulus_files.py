@@ -17,7 +17,7 @@ from annotation.subjects.simulation import simulate_study
 from tests.annotation.admin.test_studies import ADD, save
 from tests.factories import rows
 from tests.visitors import Visitor
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 from workspace.core.errors import InputError
 from workspace.files.outputs import Protection, protecting
 from workspace.files.text import TextFile

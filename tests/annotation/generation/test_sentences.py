@@ -1,8 +1,7 @@
 import pytest
 
 from annotation.design.factors import Design
-from annotation.generation.sentences import draw_sentences
-from annotation.generation.sentences import without_held_out
+from annotation.generation.sentences import draw_sentences, without_held_out
 from tests.texts import made_up_sentences
 from workspace.core.errors import InputError
 

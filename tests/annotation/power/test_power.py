@@ -38,7 +38,9 @@ def test_the_predicted_power_is_that_of_the_whole_analysis(raters):
     quality, rate = {"A": 0.35, "B": -0.35}, 100 * stats.norm.cdf(0.35 / 1.7)
     runs = (simulated("classification", 4, 50, quality, seed=seed) for seed in range(250))
     reports = (analyse(run, "classification", raters=raters, answers={"cant_tell": "yes"}) for run in runs)
-    reached = 100 * np.mean([report.results[0].statistics.pairs["A", "B"].is_significant for report in reports])
+    reached = 100 * np.mean(
+        [report.results[0].statistics.pairs["A", "B"].is_significant for report in reports]
+    )
     predicted = simulation("classification", 4, 50, raters=raters, **PLAIN).power(2 * (rate - 50))
     assert predicted == pytest.approx(reached, abs=7)
 

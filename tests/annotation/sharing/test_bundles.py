@@ -22,7 +22,7 @@ from annotation.subjects.seating import set_excluded
 from annotation.subjects.simulation import simulate_study
 from tests.factories import built, draft, opened, rows, tasks
 from tests.visitors import Visitor
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 from workspace.core.errors import InputError
 from workspace.tables.formats import write_csv
 from workspace.teams.access import default_team

@@ -18,11 +18,10 @@ from annotation.bundle.contents import Bundle
 from annotation.bundle.verify import verify
 from annotation.models import Study
 from annotation.sharing.bundles import bundle_study
-from annotation.studies.amendments.settings import set_key
-from annotation.studies.amendments.seats import add_seats
 from annotation.studies.amendments.items import set_items_excluded
-from annotation.studies.change_log import RULE
-from annotation.studies.change_log import redacted_reason
+from annotation.studies.amendments.seats import add_seats
+from annotation.studies.amendments.settings import set_key
+from annotation.studies.change_log import RULE, redacted_reason
 from annotation.studies.lifecycle import close_study
 from annotation.subjects.erasure import anonymise, erase_named
 from annotation.subjects.links import codes_table, invite
@@ -31,7 +30,7 @@ from tests.crowds import from_prolific
 from tests.factories import opened, rows, tasks
 from tests.texts import made_up_texts, write_stimuli
 from tests.visitors import HttpVisitor, Visitor
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 from workspace.core.errors import InputError
 from workspace.storage import scrubbing
 

@@ -12,9 +12,7 @@ from statsmodels.stats.proportion import proportion_confint
 
 from annotation.stats.estimates import Estimate
 from annotation.stats.judgements import Observations
-from annotation.stats.observed import mean_contrast
-from annotation.stats.observed import rate_contrast
-from annotation.stats.observed import observed_rates
+from annotation.stats.observed import mean_contrast, observed_rates, rate_contrast
 
 
 def crossed(scores):
@@ -50,7 +48,9 @@ def test_a_factor_between_subjects_gets_the_test_on_the_subjects_means():
     rng = np.random.default_rng(1)
     scores = rng.normal(0, 3, (8, 1)) + rng.normal(size=(8, 2000))
     found = crossed(scores)
-    [ours] = mean_contrast([selected(found, found.subjects < 4), selected(found, found.subjects >= 4)], [1, -1])
+    [ours] = mean_contrast(
+        [selected(found, found.subjects < 4), selected(found, found.subjects >= 4)], [1, -1]
+    )
     assert ours.p == pytest.approx(stats.ttest_ind(scores[:4].mean(1), scores[4:].mean(1)).pvalue, 2e-3)
 
 
@@ -61,7 +61,9 @@ def test_judgements_that_share_nothing_get_wilsons_interval():
 
 
 def test_subjects_who_disagree_widen_the_interval_however_many_items_they_judge():
-    [few], [many] = (observed_rates(crossed(np.arange(6)[:, None] % 2 + np.zeros(items))) for items in (10, 1000))
+    [few], [many] = (
+        observed_rates(crossed(np.arange(6)[:, None] % 2 + np.zeros(items))) for items in (10, 1000)
+    )
     assert (few.low, few.high) == pytest.approx((many.low, many.high), abs=0.01)
     assert many.low < 0.15 and many.high > 0.85
 

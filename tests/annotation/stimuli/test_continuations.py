@@ -9,15 +9,13 @@ from django.core.management import CommandError, call_command
 from annotation.generation.supplied import Draw, Supplied
 from annotation.models import Study
 from annotation.sharing.spec_files import spec_as_toml, study_from_file, write_study
-from annotation.stimuli.continuations import prompts_of
-from annotation.stimuli.continuations import MissingContinuations
-from annotation.stimuli.continuations import supplied_file_names
+from annotation.stimuli.continuations import MissingContinuations, prompts_of, supplied_file_names
 from annotation.stimuli.store import check_study
 from annotation.studies.build_jobs import start_build, start_drawing, start_replacement, supply
 from annotation.studies.drafts import clone_study, update_study
 from annotation.studies.lifecycle import open_study
 from tests.factories import GOLD, generated_spec, rows, run_here, unbuilt
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 from workspace.core.errors import InputError
 from workspace.teams.access import default_team
 

@@ -8,15 +8,14 @@ from annotation.bundle.contents import Bundle
 from annotation.bundle.verify import verify
 from annotation.models import Study, Subject
 from annotation.sharing.bundles import bundle_study
-from annotation.studies.amendments.seats import remove_seats
-from annotation.studies.amendments.seats import add_seats
+from annotation.studies.amendments.seats import add_seats, remove_seats
 from annotation.subjects.seating import ANONYMOUS, join, offers_for, set_excluded
 from tests.admin_forms import load
 from tests.crowds import at_once
 from tests.factories import draft, opened, rows, tasks
 from tests.routes import everything_stored
 from tests.visitors import Visitor
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 from workspace.core.errors import InputError
 
 pytestmark = pytest.mark.django_db

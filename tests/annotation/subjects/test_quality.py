@@ -18,11 +18,10 @@ from annotation.reports.subjects import payments_table
 from annotation.sharing.bundles import bundle_study, import_bundle
 from annotation.sharing.spec_files import spec_as_toml
 from annotation.spec.quality import Conduct, Quality
-from annotation.studies.amendments.wording import reword
-from annotation.studies.amendments.settings import set_settings
-from annotation.studies.amendments.settings import set_key
-from annotation.studies.amendments.seats import add_seats
 from annotation.studies.amendments.items import set_items_excluded
+from annotation.studies.amendments.seats import add_seats
+from annotation.studies.amendments.settings import set_key, set_settings
+from annotation.studies.amendments.wording import reword
 from annotation.subjects.answers import record_answer
 from annotation.subjects.erasure import erase
 from annotation.subjects.links import codes_table

@@ -12,8 +12,8 @@ from annotation.reports.live import live_status
 from annotation.reports.subjects import payments_table
 from annotation.spec.platforms import Origin
 from annotation.spec.study import SpecError
-from annotation.studies.amendments.wording import reword
 from annotation.studies.amendments.settings import set_key
+from annotation.studies.amendments.wording import reword
 from annotation.studies.drafts import clone_study
 from annotation.studies.lifecycle import close_study
 from annotation.studies.rate_limit import count_arrival, network_of

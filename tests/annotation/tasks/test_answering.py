@@ -17,7 +17,7 @@ from tests.factories import SYSTEMS, opened, ready_made_spec, rows
 from tests.modeling.experiments import finished, stored
 from tests.texts import made_up_texts
 from tests.visitors import Visitor
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 from workspace.files.text import TextFile
 from workspace.tables.formats import write_csv
 from workspace.teams.access import default_team

@@ -22,7 +22,7 @@ from annotation.subjects.seating import join, set_excluded, set_paid
 from tests.crowds import CHECK, at_once, pass_an_hour, statuses
 from tests.factories import draft, opened, ready_made_spec, rows, tasks, unbuilt
 from tests.visitors import Visitor
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 from workspace.core.errors import InputError
 from workspace.files.text import read_text
 from workspace.tables.formats import FORMATS

@@ -21,7 +21,7 @@ from tests.factories import draft, opened
 from tests.routes import everything_stored
 from tests.teams import client_of, furnished, member
 from workspace.admin import submissions
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 from workspace.models import Submission
 
 pytestmark = pytest.mark.django_db

@@ -4,10 +4,9 @@ import pytest
 from django.contrib.auth.models import Group, Permission, User
 
 from annotation.models import Study
-from annotation.studies.amendments.wording import wording_of
-from annotation.studies.amendments.wording import reword
-from annotation.studies.amendments.settings import set_key
 from annotation.studies.amendments.items import set_items_excluded
+from annotation.studies.amendments.settings import set_key
+from annotation.studies.amendments.wording import reword, wording_of
 from annotation.studies.build_jobs import start_replacement
 from annotation.studies.drafts import replace_texts, update_study
 from annotation.studies.lifecycle import close_study, open_study, pause_study
@@ -27,7 +26,7 @@ from tests.factories import (
     unbuilt,
 )
 from tests.teams import client_of, member, team
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 from workspace.teams.memberships import join, leave
 
 pytestmark = pytest.mark.django_db

@@ -15,7 +15,7 @@ from tests import factories
 from tests.annotation.admin.test_studies import save
 from tests.crowds import from_prolific
 from tests.teams import chain_of, client_of, corpus_of, draft_of, experiment_of, member, study_of, team
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 from workspace.models import Membership
 from workspace.teams.access import may, visible
 from workspace.teams.memberships import leave

@@ -10,7 +10,7 @@ from modeling.classifiers.runs.saved import load_classifier
 from modeling.models import Experiment, Labelling, Run
 from tests.labelled import labelled_texts, write_labelled
 from tests.modeling.experiments import finished, stored, work
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 from workspace.teams.access import default_team
 from workspace.teams.memberships import join
 

@@ -10,7 +10,7 @@ from modeling.models import Evaluation, TrainedModel
 from tests import factories
 from tests.modeling.training.tiny import chain, finished, run_next, started
 from worker.queueing import cancel
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 from workspace.teams.access import default_team
 from workspace.teams.memberships import join
 

@@ -16,7 +16,7 @@ from modeling.models import Experiment, Part, Run
 from tests.labelled import labelled_texts, write_labelled
 from tests.modeling.experiments import finished, stored, work
 from tests.teams import client_of, member
-from workspace.admin.base import admin_url
+from workspace.admin.pages_admin import admin_url
 
 pytestmark = pytest.mark.django_db
 TEXTS = labelled_texts({"alto": 12, "basso": 12, "medio": 12})

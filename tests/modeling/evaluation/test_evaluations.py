@@ -8,8 +8,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from modeling.evaluation.evaluations import figure_of, request_of, start_evaluation, tables_of
 from modeling.evaluation.generation import Generation
-from modeling.evaluation.inputs import Input
-from modeling.evaluation.inputs import open_stash
+from modeling.evaluation.inputs import Input, open_stash
 from modeling.evaluation.perplexity import Perplexity, held_out_of
 from modeling.evaluation.profile import Profiles
 from modeling.models import Evaluation

@@ -12,10 +12,10 @@ from transformers import AutoModelForCausalLM, GPT2Config, GraniteConfig, LlamaC
 
 from modeling.lm import objective, scoring
 from modeling.lm.device import find_device
+from modeling.lm.loop import Loop, Recipe
 from modeling.lm.objective import next_token_passes
 from modeling.lm.predictor import as_predictor
 from modeling.lm.scoring import token_losses
-from modeling.lm.training import Loop, Recipe
 from modeling.text.batches import batches_by_length, blocks_of
 from modeling.text.windows import windows
 from workspace.core.errors import InputError

@@ -1,7 +1,7 @@
 import pytest
 
 from modeling.profiling.features import Moments, effect_size, features_of, frequent_words, profile_of
-from modeling.profiling.openings import first_sentences
+from modeling.profiling.model_sentences import first_sentences
 from modeling.profiling.parsers import udpipe_parser
 from modeling.profiling.trees import is_conllu, read_trees
 from modeling.text.continuation import Continuation

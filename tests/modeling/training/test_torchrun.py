@@ -16,8 +16,8 @@ def threads_of_the_group():
 def step_and_leave(folder):
     import torch
 
+    from modeling.lm.loop import Loop, Pass, Recipe
     from modeling.lm.pretraining import join_processes
-    from modeling.lm.training import Loop, Pass, Recipe
 
     accelerator, network = join_processes(2), torch.nn.Linear(2, 1)
     loop = Loop(network, Recipe(1, 0.1), accelerator)

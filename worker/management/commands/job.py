@@ -3,8 +3,8 @@
 from typing import Any
 
 from worker import queueing
+from worker.flags import add_device_argument
 from worker.models import Job
-from worker.options import add_device_argument
 from worker.waiting import wait_for
 from workspace.cli.base import CommandGroup
 from workspace.core.errors import InputError

@@ -18,12 +18,10 @@ from modeling.classifiers.methods.networks.network import NeuralModel
 from modeling.classifiers.methods.scores import Scores, equal_class_weights
 from modeling.lm.checksums import folder_checksum
 from modeling.lm.device import find_device, tokens_per_pass
-from modeling.lm.loading import hub_revision, load_any_tokenizer, load_config
-from modeling.lm.loading import runtime_versions
+from modeling.lm.loading import hub_revision, load_any_tokenizer, load_config, runtime_versions
+from modeling.lm.loop import Pass
 from modeling.lm.scoring import scoring
-from modeling.lm.training import Pass
-from modeling.text.batches import batches_by_length
-from modeling.text.batches import pad_right
+from modeling.text.batches import batches_by_length, pad_right
 from workspace.core.errors import InputError, naming
 
 MAX_TOKENS = 512  # the rest of a text is not read

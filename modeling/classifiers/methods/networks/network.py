@@ -15,12 +15,10 @@ from modeling.classifiers.data.texts import LabelledText
 from modeling.classifiers.methods.method import Advance, NeuralMethod
 from modeling.classifiers.methods.scores import Scores, Tokens
 from modeling.lm.kernels import keep_freed_memory
+from modeling.lm.loop import Loop, Pass, Recipe, restore_rng_state, rng_state
 from modeling.lm.objective import next_token_passes
 from modeling.lm.predictor import Predictor
 from modeling.lm.scoring import token_losses
-from modeling.lm.training import Loop, Pass, Recipe
-from modeling.lm.training import restore_rng_state
-from modeling.lm.training import rng_state
 from modeling.text.batches import blocks_of
 
 Example = TypeVar("Example")

@@ -14,8 +14,14 @@ from modeling.classifiers.methods.method import NeuralMethod
 from modeling.classifiers.methods.networks.network import ClassLanguageModel, Encoded
 from modeling.lm.checksums import folder_checksum
 from modeling.lm.device import find_device
-from modeling.lm.loading import LanguageModel, load_config, load_model, load_tokenizer, start_id
-from modeling.lm.loading import runtime_versions
+from modeling.lm.loading import (
+    LanguageModel,
+    load_config,
+    load_model,
+    load_tokenizer,
+    runtime_versions,
+    start_id,
+)
 from modeling.lm.predictor import as_predictor
 from workspace.core.errors import InputError, naming
 
