@@ -47,16 +47,6 @@ if PUBLIC_URL:
 SERVED_URL = remembered_url(HOME)  # the public address of the latest `serve`, for printed links alone
 PROXY = os.environ.get("EVALPLATFORM_PROXY", "")
 IDLE_SECONDS = 120  # after which the server gives up on a client that neither sends nor reads
-CONTENT_SECURITY_POLICY = {
-    "DIRECTIVES": {
-        "default-src": ["'self'"],
-        "img-src": ["'self'", "data:"],
-        "object-src": ["'none'"],
-        "base-uri": ["'none'"],
-        "form-action": ["'self'"],
-        "frame-ancestors": ["'none'"],
-    }
-}
 CSRF_FAILURE_VIEW = "annotation.web.views.cookies_refused"
 
 try:
@@ -96,7 +86,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "evalplatform.web.csp.PolicyMiddleware",
+    "evalplatform.web.csp.send_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -115,7 +105,7 @@ _templates = _package / "templates" if (_package / "templates").is_dir() else _p
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        "DIRS": [_templates, _package.parent / "annotation" / "tasks"],  # a task kind has its own page
+        "DIRS": [_templates],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -124,7 +114,12 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
             ]
         },
-    }
+    },
+    {  # for subjects' pages, among which a task kind may have its own
+        "BACKEND": "django.template.backends.jinja2.Jinja2",
+        "DIRS": [_templates, _package.parent / "annotation" / "tasks"],
+        "OPTIONS": {"environment": "annotation.web.jinja.environment"},
+    },
 ]
 
 WHITENOISE_USE_FINDERS = True  # served from the packages, so there is no collectstatic step

@@ -5,14 +5,14 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.template.response import TemplateResponse
 from django.utils.http import urlencode
 
+from annotation.analysis.choices import OPTIONAL_STATUSES
 from annotation.analysis.report import REPORT_FORMATS, Report
-from annotation.analysis.results import OPTIONAL_STATUSES
 from annotation.models import Study
 from annotation.reports.exports import TABLES, build_table, export_name, tables_of
 from annotation.reports.results import full_report, report_of
 from annotation.sharing.bundles import bundle_study
 from annotation.sharing.public_copy import public_copy
-from annotation.sharing.spec_files import published_spec, spec_as_toml
+from annotation.sharing.spec_files import spec_as_toml
 from annotation.stats.raters import RANDOM, RATERS
 from workspace.admin.downloads import download, download_figure, download_table
 from workspace.core.phrasing import listed
@@ -87,7 +87,7 @@ def export_figure(request: HttpRequest, study: Study, kind: str, file_format: st
 def export_spec(request: HttpRequest, study: Study) -> HttpResponseBase:
     """Download the spec. Only someone who may change the study gets its secrets too."""
     sees_secrets = may(request.user, "annotation.change_study", study.team)
-    spec = spec_as_toml(study) if sees_secrets else published_spec(public_copy(study))
+    spec = spec_as_toml(study if sees_secrets else public_copy(study))
     return download(spec, f"{study.slug}.toml", "application/toml")
 
 

@@ -5,9 +5,10 @@ from typing import Any, get_origin
 
 from django import forms
 
+from annotation.admin.inputs import Lines
 from annotation.tasks.base.keys import Criterion
 from annotation.tasks.base.kind import TaskKind
-from workspace.admin.forms import LinesField, PartForm, input_for
+from workspace.admin.forms import PartForm, input_for
 
 
 class StringsForm(PartForm):
@@ -24,13 +25,6 @@ class StringsForm(PartForm):
             )
             for key, text in self._defaults.items()
         }
-
-
-class ListField(LinesField):
-    """This field edits a list, with a line for each entry."""
-
-    def prepare_value(self, value: Any) -> Any:
-        return "\n".join(value) if isinstance(value, list) else value
 
 
 class CriteriaField(forms.CharField):
@@ -88,9 +82,7 @@ class TaskForm(PartForm):
         if len(self.kind.rules.machine_answers) == 1:
             del inputs["machine_answer"]
         for name, info in self.kind.rules.model_fields.items():
-            inputs[name] = (
-                ListField(info.description) if get_origin(info.annotation) is list else input_for(info)
-            )
+            inputs[name] = Lines(info.description) if get_origin(info.annotation) is list else input_for(info)
         return inputs
 
     def task(self) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from itertools import combinations
 
 from annotation.analysis.report import Report
 from annotation.analysis.results import Result
-from annotation.analysis.tables import as_simulated
+from annotation.analysis.simulated import as_simulated
 from annotation.design.grid import Cell
 from annotation.stats.comparisons import CorrectedTest, holm_corrected
 from annotation.stats.estimates import Estimate, LeftOut

@@ -9,8 +9,8 @@ from annotation.analysis import tables
 from annotation.analysis.figures import PLOTS
 from annotation.analysis.methods import describe_analysis
 from annotation.analysis.results import Result
+from annotation.analysis.simulated import SIMULATED, as_simulated
 from annotation.analysis.summary import summarise
-from annotation.analysis.tables import SIMULATED
 from annotation.stats.estimates import LeftOut
 from annotation.tasks.base.notes import NOT_GIVEN
 from workspace.core.errors import InputError
@@ -84,7 +84,7 @@ class Report:
         else:
             results = [result for result in self.results if name in result.kind.tables]
             table = tables.stacked(results, results[0].kind.tables[name])
-        return tables.as_simulated(table) if self.simulated else table
+        return as_simulated(table) if self.simulated else table
 
     def result(self, criterion: str | None) -> Result | None:
         """Return a criterion's result in a report on one task, or None if no criterion is named."""

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+from annotation.analysis.choices import OPTIONAL_STATUSES
 from annotation.design.grid import About
 from annotation.spec.study import StudySpec, TaskSpec
 from annotation.stats.judgements import Judgements
@@ -15,7 +16,6 @@ from workspace.core.phrasing import counted, listed
 from workspace.tables.table import Table, Value
 
 COUNTED = "counted"
-OPTIONAL_STATUSES = ["extra", "unfinished"]  # statuses that may be included on request
 STATUSES = [COUNTED, *OPTIONAL_STATUSES, "excluded"]
 
 

@@ -1,15 +1,12 @@
 """This module builds the tables that span several tasks or criteria, and marks simulated results."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import product
 
 from annotation.analysis.results import Result
 from annotation.stats.measures import DECIMALS, exported
 from annotation.tasks.base.tables import percentage_notes
 from workspace.tables.table import Column, Table, Value, columns
-
-SIMULATED = "These subjects are simulated: their answers are invented, and say nothing about the texts."
 
 
 def counts(results: Sequence[Result]) -> Table:
@@ -67,9 +64,3 @@ def stacked(results: Sequence[Result], part: str) -> Table:
     ]
     title = results[0].statistics.rules.title + tables[0].title.removeprefix(results[0].title)
     return Table(title, [Column("criterion"), *header.values(), *facts], rows, notes)
-
-
-def as_simulated(table: Table) -> Table:
-    """Mark a table's title, notes and facts, so that nobody takes simulated answers for real ones."""
-    notes, facts = [SIMULATED, *table.notes], table.facts | {"simulated": "yes"}
-    return replace(table, title=f"SIMULATED. {table.title}", notes=notes, facts=facts)

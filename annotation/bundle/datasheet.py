@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from annotation.analysis.methods import describe_inference
 from annotation.analysis.results import TaskResult, by_status
-from annotation.analysis.tables import SIMULATED
+from annotation.analysis.simulated import SIMULATED
 from annotation.bundle.contents import WORDING, Bundle
 from annotation.spec import procedure
 from annotation.spec.seat_plan import plan_seat

@@ -7,8 +7,9 @@ from os import PathLike
 from pathlib import Path, PurePath
 from typing import Any
 
+from annotation.analysis.choices import OPTIONAL_STATUSES
 from annotation.analysis.report import Report, check_names
-from annotation.analysis.results import OPTIONAL_STATUSES, Result, by_status, facts_of
+from annotation.analysis.results import Result, by_status, facts_of
 from annotation.checks.design_check import similar_names
 from annotation.design.grid import POOLED
 from annotation.external.arguments import EVERY_CRITERION, Pairs, renamed_answers

@@ -1,13 +1,15 @@
 """Stores the code and reward with which each person left, and ties an id to its platform."""
 
+from datetime import datetime
 from hashlib import sha256
+from typing import Any
 
 from django.db import migrations, models
 
 CODE_LETTERS = "ABCDEFGHJKMNPQRSTUVWXYZ23456789"
 
 
-def code_of(study, person, outcome):
+def code_of(study: Any, person: Any, outcome: str) -> str:
     """Return the code as the first release made it, whenever it was shown."""
     if chosen := study.spec_data.get("recruiting", {}).get("codes", {}).get(outcome):
         return chosen
@@ -17,15 +19,15 @@ def code_of(study, person, outcome):
     return person.code if outcome == "completed" else ""
 
 
-def reward_at(study, changes, moment):
-    """The log has each earlier reward. It has no earlier code."""
+def reward_at(study: Any, changes: list[Any], moment: datetime) -> float | None:
+    """Return the reward that held at that moment, which the log tells. It has no earlier codes."""
     for change in changes:
         if change.at > moment and change.before:  # whoever finished before any was set gets the first
             return float(change.before)
     return study.spec_data.get("recruiting", {}).get("reward")
 
 
-def store_terms(apps, schema_editor):
+def store_terms(apps: Any, schema_editor: Any) -> None:
     for study in apps.get_model("annotation", "Study").objects.all():
         changes = list(study.changes.filter(action="set", target="reward").order_by("pk"))
         for subject in study.subjects.all():

@@ -1,5 +1,7 @@
 """Keeps the instructions that an opened study's subjects have read, where their default has changed."""
 
+from typing import Any
+
 from django.db import migrations
 
 FIRST_RELEASE = {
@@ -43,7 +45,7 @@ FIRST_RELEASE = {
 }
 
 
-def keep_instructions(apps, schema_editor):
+def keep_instructions(apps: Any, schema_editor: Any) -> None:
     for study in apps.get_model("annotation", "Study").objects.exclude(status="draft"):
         language = study.spec_data.get("language", "en").split("-")[0].lower()
         for task in study.spec_data["tasks"]:

@@ -61,7 +61,7 @@ class Person(models.Model):
         return Origin(self.platform, self.outside_id, self.submission)
 
 
-def _known_once(name: str) -> list[models.UniqueConstraint]:
+def _known_once(name: str) -> list[models.BaseConstraint]:
     """Allow one row for each platform's id and, by the plain link, for each browser."""
     return [
         models.UniqueConstraint(

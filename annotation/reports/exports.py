@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Collection
 
-from annotation.analysis import tables
+from annotation.analysis.simulated import as_simulated
 from annotation.design.grid import ABOUT, About, Cell
 from annotation.models import Build, Study, Trial
 from annotation.reports.judgements import judgements_table
-from annotation.reports.results import report_of
 from annotation.reports.subjects import (
     changes_table,
     checks_table,
@@ -104,10 +103,12 @@ def build_table(study: Study, name: str, include: Collection[str] = (), raters: 
     """Build a table by its name. `include` names the statuses that results count besides "counted"."""
     require_built(study)
     if name not in LISTINGS:
+        from annotation.reports.results import report_of  # it loads numpy, which listings don't need
+
         kind = None if name == "counts" else name.partition("-")[0]
         return report_of(study, include, kind, raters).table(name)
     table = redact_reasons(LISTINGS[name](study), study)
-    return tables.as_simulated(table) if study.simulated else table
+    return as_simulated(table) if study.simulated else table
 
 
 def export_name(study: Study, name: str, suffix: str) -> str:

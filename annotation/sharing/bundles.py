@@ -11,7 +11,7 @@ import tomli_w
 from django.utils import timezone
 
 from annotation.analysis.figures import PLOTS
-from annotation.analysis.tables import as_simulated
+from annotation.analysis.simulated import as_simulated
 from annotation.bundle.archive import STATISTICS, Manifest, pack
 from annotation.bundle.contents import COLUMNS, EXTRA_COLUMNS, SPEC, WORDING, Bundle
 from annotation.bundle.datasheet import datasheet

@@ -13,7 +13,6 @@ from annotation.design.validation import errors_at
 from annotation.generation.supplied import Supplied, read_continuations
 from annotation.models import Study
 from annotation.reports.exports import build_table, export_name
-from annotation.sharing.public_copy import public_copy
 from annotation.spec.study import SpecError, StudySpec, parse_spec
 from annotation.spec.toml import as_toml, parse_toml, without_empty
 from annotation.stimuli.continuations import store_supplied, supplied_to
@@ -124,11 +123,6 @@ def _portable_data(study: Study) -> dict[str, Any]:
 def spec_as_toml(study: Study) -> bytes:
     """Return a study's spec as TOML, with its corpora and models under their stored names."""
     return as_toml(_portable_data(study)).encode()
-
-
-def published_spec(study: Study) -> bytes:
-    """Return a study's spec as TOML, without secrets such as the codes that could claim a payment."""
-    return spec_as_toml(public_copy(study))
 
 
 def write_study(study: Study, path: Path) -> list[Path]:

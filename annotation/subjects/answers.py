@@ -1,14 +1,16 @@
-"""Storing what a seated subject sends. Each function acts once, however many copies of a form arrive."""
+"""Storing what a seated subject sends. Each function acts once, however many copies of a form arrive.
+
+An answer's two writes are SQL for speed, like the reads in `lookups`.
+"""
 
 from collections.abc import Mapping, Sequence
 from datetime import datetime
 from itertools import product
-from typing import Any
 
 from django.db import connection, transaction
 from django.utils import timezone
 
-from annotation.models import CheckAnswer, Judgement, Subject, Trial
+from annotation.models import CheckAnswer, Subject, Trial
 from annotation.spec.recruiting import Outcome
 from annotation.subjects.outcomes import store_terms
 from annotation.subjects.quality_flags import exclude_if_careless, stop_if_inattentive
@@ -29,8 +31,7 @@ def record_answer(
     now = timezone.now()
     if not _move_on(subject, trial.number, now):
         return False
-    times = {"response_ms": response_ms, "browser_ms": browser_ms, "answered_at": now}
-    Judgement.objects.bulk_create(_judgements(subject, trial, answers, **times))
+    _insert_judgements(subject, trial, answers, now, response_ms, browser_ms)
     if trial.number == subject.seat.length:
         store_terms(subject, Outcome.COMPLETED)
         exclude_if_careless(subject)  # in this commit, so that they never count, even for a moment
@@ -38,7 +39,7 @@ def record_answer(
 
 
 def _move_on(subject: Subject, number: int, now: datetime) -> bool:
-    """Count the trial as answered if it is the one due. It is SQL for speed, like the reads in `lookups`."""
+    """Count the trial as answered if it is the one due."""
     query = """
         UPDATE annotation_subject SET answered = %s, active_at = %s, finished_at = %s
         WHERE id = %s AND answered = %s AND withdrawn_at IS NULL
@@ -50,20 +51,22 @@ def _move_on(subject: Subject, number: int, now: datetime) -> bool:
         return bool(cursor.rowcount)
 
 
-def _judgements(subject: Subject, trial: Trial, answers: Sequence[str], **times: Any) -> list[Judgement]:
+def _insert_judgements(
+    subject: Subject, trial: Trial, answers: Sequence[str], now: datetime, *milliseconds: int | None
+) -> None:
+    query = """
+        INSERT INTO annotation_judgement
+        (subject_id, trial, criterion, position, stimulus_id, answer, answered_at, response_ms, browser_ms)
+        VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)
+    """
+    times = (connection.ops.adapt_datetimefield_value(now), *milliseconds)
     asked = product(_criteria_of(subject), enumerate(trial.stimuli, 1))
-    return [
-        Judgement(
-            subject=subject,
-            trial=trial.number,
-            position=position,
-            stimulus_id=stimulus_id,
-            criterion=criterion,
-            answer=answer,
-            **times,
-        )
-        for (criterion, (position, stimulus_id)), answer in zip(asked, answers, strict=True)
+    rows = [
+        (subject.pk, trial.number, criterion, *text, answer, *times)
+        for (criterion, text), answer in zip(asked, answers, strict=True)
     ]
+    with connection.cursor() as cursor:
+        cursor.executemany(query, rows)
 
 
 def _criteria_of(subject: Subject) -> list[str]:
@@ -110,8 +113,8 @@ def record_break(subject: Subject) -> None:
 def record_whole_seat(subject: Subject, answers: Mapping[Trial, Sequence[str]]) -> None:
     """Store all the answers of a simulated subject at once."""
     now = timezone.now()
-    rows = [row for trial in answers for row in _judgements(subject, trial, answers[trial], answered_at=now)]
     with transaction.atomic():
-        Judgement.objects.bulk_create(rows)
+        for trial, given in answers.items():
+            _insert_judgements(subject, trial, given, now, None, None)
         Subject.objects.filter(pk=subject.pk).update(answered=len(answers), started_at=now, finished_at=now)
         store_terms(subject, Outcome.COMPLETED)

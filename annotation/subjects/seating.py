@@ -61,11 +61,11 @@ def offers_for(study: Study, origin: Origin, most: int | None = None) -> list[Of
     untouched = Seat.objects.filter(~Exists(Subject.objects.filter(seat=OuterRef("pk"))), study=study)
     if most and (first := list(untouched.order_by("number")[:most])):
         return [Offer(seat, 1) for seat in first]
-    seats: Any = free_seats(study).order_by("turns", "number")[:most]
-    if may_be_replacement(origin, study.spec.recruiting):
-        stalest = (F("last").asc(nulls_first=True), "turns", "number")
-        seats = free_seats(study).order_by(*stalest)[:most]
-        seats = seats or _seats_without(study, _FINISHED).order_by(*stalest)[:most]
+    replaces = may_be_replacement(origin, study.spec.recruiting)
+    order: list[Any] = [*([F("last").asc(nulls_first=True)] if replaces else []), "turns", "number"]
+    seats: Any = free_seats(study).order_by(*order)[:most]
+    if replaces and not seats:
+        seats = _seats_without(study, _FINISHED).order_by(*order)[:most]
     return [Offer(seat, seat.turns + 1) for seat in seats]
 
 

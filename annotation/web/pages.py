@@ -100,7 +100,7 @@ class Pages:
         # After a refused answer, the clocks run on.
         shown = posted_number(self.request, "shown") or now_ms()
         browser_ms = posted_number(self.request, "browser_ms") or ""
-        context = {"number": number, "form": form, "shown": shown, "browser_ms": browser_ms}
+        context: dict[str, Any] = {"number": number, "form": form, "shown": shown, "browser_ms": browser_ms}
         return self._render(form.template, t=form.wording | strings, **context)
 
     def done(self, code: str, link: str = "") -> HttpResponse:
@@ -145,4 +145,4 @@ class Pages:
         if "t" not in context:
             context["t"] = self._wording(context.get("number"))
         path = template if template.endswith(".html") else f"subject/{template}.html"
-        return render(self.request, path, context | {"page": self}, status=status)
+        return render(self.request, path, context | {"page": self}, status=status, using="jinja2")

@@ -1,16 +1,23 @@
-"""The content security policy: a page may use only this server's own files."""
+"""The content security policy, under which a page may use only this server's own files."""
 
-from csp.middleware import CSPMiddleware, PolicyParts
-from django.http import HttpRequest, HttpResponseBase
+from collections.abc import Callable
+
+from django.http import HttpRequest, HttpResponse
+
+POLICY = (
+    "default-src 'self'; img-src 'self' data:; object-src 'none'; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'"
+)
+FOR_FIGURES = f"{POLICY}; style-src 'unsafe-inline'"  # an SVG figure's colours are style attributes
 
 
-class PolicyMiddleware(CSPMiddleware):
-    """The middleware that sends the policy, and allows inline styles in SVG figures alone."""
+def send_policy(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Return the middleware that sends the policy. django-csp would build it anew for every response."""
 
-    def get_policy_parts(
-        self, request: HttpRequest, response: HttpResponseBase, report_only: bool = False
-    ) -> PolicyParts:
-        parts = super().get_policy_parts(request, response, report_only)
-        if not report_only and response.get("Content-Type", "").startswith("image/svg+xml"):
-            parts.update = {"style-src": ["'unsafe-inline'"]}  # a figure's colours are style attributes
-        return parts
+    def middleware(request: HttpRequest) -> HttpResponse:
+        response = get_response(request)
+        is_figure = response.get("Content-Type", "").startswith("image/svg+xml")
+        response["Content-Security-Policy"] = FOR_FIGURES if is_figure else POLICY
+        return response
+
+    return middleware

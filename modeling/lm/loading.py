@@ -71,7 +71,8 @@ def load_config(name: str, revision: str | None = None) -> Any:
                 f'The folder "{name}" holds no model that can be loaded: {first_line(error)}'
             ) from error
         raise InputError(
-            f'The model "{name}" is not a folder, and the Hugging Face hub did not supply it: {first_line(error)} '
+            f'The model "{name}" is not a folder, and the Hugging Face hub did not supply it: '
+            f"{first_line(error)} "
             "If it is gated or private, set HF_TOKEN where jobs run, or run `hf auth login` there."
         ) from error
 

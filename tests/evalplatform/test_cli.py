@@ -7,6 +7,9 @@ from contextlib import closing
 
 import pytest
 
+from annotation.analysis.choices import PLOT_NAMES, REPORT_FORMAT_NAMES
+from annotation.analysis.figures import PLOTS
+from annotation.analysis.report import REPORT_FORMATS
 from evalplatform.maintenance.schema import FOREIGN
 from tests.services import eventually, free_port
 
@@ -99,3 +102,10 @@ def test_an_interrupted_create_leaves_nothing(installation, corpus_file, stop):
     assert command.wait(60) == 130
     assert installation.run("study", "list") + installation.run("corpus", "list") == ""
     assert "cancelled" in installation.run("job", "list")
+
+
+def test_the_study_command_offers_every_plot_and_format_and_starts_without_numpy(installation):
+    assert (tuple(PLOTS), tuple(REPORT_FORMATS)) == (PLOT_NAMES, REPORT_FORMAT_NAMES)
+    installation.env["PYTHONPROFILEIMPORTTIME"] = "1"
+    imported = installation.attempt("study", "list").stderr
+    assert ("annotation.studies.drafts" in imported, "numpy" in imported) == (True, False)

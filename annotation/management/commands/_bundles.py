@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from annotation.analysis.simulated import SIMULATED
 from annotation.management.commands._actions import StudyActions
 from annotation.management.commands._results import add_include, add_raters, report_format
 from annotation.studies.drafts import find_study
@@ -51,7 +52,6 @@ class BundleActions(StudyActions):
 
     def verify(self, file: Path, **options: Any) -> None:
         """Check a bundle's checksums, and recompute its tables from its judgements."""
-        from annotation.analysis.tables import SIMULATED
         from annotation.bundle.contents import Bundle
         from annotation.bundle.verify import CORRECTIONS, stored_tables, verify
 

@@ -4,15 +4,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from annotation.analysis.figures import PLOTS
-from annotation.analysis.report import REPORT_FORMATS
-from annotation.analysis.results import OPTIONAL_STATUSES
+from annotation.analysis.choices import OPTIONAL_STATUSES, PLOT_NAMES, REPORT_FORMAT_NAMES
 from annotation.management.commands._actions import StudyActions
 from annotation.power.assumptions import Assumptions
-from annotation.power.table import power_table
-from annotation.reports import exports, results
-from annotation.reports.power import plans_for
-from annotation.sharing import bundles
+from annotation.reports import exports
 from annotation.stats.raters import RANDOM, RATERS
 from annotation.studies.drafts import find_study
 from annotation.tasks.registry import TASK_KINDS
@@ -49,15 +44,15 @@ def add_raters(parser: ArgumentParser) -> None:
 def report_format(named: str | None, output: Path | None) -> str:
     """Return the format for several tables at once, and refuse one that holds only a single table."""
     chosen = table_format(named, output, "markdown")
-    if chosen not in REPORT_FORMATS:
+    if chosen not in REPORT_FORMAT_NAMES:
         raise InputError(
             f"{chosen} holds one table, so name it with --table. "
-            f"All of them come as: {listed(REPORT_FORMATS)}."
+            f"All of them come as: {listed(REPORT_FORMAT_NAMES)}."
         )
     return chosen
 
 
-class ReportingActions(StudyActions):
+class ResultActions(StudyActions):
     """These are the actions power, export, figure, report and methods."""
 
     def add_actions(self) -> None:
@@ -79,11 +74,11 @@ class ReportingActions(StudyActions):
         )
         add_output(export, "csv")
         figure.add_argument("--task", choices=TASK_KINDS, required=True)
-        figure.add_argument("--plot", choices=PLOTS, help="default: shares, or else scores")
+        figure.add_argument("--plot", choices=PLOT_NAMES, help="default: shares, or else scores")
         figure.add_argument("--criterion", help="if the task has several")
         add_figure_output(figure)
         report.add_argument(
-            "--format", choices=REPORT_FORMATS, help="default: by the output's suffix, else markdown"
+            "--format", choices=REPORT_FORMAT_NAMES, help="default: by the output's suffix, else markdown"
         )
         methods.add_argument("--format", choices=["text", "latex"], default="text")
         for parser in (report, methods):
@@ -98,11 +93,13 @@ class ReportingActions(StudyActions):
         self, slug: str, pilot: str | None, format: str | None, output: Path | None, **options: Any
     ) -> None:
         """Say what difference the study can detect, and what a given difference needs."""
+        from annotation.power.table import power_table
+        from annotation.reports.power import plans_for
+        from annotation.sharing.bundles import find_run
+
         chosen = table_format(format, output, "markdown")
         assumed = validated(Assumptions, given_in(options, Assumptions.model_fields))
-        plans = plans_for(
-            find_study(slug), assumed, bundles.find_run(pilot, options["include"]) if pilot else None
-        )
+        plans = plans_for(find_study(slug), assumed, find_run(pilot, options["include"]) if pilot else None)
         with self.busy("Simulating"):
             table = power_table(plans)
         self.deliver_with_notes(table, chosen, output)
@@ -117,19 +114,24 @@ class ReportingActions(StudyActions):
 
     def figure(self, slug: str, task: str, format: str | None, output: Path | None, **options: Any) -> None:
         """Draw a task's results, with their intervals."""
+        from annotation.reports.results import report_of
+
         chosen = figure_format(format, output)
-        report = results.report_of(find_study(slug), options["include"], task, options["raters"])
+        report = report_of(find_study(slug), options["include"], task, options["raters"])
         drawn = report.figure(options["plot"], chosen, report.result(options["criterion"]))
         self.deliver(drawn, output, binary=chosen != "svg")
 
     def report(self, slug: str, format: str | None, output: Path | None, **options: Any) -> None:
         """Print the summary, every statistic and the methods paragraph."""
+        from annotation.analysis.report import REPORT_FORMATS
+        from annotation.reports.results import full_report
+
         write = REPORT_FORMATS[report_format(format, output)]
-        self.deliver(
-            write(results.full_report(find_study(slug), options["include"], options["raters"])), output
-        )
+        self.deliver(write(full_report(find_study(slug), options["include"], options["raters"])), output)
 
     def methods(self, slug: str, format: str, output: Path | None, **options: Any) -> None:
         """Print a methods paragraph to paste into a paper."""
-        paragraph = results.full_report(find_study(slug), options["include"], options["raters"]).methods
+        from annotation.reports.results import full_report
+
+        paragraph = full_report(find_study(slug), options["include"], options["raters"]).methods
         self.deliver(f"{escape(paragraph) if format == 'latex' else paragraph}\n".encode(), output)

@@ -14,11 +14,12 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from annotation.analysis.simulated import SIMULATED
 from annotation.management.commands._amendments import AmendmentActions
 from annotation.management.commands._bundles import BundleActions
 from annotation.management.commands._drafts import DraftActions
 from annotation.management.commands._recruiting import RecruitingActions
-from annotation.management.commands._results import ReportingActions
+from annotation.management.commands._results import ResultActions
 from annotation.models import Study
 from annotation.studies import drafts, lifecycle
 from annotation.studies.drafts import find_study
@@ -31,7 +32,7 @@ from workspace.core.phrasing import counted
 PRIVATE_ACTIONS = ("invite", "links", "payments", "write")
 
 
-class Command(BundleActions, ReportingActions, AmendmentActions, RecruitingActions, DraftActions):
+class Command(BundleActions, ResultActions, AmendmentActions, RecruitingActions, DraftActions):
     help = "Create, check, open, report and repeat studies."
 
     def add_actions(self) -> None:
@@ -92,7 +93,6 @@ class Command(BundleActions, ReportingActions, AmendmentActions, RecruitingActio
 
     def simulate(self, slug: str, new_slug: str | None, **options: Any) -> None:
         """Fill a copy of a study with simulated subjects, and print its slug."""
-        from annotation.analysis.tables import SIMULATED
         from annotation.subjects.simulation import simulate_study
 
         self.stdout.write(simulate_study(find_study(slug), new_slug).slug)

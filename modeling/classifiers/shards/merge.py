@@ -20,7 +20,6 @@ from modeling.classifiers.shards.plan import PLAN, Plan, PlannedPart, read_plan
 from modeling.classifiers.shards.scores import checked_provenance, path_of
 from workspace.core.errors import InputError, naming
 from workspace.core.phrasing import counted, joined, listed
-from workspace.core.slugs import name_after
 from workspace.files.folders import Folder, folder_at, folder_in_zip
 
 
@@ -40,11 +39,9 @@ class Merged:
     parts: dict[PlannedPart, FoundPart]  # all of them, in the plan's order
     folds: dict[int, FoldOutcome]
 
-    @property
-    def results(self) -> Results:
-        """Return the run's results, under the experiment's name or else its file's."""
+    def results(self, name: str) -> Results:
+        """Return the run's results, under that name of its experiment."""
         plan, method = self.plan, self.plan.asked.method
-        name = plan.name or name_after(plan.experiment.files[0], "experiment", lambda _: False)
         outcome = Outcome.of_run(method, TITLES[method], plan.methods, self.folds)
         return Results(name, plan.experiment, [outcome])
 

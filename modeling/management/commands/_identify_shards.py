@@ -15,7 +15,7 @@ from modeling.classifiers.analysis.tables import TABLES
 from modeling.classifiers.data.protocol import checked_folds
 from modeling.classifiers.methods.registry import requests_for
 from modeling.classifiers.runs.parts import Report
-from modeling.classifiers.shards.merge import merged_at
+from modeling.classifiers.shards.merge import Merged, merged_at
 from modeling.classifiers.shards.plan import MAX_SHARDS, Plan, RunRequest
 from modeling.classifiers.shards.run import agreed_plan, checkpoints_of, do_part, parts_left
 from modeling.identification.shard_import import import_run
@@ -26,7 +26,7 @@ from workspace.cli.flags import add_output, add_team, flag, table_format
 from workspace.core.errors import InputError
 from workspace.core.outages import is_disk_full
 from workspace.core.phrasing import counted, pairs
-from workspace.core.slugs import check_name
+from workspace.core.slugs import check_name, name_after
 from workspace.files.outputs import check_output
 from workspace.teams.access import find_team
 
@@ -78,7 +78,7 @@ class ShardActions(CommandGroup):
             sys.exit(TERMINATED_STATUS)
         if shards == 1:
             with merged_at([out]) as merged:
-                self.deliver_run(merged.results, table, file_format, output)
+                self.deliver_run(_results(merged), table, file_format, output)
         else:
             self.say(f"Shard {number}/{shards} is done. Once all are: evalplatform identify merge {out}")
 
@@ -119,7 +119,7 @@ class ShardActions(CommandGroup):
         if target and target.exists():
             raise InputError(f"{target} is there already. Name a new file.")
         with merged_at(paths) as merged:
-            self.deliver_run(merged.results, table, file_format, output)
+            self.deliver_run(_results(merged), table, file_format, output)
             if target:
                 with _writing(target):
                     merged.write_zip(target)
@@ -158,3 +158,8 @@ def _writing(path: Path) -> Iterator[None]:
         if isinstance(error, OSError):
             raise InputError(f"Can't use {path}: {error.strerror or error}.") from error
         raise
+
+
+def _results(merged: Merged) -> Results:
+    plan = merged.plan
+    return merged.results(plan.name or name_after(plan.experiment.files[0], "experiment", lambda _: False))
