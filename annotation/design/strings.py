@@ -22,6 +22,7 @@ def is_translated(language: str) -> bool:
     return base_language(language) in _translations(COMMON)
 
 
+@cache
 def default_strings(folder: Path, language: str = "en") -> dict[str, str]:
     """Return a folder's strings in a language. Untranslated ones are English, as the design check warns."""
     translations = _translations(folder)

@@ -1,8 +1,6 @@
 """A study, its texts, its seat plan and its log."""
 
-import json
 import secrets
-from functools import lru_cache
 
 from django.db import models
 
@@ -16,12 +14,6 @@ from workspace.models import TeamOwned
 def new_token() -> str:
     """Return a secret that can't be guessed. The released migration names this function."""
     return secrets.token_hex(16)
-
-
-@lru_cache(maxsize=64)
-def _spec_from(text: str) -> StudySpec:
-    """Parse a spec once, as every request needs it. The cache's key is the whole text, so none is stale."""
-    return StudySpec.model_validate(json.loads(text))
 
 
 class Study(TeamOwned):
@@ -46,6 +38,7 @@ class Study(TeamOwned):
     opened_at = models.DateTimeField(null=True)
     secret = models.CharField(max_length=32, default=new_token)  # the outcomes' codes are made from it
     excluded_items = models.JSONField(default=list)  # labels
+    _parsed: tuple[object, StudySpec] | None = None
 
     class Meta:
         ordering = ["-pk"]
@@ -56,7 +49,10 @@ class Study(TeamOwned):
 
     @property
     def spec(self) -> StudySpec:
-        return _spec_from(json.dumps(self.spec_data))
+        """Return the parsed spec. It is parsed again when `spec_data` is replaced, so never edit that."""
+        if self._parsed is None or self._parsed[0] is not self.spec_data:
+            self._parsed = self.spec_data, StudySpec.model_validate(self.spec_data)
+        return self._parsed[1]
 
     @property
     def grid(self) -> Grid:

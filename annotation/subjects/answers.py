@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from annotation.models import CheckAnswer, Subject, Trial
 from annotation.spec.recruiting import Outcome
+from annotation.subjects.lookups import ShownTrial
 from annotation.subjects.outcomes import store_terms
 from annotation.subjects.quality_flags import exclude_if_careless, stop_if_inattentive
 
@@ -19,7 +20,7 @@ from annotation.subjects.quality_flags import exclude_if_careless, stop_if_inatt
 @transaction.atomic
 def record_answer(
     subject: Subject,
-    trial: Trial,
+    trial: ShownTrial,
     answers: Sequence[str],
     response_ms: int | None = None,
     browser_ms: int | None = None,
@@ -52,14 +53,18 @@ def _move_on(subject: Subject, number: int, now: datetime) -> bool:
 
 
 def _insert_judgements(
-    subject: Subject, trial: Trial, answers: Sequence[str], now: datetime, *milliseconds: int | None
+    subject: Subject,
+    trial: Trial | ShownTrial,
+    answers: Sequence[str],
+    now: datetime,
+    *times_ms: int | None,
 ) -> None:
     query = """
         INSERT INTO annotation_judgement
         (subject_id, trial, criterion, position, stimulus_id, answer, answered_at, response_ms, browser_ms)
         VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s)
     """
-    times = (connection.ops.adapt_datetimefield_value(now), *milliseconds)
+    times = (connection.ops.adapt_datetimefield_value(now), *times_ms)
     asked = product(_criteria_of(subject), enumerate(trial.stimuli, 1))
     rows = [
         (subject.pk, trial.number, criterion, *text, answer, *times)

@@ -1,19 +1,33 @@
-"""The four reads that every request of a seated subject makes.
+"""The three reads that every request of a seated subject makes.
 
 They are written in SQL, as the ORM takes several times longer to build them than the database to answer.
 """
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any, Generic, TypeVar
+from copy import copy
+from functools import cached_property, lru_cache
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connection
 from django.db.models import Model
 
-from annotation.models import Seat, Study, Subject, Trial
+from annotation.models import Seat, Study, Subject
 from annotation.spec.platforms import Origin
 
 Row = TypeVar("Row", bound=Model)
+EACH_STIMULUS = {  # a row for each id in a trial's list, with its `key` in that list
+    "sqlite": "json_each(trial.stimuli) AS shown",
+    "postgresql": "jsonb_array_elements_text(trial.stimuli) WITH ORDINALITY AS shown (value, key)",
+}
+
+
+class ShownTrial(NamedTuple):
+    """A trial with its stimuli's ids and texts in display order, and their item's source."""
+
+    number: int
+    stimuli: list[int]
+    texts: list[str]
+    source: str
 
 
 class _Reader(Generic[Row]):
@@ -38,11 +52,12 @@ class _Reader(Generic[Row]):
         values = row[: len(self._names)]
         del row[: len(values)]
         for place, col, convert in self._conversions:
-            values[place] = convert(values[place], col, connection)
+            if values[place] is not None:
+                values[place] = convert(values[place], col, connection)
         return self._model.from_db(DEFAULT_DB_ALIAS, self._names, values)
 
 
-_STUDY, _SUBJECT, _SEAT, _TRIAL = _Reader(Study), _Reader(Subject), _Reader(Seat), _Reader(Trial)
+_STUDY, _SUBJECT, _SEAT = _Reader(Study), _Reader(Subject), _Reader(Seat)
 
 
 def _rows(query: str, *values: Any) -> list[list[Any]]:
@@ -53,7 +68,15 @@ def _rows(query: str, *values: Any) -> list[list[Any]]:
 
 def study_at(slug: str) -> Study | None:
     found = _rows(f"SELECT {_STUDY.columns} FROM annotation_study WHERE slug = %s", slug)
-    return _STUDY.take(found[0]) if found else None
+    return copy(_study_in(*found[0])) if found else None
+
+
+@lru_cache(maxsize=64)
+def _study_in(*row: Any) -> Study:
+    """Build a study and parse its spec once. The cache's key is the whole row, so no entry is ever stale."""
+    study = _STUDY.take(list(row))
+    assert study.spec
+    return study
 
 
 def find_subject(study: Study, token: str, origin: Origin) -> Subject | None:
@@ -76,19 +99,13 @@ def find_subject(study: Study, token: str, origin: Origin) -> Subject | None:
     return subject
 
 
-def trial_of(subject: Subject, number: int) -> Trial:
-    query = f"SELECT {_TRIAL.columns} FROM annotation_trial WHERE seat_id = %s AND number = %s"
-    [row] = _rows(query, subject.seat_id, number)
-    return _TRIAL.take(row)
-
-
-def texts_and_source(trial: Trial) -> tuple[list[str], str]:
-    """Return the trial's texts in display order, and their item's source."""
+def trial_of(subject: Subject, number: int) -> ShownTrial:
     query = f"""
         SELECT stimulus.id, stimulus.text, item.source
-        FROM annotation_stimulus stimulus JOIN annotation_item item ON item.id = stimulus.item_id
-        WHERE stimulus.id IN ({", ".join(["%s"] * len(trial.stimuli))})
+        FROM annotation_trial trial CROSS JOIN {EACH_STIMULUS[connection.vendor]}
+        JOIN annotation_stimulus stimulus ON stimulus.id = CAST(shown.value AS bigint)
+        JOIN annotation_item item ON item.id = stimulus.item_id
+        WHERE trial.seat_id = %s AND trial.number = %s ORDER BY shown.key
     """
-    rows = _rows(query, *trial.stimuli)
-    texts = {pk: text for pk, text, _ in rows}
-    return [texts[pk] for pk in trial.stimuli], rows[0][2]
+    stimuli, texts, sources = map(list, zip(*_rows(query, subject.seat_id, number), strict=True))
+    return ShownTrial(number, stimuli, texts, sources[0])

@@ -13,7 +13,7 @@ from annotation.spec.recruiting import Practice
 from annotation.studies.change_log import SUBJECT
 from annotation.subjects import answers
 from annotation.subjects.admission import has_successor
-from annotation.subjects.lookups import texts_and_source, trial_of
+from annotation.subjects.lookups import trial_of
 from annotation.subjects.outcomes import exit_of, set_withdrawn
 from annotation.web.browsers import Browser
 from annotation.web.pages import Pages
@@ -52,7 +52,7 @@ def _trial(pages: Pages, subject: Subject) -> HttpResponse:
     if _is_for_another_step(pages, "trial", number):
         return pages.redirect()
     trial = trial_of(subject, number)
-    form = pages.form(number, *texts_and_source(trial))
+    form = pages.form(number, trial.texts, trial.source)
     if not form.is_valid():  # which a GET's form never is
         return pages.trial(number, form)
     answers.record_answer(subject, trial, form.answers(), *response_times(pages.request))
@@ -119,7 +119,7 @@ def _contradicts_stored_answer(pages: Pages, subject: Subject) -> bool:
     """Tell whether the POST gives a new answer to a page that was answered, as from a second tab."""
     trial, check = (posted_number(pages.request, name) or 0 for name in ("trial", "check"))
     if 0 < trial <= subject.answered:
-        form = pages.form(trial, *texts_and_source(trial_of(subject, trial)))
+        form = pages.form(trial, trial_of(subject, trial).texts)
         return form.is_valid() and form.answers() != answers.stored_answers(subject, trial)
     if 0 < check <= subject.checked:
         [answer] = posted_options(pages.request, [pages.spec.quality.checks[check - 1]])

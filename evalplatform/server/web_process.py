@@ -19,6 +19,7 @@ def load_application() -> Callable[..., Awaitable[None]]:
 
     reverse("health")  # imports every view now, so that the first subject doesn't wait for it
     gc.freeze()  # or each full collection walks all that was imported, while every subject waits
+    gc.set_threshold(20_000)  # most of a request's objects are freed by the time it ends
     return Gateway(application)
 
 

@@ -138,7 +138,7 @@ def test_an_answer_and_the_next_page_take_a_fixed_number_of_queries(kind, items,
     ).begin()
     with CaptureQueriesContext(connection) as queries:
         visitor.answer()
-    assert len([query for query in queries if "SAVEPOINT" not in query["sql"]]) == 10
+    assert len([query for query in queries if "SAVEPOINT" not in query["sql"]]) == 8
 
 
 def test_ids_checks_breaks_and_rules_add_no_query_to_an_answer():
@@ -148,4 +148,4 @@ def test_ids_checks_breaks_and_rules_add_no_query_to_an_answer():
     visitor = Visitor(study, "?PROLIFIC_PID=a").begin()
     with CaptureQueriesContext(connection) as queries:
         visitor.answer()
-    assert len([query for query in queries if "SAVEPOINT" not in query["sql"]]) == 10
+    assert len([query for query in queries if "SAVEPOINT" not in query["sql"]]) == 8
