@@ -1,6 +1,6 @@
-"""Studies: their stimuli, seats, subjects, answers and results.
+"""This package manages studies, with their stimuli, seats, subjects, answers and results.
 
-Internal: programs import from evalplatform.api.
+It is internal: programs import from evalplatform.api.
 """
 
 __all__: list[str] = []

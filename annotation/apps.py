@@ -1,4 +1,4 @@
-"""The Django app that holds studies."""
+"""This module defines the Django app that holds studies."""
 
 from django.apps import AppConfig
 

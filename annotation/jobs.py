@@ -1,4 +1,4 @@
-"""The jobs that generate a study's stimuli. studies/build_jobs.py queues them."""
+"""This module runs the jobs that generate a study's stimuli. studies/build_jobs.py queues them."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager

@@ -1,4 +1,4 @@
-"""The one address of a study for its subjects."""
+"""This module defines the one address of a study for its subjects."""
 
 from django.urls import path
 

@@ -1,4 +1,4 @@
-"""The Django project: its settings, URLs, server, backups and the `evalplatform` command.
+"""This is the Django project: its settings, URLs, server, backups and the `evalplatform` command.
 
 Only `api` is public.
 """

@@ -1,4 +1,4 @@
-"""The pages on which a superuser manages teams and their members."""
+"""This module serves the pages on which a superuser manages teams and their members."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ from workspace.models import Membership, Team
 
 
 class ForSuperusers:
-    """A mixin that opens pages to superusers alone, since whoever has them can join any team."""
+    """This mixin opens pages to superusers alone, since whoever has them can join any team."""
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return request.user.is_superuser
@@ -22,7 +22,7 @@ class ForSuperusers:
 
 
 class Members(ForSuperusers, admin.TabularInline):
-    """The memberships that are edited on the page of a team or an account."""
+    """This inline edits memberships on the page of a team or an account."""
 
     model = Membership
     extra = 1
@@ -30,7 +30,7 @@ class Members(ForSuperusers, admin.TabularInline):
 
 @admin.register(Team)
 class TeamsAdmin(ForSuperusers, GuardedChanges):
-    """The pages that list, add and change teams."""
+    """These pages list, add and change teams."""
 
     list_display = ["name", "slug", "members"]
     fields = ["name", "slug"]
@@ -50,7 +50,7 @@ admin.site.unregister([User, Group])
 
 @admin.register(User)
 class AccountsAdmin(GuardedChanges, auth_admin.UserAdmin):
-    """Django's pages for accounts, with each account's teams."""
+    """These are django's pages for accounts, with each account's teams."""
 
     inlines = [Members]
     readonly_fields = ["last_login", "date_joined"]  # or saving the page would undo a login since
@@ -58,4 +58,4 @@ class AccountsAdmin(GuardedChanges, auth_admin.UserAdmin):
 
 @admin.register(Group)
 class GroupsAdmin(GuardedChanges, auth_admin.GroupAdmin):
-    """Django's pages for groups, guarded against two people changing one at once."""
+    """These are django's pages for groups, guarded against two people changing one at once."""

@@ -1,4 +1,7 @@
-"""The Python interface, which needs neither Django nor a database. See docs/reference/interface.md."""
+"""This module is the Python interface, which needs neither Django nor a database.
+
+See docs/reference/interface.md.
+"""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""The Django app of the project itself, and its settings for the admin."""
+"""This module defines the Django app of the project itself, and its settings for the admin."""
 
 from django.apps import AppConfig
 from django.conf import settings
@@ -8,7 +8,7 @@ from django.core import checks
 
 
 class AdminConfig(admin_apps.SimpleAdminConfig):
-    """The admin, whose pages are imported by urls.py, so that commands and jobs start without them."""
+    """This config lets urls.py import the admin's pages, so that commands and jobs start without them."""
 
     default = False
     default_site = "evalplatform.web.admin_site.Site"
@@ -25,7 +25,7 @@ def _check_admin_pages(**options: object) -> list[checks.CheckMessage]:
 
 
 class ProjectConfig(AppConfig):
-    """The project's app, which points Celery at Redis if there is one."""
+    """The project's app points Celery at Redis if there is one."""
 
     name = "evalplatform"
 

@@ -1,4 +1,4 @@
-"""The Celery app, through which jobs reach workers when there is a Redis."""
+"""This module defines the Celery app, through which jobs reach workers when there is a Redis."""
 
 from celery import Celery
 from django.conf import settings

@@ -1,4 +1,4 @@
-"""The `evalplatform` command, which runs Django's commands on a home that it creates and migrates."""
+"""The `evalplatform` command runs Django's commands on a home that it creates and migrates."""
 
 import atexit
 import gc

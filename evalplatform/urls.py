@@ -1,4 +1,4 @@
-"""The site's routes: the admin, the health check and the subjects' pages."""
+"""This module lists the site's routes: the admin, the health check and the subjects' pages."""
 
 from django.contrib import admin
 from django.urls import include, path

@@ -1,4 +1,4 @@
-"""The WSGI application, which our server runs, and which any other WSGI server can."""
+"""This module defines the WSGI application, which our server runs, as any other WSGI server can."""
 
 import os
 from wsgiref.types import WSGIApplication

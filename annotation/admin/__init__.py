@@ -1,4 +1,7 @@
-"""The researcher's pages. studies.py lists a study's pages, each with the function that serves it."""
+"""This package serves the researcher's pages.
+
+studies.py lists a study's pages, each with the function that serves it.
+"""
 
 from annotation.admin import studies, subjects
 

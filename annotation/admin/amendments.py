@@ -1,4 +1,4 @@
-"""The pages that amend an opened study, and erase people's data."""
+"""This module serves the pages that amend an opened study, and erase people's data."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,4 +1,4 @@
-"""This module holds the page that analyses judgements from elsewhere. It stores nothing."""
+"""This module serves the page that analyses judgements from elsewhere. It stores nothing."""
 
 from base64 import b64encode
 from typing import Any

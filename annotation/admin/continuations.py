@@ -1,4 +1,4 @@
-"""The pages that export a study's prompts, and take the continuations that were generated elsewhere."""
+"""This module serves the pages that export a study's prompts, and take continuations made elsewhere."""
 
 from functools import partial
 

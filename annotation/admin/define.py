@@ -1,4 +1,4 @@
-"""The page on which a new study is defined, or a draft is edited."""
+"""This module serves the page on which a new study is defined, or a draft is edited."""
 
 from typing import Any
 

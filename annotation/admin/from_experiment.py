@@ -1,4 +1,4 @@
-"""The page that turns an identification experiment into a study."""
+"""This module serves the page that turns an identification experiment into a study."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""The form, inputs and error messages that several pages share."""
+"""This module defines the form, inputs and error messages that several pages share."""
 
 from copy import deepcopy
 from typing import Any
@@ -16,7 +16,7 @@ Inputs = dict[str, forms.Field]
 
 
 class InputsForm(PartForm):
-    """A form that is given its inputs, and so needs no class of its own."""
+    """This form is given its inputs, and so needs no class of its own."""
 
     def __init__(self, inputs: Inputs, *args: Any, **kwargs: Any) -> None:
         self._inputs = inputs
@@ -27,7 +27,7 @@ class InputsForm(PartForm):
 
 
 class Lines(LinesField):
-    """An input for a list of strings, one to a line."""
+    """This input takes a list of strings, one to a line."""
 
     def prepare_value(self, value: Any) -> Any:
         return "\n".join(value) if isinstance(value, list) else value

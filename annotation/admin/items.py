@@ -1,4 +1,4 @@
-"""The pages that list a study's items, show one in all its versions, and replace or edit it."""
+"""This module serves the pages that list items, show one in all its versions, and replace or edit it."""
 
 from dataclasses import replace
 from functools import partial

@@ -1,4 +1,4 @@
-"""A study's own page, which always shows the next step, and the buttons on it."""
+"""This module serves a study's own page, which always shows the next step, and the buttons on it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ STAGES = ["Define", "Build", "Check", "Collect", "Results"]
 
 @dataclass(frozen=True)
 class Step:
-    """What the researcher should do next, with the label and the view of the button that does it."""
+    """A step says what the researcher should do next, with the label and view of the button for it."""
 
     stage: str
     text: str

@@ -1,4 +1,4 @@
-"""The pages for trying a study before it opens: its design check, and its tasks as a subject sees them."""
+"""This module serves a study's design check, and previews its tasks as a subject will see them."""
 
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse

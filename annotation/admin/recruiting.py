@@ -1,4 +1,4 @@
-"""The pages for recruiting subjects: the settings, the live page, the links and the payment list."""
+"""This module serves the recruiting settings, the live page, the links and the payment list."""
 
 from django import forms
 from django.contrib import messages

@@ -1,4 +1,4 @@
-"""The forms for a spec's [recruiting] and [quality] tables."""
+"""This module defines the forms for a spec's [recruiting] and [quality] tables."""
 
 from typing import Any
 
@@ -20,7 +20,7 @@ TEXT_BREAK = "---"
 
 
 class Quotas(Lines):
-    """An input for a screening question's quotas, with a line such as "woman = 6" for each."""
+    """This input takes a screening question's quotas, with a line such as "woman = 6" for each."""
 
     def prepare_value(self, value: Any) -> Any:
         return "\n".join(f"{k} = {n}" for k, n in sorted(value.items())) if isinstance(value, dict) else value
@@ -33,7 +33,7 @@ class Quotas(Lines):
 
 
 class PracticeTexts(forms.CharField):
-    """An input for several texts. A line of dashes parts them, since a text may have several lines."""
+    """This input takes several texts. A line of dashes parts them, since a text may have several lines."""
 
     def prepare_value(self, value: Any) -> Any:
         return f"\n{TEXT_BREAK}\n".join(value) if isinstance(value, list) else value
@@ -84,7 +84,10 @@ PRACTICE = {
 
 
 class RecruitingForms:
-    """All forms of the page "Recruiting and quality". In an opened study, what is frozen is disabled."""
+    """These are all forms of the page "Recruiting and quality".
+
+    In an opened study, what is frozen is disabled.
+    """
 
     def __init__(self, study: Study, data: QueryDict | None = None) -> None:
         stored = study.spec.as_data()

@@ -1,4 +1,4 @@
-"""The pages that use another run of a study: as a pilot for power, to compare with, or to repeat."""
+"""This module serves the pages that use another run of a study: as a pilot, to compare with, or to repeat."""
 
 from collections.abc import Callable
 from functools import partial

@@ -1,4 +1,4 @@
-"""This module holds the admin's page of a study's results, and its downloads."""
+"""This module serves the admin's page of a study's results, and its downloads."""
 
 from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase

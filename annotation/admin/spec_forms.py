@@ -1,4 +1,4 @@
-"""The forms that define a study, and the spec that is read from them."""
+"""This module builds the forms that define a study, and reads the spec from them."""
 
 from typing import Any
 
@@ -41,7 +41,7 @@ DESIGN = {name: field for name, field in inputs_for(Design).items() if name != "
 
 
 class SourceForm(PartForm):
-    """The form that chooses between a corpus and a file of ready-made texts."""
+    """This form chooses between a corpus and a file of ready-made texts."""
 
     def inputs(self) -> dict[str, forms.Field]:
         sources = {"corpus": "Generate them from a corpus", "stimuli": "Upload ready-made texts"}
@@ -67,7 +67,7 @@ class SourceForm(PartForm):
 
 
 class SystemForm(PartForm):
-    """The form for one system. It has the inputs of every kind, and a script shows the chosen kind's."""
+    """This form edits one system. It has the inputs of every kind, and a script shows the chosen kind's."""
 
     def inputs(self) -> dict[str, forms.Field]:
         kinds = {"": "(no system)"} | {kind: kind for kind in SYSTEM_KINDS}
@@ -89,7 +89,10 @@ class SystemForm(PartForm):
 
 
 class StudyForms:
-    """All forms of the page that defines a study. `stored` is the spec's data that they start from."""
+    """These are all forms of the page that defines a study.
+
+    `stored` is the spec's data that they start from.
+    """
 
     def __init__(
         self,

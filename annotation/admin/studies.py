@@ -1,4 +1,4 @@
-"""The admin's list of studies, and the routes of a study's pages with the permission that each needs."""
+"""This module lists studies in the admin, and routes a study's pages with the permission that each needs."""
 
 from functools import partial
 

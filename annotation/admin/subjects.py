@@ -1,4 +1,4 @@
-"""The lists of subjects and of people who were screened out, with the actions on them."""
+"""This module serves the lists of subjects and of people who were screened out, with the actions on them."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ class ReasonForm(ActionForm):
 
 
 class PersonAdmin(TeamAdmin):
-    """A list of people without their outside ids, in which they can be marked as paid."""
+    """This admin lists people without their outside ids, and can mark them as paid."""
 
     team_path = "study__team"
     list_display_links = None

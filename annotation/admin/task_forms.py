@@ -1,4 +1,4 @@
-"""This module holds the admin's forms for the tasks and strings of a spec."""
+"""This module defines the admin's forms for the tasks and strings of a spec."""
 
 import re
 from typing import Any, get_origin

@@ -1,4 +1,4 @@
-"""The choices that the options of results offer, which a command can import without loading numpy."""
+"""This module lists the choices for the options of results, so a command can import them without numpy."""
 
 OPTIONAL_STATUSES = ["extra", "unfinished"]  # statuses that may be included on request
 PLOT_NAMES = ("shares", "scores", "pairs")

@@ -45,7 +45,7 @@ class Run:
 
 
 class _RunPair:
-    """This holds the results of one task and criterion in two runs.
+    """A run pair holds the results of one task and criterion in two runs.
 
     It raises LeftOut if they don't compare.
     """

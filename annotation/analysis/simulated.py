@@ -1,4 +1,4 @@
-"""The mark on results that come from simulated subjects."""
+"""This module marks results that come from simulated subjects."""
 
 from dataclasses import replace
 

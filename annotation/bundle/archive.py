@@ -1,4 +1,4 @@
-"""Packing and unpacking a bundle's zip file, with its manifest and checksums."""
+"""This module packs and unpacks a bundle's zip file, with its manifest and checksums."""
 
 import io
 import stat
@@ -22,14 +22,14 @@ MOST_FILES = 1000
 
 
 class Stamp(BaseModel):
-    """The keys that a manifest of any version has, which say whether this release can read the rest."""
+    """A stamp has the keys that every version's manifest has, which say if this release can read the rest."""
 
     format: Literal["evalplatform-bundle"] = "evalplatform-bundle"
     format_version: int = FORMAT
 
 
 class Manifest(Stamp):
-    """The record of how a bundle was made, with the checksum of each of its files."""
+    """A manifest records how a bundle was made, with the checksum of each of its files."""
 
     created: str
     simulated: bool

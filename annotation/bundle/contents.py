@@ -1,4 +1,4 @@
-"""Reading a bundle's files, and computing its results from them."""
+"""This module reads a bundle's files, and computes its results from them."""
 
 import io
 from collections.abc import Iterator, Mapping, Sequence
@@ -45,7 +45,7 @@ BREAK_SECONDS = 300  # no trial is taken to last longer
 
 @dataclass(frozen=True)
 class Bundle:
-    """A study's data, as the files of a bundle. Each is parsed and checked when it is first needed."""
+    """A bundle holds a study's data, as files. Each is parsed and checked when it is first needed."""
 
     name: str
     manifest: Manifest

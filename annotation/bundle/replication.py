@@ -1,4 +1,4 @@
-"""The spec of a new study that repeats a bundle's."""
+"""This module builds the spec of a new study that repeats a bundle's."""
 
 from typing import Any
 

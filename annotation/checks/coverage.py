@@ -1,4 +1,4 @@
-"""The design check's findings on how often each stimulus is judged."""
+"""This module reports, for the design check, how often each stimulus is judged."""
 
 from collections import Counter
 from collections.abc import Iterator

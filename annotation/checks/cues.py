@@ -1,4 +1,4 @@
-"""Surface features that could tell a subject which system wrote a text, without reading it."""
+"""This module finds surface features that could reveal a text's system to a subject who hasn't read it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -37,7 +37,7 @@ CUES: dict[str, Callable[[str], object]] = {
 
 @dataclass(frozen=True)
 class Cue:
-    """A surface feature, and how common it is in each system's texts."""
+    """A cue is a surface feature, with how common it is in each system's texts."""
 
     name: str
     shares: dict[str, float]  # by system, the percentage of its texts that have it

@@ -1,11 +1,11 @@
-"""The findings that a design check is made of."""
+"""This module defines the findings that a design check is made of."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
 
 class Level(StrEnum):
-    """How serious a finding is. One that blocks keeps the study from opening."""
+    """A level says how serious a finding is. One that blocks keeps the study from opening."""
 
     BLOCK = "block"
     WARN = "warn"
@@ -14,7 +14,7 @@ class Level(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
-    """What the design check found on one topic."""
+    """A finding says what the design check found on one topic."""
 
     level: Level
     topic: str

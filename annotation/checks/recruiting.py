@@ -1,4 +1,4 @@
-"""The design check's findings on [recruiting] and [quality]."""
+"""This module reports, for the design check, the problems in [recruiting] and [quality]."""
 
 from collections.abc import Iterator
 

@@ -1,1 +1,4 @@
-"""A study's design: its factors, the grid of its texts, and their counterbalancing. It needs no Django."""
+"""This package describes a study's design: its factors, the grid of its texts, and their counterbalancing.
+
+It needs no Django.
+"""

@@ -1,4 +1,4 @@
-"""Counterbalancing, which decides the texts that each seat of a task sees, and their order."""
+"""This module counterbalances a task: it decides the texts that each seat sees, and their order."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache

@@ -1,4 +1,4 @@
-"""The [design] table of a generated study, which crosses prompt length with completion length."""
+"""This module defines the [design] table of a generated study, which crosses prompt and completion length."""
 
 from typing import Annotated, Literal, Self
 
@@ -10,7 +10,7 @@ Length = Annotated[int, Field(ge=1, le=500)]
 
 
 class Design(SpecPart):
-    """The number of items, the lengths of their prompts and completions, and the rules for redraws."""
+    """A design sets the number of items, their prompt and completion lengths, and the rules for redraws."""
 
     items: int = Field(100, ge=1, le=10_000, description="How many sentences to draw from the corpus.")
     prompt_lengths: list[Length] = Field([5, 10], min_length=1, max_length=10)

@@ -1,4 +1,4 @@
-"""The grid of items, systems and conditions, and the texts that fill it."""
+"""This module defines the grid of items, systems and conditions, and the texts that fill it."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ EmptyTexts = Literal["drop", "show"]
 
 
 class Cell(NamedTuple):
-    """The place of one stimulus in the grid."""
+    """A cell is the place of one stimulus in the grid."""
 
     item: str
     system: str
@@ -25,7 +25,10 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class Grid:
-    """Every combination of a study's items, systems and conditions. Iterating over it yields its cells."""
+    """A grid is every combination of a study's items, systems and conditions.
+
+    Iterating over it yields its cells.
+    """
 
     items: Sequence[str]
     systems: Sequence[str]
@@ -45,7 +48,7 @@ class Grid:
 
 @dataclass(frozen=True)
 class About:
-    """The facts about an item as a whole. Each field is an optional column in a file of stimuli."""
+    """These are the facts about an item as a whole. Each field is an optional column in a file of stimuli."""
 
     source: str = ""  # shown above the texts
     label: str = ""  # the true class
@@ -63,7 +66,7 @@ ABOUT = ("source", "label", "predictions")
 
 @dataclass(frozen=True)
 class Texts:
-    """Ready-made stimuli, as they are read from a file, a bundle or an experiment."""
+    """These are ready-made stimuli, as they are read from a file, a bundle or an experiment."""
 
     by_cell: Mapping[Cell, str]
     about: Mapping[str, About] = field(default_factory=dict)  # by item, for the items that have any

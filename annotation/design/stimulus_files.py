@@ -1,4 +1,4 @@
-"""Reading ready-made stimuli from a file that has a row for each text, or a column for each system."""
+"""This module reads ready-made stimuli from a file with a row for each text, or a column for each system."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""Deciding which columns of a file of stimuli are systems, where no column "system" names them."""
+"""This module decides which columns of a file of stimuli are systems, where no column "system" names them."""
 
 import re
 from collections.abc import Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Refusing a user's input with a message that says where the mistake is."""
+"""This module refuses a user's input with a message that says where the mistake is."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -25,7 +25,7 @@ BLANK = re.compile(r"\{(\w+)\}")  # in a pattern of names, such as Q{item}_{syst
 
 @dataclass
 class TextColumns:
-    """This says where one text of a row gets each of our columns from."""
+    """This mapping says where one text of a row gets each of our columns from."""
 
     keys: dict[str, str] = field(default_factory=dict)  # of the file's columns
     constants: dict[str, str] = field(default_factory=dict)
@@ -48,7 +48,7 @@ class TextColumns:
 
 
 class Columns:
-    """This holds the user's mapping of columns.
+    """This class holds the user's mapping of columns.
 
     A name that is given as often as `answer` has a value for each.
     """

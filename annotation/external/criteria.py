@@ -24,7 +24,7 @@ MOST_LEVELS = 200  # systems, conditions or criteria
 
 @dataclass
 class CriterionRows:
-    """This holds the rows that have been collected for one criterion."""
+    """This class holds the rows that have been collected for one criterion."""
 
     name: str
     reader: AnswerReader

@@ -1,1 +1,4 @@
-"""Generating stimuli from a corpus: drawing sentences, and cutting what systems write. It needs no Django."""
+"""This package generates stimuli: it draws sentences from a corpus, and cuts what systems write.
+
+It needs no Django.
+"""

@@ -1,4 +1,7 @@
-"""The one rule by which every system's text is counted, cut and accepted. Cuts keep the text's spacing."""
+"""This module defines the one rule by which every system's text is counted, cut and accepted.
+
+Cuts keep the text's spacing.
+"""
 
 import unicodedata
 from enum import StrEnum
@@ -22,7 +25,7 @@ BROKEN = regex.compile(r"[\ufffd\p{Cs}]|(?!\n)\p{Cc}")
 
 
 class Fault(StrEnum):
-    """A reason to reject a continuation and draw it again."""
+    """A fault is a reason to reject a continuation and draw it again."""
 
     CHANGED_PROMPT = "changed the prompt's last word"
     ENDED = "ended the sentence early"

@@ -1,4 +1,4 @@
-"""A study's prompts, as they are exported for a system whose texts are generated elsewhere."""
+"""This module exports a study's prompts, for a system whose texts are generated elsewhere."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from workspace.tables.table import Table, columns
 
 @dataclass(frozen=True)
 class Prompts:
-    """The prompts of a study's items and spares."""
+    """These are the prompts of a study's items and spares."""
 
     design: Design
     openings: list[str]  # each sentence's longest prompt: the items' and then the spares'

@@ -1,4 +1,4 @@
-"""Having every system complete every item, with a limit on redraws, and spares for the items that fail."""
+"""This module has every system complete every item, with limited redraws, and spares for items that fail."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -17,7 +17,7 @@ NOT_SUPPLIED = "had no continuation in its file"
 
 @dataclass(frozen=True)
 class Completer:
-    """A system that has been loaded or trained, and is ready to continue prompts."""
+    """A completer is a system that has been loaded or trained, and is ready to continue prompts."""
 
     name: str
     complete: Callable[[Sequence[Request]], Iterable[Continuation | Fault]]
@@ -34,7 +34,10 @@ class Completer:
 
 @dataclass(frozen=True)
 class Generated:
-    """One system's accepted text for one prompt. The text of every completion length is cut from it."""
+    """This is one system's accepted text for one prompt.
+
+    The text of every completion length is cut from it.
+    """
 
     system: str
     prompt_length: int
@@ -45,7 +48,7 @@ class Generated:
 
 @dataclass(frozen=True)
 class CompleteItem:
-    """An item's sentence, with each system's text for each of its prompts."""
+    """A complete item is a sentence, with each system's text for each of its prompts."""
 
     sentence: str
     generations: list[Generated]
@@ -53,7 +56,7 @@ class CompleteItem:
 
 @dataclass(frozen=True)
 class DroppedItem:
-    """A sentence that was given up because one system could not complete it."""
+    """A dropped item is a sentence that was given up because one system could not complete it."""
 
     sentence: str
     system: str
@@ -63,7 +66,7 @@ class DroppedItem:
 
 @dataclass(frozen=True)
 class BuildResult:
-    """The items that every system completed, and the sentences that were dropped on the way."""
+    """A result lists the items that every system completed, and the sentences that were dropped meanwhile."""
 
     items: list[CompleteItem]
     dropped: list[DroppedItem]
@@ -107,7 +110,7 @@ def complete_items(
 
 @dataclass(frozen=True)
 class _Prompt:
-    """One prompt of an item, with the faults of the draws that were rejected so far."""
+    """This is one prompt of an item, with the faults of the draws that were rejected so far."""
 
     item: CompleteItem
     length: int

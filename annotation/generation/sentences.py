@@ -1,4 +1,4 @@
-"""Drawing a study's sentences from a corpus, and keeping them out of the Markov chain's training text."""
+"""This module draws a study's sentences from a corpus, and keeps the Markov chain from training on them."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from random import Random

@@ -1,4 +1,4 @@
-"""Reading continuations that were generated elsewhere. A prompt's rows are its draws, in order."""
+"""This module reads continuations that were generated elsewhere. A prompt's rows are its draws, in order."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ STOP_LAST = regex.compile(r"(?r)(?:\A|[\p{Sentence_Terminal}…])[\s\p{Pe}\p{Pf}
 
 
 class Draw(NamedTuple):
-    """One row of a file of continuations."""
+    """A draw is one row of a file of continuations."""
 
     line: int
     prompt: str
@@ -40,7 +40,7 @@ class Draw(NamedTuple):
 
 @dataclass(frozen=True)
 class Supplied:
-    """The file of continuations that was supplied for one system."""
+    """This is the file of continuations that was supplied for one system."""
 
     name: str  # of the file
     draws: list[Draw]

@@ -1,4 +1,4 @@
-"""Stores the code and reward with which each person left, and ties an id to its platform."""
+"""This migration stores the code and reward with which each person left, and ties an id to its platform."""
 
 from datetime import datetime
 from hashlib import sha256

@@ -1,4 +1,4 @@
-"""Keeps the instructions that an opened study's subjects have read, where their default has changed."""
+"""This migration keeps the instructions that an opened study's subjects read, where the default changed."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The database tables of studies, their subjects and their answers."""
+"""This package defines the database tables of studies, their subjects and their answers."""
 
 from annotation.models.answers import CheckAnswer, Judgement
 from annotation.models.studies import (

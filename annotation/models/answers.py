@@ -1,4 +1,4 @@
-"""What subjects answered."""
+"""These tables store what subjects answered."""
 
 from django.db import models
 
@@ -8,7 +8,7 @@ from annotation.spec.task import OVERALL
 
 
 class CheckAnswer(models.Model):
-    """The answer to an attention check. Whether it failed is derived."""
+    """This is the answer to an attention check. Whether it failed is derived."""
 
     subject = models.ForeignKey(Subject, on_delete=models.CASCADE, related_name="checks", db_index=False)
     number = models.PositiveIntegerField()
@@ -22,7 +22,10 @@ class CheckAnswer(models.Model):
 
 
 class Judgement(models.Model):
-    """What a subject said of one text. A trial's answer is one judgement per text and criterion."""
+    """A judgement is what a subject said of one text.
+
+    A trial's answer is one judgement per text and criterion.
+    """
 
     subject = models.ForeignKey(Subject, on_delete=models.CASCADE, related_name="judgements", db_index=False)
     trial = models.PositiveIntegerField()

@@ -1,4 +1,4 @@
-"""A study, its texts, its seat plan and its log."""
+"""These tables store a study, its texts, its seat plan and its log."""
 
 import secrets
 
@@ -17,7 +17,7 @@ def new_token() -> str:
 
 
 class Study(TeamOwned):
-    """A spec with its stimuli, which is a draft until it is opened to subjects."""
+    """A study is a spec with its stimuli. It is a draft until it is opened to subjects."""
 
     class Status(models.TextChoices):
         DRAFT = "draft"
@@ -77,7 +77,7 @@ class Study(TeamOwned):
 
 
 class CorpusUse(models.Model):
-    """A link that keeps a corpus from being deleted under a study."""
+    """This link keeps a corpus from being deleted under a study."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE)
     corpus = models.ForeignKey(Corpus, on_delete=models.PROTECT, related_name="+")
@@ -87,7 +87,7 @@ class CorpusUse(models.Model):
 
 
 class ModelUse(models.Model):
-    """A link that keeps a trained model from being deleted under a study."""
+    """This link keeps a trained model from being deleted under a study."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE)
     model = models.ForeignKey(TrainedModel, on_delete=models.PROTECT, related_name="+")
@@ -97,7 +97,7 @@ class ModelUse(models.Model):
 
 
 class Build(models.Model):
-    """How a study's texts were generated."""
+    """A build records how a study's texts were generated."""
 
     study = models.OneToOneField(Study, on_delete=models.CASCADE)
     sentences_used = models.PositiveIntegerField()  # the next spare comes after these
@@ -109,7 +109,7 @@ class Build(models.Model):
 
 
 class Continuations(models.Model):
-    """What was generated elsewhere for a system of the kind "file"."""
+    """These are the continuations that were generated elsewhere for a system of the kind "file"."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="continuations")
     system = models.TextField()
@@ -124,7 +124,7 @@ class Continuations(models.Model):
 
 
 class Item(models.Model):
-    """A sentence or an input, of which each system has a text in each condition."""
+    """An item is a sentence or an input, of which each system has a text in each condition."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="items")
     label = models.TextField()
@@ -142,7 +142,7 @@ class Item(models.Model):
 
 
 class Generation(models.Model):
-    """One system's accepted text for one prompt. Its stimuli are cuts of it."""
+    """A generation is one system's accepted text for one prompt. Its stimuli are cuts of it."""
 
     item = models.ForeignKey(Item, on_delete=models.CASCADE, related_name="generations")
     system = models.TextField()
@@ -163,7 +163,7 @@ class Generation(models.Model):
 
 
 class Stimulus(models.Model):
-    """The text of one item, system and condition."""
+    """A stimulus is the text of one item, system and condition."""
 
     item = models.ForeignKey(Item, on_delete=models.CASCADE, related_name="stimuli")
     system = models.TextField()
@@ -180,7 +180,7 @@ class Stimulus(models.Model):
 
 
 class Seat(models.Model):
-    """One subject's whole list of trials. Seats are handed out by number."""
+    """A seat is one subject's whole list of trials. Seats are handed out by number."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="seats")
     number = models.PositiveIntegerField()
@@ -195,7 +195,7 @@ class Seat(models.Model):
 
 
 class Trial(models.Model):
-    """One page of a seat, with one text or several."""
+    """A trial is one page of a seat, with one text or several."""
 
     seat = models.ForeignKey(Seat, on_delete=models.CASCADE, related_name="trials", db_index=False)
     number = models.PositiveIntegerField()
@@ -209,7 +209,7 @@ class Trial(models.Model):
 
 
 class Change(models.Model):
-    """One line of an opened study's log."""
+    """A change is one line of an opened study's log."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="changes")
     at = models.DateTimeField(auto_now_add=True)

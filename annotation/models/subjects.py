@@ -1,4 +1,4 @@
-"""The people who took part, and the consent texts and invitations with which they came."""
+"""These tables store the people who took part, and the consent texts and invitations that they came with."""
 
 from django.db import models
 from django.db.models import Case, OuterRef, Q, Subquery, Value, When
@@ -37,7 +37,7 @@ class SubjectQuerySet(models.QuerySet["Subject"]):
 
 
 class Person(models.Model):
-    """What is stored of anyone who consented, whether or not they got a seat."""
+    """This base model has what is stored of anyone who consented, whether or not they got a seat."""
 
     token = models.CharField(max_length=64)  # the cookie of the browser in which they consented
     platform = models.CharField(max_length=20, blank=True)
@@ -76,7 +76,7 @@ def _known_once(name: str) -> list[models.BaseConstraint]:
 
 
 class Subject(Person):
-    """Someone who took a seat. Finished, included and paid are separate facts."""
+    """A subject is someone who took a seat. Finished, included and paid are separate facts."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="subjects")
     seat = models.ForeignKey(Seat, on_delete=models.CASCADE, related_name="subjects")
@@ -117,7 +117,7 @@ class Subject(Person):
 
 
 class ScreenedOut(Person):
-    """Someone whose screening answers got them no seat. They can't try again."""
+    """This is someone whose screening answers got them no seat. They can't try again."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="screened_out")
     label = models.CharField(max_length=30)
@@ -134,7 +134,7 @@ class ScreenedOut(Person):
 
 
 class Consent(models.Model):
-    """A text to which someone agreed."""
+    """A consent is a text to which someone agreed."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="consents")
     version = models.CharField(max_length=20)  # the start of the text's SHA-256
@@ -149,7 +149,7 @@ class Consent(models.Model):
 
 
 class Invitation(models.Model):
-    """A personal link for a named person."""
+    """An invitation is a personal link for a named person."""
 
     study = models.ForeignKey(Study, on_delete=models.CASCADE, related_name="invitations")
     name = models.TextField()
@@ -164,7 +164,7 @@ class Invitation(models.Model):
 
 
 class Arrivals(models.Model):
-    """How many newcomers one address has sent to one study in one hour, or how many ids it has tried."""
+    """This row counts the newcomers that one address sent to one study in one hour, or the ids it tried."""
 
     key = models.CharField(max_length=64, unique=True)  # a keyed hash of all that
     hour = models.DateTimeField(db_index=True)

@@ -1,1 +1,1 @@
-"""Power analysis: which differences between systems a study can detect, and what that will cost."""
+"""This package analyses power: which differences between systems a study can detect, and at what cost."""

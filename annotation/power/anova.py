@@ -1,4 +1,4 @@
-"""Simulated mean squares of an analysis of variance, and the estimate of a variance that they give.
+"""This module simulates the mean squares of an analysis of variance, and estimates a variance from them.
 
 In a balanced plan, REML is an analysis of variance that pools mean squares which come out in the wrong order.
 """
@@ -11,7 +11,7 @@ from annotation.stats.arrays import Floats
 
 
 class MeanSquare(NamedTuple):
-    """A mean square of an analysis of variance, in every run."""
+    """This is a mean square of an analysis of variance, in every run."""
 
     value: Floats
     degrees: Floats | float

@@ -1,4 +1,4 @@
-"""The assumptions of a power analysis, whose fields become flags and the admin's inputs."""
+"""This module defines a power analysis's assumptions, whose fields become flags and the admin's inputs."""
 
 from collections.abc import Iterable
 from statistics import mean
@@ -15,7 +15,7 @@ _DEFAULT = "in logits. Default: 0.5, or the pilot's."
 
 
 class Assumptions(SpecPart):
-    """The difference to plan for, the variation of subjects and items, and the pace and pay."""
+    """A power analysis assumes a difference, the variation of subjects and items, and a pace and pay."""
 
     difference: float = Field(
         10, ge=0.1, le=100, description="To plan for, in percentage points. Default: 10."

@@ -1,6 +1,7 @@
-"""The latent-variable model that a power analysis assumes: an answer follows a text's appeal, plus noise.
+"""This module defines the latent-variable model that a power analysis assumes.
 
-Choices follow a normal noise that is as wide as the logistic, so the deviations read as logits.
+An answer follows a text's appeal, plus noise. Choices follow a normal noise that is as wide as the logistic,
+so the deviations read as logits.
 """
 
 from collections.abc import Sequence
@@ -21,7 +22,7 @@ NODES, WEIGHTS = np.polynomial.hermite_e.hermegauss(48)  # for averaging over a 
 
 @dataclass(frozen=True)
 class Moments:
-    """The mean difference and the variance components of two systems' scores from 0 to 1."""
+    """These are the mean difference and the variance components of two systems' scores from 0 to 1."""
 
     gap: float  # between their means; side by side, between the first one's win rate and a half
     of_subjects: tuple[float, float]  # the variance that both systems share, and that of each one's own
@@ -32,7 +33,7 @@ class Moments:
 
 @dataclass(frozen=True)
 class Latent:
-    """The latent-variable model of one kind of task, under some assumptions."""
+    """This is the latent-variable model of one kind of task, under some assumptions."""
 
     assumed: Assumptions
     side_by_side: bool

@@ -1,4 +1,4 @@
-"""A pilot's variances, as its mixed models estimate them."""
+"""This module reads a pilot's variances from its mixed models."""
 
 from collections import defaultdict
 from contextlib import suppress

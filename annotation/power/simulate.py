@@ -1,4 +1,4 @@
-"""The power of the test that compares two systems, for a task's own seat plan.
+"""This module simulates the power of the test that compares two systems, for a task's own seat plan.
 
 The mixed model is set up for the plan with the assumed variances, which gives the standard error. Studies
 are then simulated by their estimates and estimated variances alone, which is what the test depends on.
@@ -35,7 +35,7 @@ THOROUGH, QUICK = 600_000, 120_000  # the most judgements in a plan, for `study 
 
 
 class Simulation:
-    """Simulated runs of a task in which the first two systems differ, and any others lie midway."""
+    """A simulation runs a task in which the first two systems differ, and any others lie midway."""
 
     def __init__(
         self,

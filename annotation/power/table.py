@@ -1,4 +1,4 @@
-"""What a study can detect and will cost: the table of `study power`, and the design check's lines."""
+"""This module says what a study can detect and will cost, for `study power` and the design check."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from workspace.tables.table import Table, Value, columns
 
 @dataclass(frozen=True)
 class Plan:
-    """One task of a study, with the assumptions under which its power, time and cost are worked out."""
+    """A plan is one task of a study, with the assumptions that give its power, time and cost."""
 
     spec: StudySpec
     task: TaskSpec

@@ -1,0 +1,1 @@
+"""This package reads a stored study, and builds its reports and exported tables."""

@@ -1,4 +1,4 @@
-"""How an open study is going: its drop-outs, times, hourly pay, flags and quotas."""
+"""This module reports how an open study is going: its drop-outs, times, hourly pay, flags and quotas."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ MOST_LISTED = 200
 
 @dataclass(frozen=True)
 class LiveStatus:
-    """What the live page and `study status` show."""
+    """A live status is what the live page and `study status` show."""
 
     tables: list[Table]
     notable: list[tuple[Participation, str]]  # who has a flag, dropped out or doesn't count, with their state

@@ -1,4 +1,4 @@
-"""The power analysis of a stored study, with or without a pilot."""
+"""This module analyses the power of a stored study, with or without a pilot."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The tables of who took part, and how. Only the payment list has outside ids."""
+"""This module builds the tables of who took part, and how. Only the payment list has outside ids."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from workspace.tables.table import Table, Value, columns
 
 @dataclass(frozen=True)
 class Participation:
-    """A subject, with what their stored answers say of how they worked."""
+    """A participation is a subject, with what their stored answers say of how they worked."""
 
     subject: Subject
     flags: Sequence[Flag]

@@ -1,1 +1,1 @@
-"""Moving a study into and out of an installation, as a TOML file or as a bundle."""
+"""This package moves a study into and out of an installation, as a TOML file or as a bundle."""

@@ -1,4 +1,4 @@
-"""Packing a stored study into a bundle, and creating a new study from a bundle."""
+"""This module packs a stored study into a bundle, and creates a new study from a bundle."""
 
 import platform
 from collections.abc import Collection, Sequence

@@ -1,4 +1,4 @@
-"""A study as the public may see it: without the server's paths, its codes, or the team's other studies."""
+"""This module makes a study's public copy, without server paths, its codes or the team's other studies."""
 
 import re
 from copy import copy

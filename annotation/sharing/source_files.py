@@ -1,4 +1,4 @@
-"""Finding the files that a study was made from, so that its exports don't replace them."""
+"""This module finds the files that a study was made from, so that its exports don't replace them."""
 
 import tomllib
 from collections.abc import Iterator

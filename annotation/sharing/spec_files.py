@@ -1,4 +1,4 @@
-"""Creating a study from a TOML file and the files that it names, and writing a study back to such files."""
+"""This module creates a study from a TOML file and the files it names, and writes one back to such files."""
 
 import re
 import shutil

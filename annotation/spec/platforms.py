@@ -1,4 +1,4 @@
-"""How recruiting platforms identify a subject, and the codes and links with which subjects return to them."""
+"""This module knows how recruiting platforms identify subjects, and which codes and links take them back."""
 
 import re
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ INVITED = "invited:"  # starts an invitation's id. No link's id has a colon, so 
 
 @dataclass(frozen=True)
 class Platform:
-    """The conventions of one recruiting platform."""
+    """This class describes the conventions of one recruiting platform."""
 
     title: str
     parameter: str
@@ -48,7 +48,10 @@ OTHER = Platform("", "")
 
 @dataclass(frozen=True)
 class Origin:
-    """A visitor's identity, as a platform or an invitation gives it. It is empty for the plain link."""
+    """An origin is a visitor's identity, as a platform or an invitation gives it.
+
+    It is empty for the plain link.
+    """
 
     platform: str = ""
     outside_id: str = ""
@@ -61,7 +64,7 @@ class Origin:
 
 
 class BrokenLink(Exception):
-    """A link's id is not valid, such as a placeholder that the platform did not fill in."""
+    """This error says that a link's id is invalid, such as a placeholder that the platform left unfilled."""
 
 
 def platforms_by_parameter(recruiting: Recruiting) -> dict[str, str]:
@@ -90,7 +93,7 @@ def may_be_replacement(origin: Origin, recruiting: Recruiting) -> bool:
 
 @dataclass(frozen=True)
 class Exit:
-    """The code and the return link that a visitor gets on leaving. Either may be empty."""
+    """An exit is the code and the return link that a visitor gets on leaving. Either may be empty."""
 
     code: str = ""
     link: str = ""

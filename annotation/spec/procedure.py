@@ -1,4 +1,4 @@
-"""Sentences on a study's optional steps and rules, for its methods, its datasheet and its tables' notes."""
+"""This module describes a study's optional steps and rules, for its methods, datasheet and tables' notes."""
 
 from collections.abc import Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""The [quality] table of a spec: attention checks, and the rules that flag or exclude careless subjects."""
+"""A spec's [quality] table sets attention checks, and the rules that flag or exclude careless subjects."""
 
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
@@ -17,7 +17,7 @@ FLAGS: tuple[Flag, ...] = get_args(Flag)
 
 
 class Check(Question):
-    """An attention check, which is a question with options that pass and options that fail."""
+    """An attention check is a question with options that pass and options that fail."""
 
     accept: list[Label] = Field(min_length=1, description="The options that pass.")
 
@@ -31,7 +31,7 @@ class Check(Question):
 
 @dataclass
 class Conduct:
-    """One subject's answers and response times, which the quality rules are applied to."""
+    """Conduct is one subject's answers and response times, which the quality rules are applied to."""
 
     trials: list[Hashable] = field(default_factory=list)  # each one's answers, by display position
     milliseconds: list[int] = field(default_factory=list)  # of the trials that were timed
@@ -44,7 +44,7 @@ class Conduct:
 
 
 class Quality(SpecPart):
-    """A study's attention checks, the thresholds of its flags, and the flags that exclude a subject."""
+    """This table sets the attention checks, the flags' thresholds, and the flags that exclude a subject."""
 
     fastest_seconds: float = Field(
         1.0, ge=0, le=3600, description="A subject whose median trial is quicker is flagged too_fast."

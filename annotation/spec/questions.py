@@ -1,4 +1,4 @@
-"""The multiple-choice question that screening questions and attention checks are built on."""
+"""This module defines the multiple-choice question that screening and attention checks are built on."""
 
 from collections.abc import Collection, Iterable
 
@@ -16,7 +16,7 @@ def require_among(given: Iterable[str], known: Collection[str], what: str) -> No
 
 
 class Entry(SpecPart):
-    """A table within [recruiting] or [quality]. A misspelt key gets a suggestion."""
+    """An entry is a table within [recruiting] or [quality]. A misspelt key gets a suggestion."""
 
     @model_validator(mode="before")
     @classmethod
@@ -26,7 +26,7 @@ class Entry(SpecPart):
 
 
 class Question(Entry):
-    """A question that is answered by choosing one of its options."""
+    """A question is answered by choosing one of its options."""
 
     question: Text
     options: list[Label] = Field(min_length=2, max_length=200, description="Shown in this order.")

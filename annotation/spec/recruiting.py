@@ -1,4 +1,4 @@
-"""The [recruiting] table of a spec, which says how subjects arrive, are screened, practise and leave."""
+"""The [recruiting] table of a spec says how subjects arrive, are screened, practise and leave."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ RESERVED_PARAMETERS = ("invitation", "page")
 
 
 class Outcome(StrEnum):
-    """A way in which someone's visit can end. Each can have its own code and return link."""
+    """An outcome is a way in which someone's visit can end. Each can have its own code and return link."""
 
     COMPLETED = "completed"
     NO_CONSENT = "no_consent"
@@ -26,7 +26,7 @@ class Outcome(StrEnum):
 
 
 class Screening(Question):
-    """A question that is asked before a seat is given, and whose answer may turn someone away."""
+    """A screening question is asked before a seat is given, and its answer may turn someone away."""
 
     accept: list[Label] = Field([], description="The options that admit. With none, all do.")
     quotas: dict[Label, Annotated[int, Field(ge=0)]] = Field({}, description="The most seats for an option.")
@@ -41,7 +41,7 @@ class Screening(Question):
 
 
 class Practice(Entry):
-    """A practice trial, whose answer is not stored."""
+    """This is a practice trial, whose answer is not stored."""
 
     texts: list[Text] = Field(
         min_length=1, max_length=50, description="A task shows the first few, as many as its trials do."
@@ -65,7 +65,7 @@ class Practice(Entry):
 
 
 class Recruiting(SpecPart):
-    """Who may take part, the steps around their trials, and how they are paid."""
+    """This table says who may take part, the steps around their trials, and how they are paid."""
 
     admit: Literal["anyone", "outside_id", "invited"] = Field(
         "anyone", description="Anyone with the link, only those who bring an id, or only those invited."

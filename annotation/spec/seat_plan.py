@@ -1,4 +1,4 @@
-"""The plan of a study's seats, which depends only on the spec, its seed and the grid."""
+"""This module plans a study's seats. The plan depends only on the spec, its seed and the grid."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from annotation.spec.study import StudySpec, TaskSpec
 
 @dataclass(frozen=True)
 class SeatPlan:
-    """A seat's kind of task, and the cells that each of its trials shows."""
+    """A seat plan gives a seat's kind of task, and the cells that each of its trials shows."""
 
     task: str
     trials: list[TrialPlan]

@@ -1,4 +1,4 @@
-"""Reading TOML, and writing a spec as TOML that is laid out as people write it."""
+"""This module reads TOML, and writes a spec as TOML that is laid out as people write it."""
 
 import tomllib
 from collections.abc import Iterator

@@ -1,1 +1,1 @@
-"""The statistical estimators, which work on arrays of judgements and know nothing of tasks."""
+"""This package provides statistical estimators, which take arrays of judgements and know no tasks."""

@@ -1,4 +1,4 @@
-"""Array types, and operations on the integer codes that say which group each judgement is in."""
+"""This module defines array types, and operations on the integer codes that give each judgement's group."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Group means and their covariance, clustered two ways: by subject and by item.
+"""This module estimates group means and their covariance, clustered two ways: by subject and by item.
 
 docs/reference/statistics.md gives the formulas. Scores have a column for each answer.
 """
@@ -12,7 +12,7 @@ from annotation.stats.arrays import EPSILON, Floats, Integers, factorize, group_
 
 
 class Clusters:
-    """One level of clustering, with sums over the pairs of judgements that share a cluster.
+    """This is one level of clustering, with sums over the pairs of judgements that share a cluster.
 
     Each sum is kept for each two groups, as a (groups, groups) matrix.
     """
@@ -56,7 +56,7 @@ class Clusters:
 
 @dataclass(frozen=True)
 class Uncertainty:
-    """The sampling variance of an estimate, and its degrees of freedom, for each column of scores."""
+    """An uncertainty is an estimate's sampling variance and degrees of freedom, for each column of scores."""
 
     variance: Floats
     degrees: Floats
@@ -64,7 +64,7 @@ class Uncertainty:
 
 
 class GroupMeans:
-    """The mean scores of groups, which are numbered from 0 and none of which is empty."""
+    """These are the mean scores of groups, which are numbered from 0 and none of which is empty."""
 
     def __init__(self, subjects: Integers, items: Integers, groups: Integers, scores: Floats) -> None:
         self.sizes = np.bincount(groups)

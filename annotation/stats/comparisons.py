@@ -1,4 +1,4 @@
-"""Multiple comparisons: Holm's correction of a family of tests, and the letters that group systems."""
+"""This module corrects a family of tests by Holm's method, and finds the letters that group systems."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ Key = TypeVar("Key")
 
 @dataclass(frozen=True)
 class CorrectedTest:
-    """An estimate with its p-value after Holm's correction, which is None if it had no test."""
+    """This is an estimate with its p-value after Holm's correction, which is None if it had no test."""
 
     estimate: Estimate
     p_holm: float | None

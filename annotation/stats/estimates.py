@@ -1,4 +1,7 @@
-"""An estimate with its interval and test, and the error for a statistic that the data don't give."""
+"""This module defines an estimate with its interval and test.
+
+It also defines the error for a statistic that the data don't give.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -16,7 +19,7 @@ class LeftOut(Exception):
 
 @dataclass(frozen=True)
 class Sampling:
-    """The degrees of freedom behind an interval, with what is needed to compare two runs of a study."""
+    """This class holds an interval's degrees of freedom, and what comparing two runs of a study needs."""
 
     degrees: float  # of freedom
     subject_degrees: float  # of freedom among the subjects alone
@@ -25,7 +28,7 @@ class Sampling:
 
 @dataclass(frozen=True)
 class Estimate:
-    """A point estimate with its 95% interval and its p-value. What the data can't give is None."""
+    """This is a point estimate with its 95% interval and its p-value. What the data can't give is None."""
 
     value: float | None = None
     low: float | None = None

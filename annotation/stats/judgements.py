@@ -1,4 +1,4 @@
-"""One task's judgements as arrays of codes, and the scores that a statistic computes from them."""
+"""This module holds one task's judgements as arrays of codes, and the scores computed from them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from annotation.stats.arrays import Floats, Integers, interaction
 
 
 class JudgementRow(NamedTuple):
-    """One judgement, as it is read from the database or from a file."""
+    """A row is one judgement, as it is read from the database or from a file."""
 
     subject: str
     item: str
@@ -24,7 +24,7 @@ class JudgementRow(NamedTuple):
 
 @dataclass(frozen=True)
 class Factor:
-    """A categorical variable, as its levels and each judgement's code."""
+    """A factor is a categorical variable, as its levels and each judgement's code."""
 
     levels: list[str]
     codes: Integers  # places in `levels`
@@ -48,7 +48,7 @@ class Factor:
 
 @dataclass(frozen=True)
 class Observations:
-    """Scores, each with the codes of its subject, item and condition."""
+    """Observations are scores, each with the codes of its subject, item and condition."""
 
     subjects: Integers
     items: Integers
@@ -61,7 +61,7 @@ class Observations:
 
 @dataclass(frozen=True)
 class Judgements:
-    """All judgements of one task and criterion, as a factor or an array for each column."""
+    """These are all judgements of one task and criterion, as a factor or an array for each column."""
 
     subject: Factor
     item: Factor

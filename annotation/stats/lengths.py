@@ -1,4 +1,4 @@
-"""The length effects of Section 4.2 of the GePpeTto paper, as contrasts of the conditions."""
+"""This module turns the length effects of the GePpeTto paper's Section 4.2 into contrasts of conditions."""
 
 import re
 from collections.abc import Sequence

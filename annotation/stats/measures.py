@@ -1,4 +1,4 @@
-"""The measures that are reported of a system, and how their numbers are written in tables and in prose."""
+"""This module defines the measures reported of a system, and writes their numbers for tables and prose."""
 
 import math
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ DECIMALS = 4  # in files for programs
 
 @dataclass(frozen=True)
 class Measure:
-    """A reported quantity, such as the win rate, with its names, its unit and its decimals."""
+    """A measure is a reported quantity, such as the win rate, with its names, its unit and its decimals."""
 
     name: str  # of its column
     words: str  # its name in prose

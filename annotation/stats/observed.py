@@ -1,4 +1,4 @@
-"""Intervals for plain means, such as the percentages, from variances clustered by subject and by item.
+"""This module gives intervals to plain means, such as percentages, clustered by subject and by item.
 
 A plain mean says what was observed. Systems are compared by the mixed model, and never by these.
 """

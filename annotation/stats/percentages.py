@@ -1,4 +1,4 @@
-"""The counts of each answer by system and condition, and the percentages that they make."""
+"""This module counts each answer by system and condition, and turns the counts into percentages."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from annotation.design.grid import POOLED
 
 @dataclass(frozen=True)
 class Share:
-    """A count out of `n` judgements."""
+    """A share is a count out of `n` judgements."""
 
     count: int
     n: int
@@ -23,7 +23,7 @@ class Share:
 
 @dataclass(frozen=True)
 class Tally:
-    """The counts of one task's answers, for each system in each condition."""
+    """A tally counts one task's answers, for each system in each condition."""
 
     systems: Sequence[str]
     conditions: Sequence[str]

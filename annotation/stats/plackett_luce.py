@@ -1,4 +1,4 @@
-"""The Plackett-Luce model, with Breslow's rule for ties.
+"""This module fits the Plackett-Luce model, with Breslow's rule for ties.
 
 A ranking is a series of choices: each text is chosen from those that are not ranked above it.
 """

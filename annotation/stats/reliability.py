@@ -1,4 +1,4 @@
-"""Agreement between raters. A unit is what they judged, such as a text.
+"""This module measures agreement between raters. A unit is what they judged, such as a text.
 
 Agreeing with oneself is no agreement, so a subject's repeats of a unit count as one answer together.
 """

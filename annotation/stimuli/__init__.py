@@ -1,1 +1,1 @@
-"""Storing and reading a study's items, texts and supplied continuations in the database."""
+"""This package stores and reads a study's items, texts and supplied continuations in the database."""

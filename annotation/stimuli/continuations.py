@@ -1,4 +1,4 @@
-"""Storing a study's prompts, and the continuations that were generated for them elsewhere.
+"""This module stores a study's prompts, and the continuations that were generated for them elsewhere.
 
 Callers that write hold the draft's lock.
 """

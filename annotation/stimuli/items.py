@@ -1,4 +1,4 @@
-"""One item in all its versions, as in Table 4 of the GePpeTto paper."""
+"""This module shows one item in all its versions, as in Table 4 of the GePpeTto paper."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from workspace.tables.table import Table, columns
 
 @dataclass(frozen=True)
 class Version:
-    """An item's text for one system and condition, and how it was generated."""
+    """A version is an item's text for one system and condition, and how it was generated."""
 
     system: str
     condition: str

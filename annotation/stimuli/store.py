@@ -1,4 +1,4 @@
-"""Storing and reading a study's texts. Callers that write hold the draft's lock."""
+"""This module stores and reads a study's texts. Callers that write hold the draft's lock."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict

@@ -1,1 +1,1 @@
-"""What a researcher does to a stored study: drafting, building, opening, amending and closing it."""
+"""This package lets a researcher draft, build, open, amend and close a stored study."""

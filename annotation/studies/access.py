@@ -1,4 +1,4 @@
-"""The corpora and models that a spec from the admin may name.
+"""This module decides the corpora and models that a spec from the admin may name.
 
 Those are its team's own and the hub's models. A superuser may also name folders on the server.
 """

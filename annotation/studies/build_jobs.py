@@ -1,4 +1,4 @@
-"""Starting the jobs that generate a study's stimuli. annotation/jobs.py does their work."""
+"""This module starts the jobs that generate a study's stimuli. annotation/jobs.py does their work."""
 
 from annotation.generation.supplied import Supplied
 from annotation.models import Item, Study

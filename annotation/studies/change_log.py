@@ -1,4 +1,4 @@
-"""The log of what was done to a study after it opened."""
+"""This module logs what was done to a study after it opened."""
 
 from annotation.design.validation import check_size
 from annotation.models import Change, Study

@@ -1,4 +1,7 @@
-"""Creating, changing, cloning and deleting studies, and locking them meanwhile. Only a draft can change."""
+"""This module creates, changes, clones and deletes studies, and locks them meanwhile.
+
+Only a draft can change.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

@@ -1,4 +1,4 @@
-"""Turning an identification experiment into a study, in which people label the models' test texts."""
+"""This module turns an identification experiment into a study in which people label its test texts."""
 
 from itertools import chain, zip_longest
 from random import Random
@@ -16,7 +16,10 @@ from workspace.fields import MAX_LABEL, MAX_TEXT, Label, SpecPart, Text
 
 
 class LabellingOptions(SpecPart):
-    """The choices for such a study. Its fields become the command's flags and the admin's inputs."""
+    """These options shape a labelling study.
+
+    Their fields become the command's flags and the admin's inputs.
+    """
 
     slug: Label | None = Field(None, description="Default: the experiment's, ending in -people.")
     items: int = Field(

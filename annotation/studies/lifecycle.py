@@ -1,4 +1,4 @@
-"""Opening, pausing and closing a study."""
+"""This module opens, pauses and closes a study."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""The limits on newcomers and on guessed ids from one network address. No address is stored."""
+"""This module limits newcomers and guessed ids from one network address. No address is stored."""
 
 from datetime import datetime
 from ipaddress import IPv6Address, ip_address, ip_network

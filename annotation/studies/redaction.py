@@ -1,4 +1,4 @@
-"""Removing ids, codes and e-mail addresses from a researcher's free text."""
+"""This module removes ids, codes and e-mail addresses from a researcher's free text."""
 
 import re
 import unicodedata
@@ -31,7 +31,7 @@ def _folded(text: str) -> str:
 
 
 class Redactor:
-    """A function on texts that replaces the ids of a study's people by their labels.
+    """A redactor is a function on texts that replaces the ids of a study's people by their labels.
 
     It hides the other ids that the team knows, and all e-mail addresses.
     """

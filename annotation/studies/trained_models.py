@@ -1,4 +1,7 @@
-"""Studies of models that were trained here. Their items come from text that the models have not seen."""
+"""This module sets up studies of models that were trained here.
+
+Their items come from text that the models have not seen.
+"""
 
 from typing import Any
 

@@ -1,1 +1,1 @@
-"""The people who take part: how they are admitted and seated, what they answer, and how their part ends."""
+"""This package admits and seats the people who take part, stores their answers, and ends their part."""

@@ -1,4 +1,4 @@
-"""Deciding whether a newcomer gets a seat, by their link, earlier studies, screening and quotas."""
+"""This module decides if a newcomer gets a seat, by their link, earlier studies, screening and quotas."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict

@@ -1,4 +1,6 @@
-"""Storing what a seated subject sends. Each function acts once, however many copies of a form arrive.
+"""This module stores what a seated subject sends.
+
+Each function acts once, however many copies of a form arrive.
 
 An answer's two writes are SQL for speed, like the reads in `lookups`.
 """

@@ -1,4 +1,4 @@
-"""Erasing a person's data, and removing the ids from a study, for good."""
+"""This module erases a person's data, and removes the ids from a study, for good."""
 
 from collections.abc import Sequence
 from functools import partial

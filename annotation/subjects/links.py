@@ -1,4 +1,4 @@
-"""The links by which subjects arrive, and the codes with which they leave."""
+"""This module makes the links by which subjects arrive, and the codes with which they leave."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The three reads that every request of a seated subject makes.
+"""This module does the three reads that every request of a seated subject makes.
 
 They are written in SQL, as the ORM takes several times longer to build them than the database to answer.
 """
@@ -22,7 +22,7 @@ EACH_STIMULUS = {  # a row for each id in a trial's list, with its `key` in that
 
 
 class ShownTrial(NamedTuple):
-    """A trial with its stimuli's ids and texts in display order, and their item's source."""
+    """A shown trial has its stimuli's ids and texts in display order, and their item's source."""
 
     number: int
     stimuli: list[int]
@@ -31,7 +31,10 @@ class ShownTrial(NamedTuple):
 
 
 class _Reader(Generic[Row]):
-    """Turns a row into a model, with what `Model.objects.raw` would work out anew for every query."""
+    """A reader turns a row into a model.
+
+    It keeps what `Model.objects.raw` would work out anew for every query.
+    """
 
     def __init__(self, model: type[Row]) -> None:
         fields: Any = model._meta.concrete_fields

@@ -1,4 +1,4 @@
-"""How a person's part ends: their outcome, their code and reward, withdrawal, and being paid."""
+"""This module records how a person's part ends: outcome, code and reward, withdrawal and payment."""
 
 from django.db import transaction
 from django.db.models import Q, QuerySet

@@ -1,4 +1,4 @@
-"""The quality flags that stored answers raise, and the rules that exclude a subject for them."""
+"""This module raises quality flags from stored answers, and excludes the subjects who break a rule."""
 
 from collections import defaultdict
 from itertools import groupby

@@ -1,4 +1,4 @@
-"""Giving seats to newcomers, freeing the seats of excluded subjects, and counting who sits where."""
+"""This module seats newcomers, frees the seats of excluded subjects, and counts who sits where."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ _FINISHED = Q(subjects__finished_at__isnull=False)
 
 @dataclass(frozen=True)
 class Offer:
-    """A seat that a newcomer may take, and which turn in it would be theirs."""
+    """An offer is a seat that a newcomer may take, with the turn in it that would be theirs."""
 
     seat: Seat
     turn: int
@@ -133,7 +133,7 @@ def set_paid(people: QuerySet[Subject] | QuerySet[ScreenedOut], paid: bool) -> i
 
 @dataclass(frozen=True)
 class Occupancy:
-    """How many seats a task has, and how many of its subjects are in each state."""
+    """Occupancy says how many seats a task has, and how many of its subjects are in each state."""
 
     task: str
     seats: int

@@ -1,4 +1,7 @@
-"""A copy of a study, filled with simulated subjects. They invent answers, and don't read the texts."""
+"""This module fills a copy of a study with simulated subjects.
+
+They invent answers, and don't read the texts.
+"""
 
 from random import Random
 

@@ -1,1 +1,4 @@
-"""The pages that subjects see. A request starts in `views`, and goes on to `newcomers` or to `steps`."""
+"""This package serves the pages that subjects see.
+
+A request starts in `views`, and goes on to `newcomers` or to `steps`.
+"""

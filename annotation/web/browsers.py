@@ -1,4 +1,4 @@
-"""A subject's browser: its cookies, and the seal that ties a page to the person whom it was shown."""
+"""This module handles a subject's cookies, and the seal that ties a page to the person who was shown it."""
 
 import re
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ def seal(study: Study, token: str, person: Person | None = None) -> str:
 
 @dataclass(frozen=True)
 class Browser:
-    """What a browser's cookies hold for one study."""
+    """This is what a browser's cookies hold for one study."""
 
     token: str  # empty until it has been given one
     resumed: str = ""  # the seal of the person whose id it brought, and who consented in another browser

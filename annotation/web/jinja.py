@@ -1,4 +1,7 @@
-"""The template engine of subjects' pages. It is Jinja, which renders a trial for less CPU than Django's."""
+"""This module sets up the template engine of subjects' pages.
+
+It is Jinja, which renders a trial for less CPU than Django's.
+"""
 
 from typing import Any
 

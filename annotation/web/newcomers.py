@@ -1,4 +1,4 @@
-"""The pages of someone who has no seat yet: refusals, consent and screening."""
+"""This module serves the pages of someone who has no seat yet: refusals, consent and screening."""
 
 from dataclasses import replace
 

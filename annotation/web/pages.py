@@ -1,4 +1,4 @@
-"""Rendering the pages that a subject sees, for the real study and for the researcher's preview."""
+"""This module renders the pages that a subject sees, for the real study and for the researcher's preview."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ from annotation.web.posted import now_ms, posted_number, posted_options
 
 @dataclass(frozen=True)
 class Pages:
-    """The pages of one study, in its wording, as replies to one request."""
+    """This class renders the pages of one study, in its wording, as replies to one request."""
 
     request: HttpRequest
     spec: StudySpec

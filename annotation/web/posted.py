@@ -1,4 +1,4 @@
-"""Reading the numbers, options and times that a subject's form sends."""
+"""This module reads the numbers, options and times that a subject's form sends."""
 
 import time
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The pages of a task's practice. No answer to them is stored."""
+"""This module serves the pages of a task's practice. No answer to them is stored."""
 
 from django.http import HttpResponse
 

@@ -1,4 +1,6 @@
-"""The pages of a seated subject. The server decides which step is due, and each POST names its step.
+"""This module serves the pages of a seated subject.
+
+The server decides which step is due, and each POST names its step.
 
 A POST that was stored, or that was for another step, is redirected to the page that is now due.
 """

@@ -1,4 +1,4 @@
-"""The subjects' one link, which finds out who is asking and passes the request to their next page."""
+"""This module serves the subjects' one link: it finds who is asking, and passes them to their next page."""
 
 import logging
 from dataclasses import replace

@@ -1,1 +1,1 @@
-"""Backups, which hold an installation in one file that any later release restores on either database."""
+"""A backup holds an installation in one file that any later release restores on either database."""

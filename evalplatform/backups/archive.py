@@ -1,4 +1,4 @@
-"""The format of a backup: a zip with manifest.json, a JSON Lines file for each table, and stored files."""
+"""A backup is a zip with manifest.json, a JSON Lines file for each table, and stored files."""
 
 import json
 from collections.abc import Iterator
@@ -17,14 +17,17 @@ CHUNK = 1024**2
 
 
 class Dump(BaseModel, frozen=True):
-    """The columns and row count of one table. Each line of its file lists a row's values in that order."""
+    """A dump gives the columns and row count of one table.
+
+    Each line of its file lists a row's values in that order.
+    """
 
     columns: list[str]
     rows: int
 
 
 class Manifest(BaseModel, frozen=True):
-    """The backup's list of contents, with the release that made it and the installation's secrets."""
+    """A manifest lists a backup's contents, the release that made it and the installation's secrets."""
 
     format: int = FORMAT
     release: str

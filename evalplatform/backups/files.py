@@ -1,4 +1,4 @@
-"""Copying of the stored files into a backup and out of it, through Django's storage API."""
+"""This module copies the stored files into a backup and out of it, through Django's storage API."""
 
 import shutil
 import zlib

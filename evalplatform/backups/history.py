@@ -1,4 +1,4 @@
-"""The tables as they were at a backup's migrations, whichever release is running."""
+"""This module rebuilds the tables as they were at a backup's migrations, whichever release is running."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""Restoring a backup into an empty installation: all of it, or nothing."""
+"""This module restores a backup into an empty installation: all of it, or nothing."""
 
 from pathlib import Path
 from zipfile import ZipFile

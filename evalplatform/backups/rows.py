@@ -1,4 +1,4 @@
-"""Copying of one table to JSON Lines and back, in batches. Django's serializers drop microseconds."""
+"""This module copies one table to JSON Lines and back, in batches. Django's serializers drop microseconds."""
 
 import json
 from collections.abc import Callable, Iterable, Sequence

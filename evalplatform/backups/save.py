@@ -1,4 +1,4 @@
-"""Backing up one moment of an installation, while subjects answer and jobs run."""
+"""This module backs up one moment of an installation, while subjects answer and jobs run."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

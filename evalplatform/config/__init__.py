@@ -1,1 +1,1 @@
-"""The parts of the settings: the home folder, the public address, file storage and logs."""
+"""This package builds the settings for the home folder, the public address, file storage and logs."""

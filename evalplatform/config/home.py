@@ -1,4 +1,4 @@
-"""The folder that holds an installation's state."""
+"""This module manages the folder that holds an installation's state."""
 
 import os
 import secrets

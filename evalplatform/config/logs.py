@@ -1,4 +1,7 @@
-"""The log that a server or worker writes to standard error. It must not say who took part."""
+"""This module sets up the log that a server or worker writes to standard error.
+
+It must not say who took part.
+"""
 
 import logging
 import re
@@ -19,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 
 class RedactingFormatter(logging.Formatter):
-    """A formatter that removes addresses and ids from whole entries, as tracebacks quote them too."""
+    """This formatter removes addresses and ids from whole entries, as tracebacks quote them too."""
 
     def format(self, record: logging.LogRecord) -> str:
         text = ROW.sub("DETAIL: [row]", QUERY.sub("?[query]", super().format(record)))
@@ -35,7 +38,7 @@ def _redact_address(found: re.Match[str]) -> str:
 
 
 class FailedRequests(logging.Filter):
-    """A filter that shortens Django's entries on failed requests to a status, a method and a path.
+    """This filter shortens Django's entries on failed requests to a status, a method and a path.
 
     Django makes no entry for a request that succeeds, so those cost nothing.
     """

@@ -1,4 +1,4 @@
-"""The address under which others reach the server, through a proxy or directly."""
+"""This module handles the address under which others reach the server, through a proxy or directly."""
 
 import re
 from collections.abc import Iterable
@@ -18,7 +18,7 @@ USUAL_PORTS = {"http": 80, "https": 443}
 
 @dataclass(frozen=True)
 class PublicUrl:
-    """The parts of the address that visitors type."""
+    """These are the parts of the address that visitors type."""
 
     scheme: str
     host: str

@@ -1,4 +1,4 @@
-"""The setting that says where corpora, models and results are stored."""
+"""This module builds the setting that says where corpora, models and results are stored."""
 
 import os
 from importlib.util import find_spec

@@ -1,1 +1,1 @@
-"""The upkeep of an installation: its tables, its first account, its health and the demo."""
+"""This package looks after an installation: its tables, its first account, its health and the demo."""

@@ -1,4 +1,4 @@
-"""The accounts that the command line creates: the first admin, and members of teams."""
+"""This module creates accounts for the command line: the first admin, and members of teams."""
 
 import secrets
 from pathlib import Path

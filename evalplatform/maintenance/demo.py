@@ -1,4 +1,4 @@
-"""A real English study: State of the Union addresses, continued by GPT-2 and a Markov chain."""
+"""The demo is a real English study: State of the Union addresses, continued by GPT-2 and a Markov chain."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""The checks of `doctor`, one for each part that an installation needs in order to work."""
+"""This module runs the checks of `doctor`, one for each part that an installation needs in order to work."""
 
 import shutil
 import tempfile
@@ -29,7 +29,7 @@ LITTLE_ROOM = 5 * 10**9  # with less, a model and its checkpoint may not fit
 
 
 class Level(StrEnum):
-    """How serious a finding is."""
+    """A level says how serious a finding is."""
 
     OK = "ok"
     WARNING = "warning"
@@ -38,7 +38,7 @@ class Level(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
-    """What a check found, and what to do about it."""
+    """A finding says what a check found, and what to do about it."""
 
     level: Level
     fact: str

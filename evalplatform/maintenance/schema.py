@@ -1,4 +1,4 @@
-"""Migration of the database, which is safe when several processes start together."""
+"""This module migrates the database, in a way that is safe when several processes start together."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

@@ -1,1 +1,1 @@
-"""The web server: Granian's processes, and the gateway through which their requests reach Django."""
+"""This package is the web server: Granian's processes, and the gateway that takes requests to Django."""

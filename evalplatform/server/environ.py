@@ -1,4 +1,4 @@
-"""The WSGI description of a request, with the visitor's address as a trusted proxy reports it."""
+"""This module describes a request for WSGI, with the visitor's address as a trusted proxy reports it."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The way of a request from Granian to Django, and of its response back.
+"""The gateway carries a request from Granian to Django, and its response back.
 
 An event loop waits for the client, and a thread runs Django only once the whole body is there. So a slow
 client holds no thread, and half an answer never reaches a view. Granian's own WSGI mode gives neither, and
@@ -36,7 +36,7 @@ class ClientGone(Exception):
 
 
 class Response:
-    """A response on its way to the client."""
+    """This is a response on its way to the client."""
 
     def __init__(self, receive: Receive, send: Send) -> None:
         self._receive, self._send = receive, send
@@ -76,7 +76,7 @@ class Response:
 
 
 class Gateway:
-    """An ASGI application that runs a WSGI one, with separate threads for subjects and for researchers.
+    """This ASGI application runs a WSGI one, with separate threads for subjects and for researchers.
 
     Subjects thus never queue behind researchers' slow pages. Each thread keeps one database connection.
     """

@@ -1,4 +1,7 @@
-"""The main process of `serve`. It starts and replaces the web processes, and runs jobs without Redis."""
+"""This module is the main process of `serve`.
+
+It starts and replaces the web processes, and runs jobs without Redis.
+"""
 
 import multiprocessing
 import resource

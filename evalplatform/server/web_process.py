@@ -1,4 +1,4 @@
-"""The start of a web process. A new interpreter imports this module before Django is set up."""
+"""This module starts a web process. A new interpreter imports it before Django is set up."""
 
 import gc
 import multiprocessing

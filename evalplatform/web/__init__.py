@@ -1,1 +1,1 @@
-"""What all pages share: the admin site, the security policy, upload limits and the health check."""
+"""This package provides the admin site, the security policy, upload limits and the health check."""

@@ -1,4 +1,4 @@
-"""The admin site, which admits members of teams as well as staff."""
+"""This module defines the admin site, which admits members of teams as well as staff."""
 
 from typing import Any
 
@@ -16,7 +16,7 @@ from workspace.teams.access import TEAM_APPS, is_admitted
 
 
 class LoginForm(AdminAuthenticationForm):
-    """The login form, which refuses an account that is neither staff nor in a team."""
+    """This login form refuses an account that is neither staff nor in a team."""
 
     error_messages = {
         **AdminAuthenticationForm.error_messages,
@@ -29,7 +29,7 @@ class LoginForm(AdminAuthenticationForm):
 
 
 class Site(admin.AdminSite):
-    """The admin site, with our own rule on who may enter and what they see."""
+    """This admin site has our own rule on who may enter and what they see."""
 
     site_header = site_title = "evalplatform"
     index_title = "Home"

@@ -1,4 +1,4 @@
-"""The content security policy, under which a page may use only this server's own files."""
+"""This module sends the content security policy, which lets a page use only this server's own files."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""The health check, for a monitor or a proxy."""
+"""This module serves the health check, for a monitor or a proxy."""
 
 import logging
 

@@ -1,4 +1,4 @@
-"""The limits on the size of a request, which depend on whether the sender is logged in."""
+"""This module limits the size of a request, depending on whether the sender is logged in."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""The admin's pages for downloading a run's classifier, and for labelling new texts with it."""
+"""This module serves the admin's pages that download a run's classifier, and label new texts with it."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""This module holds the admin's pages for uploading, viewing and deleting corpora."""
+"""This module serves the admin's pages for uploading, viewing and deleting corpora."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""This module holds the forms that ask for perplexities, profiles and continuations."""
+"""This module defines the forms that ask for perplexities, profiles and continuations."""
 
 from typing import Any, ClassVar
 

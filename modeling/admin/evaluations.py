@@ -1,4 +1,4 @@
-"""This module holds the admin's pages for perplexities, profiles and continuations."""
+"""This module serves the admin's pages for perplexities, profiles and continuations."""
 
 from functools import partial
 from typing import Any

@@ -1,4 +1,4 @@
-"""The forms of identification experiments."""
+"""This module defines the forms of identification experiments."""
 
 import re
 from typing import Any
@@ -26,7 +26,7 @@ def _file(help_text: str, **options: Any) -> forms.Field:
 
 
 class ExperimentForm(PartForm):
-    """The form that makes an experiment from uploaded texts."""
+    """This form makes an experiment from uploaded texts."""
 
     def inputs(self) -> dict[str, forms.Field]:
         known = Protocol.model_fields
@@ -64,7 +64,7 @@ class ExperimentForm(PartForm):
 
 
 class RunForm(PartForm):
-    """The form that adds a run, with an input for each of its method's settings."""
+    """This form adds a run, with an input for each of its method's settings."""
 
     def __init__(self, experiment: Experiment, method: str, *args: Any, **kwargs: Any) -> None:
         self._experiment, self._method = experiment, method
@@ -103,7 +103,7 @@ class RunForm(PartForm):
 
 
 class LabellingForm(forms.Form):
-    """The form that gives a classifier new texts to label."""
+    """This form gives a classifier new texts to label."""
 
     text = forms.CharField(required=False, widget=forms.Textarea({"rows": 10, "dir": "auto"}))
     file = _file(

@@ -1,4 +1,4 @@
-"""An experiment's own page, and the routes to its others."""
+"""This module serves an experiment's own page, and routes its other pages."""
 
 from functools import partial
 
@@ -47,7 +47,7 @@ def delete(request: HttpRequest, experiment: Experiment) -> HttpResponse:
 
 @admin.register(Experiment)
 class ExperimentAdmin(PagesAdmin):
-    """The admin's list of experiments, and the routes to each experiment's pages."""
+    """This admin lists experiments, and routes each experiment's pages."""
 
     change_list_template = "admin/modeling/experiments.html"
     list_display = ["slug", "source", "evaluated_by", "created_at"]

@@ -1,4 +1,4 @@
-"""The admin's page of an experiment's results, and the downloads of its tables and confusion matrices."""
+"""This module serves the page of an experiment's results, and its tables and confusion matrices as files."""
 
 from functools import partial
 

@@ -1,4 +1,4 @@
-"""The admin's pages for adding, following and deleting a run."""
+"""This module serves the admin's pages for adding, following and deleting a run."""
 
 from collections.abc import Callable
 from functools import partial

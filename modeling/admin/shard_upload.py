@@ -1,4 +1,4 @@
-"""Uploading a run that shards have done."""
+"""This module serves the page for uploading a run that shards have done."""
 
 from functools import partial
 
@@ -17,7 +17,7 @@ from workspace.files.folders import folder_in_zip
 
 
 class ImportForm(ScopedForm):
-    """The form that imports a run from zip files of its shards."""
+    """This form imports a run from zip files of its shards."""
 
     shards = SeveralFilesField(
         allow_empty_file=True,

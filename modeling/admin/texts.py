@@ -1,4 +1,4 @@
-"""The admin's pages of an experiment's texts, with each run's predictions for them."""
+"""This module serves the admin's pages of an experiment's texts, with each run's predictions for them."""
 
 from functools import partial
 

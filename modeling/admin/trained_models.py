@@ -1,4 +1,4 @@
-"""This module holds the admin's pages for models that are trained here."""
+"""This module serves the admin's pages for models that are trained here."""
 
 from base64 import b64encode
 from functools import partial

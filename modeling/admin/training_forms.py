@@ -1,4 +1,4 @@
-"""This module holds the forms that start and resume training."""
+"""This module defines the forms that start and resume training."""
 
 from collections.abc import Iterable
 from functools import cached_property

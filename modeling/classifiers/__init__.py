@@ -1,1 +1,1 @@
-"""The identification of a text's class, such as its writer's native language, without Django."""
+"""This package identifies a text's class, such as its writer's native language, without Django."""

@@ -1,4 +1,4 @@
-"""This module holds the evaluation in which several models continue one prompt."""
+"""This module defines the evaluation in which several models continue one prompt."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""This module holds the evaluation that measures perplexities, as in the GePpeTto paper's Table 1."""
+"""This module defines the evaluation that measures perplexities, as in the GePpeTto paper's Table 1."""
 
 from collections.abc import Sequence
 from dataclasses import asdict

@@ -1,4 +1,4 @@
-"""This module holds the evaluation that compares linguistic profiles, as in GePpeTto's Tables 2 and 3."""
+"""This module defines the evaluation that compares linguistic profiles, as in GePpeTto's Tables 2 and 3."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import astuple, replace

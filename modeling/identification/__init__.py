@@ -1,1 +1,4 @@
-"""Identification experiments in the database. The methods themselves are in modeling.classifiers."""
+"""This package keeps identification experiments in the database.
+
+The methods themselves are in modeling.classifiers.
+"""

@@ -1,4 +1,4 @@
-"""The checkpoints of a part that runs as a job, which are kept in the installation's storage."""
+"""This module keeps the checkpoints of a part that runs as a job in the installation's storage."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -15,7 +15,7 @@ from workspace.storage.folders import fetched
 
 @dataclass(frozen=True)
 class StoredCheckpoints:
-    """One part's checkpoints. The part's row lists the files of the last."""
+    """These are one part's checkpoints. The part's row lists the files of the last."""
 
     attempt: Attempt
     part: Part

@@ -1,4 +1,4 @@
-"""A run's classifier on all the data: training it, labelling with it, and exporting it."""
+"""This module trains a run's classifier on all the data, labels texts with it, and exports it."""
 
 from pathlib import Path
 from typing import IO

@@ -1,4 +1,4 @@
-"""The time and disk space that the rest of a run will take, in words."""
+"""This module describes the time and disk space that the rest of a run will take, in words."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,4 +1,4 @@
-"""Storing experiments and reading their texts back."""
+"""This module stores experiments and reads their texts back."""
 
 from django.db import IntegrityError, transaction
 

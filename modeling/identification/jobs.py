@@ -1,4 +1,4 @@
-"""The jobs of identification experiments."""
+"""This module runs the jobs of identification experiments."""
 
 from dataclasses import asdict
 from pathlib import Path

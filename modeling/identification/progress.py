@@ -1,4 +1,4 @@
-"""The progress of a run, as its pages show it."""
+"""This module works out the progress of a run, as its pages show it."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from worker.summary import Summary
 
 @dataclass(frozen=True)
 class Progress:
-    """A run's finished folds, and the state of its planning, evaluation and classifier jobs."""
+    """Progress is a run's finished folds, and the state of its planning, evaluation and classifier jobs."""
 
     run: Run
     finished: list[int]  # folds

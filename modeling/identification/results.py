@@ -1,4 +1,4 @@
-"""Reading what an experiment's jobs have stored."""
+"""This module reads what an experiment's jobs have stored."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack

@@ -1,4 +1,4 @@
-"""Adding, starting, stopping and deleting runs."""
+"""This module adds, starts, stops and deletes runs."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager

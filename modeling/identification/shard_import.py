@@ -1,4 +1,4 @@
-"""Storing a run that shards have done, as if its jobs had run here."""
+"""This module stores a run that shards have done, as if its jobs had run here."""
 
 from contextlib import ExitStack
 from pathlib import Path

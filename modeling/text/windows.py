@@ -5,7 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Window:
-    """In a window the model reads ids[start:end], and predicts each next id. The last `counted` count."""
+    """In a window the model reads ids[start:end], and predicts each next id.
+
+    Only the last `counted` predictions count.
+    """
 
     start: int
     end: int

@@ -1,4 +1,4 @@
-"""This module holds a model's first job, which holds text out and tokenizes the rest or makes a chain."""
+"""This module runs a model's first job, which holds text out and tokenizes the rest or makes a chain."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack

@@ -1,4 +1,4 @@
-"""This module holds the job that trains a neural model."""
+"""This module runs the job that trains a neural model."""
 
 import sys
 from contextlib import ExitStack, suppress

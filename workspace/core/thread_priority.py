@@ -1,4 +1,4 @@
-"""Priority for subjects among the web server's threads, which share one interpreter lock.
+"""This module gives subjects priority among the server's threads, which share an interpreter lock.
 
 A request lets go of that lock at each step of each query. Beside a busy thread it waits 5 ms to get it back,
 a hundred times over.

@@ -1,4 +1,7 @@
-"""Finding a file's encoding: chardet ranks them, and the texts' language says which to expect."""
+"""This module finds a file's encoding.
+
+chardet ranks the candidates, and the texts' language says which to expect.
+"""
 
 import re
 from itertools import zip_longest

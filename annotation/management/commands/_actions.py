@@ -1,4 +1,4 @@
-"""The base of the classes that each give the `study` command some of its actions."""
+"""This module defines the base of the classes that each give the `study` command some of its actions."""
 
 from argparse import ArgumentParser
 from collections.abc import Callable
@@ -7,7 +7,10 @@ from workspace.cli.base import CommandGroup
 
 
 class StudyActions(CommandGroup):
-    """A group of actions of `study`. Each subclass's `add_actions` also calls `super().add_actions()`."""
+    """This class groups some actions of `study`.
+
+    Each subclass's `add_actions` also calls `super().add_actions()`.
+    """
 
     def add_actions(self) -> None:
         pass

@@ -1,4 +1,4 @@
-"""The actions of `study` that amend an opened study."""
+"""This module defines the actions of `study` that amend an opened study."""
 
 import tomllib
 from typing import Any

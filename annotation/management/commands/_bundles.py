@@ -1,4 +1,4 @@
-"""The actions of `study` that pack, verify, import and compare bundles."""
+"""This module defines the actions of `study` that pack, verify, import and compare bundles."""
 
 from pathlib import Path
 from typing import Any

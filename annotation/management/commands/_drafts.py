@@ -1,4 +1,4 @@
-"""The actions of `study` that create a draft, build its stimuli and check it."""
+"""This module defines the actions of `study` that create a draft, build its stimuli and check it."""
 
 import shlex
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""The actions of `study` that invite subjects, watch their progress, and exclude, pay or erase them."""
+"""This module defines the actions of `study` that invite, watch, exclude, pay or erase subjects."""
 
 from pathlib import Path
 from typing import Any

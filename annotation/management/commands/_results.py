@@ -1,4 +1,4 @@
-"""This module holds the actions of `study` that read its results."""
+"""This module defines the actions of `study` that read its results."""
 
 from argparse import ArgumentParser
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The `study` command. Each action is a method, whose docstring is its help.
+"""The `study` command manages studies. Each action is a method, whose docstring is its help.
 
 _drafts.py      create, label, build, prompts, supply, item, replace, check
 _recruiting.py  status, links, invite, payments, exclude, paid, withdraw, erase, anonymise

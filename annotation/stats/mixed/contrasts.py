@@ -1,4 +1,4 @@
-"""Contrasts of adjusted means, and their intervals for rates, for ratings and on the probit scale."""
+"""This module estimates contrasts of adjusted means, with intervals for rates, ratings and probits."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -17,7 +17,7 @@ UNSEEN_CORRELATION = 0.1
 
 
 class Groups:
-    """The observed size, mean and variance of each system, or of each system in each condition."""
+    """Groups have the observed size, mean and variance of each system, or of each in each condition."""
 
     def __init__(
         self, groups: Integers, layout: Layout, scores: Floats, residuals: Floats, *, random_raters: bool
@@ -46,7 +46,10 @@ class Groups:
 
 @dataclass(frozen=True)
 class Contrast:
-    """A weighted sum of some groups' adjusted means. Each array has an entry for each of those groups."""
+    """A contrast is a weighted sum of some groups' adjusted means.
+
+    Each array has an entry for each of those groups.
+    """
 
     groups: Groups
     places: Integers  # in the groups' arrays

@@ -1,4 +1,4 @@
-"""The design matrix of a mixed model: which fixed and random effects each judgement has."""
+"""This module builds a mixed model's design matrix: which fixed and random effects each judgement has."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ SUBJECT, ITEM = "subject", "item"
 
 @dataclass(frozen=True)
 class Term:
-    """A random effect of each subject or item, or of each in each group, such as a system."""
+    """A term is a random effect of each subject or item, or of each in each group, such as a system."""
 
     factor: str  # SUBJECT or ITEM
     units: Integers  # each judgement's subject or item, numbered from 0
@@ -82,7 +82,7 @@ def degrees_among(units: Integers, cells: Integers, systems: Integers | None = N
 
 @dataclass(frozen=True)
 class Design:
-    """A design matrix, whose columns are the fixed effects, and then the levels of each term in turn."""
+    """A design is a matrix whose columns are the fixed effects, and then the levels of each term in turn."""
 
     fixed: Sparse  # (judgements, fixed effects), of full rank
     terms: Sequence[Term]

@@ -1,4 +1,4 @@
-"""Trials as duels of each two of their texts, under the Bradley-Terry model."""
+"""This module treats trials as duels of each two of their texts, under the Bradley-Terry model."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -22,7 +22,9 @@ def _duel_weight(texts: Integers | int) -> Floats | float:
 
 
 class Duels:
-    """The paired comparisons within trials. Each trial has two or more texts, and the lower rank wins.
+    """Duels are the paired comparisons within trials.
+
+    Each trial has two or more texts, and the lower rank wins.
 
     The methods take `strengths` with one value for each judgement.
     """

@@ -1,4 +1,4 @@
-"""Solving Henderson's mixed model equations, exactly or, for large crowds, by iteration.
+"""This module solves Henderson's mixed model equations, exactly or, for large crowds, by iteration.
 
 `ratios` are each term's variance over the noise's. With M the design's matrix, W its weights and D the ratios
 by column, the equations' matrix is M'WM + 1/D. P is the projection that REML is written in.
@@ -30,7 +30,7 @@ class NotConverged(LeftOut):
 
 
 class Equations(Protocol):
-    """The mixed model equations of one design, at given variance ratios."""
+    """These are the mixed model equations of one design, at given variance ratios."""
 
     is_exact: bool
     log_determinant: float
@@ -60,7 +60,7 @@ def _deviations(design: Design, ratios: Floats) -> Floats:
 
 
 class _Blocks:
-    """The cross-products, split into a small block for each unit of one factor, and the other columns.
+    """Blocks split the cross-products into a small block for each unit of one factor, and the other columns.
 
     No judgement has two items, or two subjects, so those blocks can be eliminated one by one.
     """
@@ -102,7 +102,7 @@ def _flat(blocks: Floats) -> Floats:
 
 
 class _Exact:
-    """The exact solution, which eliminates the blocks and inverts their Schur complement."""
+    """This exact solver eliminates the blocks and inverts their Schur complement."""
 
     is_exact = True
 
@@ -144,7 +144,7 @@ class _Exact:
 
 
 class _IterativeSetup:
-    """The matrices and the probes that all iterative solutions of one design share."""
+    """This setup holds the matrices and the probes that all iterative solutions of one design share."""
 
     def __init__(self, design: Design) -> None:
         self.design, subjects, items = design, design.units_of(SUBJECT), design.units_of(ITEM)
@@ -163,7 +163,7 @@ class _IterativeSetup:
 
 
 class _Iterative:
-    """The solution by conjugate gradients, with each subject's and item's block as the preconditioner."""
+    """This solver uses conjugate gradients, with each subject's and item's block as the preconditioner."""
 
     is_exact = False
     log_determinant = 0.0  # is not known

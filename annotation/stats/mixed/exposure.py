@@ -1,4 +1,4 @@
-"""Checking that who judged a system, and on which items, has nothing to do with how high they score.
+"""This module checks that who judged a system, and on which items, is unrelated to how high they score.
 
 A random effect is assumed to be drawn alike for all systems. If lenient subjects or easy items go to one
 system, the model removes most of that, but not all. Giving it each subject's and item's mix of systems as a
@@ -14,7 +14,10 @@ from annotation.stats.mixed.reml import Fit
 
 
 class Exposure:
-    """The change in a fit, at the same variances, from allowing for subjects' and items' mixes of systems."""
+    """Exposure is the change in a fit from allowing for subjects' and items' mixes of systems.
+
+    The variances stay the same.
+    """
 
     def __init__(self, fit: Fit, layout: Layout) -> None:
         mixes = _mixes(layout)

@@ -1,4 +1,4 @@
-"""Turning a contrast's variance into an interval and a test that agree with each other."""
+"""This module turns a contrast's variance into an interval and a test that agree with each other."""
 
 import math
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""How systems and conditions enter the model of scores, which depends on how the data cover them."""
+"""This module decides how systems and conditions enter the model of scores, by how the data cover them."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -35,7 +35,7 @@ def condition_weights(counts: Floats | Integers) -> Floats:
 
 
 class Degrees(NamedTuple):
-    """The degrees of freedom among the subjects, and among the items."""
+    """These are the degrees of freedom among the subjects, and among the items."""
 
     subjects: int
     items: int
@@ -43,7 +43,10 @@ class Degrees(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
-    """Each judgement's subject, item, system and condition. Systems and conditions are numbered from 0."""
+    """A layout gives each judgement's subject, item, system and condition.
+
+    Systems and conditions are numbered from 0.
+    """
 
     subjects: Integers
     items: Integers

@@ -1,4 +1,4 @@
-"""A fitted model's adjusted means, with the variance and degrees of freedom of any contrast of them."""
+"""This module gives a fitted model's adjusted means, and any contrast's variance and degrees of freedom."""
 
 from functools import cached_property
 
@@ -34,7 +34,7 @@ def why_no_interval(subjects: Integers, items: Integers, raters: str) -> str:
 
 
 class Means:
-    """Weighted sums of the cells' true means, as a model estimates them.
+    """These are weighted sums of the cells' true means, as a model estimates them.
 
     `fixed` is (fixed effects, means), and `cells` is the same sums as (cells, means). `fixed_raters` marks
     the judgements of raters who are no sample: each mean then includes the average of their own effects.

@@ -1,4 +1,4 @@
-"""What the model of scores and the model of strengths share: one fit, and a cache of its adjusted means."""
+"""The models of scores and of strengths share this base, with one fit and a cache of its adjusted means."""
 
 from abc import ABC, abstractmethod
 from functools import cached_property
@@ -17,7 +17,7 @@ Summary = TypeVar("Summary")
 
 
 class MixedModel(ABC, Generic[Summary]):
-    """A mixed model that is fitted once, when it is first needed."""
+    """A mixed model is fitted once, when it is first needed."""
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout

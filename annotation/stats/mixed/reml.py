@@ -1,4 +1,4 @@
-"""Fitting a linear mixed model by restricted maximum likelihood (REML), as lme4 does."""
+"""This module fits a linear mixed model by restricted maximum likelihood (REML), as lme4 does."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ GAIN_PER_JUDGEMENT = 5e-7  # so that a huge crowd's variances are as precise as 
 
 @dataclass(frozen=True)
 class Fit:
-    """The model at some variances, which are those of the design's terms and then that of the noise."""
+    """A fit is the model at some variances: those of the design's terms, and then that of the noise."""
 
     design: Design
     scores: Floats

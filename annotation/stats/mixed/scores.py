@@ -1,4 +1,4 @@
-"""The linear mixed model of scores from 0 to 1, and the adjusted means and differences that it gives."""
+"""This module fits the linear mixed model of scores from 0 to 1, for adjusted means and differences."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -24,7 +24,7 @@ SUSPECT, MATERIAL, MOST_ADDED = 1.645**2, 0.2**2, 3
 
 @dataclass(frozen=True)
 class Summary:
-    """Some groups of judgements, such as the systems, with their adjusted means."""
+    """A summary holds some groups of judgements, such as the systems, with their adjusted means."""
 
     groups: Groups
     means: Means
@@ -33,7 +33,7 @@ class Summary:
 
 
 class ScoreModel(MixedModel[Summary]):
-    """A linear mixed model with fixed effects of systems and conditions.
+    """This linear mixed model has fixed effects of systems and conditions.
 
     Its random effects are of subjects, of items, and of each of those by system.
 

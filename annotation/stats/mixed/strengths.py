@@ -1,4 +1,4 @@
-"""The Bradley-Terry model with random effects, for trials that each show only some of the systems.
+"""This module fits a Bradley-Terry model with random effects, for trials that show only some systems.
 
 The model is made linear around the current strengths, and that linear mixed model gives the next ones
 (marginal quasi-likelihood). So a strength speaks of the average over subjects and items, as a win rate does.
@@ -40,7 +40,7 @@ UNSEEN_UPSETS = 4  # trials that are taken as decided, so that a run of ties is 
 
 
 class StrengthModel(MixedModel[Means]):
-    """A Bradley-Terry model with random effects of subjects by system and of items by system.
+    """This Bradley-Terry model has random effects of subjects by system and of items by system.
 
     `parts` has each system's connected component: the systems that a chain of trials joins.
     """

@@ -1,4 +1,4 @@
-"""Keeping linear algebra on one thread.
+"""This module keeps linear algebra on one thread.
 
 The model's matrices are small. Further threads mostly wait by spinning, which triples the CPU time and takes
 the cores that subjects' requests need.

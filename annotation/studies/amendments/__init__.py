@@ -1,4 +1,4 @@
-"""The few changes that an opened study allows: to its seats, wording, items and settings.
+"""This package makes the few changes an opened study allows to its seats, wording, items and settings.
 
 Each is logged, and none alters a trial.
 """

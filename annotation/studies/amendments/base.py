@@ -1,4 +1,4 @@
-"""The steps that amendments share: locking an opened study, and storing its changed spec."""
+"""This module does what all amendments need: it locks an opened study, and stores its changed spec."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager

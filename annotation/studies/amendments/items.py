@@ -1,4 +1,4 @@
-"""Excluding items from an opened study's results."""
+"""This module excludes items from an opened study's results."""
 
 from collections.abc import Sequence
 

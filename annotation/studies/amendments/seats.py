@@ -1,4 +1,4 @@
-"""Adding seats to an opened study, and removing unused ones."""
+"""This module adds seats to an opened study, and removes unused ones."""
 
 from annotation.checks.coverage import coverage
 from annotation.models import Study

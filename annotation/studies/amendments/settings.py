@@ -1,4 +1,4 @@
-"""Changing a study's [recruiting] and [quality] tables."""
+"""This module changes a study's [recruiting] and [quality] tables."""
 
 import json
 from collections.abc import Mapping

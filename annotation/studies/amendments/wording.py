@@ -1,4 +1,4 @@
-"""Rewording an opened study's instructions and consent text."""
+"""This module rewords an opened study's instructions and consent text."""
 
 from annotation.models import Study
 from annotation.spec.study import StudySpec, parse_spec

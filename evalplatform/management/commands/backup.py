@@ -1,4 +1,4 @@
-"""The `backup` command, which writes the whole installation to one file."""
+"""The `backup` command writes the whole installation to one file."""
 
 from argparse import ArgumentParser
 from collections.abc import Mapping, Sequence

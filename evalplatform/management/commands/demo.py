@@ -1,4 +1,4 @@
-"""The `demo` command, which builds a real study and serves it."""
+"""The `demo` command builds a real study and serves it."""
 
 from argparse import ArgumentParser
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The `doctor` command, which checks an installation and says how to fix it."""
+"""The `doctor` command checks an installation and says how to fix it."""
 
 from argparse import ArgumentParser
 from typing import Any

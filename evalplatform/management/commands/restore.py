@@ -1,4 +1,4 @@
-"""The `restore` command, which fills an empty installation from a backup."""
+"""The `restore` command fills an empty installation from a backup."""
 
 from argparse import ArgumentParser
 from pathlib import Path

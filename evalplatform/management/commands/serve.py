@@ -1,4 +1,4 @@
-"""The `serve` command, which runs the web server."""
+"""The `serve` command runs the web server."""
 
 from argparse import ArgumentParser
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The `team` command, which makes teams and changes their members."""
+"""The `team` command makes teams and changes their members."""
 
 from collections.abc import Mapping
 from typing import Any

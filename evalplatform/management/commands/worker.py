@@ -1,4 +1,4 @@
-"""The `worker` command, which runs jobs from Redis."""
+"""The `worker` command runs jobs from Redis."""
 
 from argparse import ArgumentParser
 from typing import Any

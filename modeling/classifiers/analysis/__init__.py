@@ -1,1 +1,1 @@
-"""The statistics, tables and figures that are made from the classifiers' scores."""
+"""This package makes statistics, tables and figures from the classifiers' scores."""

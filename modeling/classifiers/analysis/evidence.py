@@ -1,4 +1,4 @@
-"""The token losses that explain why the language models gave a text its class."""
+"""This module shows the token losses that explain why the language models gave a text its class."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +12,7 @@ from workspace.tables.table import Column, Table, Value, columns
 
 @dataclass(frozen=True)
 class Piece:
-    """A piece of a text with its losses: one token, or the several tokens that spell one character."""
+    """A piece is a part of a text with its losses: one token, or the tokens that spell one character."""
 
     text: str
     losses: list[float]  # by class
@@ -23,7 +23,7 @@ class Piece:
 
 @dataclass(frozen=True)
 class Evidence:
-    """The loss of each of a text's tokens under each class's language model."""
+    """Evidence is the loss of each of a text's tokens under each class's language model."""
 
     text: LabelledText
     classes: list[str]

@@ -1,4 +1,7 @@
-"""The identification paper's three figures: a text's losses, the confusion matrices, and running losses."""
+"""This module draws the identification paper's three figures.
+
+They show a text's losses, the confusion matrices, and running losses.
+"""
 
 from itertools import cycle
 from math import ceil

@@ -1,4 +1,4 @@
-"""The predictions of an experiment's runs, and the sets of test texts on which runs can be compared."""
+"""This module gathers the predictions of an experiment's runs, and the test texts on which runs compare."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,7 @@ MAJORITY = "Majority class"
 
 @dataclass(frozen=True)
 class FoldOutcome:
-    """One run's scores on one fold."""
+    """A fold's outcome is one run's scores on one fold."""
 
     scores: Scores  # of the fold's test texts, in order
     epochs: list[int]  # that were scored; an ensemble has one for each member
@@ -39,7 +39,7 @@ class FoldOutcome:
 
 @dataclass(frozen=True)
 class Outcome:
-    """One run's settings, and its scores on the folds that it has finished."""
+    """An outcome holds one run's settings, and its scores on the folds that it has finished."""
 
     name: str
     title: str
@@ -58,7 +58,7 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Comparison:
-    """The predictions of all runs that were tested on the very same texts."""
+    """A comparison holds the predictions of all runs that were tested on the very same texts."""
 
     folds: str
     texts: list[LabelledText]
@@ -78,7 +78,7 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Results:
-    """An experiment with the outcomes of its runs, from which every table and figure is made."""
+    """Results hold an experiment with the outcomes of its runs, and give every table and figure."""
 
     name: str
     experiment: ExperimentData

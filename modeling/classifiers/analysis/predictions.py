@@ -1,4 +1,4 @@
-"""The exports of single predictions, with all that is needed to check them."""
+"""This module exports single predictions, with all that is needed to check them."""
 
 import json
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""The published accuracies that results are shown beside: Table 1 of the paper that CREDIT names."""
+"""This module lists the published accuracies shown beside results: Table 1 of the paper that CREDIT names."""
 
 from modeling.classifiers.data.experiment import ExperimentData
 from modeling.classifiers.data.layouts import ICLE, SHARED_TASK, TOEFL11

@@ -1,4 +1,4 @@
-"""Accuracy, its bootstrap intervals and paired tests.
+"""This module computes accuracy, its bootstrap intervals and paired tests.
 
 An author's texts are alike, so whole authors are resampled, together with those who share a copied text.
 """
@@ -20,7 +20,7 @@ CELLS = 2_000_000  # of resampling weights held at once
 
 @dataclass(frozen=True)
 class Estimate:
-    """A point estimate, with its 95% interval."""
+    """This is a point estimate, with its 95% interval."""
 
     value: float
     low: float | None = None  # one author gives no interval

@@ -1,4 +1,4 @@
-"""An experiment's tables. Figures in them are percentages."""
+"""This module builds an experiment's tables. Figures in them are percentages."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple

@@ -1,1 +1,1 @@
-"""Labelled texts: reading them, choosing among them, and dealing them into folds."""
+"""This package reads labelled texts, chooses among them, and deals them into folds."""

@@ -1,4 +1,4 @@
-"""Warnings about data that would make an experiment's numbers mislead."""
+"""This module warns about data that would make an experiment's numbers mislead."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Reading a table whose columns have other names than ours."""
+"""This module reads a table whose columns have other names than ours."""
 
 from collections.abc import Iterator, Mapping, Sequence
 

@@ -1,4 +1,4 @@
-"""Finding the texts that are copies or near copies of each other, without comparing every pair."""
+"""This module finds texts that are copies or near copies of each other, without comparing every pair."""
 
 import unicodedata
 from collections.abc import Iterator, Sequence

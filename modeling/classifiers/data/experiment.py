@@ -1,4 +1,4 @@
-"""An experiment as plain data, and how a protocol makes one from a corpus."""
+"""This module defines an experiment as plain data, and makes one from a corpus by a protocol."""
 
 import hashlib
 import json
@@ -35,7 +35,7 @@ COLUMNS = ("label", "text", "author", "prompt", "proficiency", "split", "fold")
 
 @dataclass(frozen=True)
 class ExperimentData:
-    """An experiment's texts with their folds, as they are stored or as shards share them."""
+    """These are an experiment's texts with their folds, as they are stored or as shards share them."""
 
     files: list[str]  # the corpus's name, and that of one to test on
     layout: str

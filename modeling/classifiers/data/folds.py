@@ -1,4 +1,4 @@
-"""Stratified folds that never part an author's texts, or a text and its copies."""
+"""This module makes stratified folds that never part an author's texts, or a text and its copies."""
 
 import warnings
 from collections import Counter

@@ -1,4 +1,7 @@
-"""Readers of learner corpora as they are distributed. Each returns None for a corpus of another layout."""
+"""This module reads learner corpora as they are distributed.
+
+Each reader returns None for a corpus of another layout.
+"""
 
 import re
 from collections.abc import Iterable

@@ -1,4 +1,4 @@
-"""An experiment's protocol: the user's choice of the texts to use, and of how to test on them."""
+"""An experiment's protocol is the user's choice of the texts to use, and of how to test on them."""
 
 from collections.abc import Callable, Sequence
 from typing import Literal
@@ -14,7 +14,10 @@ FOLDS, SPLIT, OTHER_CORPUS = "folds", "split", "corpus"
 
 
 class Protocol(SpecPart):
-    """The choices that turn a corpus into an experiment. Its fields become flags and the admin's inputs."""
+    """A protocol holds the choices that turn a corpus into an experiment.
+
+    Its fields become flags and the admin's inputs.
+    """
 
     folds: int | None = Field(
         None, ge=2, le=100, description="Default: the corpus's own split if it has a test part, else 5."

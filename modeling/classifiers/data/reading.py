@@ -1,4 +1,7 @@
-"""Reading labelled texts from a table, a folder per class or a known corpus, and new texts to label."""
+"""This module reads labelled texts from a table, a folder per class or a known corpus.
+
+It also reads new texts to label.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Seeded choices among texts. None depends on the order of a file's rows."""
+"""This module makes seeded choices among texts. None depends on the order of a file's rows."""
 
 import hashlib
 from collections.abc import Sequence

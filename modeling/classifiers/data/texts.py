@@ -1,4 +1,4 @@
-"""A labelled text, a corpus of them, and the training, dev and test texts of a fold."""
+"""This module defines a labelled text, a corpus of them, and the training, dev and test texts of a fold."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ Key = TypeVar("Key")
 
 @dataclass(frozen=True)
 class LabelledText:
-    """A text with its class, and what else the corpus and the experiment say about it."""
+    """This is a text with its class, and what else the corpus and the experiment say about it."""
 
     id: str
     label: str
@@ -36,7 +36,7 @@ class LabelledText:
 
 @dataclass(frozen=True)
 class LabelledCorpus:
-    """The texts that were read from a file or folder, and the layout in which they were found."""
+    """A corpus holds the texts that were read from a file or folder, and the layout that they were in."""
 
     name: str
     texts: list[LabelledText]
@@ -46,7 +46,7 @@ class LabelledCorpus:
 
 @dataclass(frozen=True)
 class Fold:
-    """The texts that one fold trains on, chooses its epoch on, and is tested on."""
+    """A fold holds the texts that it trains on, chooses its epoch on, and is tested on."""
 
     train: list[LabelledText]
     dev: list[LabelledText]

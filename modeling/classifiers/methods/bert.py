@@ -1,4 +1,4 @@
-"""An encoder with a classification head, fine-tuned on all classes together."""
+"""This method is an encoder with a classification head, fine-tuned on all classes together."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +10,7 @@ SHARED = {"model": "google-bert/bert-base-uncased", "batch_size": 12}
 
 
 class Bert(NeuralMethod):
-    """The settings of the BERT baseline."""
+    """These are the settings of the BERT baseline."""
 
     name = "bert"
     title = "BERT"

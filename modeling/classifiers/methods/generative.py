@@ -1,4 +1,4 @@
-"""The paper's method: a pretrained language model fine-tuned for each class. The lowest loss wins."""
+"""The paper's method fine-tunes a pretrained language model for each class. The lowest loss wins."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,7 +15,7 @@ FEWEST_STEPS = 16  # in an epoch, where no preset is named
 
 
 class Generative(NeuralMethod):
-    """The settings of the generative method."""
+    """These are the settings of the generative method."""
 
     name = "generative"
     title = "Generative"

@@ -1,4 +1,4 @@
-"""The generative method with no pretraining: a word-level LSTM language model for each class."""
+"""This is the generative method with no pretraining: a word-level LSTM language model for each class."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,7 +12,7 @@ SHARED = {"learning_rate": 2e-3, "batch_size": 20}
 
 
 class Lstm(NeuralMethod):
-    """The settings of the LSTM baseline."""
+    """These are the settings of the LSTM baseline."""
 
     name = "lstm"
     title = "LSTM"

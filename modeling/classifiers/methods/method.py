@@ -1,4 +1,4 @@
-"""The interface of a classification method, and of the models that it trains.
+"""This module defines the interface of a classification method, and of the models that it trains.
 
 A method's fields are its flags, its inputs in the admin, and the record of its settings.
 """
@@ -25,7 +25,7 @@ ClassWeights = Annotated[
 
 
 class Model(Protocol):
-    """One trainable model: of a single class, or of all classes."""
+    """This is one trainable model: of a single class, or of all classes."""
 
     @property
     def provenance(self) -> dict[str, str]:
@@ -42,7 +42,7 @@ class Model(Protocol):
 
 
 class Method(SpecPart):
-    """A way to classify texts, whose fields are its settings."""
+    """A method is a way to classify texts, whose fields are its settings."""
 
     name: ClassVar[str]
     title: ClassVar[str]
@@ -97,7 +97,7 @@ class Method(SpecPart):
 
 
 class NeuralMethod(Method):
-    """A method that trains a neural network, and so needs torch."""
+    """A neural method trains a neural network, and so needs torch."""
 
     epochs: int = Field(ge=1, le=1000, description="With a dev part, the most to try: its best is chosen.")
     learning_rate: float = Field(gt=0, le=1, description="AdamW's rate at the start. It falls to zero.")

@@ -1,4 +1,4 @@
-"""The scores that a model gives texts, and how those of several models are combined."""
+"""This module defines the scores that a model gives texts, and combines those of several models."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ Integers = NDArray[np.integer]
 
 @dataclass(frozen=True)
 class Tokens:
-    """The losses of every token of some texts, end to end."""
+    """These are the losses of every token of some texts, end to end."""
 
     counts: Integers  # (texts,)
     ends: Integers  # (tokens,): where each stops in its text, in characters
@@ -32,7 +32,7 @@ class Tokens:
 
 @dataclass(frozen=True)
 class Scores:
-    """Each text's score for each class."""
+    """These are each text's score for each class."""
 
     values: Floats  # (texts, classes). The highest wins, so a language model's is minus its mean loss
     tokens: Tokens | None = None

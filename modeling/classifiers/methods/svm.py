@@ -1,4 +1,7 @@
-"""The two SVM baselines: linear support vector machines over tf-idf weights, one class against the rest."""
+"""The two SVM baselines are linear support vector machines over tf-idf weights.
+
+Each sets one class against the rest.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +16,7 @@ WORDS = {"analyzer": "word", "token_pattern": r"\w+|[^\w\s]"}
 
 
 class BowSvm(Method):
-    """The settings of the SVM on single words."""
+    """These are the settings of the SVM on single words."""
 
     name = "bow-svm"
     title = "BoW SVM"
@@ -35,7 +38,7 @@ class BowSvm(Method):
 
 
 class NgramSvm(BowSvm):
-    """The settings of the SVM on word and character n-grams."""
+    """These are the settings of the SVM on word and character n-grams."""
 
     name = "ngram-svm"
     title = "N-gram SVM"

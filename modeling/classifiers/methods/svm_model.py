@@ -1,4 +1,4 @@
-"""A linear support vector machine over tf-idf weights, trained with scikit-learn."""
+"""This module trains a linear support vector machine over tf-idf weights, with scikit-learn."""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -20,7 +20,7 @@ from workspace.core.errors import InputError
 
 
 class SvmModel:
-    """An SVM for all classes.
+    """This SVM covers all classes.
 
     `features` has the options of each tf-idf vectoriser. If `weighted`, all classes weigh alike.
     """

@@ -1,1 +1,1 @@
-"""Running a method: its parts, their checkpoints and their cost, and the classifier that is saved."""
+"""This package runs a method, with its parts, their checkpoints and their cost, and the saved classifier."""

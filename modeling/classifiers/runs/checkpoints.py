@@ -1,4 +1,4 @@
-"""Checkpoints, with which an interrupted part ends exactly as an uninterrupted one would."""
+"""Checkpoints let an interrupted part end exactly as an uninterrupted one would."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -18,7 +18,7 @@ Arrays = dict[str, Any]
 
 @runtime_checkable
 class Resumable(Protocol):
-    """A model that can stop between steps. Any other starts its part again."""
+    """A resumable model can stop between steps. Any other starts its part again."""
 
     def save_state(self, path: Path) -> None:
         """Write the state of training to a file."""
@@ -28,7 +28,7 @@ class Resumable(Protocol):
 
 
 class Checkpoints(Protocol):
-    """The place where one part's checkpoints are kept."""
+    """This is the place where one part's checkpoints are kept."""
 
     def last(self) -> AbstractContextManager[Path | None]:
         """Open the folder of the last checkpoint, or give None if there is none."""

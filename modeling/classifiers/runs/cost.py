@@ -1,4 +1,4 @@
-"""Estimates of a run's time and disk space, from a few seconds of the real work on the real machine."""
+"""This module estimates a run's time and disk space, from a few seconds of real work on the real machine."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +16,7 @@ TRIAL_WORDS = 20_000
 
 @dataclass(frozen=True)
 class Pace:
-    """How fast a method works on one machine, and how much it stores."""
+    """A pace says how fast a method works on one machine, and how much it stores."""
 
     device: str
     start: float  # seconds until a job has its model
@@ -28,7 +28,7 @@ class Pace:
 
 @dataclass(frozen=True)
 class Cost:
-    """The jobs, the time and the disk space that some folds need."""
+    """A cost is the jobs, the time and the disk space that some folds need."""
 
     jobs: int
     seconds: float  # for one worker

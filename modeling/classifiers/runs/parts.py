@@ -1,4 +1,4 @@
-"""Training and scoring a part, which is one model on one fold, and reading its scores back."""
+"""This module trains and scores a part, which is one model on one fold, and reads its scores back."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -38,7 +38,7 @@ def training_texts(method: Method, fold: Fold, seed: int) -> list[LabelledText]:
 
 @dataclass(frozen=True)
 class PartInputs:
-    """All that is needed to train one part's model."""
+    """These inputs are all that is needed to train one part's model."""
 
     method: Method
     fold: Fold

@@ -1,4 +1,4 @@
-"""A classifier trained on all the data: a folder with classifier.json and a folder for each model.
+"""A classifier trained on all the data is a folder with classifier.json and a folder for each model.
 
 >>> load_classifier("folder").label(["A text."])[0].label  # doctest: +SKIP
 """
@@ -22,7 +22,7 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Prediction:
-    """The class that a classifier gives a text, with every class's score."""
+    """A prediction is the class that a classifier gives a text, with every class's score."""
 
     label: str
     scores: dict[str, float]  # by class; the highest wins
@@ -31,7 +31,7 @@ class Prediction:
 
 @dataclass(frozen=True)
 class Member:
-    """One of a classifier's methods, with the folders that hold its trained models."""
+    """A member is one of a classifier's methods, with the folders that hold its trained models."""
 
     method: Method
     folders: list[str]  # one for each class in order, or one for all
@@ -40,7 +40,7 @@ class Member:
 
 @dataclass(frozen=True)
 class Classifier:
-    """A trained classifier, whose models stay in their folders until they are needed."""
+    """This is a trained classifier, whose models stay in their folders until they are needed."""
 
     classes: list[str]
     members: list[Member]  # an ensemble has two

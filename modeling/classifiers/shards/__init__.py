@@ -1,1 +1,4 @@
-"""Running in shards: processes that share at most a folder. The docs on clusters give the format."""
+"""This package runs a method in shards, which are processes that share at most a folder.
+
+The docs on clusters give the format.
+"""

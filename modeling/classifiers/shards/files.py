@@ -1,4 +1,4 @@
-"""Atomic writes, for a folder that other shards write to as well, and where a kill may come at any time."""
+"""This module writes files atomically, as other shards share the folder and a kill may come at any time."""
 
 import os
 import shutil
@@ -38,7 +38,7 @@ def drafting(path: Path) -> Iterator[Path]:
 
 @dataclass(frozen=True)
 class FolderCheckpoints:
-    """One part's checkpoints, kept on disk in numbered folders."""
+    """These are one part's checkpoints, kept on disk in numbered folders."""
 
     folder: Path
 

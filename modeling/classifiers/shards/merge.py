@@ -1,4 +1,4 @@
-"""Gathering a run's parts from folders and zip files."""
+"""This module gathers a run's parts from folders and zip files."""
 
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -25,7 +25,7 @@ from workspace.files.folders import Folder, folder_at, folder_in_zip
 
 @dataclass(frozen=True)
 class FoundPart:
-    """A finished part's file, which has been checked and is read again when it is needed."""
+    """This is a finished part's file, which has been checked and is read again when it is needed."""
 
     read: Callable[[], bytes]  # a large run's parts don't fit in memory together
     provenance: dict[str, str]
@@ -33,7 +33,7 @@ class FoundPart:
 
 @dataclass(frozen=True)
 class Merged:
-    """A whole run, gathered from its shards."""
+    """This is a whole run, gathered from its shards."""
 
     plan: Plan
     parts: dict[PlannedPart, FoundPart]  # all of them, in the plan's order

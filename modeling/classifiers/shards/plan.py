@@ -1,4 +1,4 @@
-"""The plan that all shards of a run agree on, which also says which shard does which part."""
+"""All shards of a run agree on one plan, which also says which shard does which part."""
 
 import hashlib
 import json
@@ -25,7 +25,7 @@ MAX_SHARDS = 100_000
 
 
 class RunRequest(SpecPart):
-    """The run that a shard's command line asks for, apart from the texts."""
+    """This is the run that a shard's command line asks for, apart from the texts."""
 
     method: str
     requests: dict[str, Request]  # by member
@@ -35,7 +35,7 @@ class RunRequest(SpecPart):
 
 @dataclass(frozen=True)
 class PlannedPart:
-    """One model to train: its method, fold and class, and the shard that trains it."""
+    """A planned part is one model to train: its method, fold and class, and the shard that trains it."""
 
     member: str
     fold: int
@@ -49,7 +49,7 @@ class PlannedPart:
 
 
 class Plan(SpecPart):
-    """The content of plan.json: an experiment, and a run on it with all its settings settled."""
+    """A plan is the content of plan.json: an experiment, and a run on it with all settings settled."""
 
     format: int = FORMAT
     name: str  # the experiment's, if it was given one

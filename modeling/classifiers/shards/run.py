@@ -1,4 +1,4 @@
-"""Doing one shard's parts, in this process."""
+"""This module does one shard's parts, in this process."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""A finished part's file: its scores, with a note of the plan and the part that they belong to."""
+"""A finished part's file holds its scores, with a note of the plan and the part that they belong to."""
 
 import json
 import zlib
@@ -13,7 +13,7 @@ NOTE = "part.json"
 
 
 class Note(SpecPart):
-    """The plan's identity, the part's name and its provenance, as stored beside its scores."""
+    """A note is the plan's identity, the part's name and its provenance, as stored beside its scores."""
 
     plan: str
     part: str

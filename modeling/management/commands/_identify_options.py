@@ -1,4 +1,7 @@
-"""The flags of `identify run`. Those for settings are made from the methods' own fields."""
+"""This module defines the flags of `identify run`.
+
+Those for settings are made from the methods' own fields.
+"""
 
 from argparse import ArgumentParser
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The actions of `identify` for a cluster with no services."""
+"""This module defines the actions of `identify` for a cluster with no services."""
 
 import os
 import re
@@ -34,7 +34,7 @@ NEED_THE_DATABASE = ("save", "estimate", "again", "team")
 
 
 class ShardActions(CommandGroup):
-    """The actions that run, merge and import shards, which the `identify` command inherits."""
+    """These actions run, merge and import shards. The `identify` command inherits them."""
 
     def add_shard_actions(self, run: ArgumentParser) -> None:
         cluster = run.add_argument_group("on a cluster")

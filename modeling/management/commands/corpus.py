@@ -1,4 +1,4 @@
-"""This module holds the `corpus` command, which adds, lists and deletes corpora."""
+"""The `corpus` command adds, lists and deletes corpora."""
 
 from pathlib import Path
 from typing import Any

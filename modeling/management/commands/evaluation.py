@@ -1,4 +1,4 @@
-"""This module holds the `evaluation` command, which lists, exports and deletes evaluations."""
+"""The `evaluation` command lists, exports and deletes evaluations."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""This module holds the `generate` command, which continues a prompt with models."""
+"""The `generate` command continues a prompt with models."""
 
 from argparse import ArgumentParser
 from typing import Any

@@ -1,4 +1,4 @@
-"""The `identify` command, which runs, exports and saves identification experiments."""
+"""The `identify` command runs, exports and saves identification experiments."""
 
 import os
 import sys

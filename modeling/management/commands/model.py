@@ -1,4 +1,4 @@
-"""This module holds the `model` command, which trains, resumes, shows and exports models."""
+"""The `model` command trains, resumes, shows and exports models."""
 
 from argparse import ArgumentParser
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""This module holds the `perplexity` command, which measures models on texts."""
+"""The `perplexity` command measures models on texts."""
 
 from argparse import ArgumentParser
 from typing import Any

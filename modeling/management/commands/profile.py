@@ -1,4 +1,4 @@
-"""This module holds the `profile` command, which compares the linguistic profiles of texts and models."""
+"""The `profile` command compares the linguistic profiles of texts and models."""
 
 from argparse import ArgumentParser
 from pathlib import Path

@@ -1,1 +1,4 @@
-"""The neural networks behind the methods. They need torch, so a method imports its own only to run it."""
+"""This package defines the neural networks behind the methods.
+
+They need torch, so a method imports its own only to run it.
+"""

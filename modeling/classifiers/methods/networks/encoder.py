@@ -1,4 +1,4 @@
-"""An encoder such as BERT, with a head that names the class."""
+"""This module trains an encoder such as BERT, with a head that names the class."""
 
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -29,7 +29,10 @@ Example = tuple[list[int], int]
 
 
 class EncoderModel(NeuralModel):
-    """A pretrained encoder with a classification head. If `weighted`, all classes weigh alike."""
+    """This model is a pretrained encoder with a classification head.
+
+    If `weighted`, all classes weigh alike.
+    """
 
     def __init__(
         self,

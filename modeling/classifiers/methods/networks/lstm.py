@@ -1,4 +1,4 @@
-"""A word-level LSTM language model, trained from scratch on one class."""
+"""This module trains a word-level LSTM language model from scratch on one class."""
 
 import json
 import re
@@ -25,7 +25,7 @@ WINDOW = 2048  # an LSTM has no longest context; this bounds the memory
 
 
 class Body(nn.Module):
-    """The embeddings and LSTM layers, which turn token ids into hidden states."""
+    """The body is the embeddings and LSTM layers, which turn token ids into hidden states."""
 
     def __init__(self, vocabulary: int, width: int, layers: int) -> None:
         super().__init__()
@@ -38,7 +38,7 @@ class Body(nn.Module):
 
 
 class LstmModel(ClassLanguageModel):
-    """One class's LSTM language model, whose output layer shares the embeddings' weights."""
+    """This is one class's LSTM language model, whose output layer shares the embeddings' weights."""
 
     def __init__(
         self, method: NeuralMethod, words: list[str], seed: int, width: int, layers: int, block_size: int

@@ -1,4 +1,4 @@
-"""The training loop and checkpoints that all neural models share, and the base of the language models."""
+"""This module defines all neural models' training loop and checkpoints, and the language models' base."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,7 +25,7 @@ Example = TypeVar("Example")
 
 
 class NeuralModel:
-    """A network that trains in steps, and can save its state between them and resume from it."""
+    """A neural model trains in steps, and can save its state between them and resume from it."""
 
     network: nn.Module
     dropout = True
@@ -90,14 +90,14 @@ class NeuralModel:
 
 @dataclass(frozen=True)
 class Encoded:
-    """A text as a language model's tokens."""
+    """This is a text as a language model's tokens."""
 
     ids: list[int]  # led by a start mark, so that the first token has a loss too
     ends: list[int]  # of the tokens in the text
 
 
 class ClassLanguageModel(NeuralModel):
-    """A language model that is trained on one class, and scores a text by its mean token loss."""
+    """This language model is trained on one class, and scores a text by its mean token loss."""
 
     predictor: Predictor
     block_size: int

@@ -1,4 +1,4 @@
-"""A pretrained causal model, fine-tuned on one class: in full, or through LoRA adapters."""
+"""This module fine-tunes a pretrained causal model on one class: in full, or through LoRA adapters."""
 
 import json
 import warnings
@@ -30,7 +30,7 @@ LORA_RANK = 8
 
 
 class PretrainedModel(ClassLanguageModel):
-    """One class's copy of a pretrained language model."""
+    """This is one class's copy of a pretrained language model."""
 
     def __init__(self, method: NeuralMethod, name: str, seed: int, block_size: int, dropout: bool) -> None:
         self._base: LanguageModel = load_model(name, find_device(), fp32=True)
