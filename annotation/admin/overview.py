@@ -149,6 +149,8 @@ def close(request: HttpRequest, study: Study) -> HttpResponse:
 
 
 def delete(request: HttpRequest, study: Study) -> HttpResponse:
+    """Ask whether to delete the study, and delete it once that is confirmed."""
+
     def confirmed() -> str:
         delete_study(study)
         messages.success(request, f'Deleted "{study.slug}".')

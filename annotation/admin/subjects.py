@@ -81,6 +81,8 @@ class ScreenedOutAdmin(PersonAdmin):
 
 @admin.register(Subject)
 class SubjectAdmin(PersonAdmin):
+    """This admin lists subjects, with actions to exclude them, mark them as paid, withdraw or erase them."""
+
     list_display = [
         "label",
         "study__slug",
@@ -88,7 +90,7 @@ class SubjectAdmin(PersonAdmin):
         "status",
         "exclusion",
         "progress",
-        "completion_code",
+        "personal_code",
         "active_at",
         "paid",
     ]
@@ -133,10 +135,6 @@ class SubjectAdmin(PersonAdmin):
     @admin.display(ordering="answered")
     def progress(self, subject: Subject) -> str:
         return f"{subject.answered} of {subject.seat.length}"
-
-    @admin.display(description="personal code")
-    def completion_code(self, subject: Subject) -> str | None:
-        return subject.personal_code
 
     @admin.action(description="Exclude, and offer their seats again", permissions=["mark"])
     def exclude_subjects(self, request: HttpRequest, subjects: QuerySet[Subject]) -> None:

@@ -17,7 +17,7 @@ from annotation.stats.measures import Measure, any_differ, estimate_cell, export
 from annotation.stats.mixed.intervals import change_between
 from annotation.tasks.base.notes import comparison_notes, noting_left_out
 from annotation.tasks.base.statistics import TaskStatistics
-from annotation.tasks.base.tables import PAIR_COLUMNS, TEST_COLUMNS, comparison_cells
+from annotation.tasks.base.tables import PAIR_COLUMNS, TEST_COLUMNS, verdict_cells
 from workspace.core.errors import InputError
 from workspace.core.phrasing import counted
 from workspace.tables.table import Column, Table, Value
@@ -116,7 +116,7 @@ def _change_table(
         [
             *key,
             *map(estimate_cell, runs),
-            *comparison_cells(change),
+            *verdict_cells(change),
             *(exported(estimate.observed) for estimate in runs),
         ]
         for key, (runs, change) in changes.items()

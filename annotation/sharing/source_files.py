@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from annotation.sharing.spec_files import spec_text
+from annotation.sharing.spec_files import read_spec_text
 from workspace.cli.flags import values_of
 from workspace.core.errors import InputError
 
@@ -19,7 +19,7 @@ def sources_near(slug: str, output: Path) -> Iterator[Path]:
     """
     for spec in {*Path().glob("*.toml"), *output.parent.glob("*.toml")}:
         with suppress(InputError, ValueError, TypeError, AttributeError, RuntimeError):  # not a spec
-            data = tomllib.loads(spec_text(spec))
+            data = tomllib.loads(read_spec_text(spec))
             if data.get("slug") == slug and spec.resolve() != output.resolve():
                 yield spec
                 for table in (data, *data.get("systems", [])):

@@ -34,7 +34,7 @@ def read_spec(path: Path) -> tuple[StudySpec, dict[str, Path]]:
 
     The key `file` belongs to TOML files alone: no stored spec, form or export has the path.
     """
-    data = parse_toml(spec_text(path), str(path))
+    data = parse_toml(read_spec_text(path), str(path))
     systems = enumerate(data["systems"] if isinstance(data.get("systems"), list) else [])
     named = {n: s.pop("file", None) for n, s in systems if isinstance(s, dict) and s.get("kind") == "file"}
     with errors_at(str(path)):
@@ -45,8 +45,8 @@ def read_spec(path: Path) -> tuple[StudySpec, dict[str, Path]]:
     return spec, {spec.systems[n].name: _beside(path, name) for n, name in named.items() if name}
 
 
-def spec_text(path: Path) -> str:
-    """Return a spec's text. Its language is the hint to its own encoding, so that is looked up first."""
+def read_spec_text(path: Path) -> str:
+    """Decode a spec file, with its own `language` key as the hint to its encoding."""
     with open_bytes(path) as stream:
         data = stream.read()
     language = found[1].decode() if (found := LANGUAGE.search(data)) else None

@@ -34,12 +34,12 @@ def network_of(request: HttpRequest) -> str | None:
     return str(ip_network((int(address), 64), strict=False) if address.version == 6 else address)
 
 
-def count_arrival(study: Study, network: str | None, most: int) -> bool:
+def admit_arrival(study: Study, network: str | None, most: int) -> bool:
     """Count a newcomer, and return False if their network has already sent `most` in this hour."""
     return network is None or _count(_key("arrivals", study, network), most)
 
 
-def count_try(study: Study, network: str | None) -> bool:
+def allow_try(study: Study, network: str | None) -> bool:
     """Count a request with an id that its browser has not used before, and return False after too many.
 
     Visitors whose address is hidden share one count, as this limit turns no newcomer away.

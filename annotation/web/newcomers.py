@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from annotation.models import Study, Subject
 from annotation.spec.platforms import Exit, Origin, exit_for
 from annotation.spec.recruiting import Outcome
-from annotation.studies.rate_limit import count_arrival, forgive_tries, network_of
+from annotation.studies.rate_limit import admit_arrival, forgive_tries, network_of
 from annotation.subjects import admission
 from annotation.subjects.seating import offers_for
 from annotation.web.browsers import Browser
@@ -59,7 +59,7 @@ def respond(pages: Pages, study: Study, browser: Browser, origin: Origin, is_lim
 
 def _admit(pages: Pages, study: Study, browser: Browser, origin: Origin, answers: list[str]) -> HttpResponse:
     network = network_of(pages.request)
-    if not count_arrival(study, network, pages.spec.recruiting.most_per_address):
+    if not admit_arrival(study, network, pages.spec.recruiting.most_per_address):
         return pages.notice("crowded", 429)
     admission.admit(study, pages.spec, browser.token, origin, answers)
     if origin.is_guessable and (person := admission.find_person(study, browser.token, origin)):

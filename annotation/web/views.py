@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods
 from annotation.models import Study, Subject, new_token
 from annotation.spec.platforms import BrokenLink, Origin
 from annotation.spec.study import StudySpec
-from annotation.studies.rate_limit import count_try, network_of
+from annotation.studies.rate_limit import allow_try, network_of
 from annotation.subjects.admission import find_person, origin_of
 from annotation.subjects.lookups import study_at
 from annotation.subjects.outcomes import exit_of
@@ -66,7 +66,7 @@ def _visit(pages: Pages, study: Study, browser: Browser, origin: Origin) -> tupl
     request = pages.request
     person = find_person(study, browser.token, origin)
     may_be_a_guess = origin.is_guessable and not (person and browser.has_served(study, person))
-    is_limited = may_be_a_guess and not count_try(study, network_of(request))
+    is_limited = may_be_a_guess and not allow_try(study, network_of(request))
     if is_limited:  # every id is now met as a new one, so that a guesser can't tell which are in use
         person = None
     if person:

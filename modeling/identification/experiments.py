@@ -54,6 +54,7 @@ def texts_of(experiment: Experiment) -> list[LabelledText]:
 
 
 def find_experiment(slug: str) -> Experiment:
+    """Return the experiment with this slug, or raise InputError."""
     if experiment := Experiment.objects.filter(slug=slug).first():
         return experiment
     raise InputError(f'There is no experiment "{slug}". `evalplatform identify list` shows them.')

@@ -1,4 +1,4 @@
-"""This module handles the prefix that leads each document of a source, such as "Wikipedia {title}"."""
+"""This module checks a source's prefix, such as "Wikipedia {title}", and fills it in for each document."""
 
 import re
 

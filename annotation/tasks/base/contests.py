@@ -44,7 +44,7 @@ class Contests(TaskStatistics):
     pair_measure = WIN_RATE
     no_difference = 50
     halves_ties = False
-    strength: Measure  # the observed one
+    strength = Measure("strength", "strength", 2, "")  # the observed one
     adjusted_strength = Measure("adjusted_strength", "adjusted Bradley-Terry strength", 2, "")
 
     @property

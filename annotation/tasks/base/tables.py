@@ -127,7 +127,7 @@ def scores(statistics: TaskStatistics) -> Table:
     return Table("each system over all conditions", header, rows, notes)
 
 
-def comparison_cells(test: CorrectedTest) -> list[Value]:
+def verdict_cells(test: CorrectedTest) -> list[Value]:
     """Return a test's cells: the estimate, its interval, both p-values, and whether it is significant."""
     verdict = None if test.p_holm is None else "yes" if test.is_significant else "no"
     return [*interval_cells(test.estimate), exported_p(test.estimate.p), exported_p(test.p_holm), verdict]
@@ -142,9 +142,9 @@ def comparison_columns(measure: Measure, tests: Iterable[CorrectedTest]) -> tupl
     return [value, *ends, *TEST_COLUMNS, plain, Column("note", repeats_notes=True)], differ
 
 
-def cells_with_observed(test: CorrectedTest) -> list[Value]:
-    """Return a test's cells for the columns that `comparison_columns` gives."""
-    return [*comparison_cells(test), exported(test.estimate.observed), test.estimate.why or None]
+def comparison_cells(test: CorrectedTest) -> list[Value]:
+    """Return a test's estimate, interval, p-values, verdict, observed figure and note."""
+    return [*verdict_cells(test), exported(test.estimate.observed), test.estimate.why or None]
 
 
 def pairs(statistics: TaskStatistics) -> Table:
@@ -157,7 +157,7 @@ def pairs(statistics: TaskStatistics) -> Table:
     if tests:
         notes += [statistics.pair_note, *[adjustment_note(statistics)] * differ, *statistics.cautions()]
         notes += [*untested_pair_notes(tests), *comparison_notes(statistics, list(tests.values()))]
-    rows: list[list[Value]] = [[*pair, *cells_with_observed(test)] for pair, test in tests.items()]
+    rows: list[list[Value]] = [[*pair, *comparison_cells(test)] for pair, test in tests.items()]
     return Table("systems pair by pair", [*PAIR_COLUMNS, *header], rows, notes)
 
 
@@ -176,8 +176,7 @@ def effects(statistics: TaskStatistics) -> Table:
         notes += [meaning, *[adjustment_note(statistics)] * differ]
         notes += comparison_notes(statistics, list(tests.values()))
     rows: list[list[Value]] = [
-        [effect.system, effect.name, effect.design, *cells_with_observed(test)]
-        for effect, test in tests.items()
+        [effect.system, effect.name, effect.design, *comparison_cells(test)] for effect, test in tests.items()
     ]
     header = [*columns("system", "effect", "design"), *header]
     return Table("effects of prompt and completion length", header, rows, notes)

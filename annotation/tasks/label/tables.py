@@ -4,7 +4,7 @@ import numpy as np
 
 from annotation.stats.measures import any_differ, estimate_cell, format_outwards
 from annotation.tasks.base.notes import NOT_GIVEN, adjustment_note, comparison_notes, interval_notes
-from annotation.tasks.base.tables import cells_with_observed, comparison_columns, observed_and_adjusted
+from annotation.tasks.base.tables import comparison_cells, comparison_columns, observed_and_adjusted
 from annotation.tasks.label.statistics import ACCURACY, LabelStatistics
 from workspace.tables.table import Column, Table, Value, columns
 
@@ -36,7 +36,7 @@ def accuracy_table(statistics: LabelStatistics) -> Table:
     tested, _ = comparison_columns(ACCURACY.difference, leads)
     rows[0] += [None] * len(tested)
     for row, lead in zip(rows[1:], leads, strict=True):
-        row += cells_with_observed(lead)
+        row += comparison_cells(lead)
     notes += [
         "A difference is the model's accuracy minus people's, on the same texts.",
         *comparison_notes(statistics, leads),

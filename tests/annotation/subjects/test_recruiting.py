@@ -16,7 +16,7 @@ from annotation.studies.amendments.settings import set_key
 from annotation.studies.amendments.wording import reword
 from annotation.studies.drafts import clone_study
 from annotation.studies.lifecycle import close_study
-from annotation.studies.rate_limit import count_arrival, network_of
+from annotation.studies.rate_limit import admit_arrival, network_of
 from annotation.subjects.admission import admit
 from annotation.subjects.erasure import erase_named
 from annotation.subjects.links import codes_table, invitations_table, invite
@@ -295,7 +295,7 @@ def test_practice_breaks_and_the_debrief_come_in_their_places_and_store_no_answe
 def test_a_lecture_hall_of_500_gets_in_by_default():
     study = opened()
     most = study.spec.recruiting.most_per_address
-    assert all(count_arrival(study, "203.0.113.7", most) for _ in range(500))
+    assert all(admit_arrival(study, "203.0.113.7", most) for _ in range(500))
 
 
 def test_an_address_past_its_limit_sends_no_newcomer_but_its_subjects_go_on(caplog):
@@ -312,7 +312,7 @@ def test_an_address_past_its_limit_sends_no_newcomer_but_its_subjects_go_on(capl
 @pytest.mark.django_db(transaction=True)
 def test_a_crowd_cannot_pass_the_limit_of_its_address():
     study = opened()
-    assert sum(at_once(10, lambda _: count_arrival(study, "203.0.113.7", 4))) == 4
+    assert sum(at_once(10, lambda _: admit_arrival(study, "203.0.113.7", 4))) == 4
 
 
 @pytest.mark.parametrize(
