@@ -7,8 +7,9 @@ import pytest
 from modeling.corpora import store_or_reuse
 from modeling.evaluation.profile import Profiles
 from modeling.text.documents import Document
-from tests.modeling.evaluation.test_evaluations import SENTENCES, done, rows
+from tests.modeling.evaluation.test_evaluations import done, rows
 from tests.modeling.training.tiny import chain
+from tests.texts import NOUNS, VERBS
 from tests.treebank import conllu_of
 from workspace.teams.access import default_team
 
@@ -25,7 +26,7 @@ def test_held_out_text_loses_the_paragraphs_that_are_also_trained_on():
 
 
 def test_the_frequent_words_do_not_depend_on_which_text_is_the_reference():
-    files = {"a.conllu": conllu_of(SENTENCES[:2]), "b.conllu": conllu_of(SENTENCES[2:])}
+    files = {f"{noun}.conllu": conllu_of([f"{noun} {VERBS[0]} {noun}."]) for noun in NOUNS[:2]}
     found = [
         {
             row["corpus"]: row["features"]["frequent"]["mean"]
