@@ -4,6 +4,8 @@ import csv
 def press(page, name, role="button"):
     with page.expect_navigation():
         page.get_by_role(role, name=name, exact=True).click()
+    # For a moment a subject's page ignores a touch in the same place, as the second of a double tap.
+    page.locator(".cover").wait_for(state="detached")
 
 
 def follow(page, name):
