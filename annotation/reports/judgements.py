@@ -1,6 +1,6 @@
 """This module builds the table of every judgement, whose millions of rows are read as it is written."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache, lru_cache, partial
 from typing import Any
 
@@ -21,16 +21,12 @@ HEADER = (
 )
 
 
-def judgements_table(study: Study) -> Table:
-    """Build the table of all the study's judgements."""
-    return judgements_of(study, subjects_in(study))
-
-
-def judgements_of(study: Study, everyone: Sequence[Subject]) -> Table:
-    """Build the table for subjects who have been read already, each with a `status`.
+def judgements_table(study: Study, subjects: list[Subject] | None = None) -> Table:
+    """Build the table of the judgements of every subject, or of those that have been read already.
 
     Answers that arrive later are left out, so that the rows agree with the status.
     """
+    everyone = subjects_in(study) if subjects is None else subjects
     kept, gone = [subject for subject in everyone if not subject.withdrawn_at], withdrawn_note(everyone)
     extra_columns = [name for task in study.spec.tasks for name in task.rules.extra_cells(About())]
     rows = StreamedRows(partial(_rows, study, kept, extra_columns), _count(study, kept))

@@ -21,7 +21,7 @@ from annotation.models import Study
 from annotation.power.assumptions import Assumptions
 from annotation.power.table import power_findings
 from annotation.reports.exports import seats_table, stimuli_table, systems_table
-from annotation.reports.judgements import judgements_of
+from annotation.reports.judgements import judgements_table
 from annotation.reports.power import plans_for
 from annotation.reports.results import describe
 from annotation.reports.subjects import (
@@ -61,7 +61,7 @@ def snapshot(
     listings = {
         "seats.csv": seats_table(study),
         "subjects.csv": redact_reasons(subjects_table(study, subjects), study, free_text=reasons),
-        "judgements.csv": judgements_of(study, subjects),
+        "judgements.csv": judgements_table(study, subjects),
         "checks.csv": checks_table(study, subjects),
         "consents.csv": without_codes(consents_table(study), study),
         "changes.csv": redact_reasons(changes, study, free_text=reasons),

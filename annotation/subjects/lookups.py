@@ -78,7 +78,7 @@ def study_at(slug: str) -> Study | None:
 def _study_in(*row: Any) -> Study:
     """Build a study and parse its spec once. The cache's key is the whole row, so no entry is ever stale."""
     study = _STUDY.take(list(row))
-    assert study.spec
+    _ = study.spec  # parsed now, so that every copy has it
     return study
 
 

@@ -83,7 +83,7 @@ def set_paid_by_name(study: Study, names: list[str], paid: bool) -> None:
 def set_withdrawn(subjects: QuerySet[Subject], withdrawn: bool, by: str = "") -> int:
     """Record or undo a withdrawal, which takes the answers out of every export and frees the seat."""
     changed = 0
-    for subject in subjects.select_related("study").order_by("pk"):
+    for subject in subjects.prefetch_related("study").order_by("pk"):  # one study, whose spec is parsed once
         due = Subject.objects.filter(pk=subject.pk, withdrawn_at__isnull=withdrawn, erased_at=None)
         if due.update(withdrawn_at=timezone.now() if withdrawn else None):
             if withdrawn:
