@@ -1,11 +1,14 @@
-"""Compare our sampling of a study's prompts with transformers' generate. Each side runs in its own process.
+"""Compare our sampling of a study's prompts with transformers and llama.cpp. Each side has its own process.
 
 python benchmarks/sampling.py CORPUS.txt
 python benchmarks/sampling.py CORPUS.txt --random-weights --items 256    # needs no model hub
 """
 
 import argparse
+import shutil
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,6 +16,7 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import llama_cpp
 import torch
 import transformers
 from sides import (
@@ -30,8 +34,8 @@ from annotation.design.factors import Design
 from annotation.generation.cutting import cut, is_settled
 from annotation.generation.sentences import draw_sentences
 from modeling.lm.device import find_device
-from modeling.lm.loading import LanguageModel, load_model, load_tokenizer
-from modeling.lm.sampling import Sampling, continue_prompts
+from modeling.lm.loading import LanguageModel, load_config, load_model, load_tokenizer
+from modeling.lm.sampling import Sampling, continue_prompts, plain_ids
 from modeling.lm.tokenizing import train_tokenizer
 from modeling.text.batches import groups_by_size
 from modeling.text.continuation import Request
@@ -95,6 +99,30 @@ def plain_generate(model: LanguageModel, requests: list[Request], sampling: Samp
     return texts
 
 
+def time_llama_cpp(
+    model: LanguageModel, requests: list[Request], sampling: Sampling
+) -> tuple[float, list[str]]:
+    """Time llama.cpp's server. It has no such stopping rule, so it is told how many tokens ours wrote."""
+    lengths = [0] * len(requests)
+
+    def counting(place: int, text: str) -> bool:
+        lengths[place] += 1
+        return requests[place].is_enough(text)
+
+    ours(model, [replace(r, is_enough=partial(counting, n)) for n, r in enumerate(requests)], sampling)
+    settings = vars(sampling) | {"samplers": ["top_k", "temperature", "top_p"], "return_tokens": True}
+    bodies = [
+        settings | {"prompt": plain_ids(model, request.prompt), "n_predict": max(1, length)}
+        for request, length in zip(requests, lengths, strict=True)
+    ]
+    with llama_cpp.serving(model, model.limit.size) as post, ThreadPoolExecutor(len(bodies)) as pool:
+        post(bodies[0] | {"prompt": [model.marks.start]})  # warm-up
+        seconds, replies = seconds_for(lambda: list(pool.map(post, bodies)))
+    written = [[token for token in reply["tokens"] if token not in model.end_ids] for reply in replies]
+    return seconds, [model.tokenizer.decode(ids, clean_up_tokenization_spaces=False) for ids in written]
+
+
+LLAMA_CPP = "llama.cpp's server in fp32, told how many tokens to write"
 SIDES: dict[str, Sampler] = {
     "ours": ours,
     "transformers' generate in batches, with the same stopping rule": batched_generate,
@@ -110,10 +138,13 @@ def measure(options: argparse.Namespace) -> Measurement:
     items = draw_sentences(list(islice(sentences, 100 * design.items)), design, 0, options.corpus.name)
     prompts = [cut(item, n, design.unit) for item in items[: design.items] for n in design.prompt_lengths]
     requests = [Request(p, p, design.completion_lengths[-1], partial(is_settled, design, p)) for p in prompts]
-    side, sampling = SIDES[options.side], Sampling(temperature=1.0, top_k=options.top_k, top_p=0.95)
-    side(model, requests[:2], sampling)  # warm-up
-    seconds, texts = seconds_for(partial(side, model, requests, sampling))
-    return {"rate": len(texts) / seconds, "characters": fmean(map(len, texts))}
+    sampling = Sampling(temperature=1.0, top_k=options.top_k, top_p=0.95)
+    if options.side == LLAMA_CPP:
+        seconds, texts = time_llama_cpp(model, requests, sampling)
+    else:
+        SIDES[options.side](model, requests[:2], sampling)  # warm-up
+        seconds, texts = seconds_for(partial(SIDES[options.side], model, requests, sampling))
+    return {"rate": len(texts) / seconds, "texts": texts}
 
 
 def save_random_gpt2(options: argparse.Namespace, folder: str) -> None:
@@ -139,7 +170,7 @@ def main() -> None:
     parser.add_argument("--language", default="en")
     parser.add_argument("--items", type=int, default=64, help="each gives two prompts")
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--side", choices=SIDES, help=argparse.SUPPRESS)
+    parser.add_argument("--side", help=argparse.SUPPRESS)
     options = parser.parse_args()
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
@@ -150,15 +181,20 @@ def main() -> None:
         if options.random_weights:
             save_random_gpt2(options, folder)
         model = folder if options.random_weights else options.model or GPT2
-        results = in_turns(SIDES, options.rounds, "--model", model)
+        has_llama_cpp = shutil.which(llama_cpp.SERVER) and load_config(model).model_type == "gpt2"
+        results = in_turns([*SIDES, LLAMA_CPP] if has_llama_cpp else SIDES, options.rounds, "--model", model)
     name = "gpt2 with random weights" if options.random_weights else model
     print(f"{name} on {machine(find_device())}; median of {options.rounds}")
     for side, rounds in results.items():
         rate, ours_rate = median_rate(rounds), median_rate(results["ours"])
+        texts = rounds[0]["texts"]
+        same = sum(text == our for text, our in zip(texts, results["ours"][0]["texts"], strict=False))
         print(
-            f"{side}: {rate:.2f} prompts/s ({spread(rounds, 2)}) "
-            f"of {rounds[0]['characters']:.1f} characters; ours is {ours_rate / rate:.2f}x"
+            f"{side}: {rate:.2f} prompts/s ({spread(rounds, 2)}) of {fmean(map(len, texts)):.1f} characters, "
+            f"{same} of {len(texts)} texts as ours; ours is {ours_rate / rate:.2f}x"
         )
+    if not has_llama_cpp:
+        print(f"llama.cpp was not run: it needs {llama_cpp.SERVER} on the PATH, and a GPT-2.")
 
 
 if __name__ == "__main__":

@@ -33,8 +33,8 @@ def test_every_sampler_stops_by_the_same_rule(corpus_file, tiny_model):
     printed = subprocess.check_output(
         [sys.executable, BENCHMARKS / "sampling.py", corpus_file, *options], text=True
     )
-    ours, generate, alone, _ = re.findall(r"([\d.]+) characters", printed)
-    assert ours == generate == alone
+    ours, generate, alone, _, llama_cpp = re.findall(r"(\d+) of 8 texts as ours", printed)
+    assert ours == generate == alone == llama_cpp == "8"
 
 
 @pytest.mark.lengthy

@@ -1,13 +1,11 @@
 """This module writes whole replies in batches. A reply is handed over, and leaves its batch, as it ends."""
 
 import copy
-import inspect
 from collections import defaultdict
 from collections.abc import Generator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from random import Random
-from typing import Any
 
 import torch
 from torch import Tensor
@@ -18,8 +16,8 @@ from modeling.lm.kernels import fast_layers, fuse_activations
 from modeling.lm.loading import LanguageModel
 from modeling.lm.options import Spelling, Spellings, option_masses, stop_ids
 from modeling.lm.sampling import Sampling, pick_tokens
+from modeling.lm.stepping import Reading
 from modeling.text.batches import pad_right
-from workspace.core.errors import InputError
 
 CPU_CACHE_BYTES = 2 * 10**9  # a CPU's memory doesn't run out with an error that could be caught
 NEGLIGIBLE = 1e-5  # a spelling whose first token is less likely is not worth another pass
@@ -82,10 +80,6 @@ def write_replies(
                 yield draft
 
 
-def _takes(model: LanguageModel, argument: str) -> bool:
-    return argument in inspect.signature(model.network.forward).parameters
-
-
 def _next_batch(model: LanguageModel, candidates: list[Draft]) -> list[Draft]:
     """Return the first draft, and as many of the next as fit the context and the memory beside it."""
     device, config = model.network.device, model.network.config.get_text_config()
@@ -102,47 +96,20 @@ def _next_batch(model: LanguageModel, candidates: list[Draft]) -> list[Draft]:
     return candidates
 
 
-@dataclass(frozen=True)
-class _Reading:
-    """A reading is what the model has been given of a batch's rows, which are padded on the left."""
-
-    ids: Tensor  # (rows, positions), of those that are not yet in the cache
-    mask: Tensor  # (rows, positions), of all
-    cache: Any = None  # a model without one reads everything again
-
-    def followed_by(self, tokens: Sequence[int]) -> "_Reading":
-        """Return the reading with one more token in each row."""
-        column = self.ids.new_tensor(tokens)[:, None]
-        mask = torch.cat([self.mask, torch.ones_like(column)], 1)
-        return _Reading(torch.cat([self.ids, column], 1), mask, self.cache)
-
-    def of_rows(self, rows: list[int]) -> "_Reading":
-        """Return the reading of these rows alone. The cache is changed in place."""
-        if self.cache is not None:
-            self.cache.reorder_cache(self.ids.new_tensor(rows))
-        return _Reading(self.ids[rows], self.mask[rows], self.cache)
-
-
 class _Batch:
     """A batch holds the unfinished drafts that are written together."""
 
     def __init__(
         self, model: LanguageModel, drafts: list[Draft], stops: list[int], least_mass: float
     ) -> None:
-        self._model, self.drafts, self._stops, self._least_mass = model, drafts, stops, least_mass
-        self._takes = {name for name in ("position_ids", "logits_to_keep", "cache") if _takes(model, name)}
+        self.drafts, self._stops, self._least_mass = drafts, stops, least_mass
         self._end_ids = model.end_ids - thinking_ids(model.tokenizer)
-        width, device = max(draft.length for draft in drafts), model.network.device
-        ids = [[0] * (width - draft.length) + draft.prompt + draft.written for draft in drafts]
-        mask = [[0] * (width - draft.length) + [1] * draft.length for draft in drafts]
-        self._reading = _Reading(torch.tensor(ids, device=device), torch.tensor(mask, device=device))
+        self._reading = Reading.of(model, [draft.prompt + draft.written for draft in drafts])
 
     @torch.inference_mode()
     def advance(self) -> list[Draft]:
         """Add a token to every draft, and return those that are now finished."""
-        logits, reading = self._read(self._reading)
-        if logits.isnan().any():
-            raise InputError("The model's output is not a number. Try another dtype, such as float32.")
+        logits, reading = self._reading.next_logits()
         self._score_options(logits, reading)
         drafts, tokens = self.drafts, self._pick(logits)
         ends = [token in self._end_ids for token in tokens]
@@ -157,20 +124,6 @@ class _Batch:
         self.drafts = [drafts[row] for row in kept]
         return [draft for draft in drafts if not draft.room_left]
 
-    def _read(self, reading: _Reading) -> tuple[Tensor, _Reading]:
-        """Return the logits of the next token, (rows, vocabulary), and the reading with all of it cached."""
-        ids, mask = reading.ids, reading.mask
-        positions = (mask.cumsum(-1) - 1).clamp(min=0)[:, -ids.shape[1] :]
-        optional = {"position_ids": positions, "logits_to_keep": 1, "cache": reading.cache}
-        output = self._model.network(
-            input_ids=ids,
-            attention_mask=mask if self._model.takes_padding else None,  # or else no row is padded
-            use_cache=True,
-            **{name: optional[name] for name in self._takes},
-        )
-        cache = output.get("cache") if "cache" in self._takes else None
-        return output.logits[:, -1].float(), reading if cache is None else _Reading(ids[:, :0], mask, cache)
-
     def _pick(self, logits: Tensor) -> list[int]:
         tokens, sampled = logits.argmax(-1), defaultdict(list)
         for row, draft in enumerate(self.drafts):
@@ -181,7 +134,7 @@ class _Batch:
             tokens[rows] = pick_tokens(logits[rows], uniforms, sampling)
         return tokens.tolist()
 
-    def _score_options(self, logits: Tensor, reading: _Reading) -> None:
+    def _score_options(self, logits: Tensor, reading: Reading) -> None:
         """Give its options' shares to each draft that is about to start, if they are likely enough."""
         chances: dict[int, dict[Spelling, float]] = {}
         for row, draft in enumerate(self.drafts):
@@ -208,13 +161,13 @@ class _Batch:
             if chance > NEGLIGIBLE and len(spelling) <= draft.room
         }
 
-    def _chances_to_finish(self, spellings: dict[int, Spelling], reading: _Reading) -> dict[int, float]:
+    def _chances_to_finish(self, spellings: dict[int, Spelling], reading: Reading) -> dict[int, float]:
         """Return, by row, the probability that a spelling's rest and a stop follow its first token."""
-        reading, chances = copy.deepcopy(reading), dict.fromkeys(spellings, 1.0)
+        reading, chances = replace(reading, cache=copy.deepcopy(reading.cache)), dict.fromkeys(spellings, 1.0)
         rows = pad_right([spellings.get(row, ()) for row in range(len(self.drafts))], 0)
         # Some recurrent layers go on from their cache only by one token at a time.
         for read, tokens in enumerate(zip(*rows, strict=True), 1):
-            logits, reading = self._read(reading.followed_by(tokens))
+            logits, reading = reading.followed_by(tokens).next_logits()
             for row, spelling in spellings.items():
                 if read <= len(spelling):
                     following = [spelling[read]] if read < len(spelling) else self._stops

@@ -50,10 +50,14 @@ class LanguageModel:
         return embedded_tokens(self.network.config)
 
     @cached_property
+    def arguments(self) -> frozenset[str]:
+        """Return the names of the arguments that the network takes."""
+        return frozenset(inspect.signature(self.network.forward).parameters)
+
+    @cached_property
     def takes_padding(self) -> bool:
         """Return whether padding on the left leaves a prompt as it is. A recurrent model would read it."""
-        takes_positions = "position_ids" in inspect.signature(self.network.forward).parameters
-        return TAKES_PADDING.get(self.network.config.model_type, takes_positions)
+        return TAKES_PADDING.get(self.network.config.model_type, "position_ids" in self.arguments)
 
     def readable(self, ids: list[int]) -> list[int]:
         """Return a chat's ids, and refuse one whose template writes a token that the model lacks."""

@@ -158,10 +158,9 @@ class Pretraining:
         self.model.network.eval()
         fitting = [p for p in prompts if len(self.model.tokenizer(p)["input_ids"]) < self.model.context]
         requests = [request_for_words(p, f"{self._settings.seed}/{p}", SAMPLE_WORDS) for p in fitting]
-        results = continue_prompts(
-            self.model, requests, Sampling(DEFAULT.temperature, DEFAULT.top_k, DEFAULT.top_p)
-        )
-        return [first_words(next(results).text, SAMPLE_WORDS) if p in fitting else "" for p in prompts]
+        sampling = Sampling(DEFAULT.temperature, DEFAULT.top_k, DEFAULT.top_p)
+        results = dict(zip(fitting, continue_prompts(self.model, requests, sampling), strict=True))
+        return [first_words(results[p].text, SAMPLE_WORDS) if p in results else "" for p in prompts]
 
     def save(self, folder: Path, *, resumable: bool) -> None:
         """Write the model and its tokenizer to a folder, with the optimiser's state if `resumable`."""

@@ -3,15 +3,17 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Any
 
 import torch
-from transformers import GenerationConfig, LogitsProcessor, StoppingCriteria
 
-from modeling.lm.kernels import fuse_activations
+from modeling.lm.kernels import fast_layers, fuse_activations
 from modeling.lm.loading import LanguageModel
+from modeling.lm.stepping import Reading
+from modeling.text.batches import groups_by_size
 from modeling.text.continuation import Continuation, Request
 from workspace.core.errors import InputError
+
+SORTED_TOGETHER = 256  # requests; with more, progress would be reported too rarely
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,8 @@ def continue_prompts(
 ) -> Iterator[Continuation]:
     """Yield a continuation for each request, in order. `encode` may put a prompt at the end of a chat."""
     fuse_activations(model.network)
-
-    def generate(batch: list[int]) -> list[_Row]:
-        rows = [_Row(model, requests[n], encode) for n in batch]
-        _generate(model, rows, sampling)
-        return rows
-
-    for _, rows in model.limit.in_batches([1] * len(requests), generate):
-        yield from (Continuation(row.text, row.ended) for row in rows)
+    for group in groups_by_size(requests, lambda _: 1, SORTED_TOGETHER):
+        yield from _continue(model, [_Prompt(model, request, encode) for request in group], sampling)
 
 
 def pick_tokens(logits: torch.Tensor, uniforms: torch.Tensor, sampling: Sampling) -> torch.Tensor:
@@ -70,14 +66,13 @@ def plain_ids(model: LanguageModel, prompt: str) -> list[int]:
     return ids[:-1] if len(ids) > 1 and ids[-1] in (tokenizer.eos_token_id, tokenizer.sep_token_id) else ids
 
 
-class _Row:
-    """A row holds one request's tokens and text while its batch is generated."""
+class _Prompt:
+    """This is a request with its prompt's tokens, and with room for at least one more."""
 
     def __init__(
         self, model: LanguageModel, request: Request, encode: Callable[[str], list[int]] | None
     ) -> None:
-        self._model, self._request = model, request
-        self.rng = Random(request.seed)
+        self.request = request
         self.ids = model.readable(encode(request.prompt)) if encode else plain_ids(model, request.prompt)
         if not 0 < len(self.ids) < model.context:
             framed = " with its instruction" if encode else ""
@@ -86,6 +81,14 @@ class _Row:
                 f"and the model takes from 1 to {model.context - 1}."
             )
         self.room = min(request.most_tokens, model.context - len(self.ids))
+
+
+class _Row:
+    """A row holds one prompt's tokens and text while its batch is generated."""
+
+    def __init__(self, model: LanguageModel, prompt: _Prompt) -> None:
+        self._model, self._request = model, prompt.request
+        self.rng, self.ids, self.room = Random(prompt.request.seed), list(prompt.ids), prompt.room
         self._prompt_size = len(self._decoded())
         self.text, self.ended, self.done = "", False, False
 
@@ -104,48 +107,39 @@ class _Row:
         self.done = not self.room or self._request.is_enough(self.text.rstrip("\ufffd"))
 
 
-class _SeededSampler(LogitsProcessor):
-    """This processor leaves greedy search one token for each row: the one sampled with that row's seed."""
+def _continue(model: LanguageModel, prompts: list[_Prompt], sampling: Sampling) -> list[Continuation]:
+    """Continue the prompts in batches of similar length, which need little padding."""
 
-    def __init__(self, rows: list[_Row], sampling: Sampling) -> None:
-        self._rows, self._sampling = rows, sampling
+    def generate(batch: list[int]) -> list[_Row]:
+        rows = [_Row(model, prompts[order[place]]) for place in batch]
+        _generate(model, rows, sampling)
+        return rows
 
-    def __call__(self, input_ids: Any, scores: Any) -> Any:
-        uniforms = torch.tensor([row.rng.random() for row in self._rows], device=scores.device)
-        tokens = pick_tokens(scores, uniforms, self._sampling)
-        return torch.full_like(scores, -torch.inf).scatter_(-1, tokens[:, None], 0.0)
-
-
-class _RowStopper(StoppingCriteria):
-    """This criterion hands each row its new token, and stops the rows that are done."""
-
-    def __init__(self, rows: list[_Row]) -> None:
-        self._rows = rows
-
-    def __call__(self, input_ids: Any, scores: Any, **kwargs: Any) -> Any:
-        for row, token in zip(self._rows, input_ids[:, -1].tolist(), strict=True):
-            if not row.done:
-                row.add_token(token)
-        return torch.tensor([row.done for row in self._rows], device=input_ids.device)
+    order = sorted(range(len(prompts)), key=lambda n: -len(prompts[n].ids))
+    with fast_layers(model.network, training=False):
+        rows = [row for _, batch in model.limit.in_batches([1] * len(order), generate) for row in batch]
+    by_place = dict(zip(order, rows, strict=True))
+    return [Continuation(by_place[n].text, by_place[n].ended) for n in range(len(prompts))]
 
 
 @torch.inference_mode()
 def _generate(model: LanguageModel, rows: list[_Row], sampling: Sampling) -> None:
+    """Add tokens to the rows until all are done. A row that is done leaves the batch."""
     width = max(len(row.ids) for row in rows)
-    steps = max(row.room for row in rows)
     others = [row for row in rows if len(row.ids) < width]
-    # A long prompt may pass the last position before a short one ends.
-    if others and (width + steps > model.context or not model.takes_padding):
+    # A long prompt's padded neighbours may pass the last position before they end.
+    if others and (width + max(row.room for row in rows) > model.context or not model.takes_padding):
         _generate(model, [row for row in rows if len(row.ids) == width], sampling)
         _generate(model, others, sampling)
         return
-    # Padding goes on the left, and generate() derives the positions from the mask.
-    ids = [[0] * (width - len(row.ids)) + row.ids for row in rows]
-    mask = [[0] * (width - len(row.ids)) + [1] * len(row.ids) for row in rows]
-    model.network.generate(
-        input_ids=torch.tensor(ids, device=model.network.device),
-        attention_mask=torch.tensor(mask, device=model.network.device),
-        generation_config=GenerationConfig(do_sample=False, max_new_tokens=steps, pad_token_id=0),
-        logits_processor=[_SeededSampler(rows, sampling)],
-        stopping_criteria=[_RowStopper(rows)],
-    )
+    reading = Reading.of(model, [row.ids for row in rows])
+    while rows:
+        logits, reading = reading.next_logits()
+        tokens = pick_tokens(logits, logits.new_tensor([row.rng.random() for row in rows]), sampling).tolist()
+        for row, token in zip(rows, tokens, strict=True):
+            row.add_token(token)
+        kept = [place for place, row in enumerate(rows) if not row.done]
+        reading = reading.followed_by(tokens)
+        if 0 < len(kept) < len(rows):
+            reading = reading.of_rows(kept)
+        rows = [rows[place] for place in kept]
