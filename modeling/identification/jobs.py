@@ -84,7 +84,7 @@ def train_part(attempt: Attempt, epochs: int = 0) -> None:
         part.provenance = provenance | common_versions()
         print(pairs(part.provenance))
         prefix, base_files = f"{storage_prefix(run)}/{part.pk}", []
-        if base and (part.fold, part.place) == (ALL_DATA, 0) and getattr(method, "lora", False):
+        if base and (part.fold, part.place) == (ALL_DATA, 0) and method.needs_base:
             base_files = stack.enter_context(storing(base, f"{prefix}-base"))  # the model may be deleted
         with storing(folder, prefix) as part.files, attempt.publishing(locked(experiment)):
             part.save(update_fields=["files", "provenance"])

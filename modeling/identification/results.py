@@ -50,7 +50,7 @@ def fold_outcome(
 
 def has_token_losses(run: Run, text: Text) -> bool:
     """Say whether the run has language models, and has finished the fold that tests this text."""
-    return run.method != ENSEMBLE and text.fold in finished_folds(run) and run.settled.per_class
+    return run.method != ENSEMBLE and text.fold in finished_folds(run) and run.settled.has_losses
 
 
 def evidence_of(run: Run, text: Text) -> Evidence:

@@ -73,7 +73,7 @@ def _reusable_member(
     runs = [
         run
         for run in experiment.runs.filter(method=method, settings__isnull=False).order_by("-pk")
-        if all(value in (run.settled.model_dump()[key], "auto") for key, value in asked.items())
+        if all(value in (run.settled.model_dump().get(key), "auto") for key, value in asked.items())
         and request["checksum"] in (None, run.request["checksum"])
         and _balances_alike(run, request)
     ]

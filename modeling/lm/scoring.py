@@ -11,10 +11,13 @@ from torch import Tensor, nn
 from modeling.lm.kernels import fast_layers, prepared_product
 from modeling.lm.predictor import Predictor
 from modeling.text.batches import pad_right
-from modeling.text.windows import windows
+from modeling.text.windows import Window, windows
 
 CPU_TILE = 1024  # words of the vocabulary whose logits stay in the cache
 GPU_TILE = 16_384
+Piece = tuple[int, Window]  # of the text with this index
+# It takes the (tokens, width) states, the ids last read and the target ids, and returns a row for each token.
+PerToken = Callable[[Tensor, Tensor, Tensor], Tensor]
 
 
 @contextmanager
@@ -29,49 +32,66 @@ def scoring(network: nn.Module) -> Iterator[None]:
         yield
 
 
+def over_tokens(
+    predictor: Predictor, texts: Sequence[Sequence[int]], size: int, stride: int, compute: PerToken
+) -> Iterator[tuple[list[Piece], Tensor]]:
+    """Read the texts in windows, and yield each batch's windows with what `compute` makes of their tokens.
+
+    Every id but a text's first is a target once. Use it within `scoring`.
+    """
+    pieces = [(n, window) for n, ids in enumerate(texts) for window in windows(len(ids) - 1, size, stride)]
+    device = predictor.device
+
+    def read(batch: list[int]) -> Tensor:
+        chosen = [pieces[place] for place in batch]
+        ids = torch.tensor(pad_right([texts[n][w.start : w.end + 1] for n, w in chosen], 0), device=device)
+        counted = torch.zeros(len(chosen), ids.shape[1] - 1, dtype=torch.bool)
+        for row, (_, window) in zip(counted, chosen, strict=True):
+            row[window.end - window.start - window.counted : window.end - window.start] = True
+        counted, inputs = counted.to(device), ids[:, :-1]
+        return compute(predictor.states(inputs)[counted], inputs[counted], ids[:, 1:][counted])
+
+    for batch, found in predictor.limit.in_batches([w.end - w.start for _, w in pieces], read):
+        yield [pieces[place] for place in batch], found
+
+
 def token_losses(
     predictor: Predictor,
     texts: Sequence[Sequence[int]],
     size: int,
     stride: int,
     advance: Callable[[float], None] = lambda share: None,
+    losses_of: PerToken | None = None,
 ) -> list[NDArray[np.float32]]:
-    """Return, for each text, the loss in nats of every id but the first. `advance` is told the share done."""
-    pieces = [(n, window) for n, ids in enumerate(texts) for window in windows(len(ids) - 1, size, stride)]
-    lengths = [window.end - window.start for _, window in pieces]
-    losses = [np.empty(len(ids) - 1, np.float32) for ids in texts]
-    device, done, total = predictor.device, 0, sum(lengths)
+    """Return, for each text, the loss in nats of every id but the first. `advance` is told the share done.
 
-    def score(batch: list[int]) -> None:
-        chosen = [pieces[place] for place in batch]
-        ids = torch.tensor(pad_right([texts[n][w.start : w.end + 1] for n, w in chosen], 0), device=device)
-        counted = torch.zeros(len(chosen), ids.shape[1] - 1, dtype=torch.bool)
-        for row, (_, window) in zip(counted, chosen, strict=True):
-            row[window.end - window.start - window.counted : window.end - window.start] = True
-        counted = counted.to(device)
-        scored = losses_of(predictor.states(ids[:, :-1])[counted], ids[:, 1:][counted]).cpu()
-        for (n, window), part in zip(chosen, scored.split([w.counted for _, w in chosen]), strict=True):
-            losses[n][window.end - window.counted : window.end] = part.numpy()
-
+    `losses_of` stands in for the predictor's head, and may give a token several losses.
+    """
+    parts: list[dict[int, NDArray[np.float32]]] = [{} for _ in texts]  # by their windows' ends
+    done, total = 0, sum(len(ids) - 1 for ids in texts)
     predictor.network.eval()
     with scoring(predictor.body):
-        losses_of = _head_losses(predictor.head)
-        for batch, _ in predictor.limit.in_batches(lengths, score):
-            done += sum(lengths[place] for place in batch)
+        for pieces, found in over_tokens(predictor, texts, size, stride, losses_of or _own_losses(predictor)):
+            for (n, window), part in zip(
+                pieces, found.cpu().split([w.counted for _, w in pieces]), strict=True
+            ):
+                parts[n][window.end] = part.numpy()
+            done += len(found)
             advance(done / total)
-    return losses
+    return [np.concatenate([own[end] for end in sorted(own)] or [np.empty(0, np.float32)]) for own in parts]
 
 
-def _head_losses(head: nn.Linear | None) -> Callable[[Tensor, Tensor], Tensor]:
+def _own_losses(predictor: Predictor) -> PerToken:
+    losses_of = head_losses(predictor.head)
+    return lambda states, _, targets: losses_of(states, targets)
+
+
+def head_losses(head: nn.Linear | None) -> Callable[[Tensor, Tensor], Tensor]:
     """Return a function from (tokens, width) states and their targets to (tokens,) losses."""
     if head is None:
         return lambda logits, targets: nn.functional.cross_entropy(logits, targets, reduction="none")
     weight, bias = head.weight, head.bias
-    size = CPU_TILE if weight.is_cpu else GPU_TILE
-    tiles = [
-        prepared_product(weight[start : start + size], None if bias is None else bias[start : start + size])
-        for start in range(0, len(weight), size)
-    ]
+    tiles = [prepared_product(*tile) for tile in _tiles(head)]
 
     def losses(states: Tensor, targets: Tensor) -> Tensor:
         totals = []
@@ -83,3 +103,32 @@ def _head_losses(head: nn.Linear | None) -> Callable[[Tensor, Tensor], Tensor]:
         return torch.stack(totals).logsumexp(0) - target_logits
 
     return losses
+
+
+def expected_embeddings(head: nn.Linear) -> Callable[[Tensor], Tensor]:
+    """Return a function from (tokens, width) states to the head's rows, averaged by their probabilities."""
+    tiles = [
+        (prepared_product(weight, bias), prepared_product(weight.T, None)) for weight, bias in _tiles(head)
+    ]
+
+    def expected(states: Tensor) -> Tensor:
+        top = states.new_full((len(states), 1), -torch.inf)
+        mass, total = torch.zeros_like(top), torch.zeros_like(states)
+        for logits_of, sum_of in tiles:
+            logits = logits_of(states)
+            before, top = top, top.maximum(logits.amax(-1, keepdim=True))
+            weights, kept = logits.sub_(top).exp_(), (before - top).exp()
+            mass = mass * kept + weights.sum(-1, keepdim=True)
+            total.mul_(kept).add_(sum_of(weights))
+        return total / mass
+
+    return expected
+
+
+def _tiles(head: nn.Linear) -> list[tuple[Tensor, Tensor | None]]:
+    """Return the head's weight and bias in pieces, so that no more than one piece's logits are held."""
+    size = CPU_TILE if head.weight.is_cpu else GPU_TILE
+    return [
+        (head.weight[start : start + size], None if head.bias is None else head.bias[start : start + size])
+        for start in range(0, head.out_features, size)
+    ]

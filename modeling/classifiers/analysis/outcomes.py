@@ -53,7 +53,7 @@ class Outcome:
         """Build the outcome of a run from its methods by name: its own, or an ensemble's members."""
         settings = {key: method.model_dump(exclude_none=True) for key, method in members.items()}
         if name in members:
-            return cls(name, title, settings[name], members[name].per_class, folds)
+            return cls(name, title, settings[name], members[name].has_losses, folds)
         return cls(name, title, settings, False, folds)
 
 

@@ -1,17 +1,25 @@
-"""The paper's method fine-tunes a pretrained language model for each class. The lowest loss wins."""
+"""The generative method adapts a pretrained language model to each class. The lowest loss wins.
+
+The paper fine-tunes a copy for each class. With little text, one frozen model with adapters does better.
+"""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
-from pydantic import Field
+from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, model_validator
 
-from modeling.classifiers.data.texts import LabelledText, by_class, word_count
+from modeling.classifiers.data.texts import LabelledText, by_class, classes_of, word_count
 from modeling.classifiers.methods.method import FAST, PAPER, Model, ModelName, NeuralMethod
-from workspace.core.errors import InputError
+from workspace.core.errors import FieldError, InputError
 
 LORA_RATE = 1e-3  # adapters start from nothing, and hardly move at a full model's rate
 FEWEST_STEPS = 16  # in an epoch, where no preset is named
+# These settings mean nothing for a frozen model, so giving one asks for fine-tuning.
+FINE_TUNING = (
+    *("epochs", "learning_rate", "batch_size", "precision"),
+    *("dropout", "freeze_embeddings", "lora", "lora_rank"),
+)
 
 
 class Generative(NeuralMethod):
@@ -19,7 +27,7 @@ class Generative(NeuralMethod):
 
     name = "generative"
     title = "Generative"
-    per_class = True
+    has_losses = True
     presets = {
         PAPER: {
             "model": "openai-community/gpt2-medium",
@@ -38,6 +46,11 @@ class Generative(NeuralMethod):
     }
 
     model: ModelName
+    frozen: bool = Field(
+        False,
+        description="Fit an adapter for each class to one frozen model, and fine-tune none. Default: yes, "
+        "unless the preset is paper or a setting of fine-tuning is given.",
+    )
     block_size: int = Field(
         512, ge=2, le=100_000, description="Tokens in a training block and a scoring window."
     )
@@ -50,30 +63,70 @@ class Generative(NeuralMethod):
         None, ge=1, le=1024, title="LoRA rank", description="Default: 8, or less to stay within 2%."
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_unused(cls, settings: Any) -> Any:
+        is_frozen = isinstance(settings, dict) and settings.get("frozen")
+        return cls.presets[FAST] | settings if is_frozen else settings
+
+    @model_serializer(mode="wrap")
+    def _without_unused(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """Record no setting that had no effect, as it would be reported in a paper."""
+        return {key: value for key, value in dump(self).items() if not (self.frozen and key in FINE_TUNING)}
+
+    @property
+    def per_class(self) -> bool:
+        return not self.frozen
+
+    @property
+    def passes(self) -> int:
+        return 1 if self.frozen else self.epochs
+
+    @property
+    def needs_base(self) -> bool:
+        return self.frozen or self.lora
+
     @classmethod
     def preset(cls, name: str, given: dict[str, Any]) -> dict[str, Any]:
+        tuning = [key for key in FINE_TUNING if key in given and given[key] != "auto"]
+        if given.get("frozen", name == FAST and not tuning):
+            if tuning:
+                setting = tuning[0].replace("_", " ").capitalize()
+                raise FieldError(
+                    tuning[0], f"{setting}: a frozen model is not fine-tuned. Give one or the other."
+                )
+            return {"model": cls.presets[name]["model"], "frozen": True} | given
         lora = given.get("lora", "lora_rank" in given)
-        return cls.presets[name] | ({"lora": True, "learning_rate": LORA_RATE} if lora else {}) | given
+        adapters = {"lora": True, "learning_rate": LORA_RATE} if lora else {}
+        return cls.presets[name] | {"frozen": False} | adapters | given
 
     @classmethod
     def settle(cls, preset: str | None, given: dict[str, Any], texts: Sequence[LabelledText]) -> Self:
-        from modeling.classifiers.methods.networks.pretrained import adapter_rank, context_length
+        from modeling.classifiers.methods.networks.base_model import PretrainedBase, context_length
+        from modeling.classifiers.methods.networks.pretrained import adapter_rank
 
         method = super().settle(preset, given, texts)
         block_size = min(method.block_size, context_length(method.model))
         if "block_size" in given and block_size < method.block_size:
             raise InputError(f'Block size: "{method.model}" reads at most {block_size:,} tokens at once.')
+        may_be_unfit = method.frozen and "model" in given and "frozen" not in given
+        if may_be_unfit and PretrainedBase(method.model).predictor.head is None:
+            print(f'"{method.model}" changes its logits after the output layer, so it is fine-tuned.')
+            return cls.settle(preset, given | {"frozen": False}, texts)
         rank = adapter_rank(method.model, method.lora_rank) if method.lora else None
         fitted = {"block_size": block_size, "lora_rank": rank}
-        if not preset and "batch_size" not in given:
+        if not preset and "batch_size" not in given and not method.frozen:
             # The paper's 8,192 tokens to a step would give a small corpus a handful of steps.
             blocks = min(map(word_count, by_class(texts).values())) // block_size
             fitted["batch_size"] = min(method.batch_size, max(1, blocks // FEWEST_STEPS))
         return method.model_copy(update=fitted)
 
     def new_model(self, texts: Sequence[LabelledText], seed: int) -> Model:
+        from modeling.classifiers.methods.networks.frozen import FrozenModel
         from modeling.classifiers.methods.networks.pretrained import PretrainedModel
 
+        if self.frozen:
+            return FrozenModel(self.model, classes_of(texts), self.block_size)
         model = PretrainedModel(self, self.model, seed, self.block_size, self.dropout)
         if self.lora:
             model.add_adapters(self.lora_rank)
@@ -82,11 +135,10 @@ class Generative(NeuralMethod):
         return model
 
     def load_model(self, folder: Path) -> Model:
+        from modeling.classifiers.methods.networks.frozen import FrozenModel
         from modeling.classifiers.methods.networks.pretrained import PretrainedModel
 
+        if self.frozen:
+            return FrozenModel(self.model, [], self.block_size).load(folder)
         name = self.model if self.lora else str(folder)
-        model = PretrainedModel(self, name, 0, self.block_size, self.dropout)
-        if self.lora:
-            model.load_adapters(folder)
-        model.use_saved_start(folder)
-        return model
+        return PretrainedModel(self, name, 0, self.block_size, self.dropout).load(folder, lora=self.lora)

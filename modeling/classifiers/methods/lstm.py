@@ -16,7 +16,7 @@ class Lstm(NeuralMethod):
 
     name = "lstm"
     title = "LSTM"
-    per_class = True
+    has_losses = True
     presets = {PAPER: SHARED | {"epochs": 25}, FAST: SHARED | {"epochs": 10}}
 
     layers: int = Field(2, ge=1, le=16, description="The LSTM's number of layers.")

@@ -46,7 +46,7 @@ class Method(SpecPart):
 
     name: ClassVar[str]
     title: ClassVar[str]
-    per_class: ClassVar[bool] = False  # a language model for each class, or one model for all
+    has_losses: ClassVar[bool] = False  # its scores are language models' losses
     presets: ClassVar[dict[str, dict[str, Any]]]
 
     balance: bool = Field(
@@ -54,6 +54,16 @@ class Method(SpecPart):
         description="Train every class on as many words as the smallest has. Default: for language models, "
         "if the classes differ.",
     )
+
+    @property
+    def per_class(self) -> bool:
+        """Say whether each class's model is trained apart, in a job of its own."""
+        return self.has_losses
+
+    @property
+    def needs_base(self) -> bool:
+        """Say whether a saved model is of no use without the pretrained one."""
+        return False
 
     @property
     def passes(self) -> int:

@@ -50,7 +50,7 @@ def measure_pace(
     scoring = _seconds_per_word(
         lambda some: model.score([text.text for text in some], lambda _: None), sample
     )
-    tokens = sum(len(row.ends) for row in model.encode([t.text for t in sample])) if method.per_class else 0
+    tokens = sum(len(row.ends) for row in model.encode([t.text for t in sample])) if method.has_losses else 0
     tokens_per_word = tokens / word_count(sample)
     pace = Pace(model.provenance["device"], start, training, scoring, tokens_per_word, model.stored_bytes)
     return pace, model.provenance
@@ -86,6 +86,7 @@ def estimate_cost(
         seconds += method.passes * trained * pace.training
         seconds += parts * (pace.start + scorings * (tested + tried) * pace.scoring)
         size += 8 * scorings * len(classes) * len(fold.test + fold.dev)
-        size += parts * tested * pace.tokens_per_word * (4 * scorings + 1.5)  # offsets compress, losses don't
+        # Each part stores the tokens' offsets, which compress. The losses don't.
+        size += tested * pace.tokens_per_word * (4 * scorings * len(classes) + 1.5 * parts)
         size += parts * pace.model_bytes * (number == ALL_DATA)
     return Cost(parts * len(folds), seconds, int(size))

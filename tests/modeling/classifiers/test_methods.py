@@ -30,13 +30,15 @@ FOLD = split(labelled_texts(splits=("train", "train", "test")))
 def method_of(tiny_model, tiny_encoder):
     usual = {
         "generative": {"model": str(tiny_model), "learning_rate": 2e-3, "epochs": 6},
+        "frozen": {"model": str(tiny_model)},
         "bert": {"model": str(tiny_encoder), "learning_rate": 2e-3, "epochs": 30, "batch_size": 6},
         "lstm": {"width": 24, "epochs": 4, "learning_rate": 0.02, "batch_size": 4},
     }
 
     def make(name, **given):
-        exact = {"precision": "fp32"} if name in usual else {}
-        return METHODS[name].settle("fast", usual.get(name, {}) | exact | given, FOLD.train)
+        exact = {"precision": "fp32"} if name in usual and name != "frozen" else {}
+        kind = METHODS["generative" if name == "frozen" else name]
+        return kind.settle("fast", usual.get(name, {}) | exact | given, FOLD.train)
 
     return make
 
@@ -60,6 +62,7 @@ def accuracy(scores, fold=FOLD):
     ("name", "given"),
     [
         *((name, {}) for name in METHODS),
+        ("frozen", {}),
         ("bow-svm", {"class_weights": True}),
         ("generative", {"lora": True, "learning_rate": 0.02, "epochs": 20}),
     ],

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from modeling.classifiers.data.texts import LabelledText
 from modeling.classifiers.methods.method import Advance, NeuralMethod
-from modeling.classifiers.methods.scores import Scores, Tokens
+from modeling.classifiers.methods.scores import Floats, Scores, Tokens
 from modeling.lm.kernels import keep_freed_memory
 from modeling.lm.loop import Batch, Loop, Recipe, restore_rng_state, rng_state
 from modeling.lm.objective import next_token_batch
@@ -96,6 +96,13 @@ class Encoded:
     ends: list[int]  # of the tokens in the text
 
 
+def scores_of(texts: Sequence[Encoded], losses: Sequence[Floats]) -> Scores:
+    """Return the texts' scores from their tokens' losses: (tokens,) for one class, or (tokens, classes)."""
+    counts = np.array([len(text.ends) for text in texts], np.int32)
+    ends = np.concatenate([text.ends for text in texts]).astype(np.int32)
+    return Scores.of_tokens(Tokens(counts, ends, np.concatenate(losses).reshape(len(ends), -1)))
+
+
 class ClassLanguageModel(NeuralModel):
     """This language model is trained on one class, and scores a text by its mean token loss."""
 
@@ -118,7 +125,4 @@ class ClassLanguageModel(NeuralModel):
     def score(self, texts: Sequence[str], advance: Advance) -> Scores:
         encoded = self.encode(texts)
         rows = [text.ids for text in encoded]
-        losses = token_losses(self.predictor, rows, self.window, self.window // 2, advance)
-        counts = np.array([len(text.ends) for text in encoded], np.int32)
-        ends = np.concatenate([text.ends for text in encoded]).astype(np.int32)
-        return Scores.of_tokens(Tokens(counts, ends, np.concatenate(losses)[:, None]))
+        return scores_of(encoded, token_losses(self.predictor, rows, self.window, self.window // 2, advance))

@@ -5,26 +5,15 @@ import warnings
 from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import torch
 from transformers import AutoModelForCausalLM
 
 from modeling.classifiers.methods.method import NeuralMethod
+from modeling.classifiers.methods.networks.base_model import PretrainedBase
 from modeling.classifiers.methods.networks.network import ClassLanguageModel, Encoded
-from modeling.lm.checksums import folder_checksum
-from modeling.lm.control_tokens import named_marks
-from modeling.lm.device import find_device
-from modeling.lm.loading import (
-    LanguageModel,
-    load_config,
-    load_model,
-    load_tokenizer,
-    positions_of,
-    runtime_versions,
-    save_tokenizer,
-)
-from modeling.lm.predictor import as_predictor
+from modeling.lm.loading import load_config, save_tokenizer
 from workspace.core.errors import InputError, naming
 
 LORA_SHARE = 0.02
@@ -35,79 +24,49 @@ class PretrainedModel(ClassLanguageModel):
     """This is one class's copy of a pretrained language model."""
 
     def __init__(self, method: NeuralMethod, name: str, seed: int, block_size: int, dropout: bool) -> None:
-        self._base: LanguageModel = load_model(name, find_device(), fp32=True)
+        self._base = PretrainedBase(name)
         super().__init__(method, seed)
-        self.revision = self._base.revision or folder_checksum(name)
-        self.predictor = as_predictor(self._base.network)
-        self.network: Any = self._base.network
+        self.predictor = self._base.predictor
+        self.network: Any = self._base.model.network
         self.block_size = self.window = block_size
-        self._name, self.dropout, self._lora = name, dropout, False
-        tokenizer = self._base.tokenizer
-        if not tokenizer.is_fast:
-            raise InputError(f'The tokenizer of "{name}" must be a fast one.')
-        self._start = self._base.marks.start
+        self.dropout, self._lora = dropout, False
 
     def add_adapters(self, rank: int | None) -> None:
         """Add untrained LoRA adapters, which are then all that is trained and saved."""
         self.network, self._lora = _with_adapters(self.network, rank or LORA_RANK), True
 
-    def use_saved_start(self, folder: Path) -> None:
-        """Lead texts as the saved model's were led. The first release used the tokenizer's own start."""
-        saved = json.loads((folder / ("base.json" if self._lora else "config.json")).read_text())
-        self._start = (saved.get("document_marks") or named_marks(self._base.tokenizer))[0]
-
-    def load_adapters(self, folder: Path) -> None:
-        """Add the adapters that were saved to a folder, unless the pretrained model has changed since."""
+    def load(self, folder: Path, *, lora: bool) -> Self:
+        """Take what a saved model has beside its base's weights: how its texts were led, and any adapters."""
+        if not lora:
+            self._base.use_saved_marks(json.loads((folder / "config.json").read_text()))
+            return self
         from peft import PeftModel
 
+        self._base.check_reference(folder)
         with naming(f'The adapters in "{folder}"'):
-            trained_on = json.loads((folder / "base.json").read_text())["revision"]
             self.network, self._lora = PeftModel.from_pretrained(self.network, folder), True
-        if self.revision != trained_on:
-            raise InputError(f'The model "{self._name}" has changed since these adapters were trained on it.')
+        return self
 
     @property
     def provenance(self) -> dict[str, str]:
-        adapters = {"peft": version("peft")} if self._lora else {}
-        versions = runtime_versions(self.predictor.device) | adapters
-        return {"revision": str(self.revision), **versions, **self.predictor.limit.provenance}
+        return self._base.provenance | ({"peft": version("peft")} if self._lora else {})
 
     @property
     def stored_bytes(self) -> int:
         return sum(w.nbytes for w in self.network.parameters() if w.requires_grad or not self._lora)
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
-        batch = self._base.tokenizer(
-            list(texts),
-            add_special_tokens=False,
-            split_special_tokens=True,  # "<|endoftext|>" in a text is text
-            return_offsets_mapping=True,
-            verbose=False,
-        )
-        for text, ids in zip(texts, batch["input_ids"], strict=True):
-            if not ids:
-                raise InputError(f"The tokenizer finds no token in the text {text[:50]!a}.")
-        return [
-            Encoded([self._start, *ids], [end for _, end in offsets])
-            for ids, offsets in zip(batch["input_ids"], batch["offset_mapping"], strict=True)
-        ]
+        return self._base.encode(texts)
 
     def save(self, folder: Path) -> None:
-        marks = {"document_marks": [self._start, self._base.marks.end]}
         if self._lora:
             self.network.save_pretrained(folder, save_embedding_layers=False)
             (folder / "README.md").unlink(missing_ok=True)  # a blank form
-            (folder / "base.json").write_text(json.dumps({"revision": self.revision} | marks))
+            self._base.save_reference(folder)
         else:
-            self.network.config.update(marks)
+            self.network.config.update(self._base.marks)
             self.network.save_pretrained(folder)
-            save_tokenizer(self._base.tokenizer, folder)
-
-
-def context_length(name: str) -> int:
-    """Return the most tokens that a model reads at once, and refuse an unusable tokenizer."""
-    load_tokenizer(name)
-    return positions_of(load_config(name))
+            save_tokenizer(self._base.model.tokenizer, folder)
 
 
 def adapter_rank(name: str, asked: int | None) -> int:

@@ -1,0 +1,103 @@
+"""This module fits a linear adapter for each class to a frozen language model, in one step.
+
+An adapter reads a token's context, and adds to the hidden state that the output layer gets. It is one natural
+gradient step, with Kronecker-factored curvature, that raises the likelihood of its class's texts and lowers
+that of the others. docs/reference/classifiers.md gives the formula, and docs/accuracy.md says on which texts
+the constants were chosen.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import torch
+from torch import Tensor
+
+from modeling.lm.kernels import product
+
+# A covariance's diagonal is raised by this many times its median eigenvalue. The mean would depend on a few
+# huge directions, which models have to very different degrees.
+DAMPING = 4.0
+LEAST_DAMPING = 0.05  # times the mean eigenvalue, as few tokens leave the median at zero
+CONSTANT_WEIGHT = 0.05  # of a context's constant, where its two other parts together weigh 1
+# The adapters are scaled to change a token's loss by roughly this many nats. A long step would favour the
+# class whose adapter is smallest, which is the one with the most varied writers.
+STEP = 0.03
+TINY = 1e-12
+
+
+def contexts_of(states: Tensor, embeddings: Tensor) -> Tensor:
+    """Return what an adapter reads at each token: the hidden state, the token's embedding and 1."""
+    return torch.cat([states, embeddings, torch.ones_like(states[:, :1])], 1)
+
+
+@dataclass(frozen=True)
+class Moments:
+    """These sums over the training tokens are all that the adapters depend on."""
+
+    tokens: Tensor  # (halves, classes)
+    by_class: Tensor  # (halves, classes, width, context), of gradient times context
+    gradients: Tensor  # (width, width)
+    contexts: Tensor  # (context, context)
+
+    @classmethod
+    def empty(cls, classes: int, width: int, embedding_width: int) -> Self:
+        context = width + embedding_width + 1
+        shapes = (2, classes), (2, classes, width, context), (width, width), (context, context)
+        return cls(*(torch.zeros(shape, dtype=torch.float64) for shape in shapes))
+
+    def add(self, half: int, place: int, gradients: Tensor, contexts: Tensor) -> None:
+        """Add tokens of one class, from one of two halves of the texts that share no writer.
+
+        `gradients` are those of the tokens' log probabilities, with respect to the hidden states.
+        """
+        self.tokens[half, place] += len(gradients)
+        self.by_class[half, place] += product(gradients.T, contexts.T).cpu()
+        self.gradients.add_(product(gradients.T, gradients.T).cpu())
+        self.contexts.add_(product(contexts.T, contexts.T).cpu())
+
+    def adapters(self) -> Tensor:
+        """Return the adapters, (classes, width, context), which sum to 0. All classes weigh alike."""
+        gradients, contexts = self.gradients / self.tokens.sum(), self.contexts / self.tokens.sum()
+        left, right = _damped_inverse(gradients), _context_metric(contexts, len(gradients))
+        steps = left @ self._contrasts(left, right) @ right
+        squared_change = (gradients @ steps * (steps @ contexts)).sum((1, 2)).mean()
+        return (steps * STEP / squared_change.sqrt().clamp(min=TINY)).float()
+
+    def _contrasts(self, left: Tensor, right: Tensor) -> Tensor:
+        """Return how each class's mean gradient differs from the mean of all classes.
+
+        What all classes share, such as being transcribed speech, must favour none of them, so the part of a
+        difference that lies along the shared gradient is taken out. That gradient holds each class's own
+        noise, so one half's differences are measured against the other half's.
+        """
+        means = self.by_class.sum(0) / self.tokens.sum(0).clamp(min=1)[:, None, None]
+        shared = means.mean(0)
+        if not self.tokens.all():  # a class has a single text
+            return means - shared
+        halves = self.by_class / self.tokens[:, :, None, None]
+        centres = halves.mean(1, keepdim=True)
+        along = ((halves - centres) * (left @ centres.flip(0) @ right)).sum((2, 3)).mean(0)
+        length = (shared * (left @ shared @ right)).sum().clamp(min=TINY)
+        return means - shared - (along / length)[:, None, None] * shared
+
+
+def _damped_inverse(covariance: Tensor) -> Tensor:
+    """Invert a damped covariance, and scale that so that its vectors have a mean squared length of 1."""
+    variances = torch.linalg.eigvalsh(covariance)
+    ridge = max(DAMPING * variances.median().item(), LEAST_DAMPING * variances.mean().item(), TINY)
+    inverse = torch.linalg.inv(covariance + ridge * torch.eye(len(covariance)))
+    return inverse / (inverse * covariance).sum().clamp(min=TINY)
+
+
+def _context_metric(moments: Tensor, width: int) -> Tensor:
+    """Return the inner product of contexts in which states and embeddings are each centred and whitened."""
+    mean = moments[-1, :-1]
+    covariance = moments[:-1, :-1] - mean.outer(mean)
+    whitening = torch.block_diag(
+        _damped_inverse(covariance[:width, :width]) / 2,
+        _damped_inverse(covariance[width:, width:]) / 2,
+        moments.new_tensor(CONSTANT_WEIGHT),
+    )
+    centring = torch.eye(len(moments), dtype=moments.dtype)
+    centring[:-1, -1] = -mean
+    return centring.T @ whitening @ centring
