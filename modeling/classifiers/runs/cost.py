@@ -59,16 +59,25 @@ def measure_pace(
 def _seconds_per_word(
     work: Callable[[Sequence[LabelledText]], object], sample: Sequence[LabelledText]
 ) -> float:
-    """Time the work on ever more of the sample, until it takes long enough to measure."""
-    work(sample[:1])  # the first call is slower than any other
-    size = 2
-    while True:
-        start, words = perf_counter(), word_count(sample[:size])
+    """Time the work on ever more of the sample, until it takes long enough to measure.
+
+    The time for one text is taken off, as it holds costs that a whole fold pays only once.
+    """
+
+    def seconds_for(size: int) -> float:
+        start = perf_counter()
         work(sample[:size])
-        seconds = perf_counter() - start
-        if seconds > TRIAL_SECONDS or size >= len(sample) or words > TRIAL_WORDS:
+        return perf_counter() - start
+
+    seconds_for(1)  # the first call is slower than any other
+    size, least = 2, seconds_for(1)
+    while True:
+        seconds, words = seconds_for(size), word_count(sample[:size])
+        if seconds - least > TRIAL_SECONDS:
+            return (seconds - least) / word_count(sample[1:size])
+        if size >= len(sample) or words > TRIAL_WORDS:
             return seconds / words
-        size = int(size * min(8, max(1.5, 1.5 * TRIAL_SECONDS / seconds)))
+        size = int(size * min(8, max(1.5, 1.5 * TRIAL_SECONDS / max(seconds - least, TRIAL_SECONDS / 8))))
 
 
 def estimate_cost(

@@ -9,9 +9,10 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from modeling.classifiers.analysis.evidence import Evidence
-from modeling.classifiers.data.texts import Fold, LabelledText, classes_of, fold_of
+from modeling.classifiers.data.texts import Fold, LabelledText, classes_of, fold_of, word_count
 from modeling.classifiers.methods.registry import METHODS
 from modeling.classifiers.methods.scores import side_by_side
+from modeling.classifiers.runs import cost
 from modeling.classifiers.runs.cost import Pace, estimate_cost
 from modeling.classifiers.runs.parts import PartInputs, evaluate_part, labels_of_parts, read_fold, save_part
 from tests.labelled import labelled_texts
@@ -151,7 +152,7 @@ def test_the_papers_presets():
 
 
 def test_defaults_suit_the_model_and_the_corpus_and_a_given_setting_is_never_changed(tiny_model):
-    generative, given = METHODS["generative"], {"model": str(tiny_model)}
+    generative, given = METHODS["generative"], {"model": str(tiny_model), "frozen": False}
     settled = generative.settle(None, given, FOLD.train)
     assert (settled.block_size, settled.batch_size) == (96, 1) and settled.precision != "auto"
     with pytest.raises(InputError, match="reads at most 96 tokens"):
@@ -165,6 +166,16 @@ def test_a_model_of_the_wrong_kind_is_refused(method_of, tiny_model, tiny_encode
         method_of("bert", model=str(tiny_model)).new_model(FOLD.train, 0)
 
 
+def test_a_cost_that_is_paid_once_is_not_counted_for_every_word(monkeypatch):
+    clock = [0.0]
+
+    def work(texts):
+        clock[0] += 30 + 0.01 * word_count(texts)
+
+    monkeypatch.setattr(cost, "perf_counter", lambda: clock[0])
+    assert cost._seconds_per_word(work, FOLD.train) == pytest.approx(0.01)
+
+
 def test_an_estimate_counts_every_class_and_keeps_models_only_for_the_classifier(method_of):
     texts = [LabelledText(str(n), "ab"[n % 2], "word " * 10, fold=1 + n // 4) for n in range(8)]
     pace, method = Pace("cpu", 100, 1, 0.5, 2, 10**6), method_of("generative", epochs=2)
@@ -173,9 +184,10 @@ def test_an_estimate_counts_every_class_and_keeps_models_only_for_the_classifier
     assert folds.bytes < 10**4 and classifier.bytes == 2 * 10**6
 
 
-def test_pieces_spell_the_text_and_the_decisive_ones_decided_it(method_of):
+@pytest.mark.parametrize("name", ["generative", "frozen"])
+def test_pieces_spell_the_text_and_the_decisive_ones_decided_it(name, method_of):
     text = LabelledText("1", "medio", "<|endoftext|> il  caffè 🙂\ncerca un mare, così")
-    _, scores = evaluated(method_of("generative"), Fold(FOLD.train, [], [FOLD.test[0], text]))
+    _, scores = evaluated(method_of(name), Fold(FOLD.train, [], [FOLD.test[0], text]))
     evidence = Evidence(text, classes_of(FOLD.train), *scores.tokens.of_text(1))
     pieces = evidence.pieces
     assert "".join(piece.text for piece in pieces) == text.text and "🙂" in [p.text for p in pieces]
@@ -194,9 +206,10 @@ def test_a_saved_encoder_keeps_the_bias_that_makes_it_fair(method_of, tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["generative", "lstm", "bert"])
+@pytest.mark.parametrize("name", ["generative", "frozen", "lstm", "bert"])
 def test_a_part_that_runs_out_of_memory_finishes_and_records_its_smaller_passes(name, method_of):
-    inputs = PartInputs(method := method_of(name, epochs=1), FOLD, "alto" * method.per_class, 0)
+    method = method_of(name) if name == "frozen" else method_of(name, epochs=1)
+    inputs = PartInputs(method, FOLD, "alto" * method.per_class, 0)
     with memory_for(rows=1):
         _, provenance = evaluate_part(inputs, quietly)
     assert provenance.keys() - evaluate_part(inputs, quietly)[1].keys() == {"tokens in a pass"}

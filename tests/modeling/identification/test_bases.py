@@ -43,12 +43,13 @@ def identify(*words):
     return output.getvalue()
 
 
-@pytest.mark.parametrize("lora", [False, True])
+@pytest.mark.parametrize("how", ["in full", "lora", "frozen"])
 def test_a_classifier_outlives_the_model_that_it_started_from(
-    given, lora, tmp_path, django_capture_on_commit_callbacks
+    given, how, tmp_path, django_capture_on_commit_callbacks
 ):
     model = tiny.network("mine", **BRIEF)
-    run = finished(stored(TEXTS), "generative", [1], lora=lora, **given)
+    settings = {"model": "mine", "frozen": True} if how == "frozen" else given | {"lora": how == "lora"}
+    run = finished(stored(TEXTS), "generative", [1], **settings)
     assert (run.settled.model, run.provenance["revision"]) == ("mine", run.request["checksum"])
     assert run.settled.block_size == tiny.TINY["block_size"]
     classifiers.train_classifier(run)
@@ -59,7 +60,7 @@ def test_a_classifier_outlives_the_model_that_it_started_from(
     classifiers.write_folder(run, tmp_path / "saved")
     moved = shutil.move(tmp_path / "saved", tmp_path / "moved")
     assert load_classifier(moved).label(NEW) == classifiers.classifier_of(run).label(NEW) == before
-    assert (tmp_path / "moved" / "generative-base").is_dir() == lora
+    assert (tmp_path / "moved" / "generative-base").is_dir() == (how != "in full")
     queue_parts(run, [2])
     with pytest.raises(AssertionError, match='the model "mine", which has been deleted'):
         work()

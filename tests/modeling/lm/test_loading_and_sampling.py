@@ -44,6 +44,16 @@ def test_a_prompt_gets_the_same_text_alone_and_in_any_batch(model):
     assert texts(model, USUAL, seed="other") != alone
 
 
+def test_a_finished_text_leaves_its_batch(model):
+    requests = [Request("Il", "", 3, lambda _: True), Request("Il", "", 3, lambda text: len(text) > 12)]
+    rows = []
+    with model.network.lm_head.register_forward_hook(
+        lambda _layer, _states, logits: rows.append(len(logits))
+    ):
+        list(continue_prompts(model, requests, GREEDY))
+    assert (rows[0], set(rows[1:])) == (2, {1})
+
+
 def test_greedy_text_in_a_padded_batch_equals_that_of_transformers_alone(model):
     for prompt, ours in zip(PROMPTS, texts(model, GREEDY), strict=True):
         ids = model.tokenizer(prompt, return_tensors="pt").to(model.network.device)

@@ -44,19 +44,20 @@ def stopping_at(number, seen):
     return report
 
 
-@pytest.mark.parametrize("name", ["generative", "lora", "lstm", "bert"])
+@pytest.mark.parametrize("name", ["generative", "lora", "frozen", "lstm", "bert"])
 def test_a_part_that_is_stopped_again_and_again_scores_as_an_unbroken_one(name, request, tmp_path):
-    given = {"epochs": 2, "batch_size": 2, "precision": "fp32", "learning_rate": 1e-3} | {
+    tuning = {"epochs": 2, "batch_size": 2, "precision": "fp32", "learning_rate": 1e-3}
+    given = ({} if name == "frozen" else tuning) | {
+        "frozen": lambda: {"model": str(request.getfixturevalue("tiny_model")), "frozen": True},
         "generative": lambda: {"model": str(request.getfixturevalue("tiny_model")), "block_size": 32},
         "lora": lambda: {"model": str(request.getfixturevalue("tiny_model")), "block_size": 32, "lora": True},
         "lstm": lambda: {"width": 16},
         "bert": lambda: {"model": str(request.getfixturevalue("tiny_encoder"))},
     }[name]()
-    method = METHODS.get(name, METHODS["generative"])
+    kind = METHODS.get(name, METHODS["generative"])
+    method = kind(**kind.preset("paper", given))
     texts = arrange(labelled_corpus(labelled_texts(TWO, ("train", "dev", "test"))), Protocol()).texts
-    task = PartInputs(
-        method(**method.preset("paper", given)), fold_of(texts, 1), "alto" * method.per_class, 0
-    )
+    task = PartInputs(method, fold_of(texts, 1), "alto" * method.per_class, 0)
     unbroken = np.load(BytesIO(evaluate_part(task, lambda *_: None)[0]))
 
     checkpoints, stopped_in = FolderCheckpoints(tmp_path), set()

@@ -42,8 +42,10 @@ class Moments:
     @classmethod
     def empty(cls, classes: int, width: int, embedding_width: int) -> Self:
         context = width + embedding_width + 1
-        shapes = (2, classes), (2, classes, width, context), (width, width), (context, context)
-        return cls(*(torch.zeros(shape, dtype=torch.float64) for shape in shapes))
+        squares = (torch.zeros(size, size, dtype=torch.float64) for size in (width, context))  # are inverted
+        return cls(
+            torch.zeros(2, classes, dtype=torch.int64), torch.zeros(2, classes, width, context), *squares
+        )
 
     def add(self, half: int, place: int, gradients: Tensor, contexts: Tensor) -> None:
         """Add tokens of one class, from one of two halves of the texts that share no writer.
@@ -51,6 +53,7 @@ class Moments:
         `gradients` are those of the tokens' log probabilities, with respect to the hidden states.
         """
         self.tokens[half, place] += len(gradients)
+        gradients, contexts = gradients.contiguous(), contexts.contiguous()  # oneDNN crawls on a slice
         self.by_class[half, place] += product(gradients.T, contexts.T).cpu()
         self.gradients.add_(product(gradients.T, gradients.T).cpu())
         self.contexts.add_(product(contexts.T, contexts.T).cpu())
@@ -58,10 +61,10 @@ class Moments:
     def adapters(self) -> Tensor:
         """Return the adapters, (classes, width, context), which sum to 0. All classes weigh alike."""
         gradients, contexts = self.gradients / self.tokens.sum(), self.contexts / self.tokens.sum()
-        left, right = _damped_inverse(gradients), _context_metric(contexts, len(gradients))
+        left, right = _damped_inverse(gradients).float(), _context_metric(contexts, len(gradients)).float()
         steps = left @ self._contrasts(left, right) @ right
-        squared_change = (gradients @ steps * (steps @ contexts)).sum((1, 2)).mean()
-        return (steps * STEP / squared_change.sqrt().clamp(min=TINY)).float()
+        squared_change = (gradients.float() @ steps * (steps @ contexts.float())).sum((1, 2)).mean()
+        return steps * STEP / squared_change.clamp(min=TINY).sqrt()
 
     def _contrasts(self, left: Tensor, right: Tensor) -> Tensor:
         """Return how each class's mean gradient differs from the mean of all classes.
