@@ -70,10 +70,10 @@ class RunForm(PartForm):
         self._experiment, self._method = experiment, method
         kinds = [METHODS[name] for name in members_of(method)]
         self._settings = {name: info for kind in kinds for name, info in kind.model_fields.items()}
-        presets = next((kind.presets for kind in kinds if issubclass(kind, NeuralMethod)), {})
-        self.presets = {name: pairs(settings) for name, settings in presets.items()}
+        neural = [kind for kind in kinds if issubclass(kind, NeuralMethod)]
+        self.presets = {name: pairs(kind.preset(name, {})) for kind in neural for name in kind.presets}
         super().__init__(*args, **kwargs)
-        self.order_fields(["folds", "preset", "model", "epochs"])
+        self.order_fields(["folds", "preset", "model", "fine_tune", "epochs"])
 
     def inputs(self) -> dict[str, forms.Field]:
         inputs: dict[str, forms.Field] = {}

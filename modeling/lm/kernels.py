@@ -13,6 +13,7 @@ from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
+MOST_COPIED_BYTES = 2 * 10**9  # preparing a weight copies it, and a large model may not fit twice
 # torch gives fp32 products to MKL, which leaves much of an AMD processor idle. oneDNN doesn't.
 HAS_ONEDNN = (
     platform.machine() == "x86_64"
@@ -88,7 +89,8 @@ def fast_layers(network: nn.Module, *, training: bool) -> Iterator[None]:
     layers: list[Any] = [
         layer for layer in network.modules() if type(layer) in (nn.Linear, Conv1D) and layer.weight.is_cpu
     ]
-    make = _trainable_product if training else prepared_product
+    is_small = sum(layer.weight.nbytes for layer in layers) <= MOST_COPIED_BYTES
+    make = prepared_product if is_small and not training else _trainable_product
     for layer in layers:
         layer.forward = make(layer.weight.T if isinstance(layer, Conv1D) else layer.weight, layer.bias)
     try:

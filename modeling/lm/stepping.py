@@ -16,9 +16,10 @@ class Reading:
     """A reading is what a model has been given of a batch's rows, which are padded on the left."""
 
     model: LanguageModel
-    ids: Tensor  # (rows, positions), of those that are not yet in the cache
-    mask: Tensor  # (rows, positions), of all
+    ids: Tensor  # (rows, positions)
+    mask: Tensor
     cache: Any = None  # a model without one reads everything again
+    cached: int = 0  # positions
 
     @classmethod
     def of(cls, model: LanguageModel, rows: Sequence[list[int]]) -> Self:
@@ -30,9 +31,10 @@ class Reading:
 
     def next_logits(self) -> tuple[Tensor, Self]:
         """Return the logits of the next token, (rows, vocabulary), and the reading with all of it cached."""
-        model, ids, mask = self.model, self.ids, self.mask
-        positions = (mask.cumsum(-1) - 1).clamp(min=0)[:, -ids.shape[1] :]
-        optional = {"position_ids": positions, "logits_to_keep": 1, "cache": self.cache}
+        model, ids, mask = self.model, self.ids[:, self.cached :], self.mask
+        positions = (mask.cumsum(-1) - 1).clamp(min=0)[:, self.cached :]
+        cache_name = "cache" if "cache" in model.arguments else "state"  # as RWKV calls it
+        optional = {"position_ids": positions, "logits_to_keep": 1, cache_name: self.cache}
         output = model.network(
             input_ids=ids,
             attention_mask=mask if model.takes_padding else None,  # or else no row is padded
@@ -42,8 +44,8 @@ class Reading:
         logits = output.logits[:, -1].float()
         if logits.amax().isnan():
             raise InputError("The model's output is not a number. Try another dtype, such as float32.")
-        cache = output.get("cache") if "cache" in model.arguments else None
-        return logits, self if cache is None else replace(self, ids=ids[:, :0], cache=cache)
+        cache = output.get(cache_name) if cache_name in model.arguments else None
+        return logits, self if cache is None else replace(self, cache=cache, cached=mask.shape[1])
 
     def followed_by(self, tokens: Sequence[int]) -> Self:
         """Return the reading with one more token in each row."""
@@ -53,6 +55,7 @@ class Reading:
 
     def of_rows(self, rows: list[int]) -> Self:
         """Return the reading of these rows alone. The cache is changed in place."""
-        if self.cache is not None:
-            self.cache.reorder_cache(self.ids.new_tensor(rows))
+        if not hasattr(self.cache, "reorder_cache"):  # RWKV's and xLSTM's can't drop rows
+            return replace(self, ids=self.ids[rows], mask=self.mask[rows], cache=None, cached=0)
+        self.cache.reorder_cache(self.ids.new_tensor(rows))
         return replace(self, ids=self.ids[rows], mask=self.mask[rows])

@@ -67,7 +67,7 @@ class Evidence:
         """Build the table of each piece's losses and lead."""
         rows: list[list[Value]] = []
         for place, piece in enumerate(self.pieces, 1):
-            numbers = (round(number, 3) for number in (*piece.losses, piece.lead))
+            numbers = (round(number, 4) for number in (*piece.losses, piece.lead))
             rows.append([place, piece.text, *numbers, "yes" * piece.decisive])
         losses = (Column(label, "loss") for label in self.classes)
         header = [*columns("place", "token"), *losses, *columns("lead", "decisive")]

@@ -47,6 +47,11 @@ def accuracy_table(results: Results) -> Table:
         for method, figure in published.published_in(setting).items():
             rows.append([f"{method} (published)", setting, None, None, figure, *[None] * 8])
         notes.append(f"{published.CREDIT} {published.CAVEATS[setting]}")
+        notes += [
+            f"{outcome.title} fine-tunes no model, so it is not the published method."
+            for outcome in results.outcomes
+            if outcome.settings.get("generative", outcome.settings).get("fine_tune") is False
+        ]
     header = columns("method", "tested on", "texts", "authors")
     header += chain(*map(_with_interval, ["accuracy", "macro-F1", "balanced accuracy"]))
     return Table(f"{results.name}: accuracy and macro-F1", header, rows, notes)

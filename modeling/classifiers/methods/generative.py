@@ -3,6 +3,7 @@
 The paper fine-tunes a copy for each class. With little text, one frozen model with adapters does better.
 """
 
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
@@ -46,10 +47,11 @@ class Generative(NeuralMethod):
     }
 
     model: ModelName
-    frozen: bool = Field(
-        False,
-        description="Fit an adapter for each class to one frozen model, and fine-tune none. Default: yes, "
-        "unless the preset is paper or a setting of fine-tuning is given.",
+    fine_tune: bool = Field(
+        True,
+        title="Fine-tune",
+        description="Train a copy of the model for each class, and not just an adapter on one frozen model. "
+        "Default: with the preset paper, or if a setting of fine-tuning is given.",
     )
     block_size: int = Field(
         512, ge=2, le=100_000, description="Tokens in a training block and a scoring window."
@@ -66,39 +68,39 @@ class Generative(NeuralMethod):
     @model_validator(mode="before")
     @classmethod
     def _fill_in_unused(cls, settings: Any) -> Any:
-        is_frozen = isinstance(settings, dict) and settings.get("frozen")
+        is_frozen = isinstance(settings, dict) and not settings.get("fine_tune", True)
         return cls.presets[FAST] | settings if is_frozen else settings
 
     @model_serializer(mode="wrap")
     def _without_unused(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
         """Record no setting that had no effect, as it would be reported in a paper."""
-        return {key: value for key, value in dump(self).items() if not (self.frozen and key in FINE_TUNING)}
+        return {key: value for key, value in dump(self).items() if self.fine_tune or key not in FINE_TUNING}
 
     @property
     def per_class(self) -> bool:
-        return not self.frozen
+        return self.fine_tune
 
     @property
     def passes(self) -> int:
-        return 1 if self.frozen else self.epochs
+        return self.epochs if self.fine_tune else 1
 
     @property
     def needs_base(self) -> bool:
-        return self.frozen or self.lora
+        return self.lora or not self.fine_tune
 
     @classmethod
     def preset(cls, name: str, given: dict[str, Any]) -> dict[str, Any]:
         tuning = [key for key in FINE_TUNING if key in given and given[key] != "auto"]
-        if given.get("frozen", name == FAST and not tuning):
+        if not given.get("fine_tune", name == PAPER or bool(tuning)):
             if tuning:
                 setting = tuning[0].replace("_", " ").capitalize()
                 raise FieldError(
-                    tuning[0], f"{setting}: a frozen model is not fine-tuned. Give one or the other."
+                    tuning[0], f"{setting}: this applies only to fine-tuning, which is turned off."
                 )
-            return {"model": cls.presets[name]["model"], "frozen": True} | given
+            return {"model": cls.presets[name]["model"], "fine_tune": False} | given
         lora = given.get("lora", "lora_rank" in given)
         adapters = {"lora": True, "learning_rate": LORA_RATE} if lora else {}
-        return cls.presets[name] | {"frozen": False} | adapters | given
+        return cls.presets[name] | {"fine_tune": True} | adapters | given
 
     @classmethod
     def settle(cls, preset: str | None, given: dict[str, Any], texts: Sequence[LabelledText]) -> Self:
@@ -109,13 +111,16 @@ class Generative(NeuralMethod):
         block_size = min(method.block_size, context_length(method.model))
         if "block_size" in given and block_size < method.block_size:
             raise InputError(f'Block size: "{method.model}" reads at most {block_size:,} tokens at once.')
-        may_be_unfit = method.frozen and "model" in given and "frozen" not in given
+        may_be_unfit = not method.fine_tune and "model" in given and "fine_tune" not in given
         if may_be_unfit and PretrainedBase(method.model).predictor.head is None:
-            print(f'"{method.model}" changes its logits after the output layer, so it is fine-tuned.')
-            return cls.settle(preset, given | {"frozen": False}, texts)
+            print(
+                f'"{method.model}" changes its logits after the output layer, so it is fine-tuned.',
+                file=sys.stderr,
+            )
+            return cls.settle(preset, given | {"fine_tune": True}, texts)
         rank = adapter_rank(method.model, method.lora_rank) if method.lora else None
         fitted = {"block_size": block_size, "lora_rank": rank}
-        if not preset and "batch_size" not in given and not method.frozen:
+        if not preset and "batch_size" not in given and method.fine_tune:
             # The paper's 8,192 tokens to a step would give a small corpus a handful of steps.
             blocks = min(map(word_count, by_class(texts).values())) // block_size
             fitted["batch_size"] = min(method.batch_size, max(1, blocks // FEWEST_STEPS))
@@ -125,7 +130,7 @@ class Generative(NeuralMethod):
         from modeling.classifiers.methods.networks.frozen import FrozenModel
         from modeling.classifiers.methods.networks.pretrained import PretrainedModel
 
-        if self.frozen:
+        if not self.fine_tune:
             return FrozenModel(self.model, classes_of(texts), self.block_size)
         model = PretrainedModel(self, self.model, seed, self.block_size, self.dropout)
         if self.lora:
@@ -138,7 +143,7 @@ class Generative(NeuralMethod):
         from modeling.classifiers.methods.networks.frozen import FrozenModel
         from modeling.classifiers.methods.networks.pretrained import PretrainedModel
 
-        if self.frozen:
+        if not self.fine_tune:
             return FrozenModel(self.model, [], self.block_size).load(folder)
         name = self.model if self.lora else str(folder)
         return PretrainedModel(self, name, 0, self.block_size, self.dropout).load(folder, lora=self.lora)

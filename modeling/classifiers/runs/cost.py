@@ -19,7 +19,7 @@ class Pace:
     """A pace says how fast a method works on one machine, and how much it stores."""
 
     device: str
-    start: float  # seconds until a job has its model
+    start: float  # seconds that a job takes whatever its texts, such as for loading its model
     training: float  # seconds a word
     scoring: float
     tokens_per_word: float  # 0 where token losses aren't kept
@@ -46,22 +46,23 @@ def measure_pace(
     start = perf_counter() - started
     shuffled = sorted(texts, key=lambda text: shuffle_key(0, text.id))
     sample = [replace(text, text=text.text[:6000]) for text in shuffled[:1000]]
-    training = _seconds_per_word(lambda some: list(model.train(some, lambda _: None)), sample)
-    scoring = _seconds_per_word(
+    solving, training = _timed(lambda some: list(model.train(some, lambda _: None)), sample)
+    preparing, scoring = _timed(
         lambda some: model.score([text.text for text in some], lambda _: None), sample
     )
+    start += solving + preparing
     tokens = sum(len(row.ends) for row in model.encode([t.text for t in sample])) if method.has_losses else 0
     tokens_per_word = tokens / word_count(sample)
     pace = Pace(model.provenance["device"], start, training, scoring, tokens_per_word, model.stored_bytes)
     return pace, model.provenance
 
 
-def _seconds_per_word(
+def _timed(
     work: Callable[[Sequence[LabelledText]], object], sample: Sequence[LabelledText]
-) -> float:
-    """Time the work on ever more of the sample, until it takes long enough to measure.
+) -> tuple[float, float]:
+    """Return the seconds that the work takes once, and those for each word.
 
-    The time for one text is taken off, as it holds costs that a whole fold pays only once.
+    It is timed on one text, and then on ever more of the sample, until the difference can be measured.
     """
 
     def seconds_for(size: int) -> float:
@@ -71,13 +72,13 @@ def _seconds_per_word(
 
     seconds_for(1)  # the first call is slower than any other
     size, least = 2, seconds_for(1)
-    while True:
-        seconds, words = seconds_for(size), word_count(sample[:size])
-        if seconds - least > TRIAL_SECONDS:
-            return (seconds - least) / word_count(sample[1:size])
-        if size >= len(sample) or words > TRIAL_WORDS:
-            return seconds / words
-        size = int(size * min(8, max(1.5, 1.5 * TRIAL_SECONDS / max(seconds - least, TRIAL_SECONDS / 8))))
+    enough = max(TRIAL_SECONDS, least / 2)  # a long time varies more
+    while (more := seconds_for(size) - least) < enough:
+        if size >= len(sample) or word_count(sample[:size]) > TRIAL_WORDS:
+            break
+        size = int(size * max(1.5, 1.5 * enough / max(more, enough / 5)))
+    per_word = max(0, more) / max(1, word_count(sample[1:size]))
+    return max(0, least - per_word * word_count(sample[:1])), per_word
 
 
 def estimate_cost(

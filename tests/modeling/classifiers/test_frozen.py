@@ -91,11 +91,11 @@ def test_the_least_text_gives_numbers(texts, tiny_model):
     [
         ("fast", {}, True),
         ("fast", {"block_size": 16, "precision": "auto"}, True),
-        ("fast", {"frozen": False}, False),
+        ("fast", {"fine_tune": True}, False),
         ("fast", {"epochs": 3}, False),
         ("fast", {"lora": True}, False),
         ("paper", {}, False),
-        ("paper", {"frozen": True}, True),
+        ("paper", {"fine_tune": False}, True),
     ],
 )
 def test_a_run_is_fine_tuned_if_it_asks_for_that_and_records_only_what_applies(
@@ -103,17 +103,13 @@ def test_a_run_is_fine_tuned_if_it_asks_for_that_and_records_only_what_applies(
 ):
     method = Generative.settle(preset, given | {"model": str(tiny_model)}, TEXTS)
     recorded = method.model_dump()
-    assert (method.frozen, method.per_class, "epochs" in recorded) == (
-        is_frozen,
-        not is_frozen,
-        not is_frozen,
-    )
+    assert [method.fine_tune, method.per_class, "epochs" in recorded] == [not is_frozen] * 3
     assert Generative(**recorded).model_dump() == recorded
 
 
 def test_a_frozen_model_takes_no_setting_of_fine_tuning():
-    with pytest.raises(InputError, match="Learning rate: a frozen model is not fine-tuned"):
-        checked_settings("generative", {"frozen": True, "learning_rate": 0.1})
+    with pytest.raises(InputError, match="Learning rate: this applies only to fine-tuning"):
+        checked_settings("generative", {"fine_tune": False, "learning_rate": 0.1})
 
 
 def test_a_model_that_scales_its_logits_is_fine_tuned_by_default_and_never_frozen(
@@ -122,10 +118,10 @@ def test_a_model_that_scales_its_logits_is_fine_tuned_by_default_and_never_froze
     folder = save_network(
         shutil.copytree(tiny_model, tmp_path / "m"), "granite", **SHAPE, **HEADS, logits_scaling=8.0
     )
-    assert not Generative.settle("fast", {"model": str(folder)}, TEXTS).frozen
-    assert "so it is fine-tuned" in capsys.readouterr().out
-    with pytest.raises(InputError, match="can't stay frozen"):
-        Generative.settle("fast", {"model": str(folder), "frozen": True}, TEXTS).new_model(TEXTS, 0)
+    assert Generative.settle("fast", {"model": str(folder)}, TEXTS).fine_tune
+    assert "so it is fine-tuned" in capsys.readouterr().err
+    with pytest.raises(InputError, match="must be fine-tuned"):
+        Generative.settle("fast", {"model": str(folder), "fine_tune": False}, TEXTS).new_model(TEXTS, 0)
 
 
 def test_saved_adapters_are_refused_if_their_base_has_changed(tiny_model, tmp_path):

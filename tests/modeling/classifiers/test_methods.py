@@ -152,7 +152,7 @@ def test_the_papers_presets():
 
 
 def test_defaults_suit_the_model_and_the_corpus_and_a_given_setting_is_never_changed(tiny_model):
-    generative, given = METHODS["generative"], {"model": str(tiny_model), "frozen": False}
+    generative, given = METHODS["generative"], {"model": str(tiny_model), "fine_tune": True}
     settled = generative.settle(None, given, FOLD.train)
     assert (settled.block_size, settled.batch_size) == (96, 1) and settled.precision != "auto"
     with pytest.raises(InputError, match="reads at most 96 tokens"):
@@ -173,7 +173,7 @@ def test_a_cost_that_is_paid_once_is_not_counted_for_every_word(monkeypatch):
         clock[0] += 30 + 0.01 * word_count(texts)
 
     monkeypatch.setattr(cost, "perf_counter", lambda: clock[0])
-    assert cost._seconds_per_word(work, FOLD.train) == pytest.approx(0.01)
+    assert cost._timed(work, FOLD.train) == pytest.approx((30, 0.01))
 
 
 def test_an_estimate_counts_every_class_and_keeps_models_only_for_the_classifier(method_of):

@@ -48,7 +48,7 @@ def test_a_classifier_outlives_the_model_that_it_started_from(
     given, how, tmp_path, django_capture_on_commit_callbacks
 ):
     model = tiny.network("mine", **BRIEF)
-    settings = {"model": "mine", "frozen": True} if how == "frozen" else given | {"lora": how == "lora"}
+    settings = {"model": "mine", "fine_tune": False} if how == "frozen" else given | {"lora": how == "lora"}
     run = finished(stored(TEXTS), "generative", [1], **settings)
     assert (run.settled.model, run.provenance["revision"]) == ("mine", run.request["checksum"])
     assert run.settled.block_size == tiny.TINY["block_size"]

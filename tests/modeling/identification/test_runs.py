@@ -15,7 +15,7 @@ from modeling.classifiers.runs.saved import load_classifier
 from modeling.identification import baseline, classifiers, runs
 from modeling.identification.cost import estimate_in_words
 from modeling.identification.progress import progress_of
-from modeling.identification.results import results_of
+from modeling.identification.results import evidence_of, results_of
 from modeling.models import Part, Run
 from tests.labelled import labelled_texts
 from tests.modeling.experiments import finished, started, stored, work
@@ -189,3 +189,13 @@ def test_published_figures_stand_beside_ours_only_for_the_papers_setting_and_are
     assert {row[0].endswith("(published)") for row in table.rows[2:]} == {True}
     assert table.rows[-1][:5] == ["Generative (published)", "ICLE 5 folds", None, None, 94.2]
     assert "no other sample of ICLE compares" in table.notes[-1]
+
+
+def test_a_frozen_model_has_one_job_for_a_fold_and_token_losses_and_is_not_called_the_papers(tuning):
+    run = finished(stored(folds=5), "generative", [1], model=tuning["model"], fine_tune=False)
+    evidence = evidence_of(run, run.experiment.texts.filter(fold=1).first())
+    assert (run.parts.count(), evidence.losses.shape[1]) == (1, 3)
+    results = results_of(run.experiment)
+    notes = TABLES["accuracy"](replace(results, experiment=replace(results.experiment, layout="icle"))).notes
+    assert notes[-1] == "Generative fine-tunes no model, so it is not the published method."
+    assert "epochs" not in " ".join(notes)

@@ -229,6 +229,22 @@ def test_an_architecture_samples_scores_and_trains_as_transformers_has_it(kind, 
         assert losses(tuned).mean() == own_loss(folder, 0)
 
 
+@pytest.mark.parametrize("kind", ["rwkv", "xlstm"])
+def test_a_model_whose_cache_cannot_drop_rows_goes_on_when_one_text_ends(kind, tiny_model, tmp_path):
+    shape = ARCHITECTURES.get(kind) or {
+        "vocab_size": 330,
+        "hidden_size": 128,
+        "num_hidden_layers": 1,
+        "num_heads": 2,
+    }
+    model = loaded(save_network(with_added_tokens(tiny_model, tmp_path, {}), kind, **shape))
+    requests = [Request("Il mare", "", 1, lambda text, n=n: len(text) > n) for n in (2, 12)]
+    _, longer = continue_prompts(model, requests, GREEDY)
+    ids = model.tokenizer("Il mare", return_tensors="pt")["input_ids"].to(model.network.device)
+    written = model.network.generate(ids, max_new_tokens=24, pad_token_id=0)[0]
+    assert len(longer.text) > 12 and model.tokenizer.decode(written).startswith(f"Il mare{longer.text[:8]}")
+
+
 def test_a_recurrent_model_that_takes_positions_is_not_padded(tiny_model, tmp_path):
     shape = {"vocab_size": 330, "hidden_size": 16, "num_hidden_layers": 3, "w_init_variance_scale": 2.0}
     folder = save_network(with_added_tokens(tiny_model, tmp_path, {}), "recurrent_gemma", **shape, **HEADS)

@@ -48,7 +48,7 @@ class Moments:
         )
 
     def add(self, half: int, place: int, gradients: Tensor, contexts: Tensor) -> None:
-        """Add tokens of one class, from one of two halves of the texts that share no writer.
+        """Add tokens of one class, from one of two halves of its texts, which keep its writers apart.
 
         `gradients` are those of the tokens' log probabilities, with respect to the hidden states.
         """
@@ -62,9 +62,11 @@ class Moments:
         """Return the adapters, (classes, width, context), which sum to 0. All classes weigh alike."""
         gradients, contexts = self.gradients / self.tokens.sum(), self.contexts / self.tokens.sum()
         left, right = _damped_inverse(gradients).float(), _context_metric(contexts, len(gradients)).float()
-        steps = left @ self._contrasts(left, right) @ right
-        squared_change = (gradients.float() @ steps * (steps @ contexts.float())).sum((1, 2)).mean()
-        return steps * STEP / squared_change.clamp(min=TINY).sqrt()
+        steps, squared_change = self._contrasts(left, right), 0.0
+        for step in steps:  # one by one and in place, as there may be hundreds of classes
+            step.copy_(left @ step @ right)
+            squared_change += (gradients.float() @ step * (step @ contexts.float())).sum().item() / len(steps)
+        return steps.mul_(STEP / max(squared_change, TINY) ** 0.5)
 
     def _contrasts(self, left: Tensor, right: Tensor) -> Tensor:
         """Return how each class's mean gradient differs from the mean of all classes.
@@ -73,15 +75,16 @@ class Moments:
         difference that lies along the shared gradient is taken out. That gradient holds each class's own
         noise, so one half's differences are measured against the other half's.
         """
-        means = self.by_class.sum(0) / self.tokens.sum(0).clamp(min=1)[:, None, None]
-        shared = means.mean(0)
+        means = self.by_class.sum(0).div_(self.tokens.sum(0).clamp(min=1)[:, None, None])
+        contrasts = means.sub_(shared := means.mean(0))
         if not self.tokens.all():  # a class has a single text
-            return means - shared
-        halves = self.by_class / self.tokens[:, :, None, None]
-        centres = halves.mean(1, keepdim=True)
-        along = ((halves - centres) * (left @ centres.flip(0) @ right)).sum((2, 3)).mean(0)
+            return contrasts
+        sums, shares = self.by_class.flatten(2), 1 / self.tokens[:, :, None]
+        centres = (shares.mT @ sums).view(2, *shared.shape) / len(means)
+        others = (left @ centres.flip(0) @ right).view(2, -1, 1)
+        along = (sums @ others * shares).mean(0)[:, :, None]
         length = (shared * (left @ shared @ right)).sum().clamp(min=TINY)
-        return means - shared - (along / length)[:, None, None] * shared
+        return contrasts.addcmul_((along.mean() - along) / length, shared)
 
 
 def _damped_inverse(covariance: Tensor) -> Tensor:

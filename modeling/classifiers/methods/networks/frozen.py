@@ -34,7 +34,7 @@ class FrozenModel:
         self._base, self._classes, self._block_size = PretrainedBase(name), classes, block_size
         self._predictor = self._base.predictor
         if self._predictor.head is None:
-            raise InputError(f'"{name}" changes its logits after the output layer, so it can\'t stay frozen.')
+            raise InputError(f'"{name}" changes its logits after the output layer, so it must be fine-tuned.')
         self._head: nn.Linear = self._predictor.head
         self._embeddings: Tensor = self._base.model.network.get_input_embeddings().weight
         self._start_afresh()
@@ -87,11 +87,12 @@ class FrozenModel:
     @torch.no_grad()
     def score(self, texts: Sequence[str], advance: Advance) -> Scores:
         encoded, size = self.encode(texts), self._block_size
-        adapters, losses_of = self.adapters.to(self._predictor.device), head_losses(self._head)
+        losses_of = head_losses(self._head)
 
         def class_losses(states: Tensor, inputs: Tensor, targets: Tensor) -> Tensor:
             contexts = self._contexts(states, inputs)
-            return torch.stack([losses_of(states + product(contexts, one), targets) for one in adapters], 1)
+            adapted = (states + product(contexts, adapter.to(states.device)) for adapter in self.adapters)
+            return torch.stack([losses_of(one, targets) for one in adapted], 1)
 
         rows = [text.ids for text in encoded]
         return scores_of(encoded, token_losses(self._predictor, rows, size, size // 2, advance, class_losses))
