@@ -65,7 +65,7 @@ def made_up_tokens(mean, count):
     return torch.tensor(mean) + torch.randn(count, 4), contexts_of(*torch.randn(2, count, 4))
 
 
-@pytest.mark.parametrize("sizes", [(4000, 4000), (20_000, 1000)])
+@pytest.mark.parametrize("sizes", [(4000, 4000), (40_000, 4000)])
 def test_neither_a_classs_size_nor_what_all_classes_share_favours_it(sizes):
     torch.manual_seed(0)
     means, moments = ([3.0, 0.3, 0, 0], [3.3, 0, 0, 0]), Moments.empty(2, 4, 4)

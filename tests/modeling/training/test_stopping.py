@@ -48,7 +48,11 @@ def stopping_at(number, seen):
 def test_a_part_that_is_stopped_again_and_again_scores_as_an_unbroken_one(name, request, tmp_path):
     tuning = {"epochs": 2, "batch_size": 2, "precision": "fp32", "learning_rate": 1e-3}
     given = ({} if name == "frozen" else tuning) | {
-        "frozen": lambda: {"model": str(request.getfixturevalue("tiny_model")), "fine_tune": False},
+        "frozen": lambda: {
+            "model": str(request.getfixturevalue("tiny_model")),
+            "fine_tune": False,
+            "block_size": 32,
+        },
         "generative": lambda: {"model": str(request.getfixturevalue("tiny_model")), "block_size": 32},
         "lora": lambda: {"model": str(request.getfixturevalue("tiny_model")), "block_size": 32, "lora": True},
         "lstm": lambda: {"width": 16},

@@ -22,6 +22,7 @@ CONSTANT_WEIGHT = 0.05  # of a context's constant, where its two other parts tog
 # The adapters are scaled to change a token's loss by roughly this many nats. A long step would favour the
 # class whose adapter is smallest, which is the one with the most varied writers.
 STEP = 0.03
+ROUNDING = 1e-4  # of a mean square, below which a variance counts as none
 TINY = 1e-12
 
 
@@ -87,21 +88,23 @@ class Moments:
         return contrasts.addcmul_((along.mean() - along) / length, shared)
 
 
-def _damped_inverse(covariance: Tensor) -> Tensor:
+def _damped_inverse(covariance: Tensor, least_ridge: float = TINY) -> Tensor:
     """Invert a damped covariance, and scale that so that its vectors have a mean squared length of 1."""
     variances = torch.linalg.eigvalsh(covariance)
-    ridge = max(DAMPING * variances.median().item(), LEAST_DAMPING * variances.mean().item(), TINY)
+    ridge = max(DAMPING * variances.median().item(), LEAST_DAMPING * variances.mean().item(), least_ridge)
     inverse = torch.linalg.inv(covariance + ridge * torch.eye(len(covariance)))
-    return inverse / (inverse * covariance).sum().clamp(min=TINY)
+    return inverse / (inverse * covariance).sum().clamp(min=1)
 
 
 def _context_metric(moments: Tensor, width: int) -> Tensor:
     """Return the inner product of contexts in which states and embeddings are each centred and whitened."""
     mean = moments[-1, :-1]
     covariance = moments[:-1, :-1] - mean.outer(mean)
+    # Texts of one token all have the same context, and their covariance is only rounding.
+    rounding = ROUNDING * moments.diag()[:-1]
     whitening = torch.block_diag(
-        _damped_inverse(covariance[:width, :width]) / 2,
-        _damped_inverse(covariance[width:, width:]) / 2,
+        _damped_inverse(covariance[:width, :width], rounding[:width].mean().item() + TINY) / 2,
+        _damped_inverse(covariance[width:, width:], rounding[width:].mean().item() + TINY) / 2,
         moments.new_tensor(CONSTANT_WEIGHT),
     )
     centring = torch.eye(len(moments), dtype=moments.dtype)
