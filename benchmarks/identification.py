@@ -190,7 +190,7 @@ def sides_here() -> dict[str, Side]:
     usual, alike, scoring = "training, plain", "same maths, plain", "scoring, plain"
     sides = {
         usual: Side(partial(plain_training, same_maths=False), [], (3, 3)),
-        f"training, fast preset in {best}": Side(fast_preset, [usual], (3, 2), best),
+        f"training, fast preset with --fine-tune in {best}": Side(fast_preset, [usual], (3, 2), best),
         alike: Side(partial(plain_training, same_maths=True), [], (3, 3)),
     }
     for precision in ("fp32", best):

@@ -38,7 +38,7 @@ def write_gguf(model: LanguageModel, path: Path) -> None:
     writer.add_token_list(model.tokenizer.convert_ids_to_tokens(list(range(config.vocab_size))))
     writer.add_token_merges([" ".join(pair) for pair in merges])
     writer.add_bos_token_id(model.marks.start)
-    writer.add_eos_token_id(model.marks.end)
+    writer.add_eos_token_id(model.tokenizer.eos_token_id)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.GPT2, config.n_layer)
     for name, weight in model.network.named_parameters():
         matrix = weight.T if ".h." in name and weight.ndim == 2 else weight  # GPT-2 stores these transposed

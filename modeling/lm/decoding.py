@@ -73,7 +73,7 @@ def write_replies(
         batch = current if current.drafts else None
         return finished
 
-    with fast_layers(model.network, training=False):
+    with fast_layers(model.network, prepared=True):
         while waiting:
             for draft in model.limit.fit(advance):
                 del waiting[draft]

@@ -84,13 +84,16 @@ def _trainable_product(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor]
 
 
 @contextmanager
-def fast_layers(network: nn.Module, *, training: bool) -> Iterator[None]:
-    """Send a network's fp32 linear layers on a CPU through `product`. Don't use it under autocast."""
+def fast_layers(network: nn.Module, *, prepared: bool) -> Iterator[None]:
+    """Send a network's fp32 linear layers on a CPU through `product`. Don't use it under autocast.
+
+    `prepared` weights are faster once they are laid out, but can't be trained.
+    """
     layers: list[Any] = [
         layer for layer in network.modules() if type(layer) in (nn.Linear, Conv1D) and layer.weight.is_cpu
     ]
     is_small = sum(layer.weight.nbytes for layer in layers) <= MOST_COPIED_BYTES
-    make = prepared_product if is_small and not training else _trainable_product
+    make = prepared_product if prepared and is_small else _trainable_product
     for layer in layers:
         layer.forward = make(layer.weight.T if isinstance(layer, Conv1D) else layer.weight, layer.bias)
     try:

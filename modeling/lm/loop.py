@@ -106,7 +106,7 @@ class Loop:
         half, losses = HALF.get(self.recipe.precision), []
         self._optimiser.zero_grad()  # of a try that ran out of memory
         self.network.train(self.recipe.dropout)
-        with nullcontext() if half else fast_layers(self.network, training=True):
+        with nullcontext() if half else fast_layers(self.network, prepared=False):
             for rows in batches_by_length(batch.lengths, batch.limit.size):
                 with torch.autocast(self._device, half) if half else nullcontext():
                     loss = batch.summed_loss(rows) / count

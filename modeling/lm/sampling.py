@@ -14,6 +14,7 @@ from modeling.text.continuation import Continuation, Request
 from workspace.core.errors import InputError
 
 SORTED_TOGETHER = 256  # requests; with more, progress would be reported too rarely
+WORTH_PREPARING = 4  # prompts; fewer are done sooner than the weights are laid out
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ def _continue(model: LanguageModel, prompts: list[_Prompt], sampling: Sampling) 
         return rows
 
     order = sorted(range(len(prompts)), key=lambda n: -len(prompts[n].ids))
-    with fast_layers(model.network, training=False):
+    with fast_layers(model.network, prepared=len(prompts) >= WORTH_PREPARING):
         rows = [row for _, batch in model.limit.in_batches([1] * len(order), generate) for row in batch]
     by_place = dict(zip(order, rows, strict=True))
     return [Continuation(by_place[n].text, by_place[n].ended) for n in range(len(prompts))]

@@ -27,7 +27,7 @@ def scoring(network: nn.Module) -> Iterator[None]:
     with (
         torch.no_grad(),
         torch.backends.cudnn.flags(enabled=True, allow_tf32=False),
-        fast_layers(network, training=False),
+        fast_layers(network, prepared=True),
     ):
         yield
 

@@ -1,6 +1,6 @@
 """The generative method adapts a pretrained language model to each class. The lowest loss wins.
 
-The paper fine-tunes a copy for each class. With little text, one frozen model with adapters does better.
+The paper fine-tunes a copy for each class. With little text, adapters on one frozen model do as well, sooner.
 """
 
 import sys
@@ -16,6 +16,7 @@ from workspace.core.errors import FieldError, InputError
 
 LORA_RATE = 1e-3  # adapters start from nothing, and hardly move at a full model's rate
 FEWEST_STEPS = 16  # in an epoch, where no preset is named
+WORDS_TO_FINE_TUNE = 25_000  # in every class, where no preset is named; docs/accuracy.md has the curve
 # These settings mean nothing for a frozen model, so giving one asks for fine-tuning.
 FINE_TUNING = (
     *("epochs", "learning_rate", "batch_size", "precision"),
@@ -51,7 +52,7 @@ class Generative(NeuralMethod):
         True,
         title="Fine-tune",
         description="Train a copy of the model for each class, and not just an adapter on one frozen model. "
-        "Default: with the preset paper, or if a setting of fine-tuning is given.",
+        "Default: with the preset paper, a setting of fine-tuning, or no preset and much text.",
     )
     block_size: int = Field(
         512, ge=2, le=100_000, description="Tokens in a training block and a scoring window."
@@ -107,6 +108,9 @@ class Generative(NeuralMethod):
         from modeling.classifiers.methods.networks.base_model import PretrainedBase, context_length
         from modeling.classifiers.methods.networks.pretrained import adapter_rank
 
+        fewest_words = min(map(word_count, by_class(texts).values()), default=0)
+        if not preset and fewest_words >= WORDS_TO_FINE_TUNE:
+            given = {"fine_tune": True} | given
         method = super().settle(preset, given, texts)
         block_size = min(method.block_size, context_length(method.model))
         if "block_size" in given and block_size < method.block_size:
@@ -122,7 +126,7 @@ class Generative(NeuralMethod):
         fitted = {"block_size": block_size, "lora_rank": rank}
         if not preset and "batch_size" not in given and method.fine_tune:
             # The paper's 8,192 tokens to a step would give a small corpus a handful of steps.
-            blocks = min(map(word_count, by_class(texts).values())) // block_size
+            blocks = fewest_words // block_size
             fitted["batch_size"] = min(method.batch_size, max(1, blocks // FEWEST_STEPS))
         return method.model_copy(update=fitted)
 

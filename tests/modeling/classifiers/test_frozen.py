@@ -107,6 +107,18 @@ def test_a_run_is_fine_tuned_if_it_asks_for_that_and_records_only_what_applies(
     assert Generative(**recorded).model_dump() == recorded
 
 
+@pytest.mark.parametrize(("words", "is_fine_tuned"), [((25_000, 25_000), True), ((90_000, 24_999), False)])
+def test_on_a_cpu_the_smallest_class_decides_whether_to_fine_tune(
+    words, is_fine_tuned, tiny_model, monkeypatch
+):
+    monkeypatch.setenv("EVALPLATFORM_DEVICE", "cpu")
+    texts = [LabelledText(str(n), f"class {n}", "mare " * count) for n, count in enumerate(words)]
+    given = {"model": str(tiny_model)}
+    assert Generative.settle(None, given, texts).fine_tune == is_fine_tuned
+    assert not Generative.settle(None, given | {"fine_tune": False}, texts).fine_tune
+    assert not Generative.settle("fast", given, texts).fine_tune
+
+
 def test_a_frozen_model_takes_no_setting_of_fine_tuning():
     with pytest.raises(InputError, match="Learning rate: this applies only to fine-tuning"):
         checked_settings("generative", {"fine_tune": False, "learning_rate": 0.1})

@@ -33,7 +33,7 @@ class PretrainedBase:
         return {"revision": str(self.revision), **versions, **self.predictor.limit.provenance}
 
     @property
-    def marks(self) -> dict[str, list[int]]:
+    def marks(self) -> dict[str, list[int | None]]:
         """Return the tokens that stand before and after a text, as they are saved."""
         return {"document_marks": [self._start, self.model.marks.end]}
 
