@@ -61,8 +61,9 @@ class Response:
         """Answer a request whose body is unread, and discard what more of it comes for a moment.
 
         Closing at once would break the pipe of a proxy that is still sending, which then answers 502.
+        The answer states no length, or else Granian would close as soon as that much was sent.
         """
-        self.start(str(status), [("Content-Type", content_type), ("Content-Length", str(len(content)))])
+        self.start(str(status), [("Content-Type", content_type)])
         await self.send(content, has_more=True)
         with suppress(TimeoutError):
             async with asyncio.timeout(LINGER_SECONDS):
