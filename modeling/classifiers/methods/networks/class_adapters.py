@@ -63,10 +63,11 @@ class Moments:
         """Return the adapters, (classes, width, context), which sum to 0. All classes weigh alike."""
         gradients, contexts = self.gradients / self.tokens.sum(), self.contexts / self.tokens.sum()
         left, right = _damped_inverse(gradients).float(), _context_metric(contexts, len(gradients)).float()
+        gradients, contexts = gradients.float(), contexts.float()
         steps, squared_change = self._contrasts(left, right), 0.0
         for step in steps:  # one by one and in place, as there may be hundreds of classes
             step.copy_(left @ step @ right)
-            squared_change += (gradients.float() @ step * (step @ contexts.float())).sum().item() / len(steps)
+            squared_change += (gradients @ step * (step @ contexts)).sum().item() / len(steps)
         return steps.mul_(STEP / max(squared_change, TINY) ** 0.5)
 
     def _contrasts(self, left: Tensor, right: Tensor) -> Tensor:

@@ -37,11 +37,7 @@ class FrozenModel:
             raise InputError(f'"{name}" changes its logits after the output layer, so it must be fine-tuned.')
         self._head: nn.Linear = self._predictor.head
         self._embeddings: Tensor = self._base.model.network.get_input_embeddings().weight
-        self._start_afresh()
-
-    def _start_afresh(self) -> None:
-        self._moments = Moments.empty(len(self._classes), self._head.in_features, self._embeddings.shape[1])
-        self._steps_done = 0
+        self._resumed: tuple[Moments, int] | None = None
 
     @property
     def provenance(self) -> dict[str, str]:
@@ -65,6 +61,11 @@ class FrozenModel:
             for rows in groups_by_size([text.ids for _, _, text in cell], len, STEP_TOKENS)
         ]
         width, size = self._head.in_features, self._block_size
+        self._moments, self._steps_done = self._resumed or (
+            Moments.empty(len(self._classes), width, self._embeddings.shape[1]),
+            0,
+        )
+        self._resumed = None
         with scoring(self._predictor.body):
             expected_of = expected_embeddings(self._head)
 
@@ -79,7 +80,6 @@ class FrozenModel:
                 advance(self._steps_done / len(steps))
         self.adapters = self._moments.adapters()
         yield
-        self._start_afresh()  # only now, as a checkpoint that is saved while scoring needs the sums
 
     def _contexts(self, states: Tensor, inputs: Tensor) -> Tensor:
         return contexts_of(states, self._embeddings[inputs])
@@ -104,8 +104,8 @@ class FrozenModel:
     def load_state(self, path: Path) -> None:
         """Read a checkpoint, from which `train` then goes on."""
         state = {name: tensor.clone() for name, tensor in load_file(path).items()}  # lets go of the file
-        self._steps_done = int(state.pop("steps_done"))
-        self._moments = Moments(**state)
+        steps_done = int(state.pop("steps_done"))
+        self._resumed = Moments(**state), steps_done
 
     def save(self, folder: Path) -> None:
         save_file({"adapters": self.adapters.contiguous()}, folder / ADAPTERS)
