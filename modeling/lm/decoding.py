@@ -10,9 +10,10 @@ from random import Random
 import torch
 from torch import Tensor
 
+from modeling.lm.activations import fuse_activations
 from modeling.lm.control_tokens import thinking_ids
 from modeling.lm.device import gigabytes, tokens_per_pass
-from modeling.lm.kernels import fast_layers, fuse_activations
+from modeling.lm.kernels import fast_layers
 from modeling.lm.loading import LanguageModel
 from modeling.lm.options import Spelling, Spellings, option_masses, stop_ids
 from modeling.lm.sampling import Sampling, pick_tokens

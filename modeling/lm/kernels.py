@@ -9,17 +9,18 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
 M_TRIM_THRESHOLD, M_MMAP_MAX = -1, -4
 MOST_COPIED_BYTES = 2 * 10**9  # preparing a weight copies it, and a large model may not fit twice
-# torch gives fp32 products to MKL, which leaves much of an AMD processor idle. oneDNN doesn't.
 HAS_ONEDNN = (
     platform.machine() == "x86_64"
     and torch.backends.mkldnn.is_available()
     and all(hasattr(torch.ops.mkldnn, op) for op in ("_linear_pointwise", "_reorder_linear_weight"))
 )
+# torch gives fp32 products to MKL, which leaves an AMD processor's AVX-512 idle. Without AVX-512, oneDNN wins
+# only with a prepared weight and few rows, as in sampling, and is a third slower at a weight's gradient.
+PREFERS_ONEDNN = HAS_ONEDNN and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def keep_freed_memory() -> None:
@@ -33,27 +34,35 @@ def keep_freed_memory() -> None:
         libc.mallopt(M_TRIM_THRESHOLD, 2**31 - 1)
 
 
-def fuse_activations(network: nn.Module) -> None:
-    """Replace GPT-2's GELU, which takes eight operations, with torch's single one of the same formula."""
-    for parent in list(network.modules()):
-        for name, child in parent.named_children():
-            if isinstance(child, NewGELUActivation):
-                setattr(parent, name, nn.GELU(approximate="tanh"))
-
-
 def _suits_onednn(weight: Tensor) -> bool:
     return HAS_ONEDNN and weight.is_cpu and weight.dtype == torch.float32
 
 
+def _goes_to_onednn(weight: Tensor) -> bool:
+    return weight.is_mkldnn or (PREFERS_ONEDNN and _suits_onednn(weight))
+
+
 def product(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """Compute rows @ weight.T + bias without gradients, through oneDNN where that is possible."""
-    if _suits_onednn(weight):
+    """Compute rows @ weight.T + bias without gradients, through oneDNN where that is faster."""
+    if _goes_to_onednn(weight):
         return torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
     return nn.functional.linear(rows, weight, bias)
 
 
-def prepared_product(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
-    """Return `product` bound to a constant weight, which is laid out once as the kernel wants it."""
+def outer_sum(left: Tensor, right: Tensor) -> Tensor:
+    """Compute left.T @ right, the sum of the outer products of their rows, without gradients."""
+    if _goes_to_onednn(left):  # which crawls on a slice
+        return product(right.contiguous().T, left.contiguous().T).T
+    return left.T @ right
+
+
+def constant_product(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
+    """Return `product` bound to a weight that doesn't change, and that multiplies many rows at a time."""
+    return _prepared_product(weight, bias) if PREFERS_ONEDNN else partial(product, weight=weight, bias=bias)
+
+
+def _prepared_product(weight: Tensor, bias: Tensor | None) -> Callable[[Tensor], Tensor]:
+    """Return `product` bound to a constant weight, which is laid out once as oneDNN wants it."""
     if _suits_onednn(weight):
         weight = torch.ops.mkldnn._reorder_linear_weight(weight.detach().contiguous(), 1024)
     return partial(product, weight=weight, bias=bias)
@@ -74,7 +83,7 @@ class _Product(torch.autograd.Function):
         flat = gradient.flatten(0, -2)
         return (
             product(gradient, weight.T) if needs_rows else None,
-            product(rows.flatten(0, -2).T, flat.T).T if needs_weight else None,
+            outer_sum(flat, rows.flatten(0, -2)) if needs_weight else None,
             flat.sum(0) if needs_bias else None,
         )
 
@@ -92,8 +101,10 @@ def fast_layers(network: nn.Module, *, prepared: bool) -> Iterator[None]:
     layers: list[Any] = [
         layer for layer in network.modules() if type(layer) in (nn.Linear, Conv1D) and layer.weight.is_cpu
     ]
-    is_small = sum(layer.weight.nbytes for layer in layers) <= MOST_COPIED_BYTES
-    make = prepared_product if prepared and is_small else _trainable_product
+    prepared = prepared and sum(layer.weight.nbytes for layer in layers) <= MOST_COPIED_BYTES
+    if not prepared:
+        layers = [layer for layer in layers if _goes_to_onednn(layer.weight)]
+    make = _prepared_product if prepared else _trainable_product
     for layer in layers:
         layer.forward = make(layer.weight.T if isinstance(layer, Conv1D) else layer.weight, layer.bias)
     try:

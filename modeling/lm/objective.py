@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from modeling.lm.kernels import product
+from modeling.lm.kernels import outer_sum, product
 from modeling.lm.loop import Batch
 from modeling.lm.predictor import Predictor
 from modeling.text.batches import pad_right
@@ -50,16 +50,18 @@ class _HeadLoss(torch.autograd.Function):
         with torch.autocast(kind, enabled=False):
             weight, bias = weight.to(dtype), None if bias is None else bias.to(dtype)
             for rows, labels in zip(states.to(dtype).split(CHUNK), targets.split(CHUNK), strict=True):
-                logs = product(rows, weight, bias).log_softmax(-1, dtype=torch.float32)
+                logits = product(rows, weight, bias).float()
                 places = torch.arange(len(labels), device=labels.device), labels
-                loss -= logs[places].sum()
-                logs.exp_()[places] -= 1  # now the gradient of the loss at each logit
-                gradient = logs.to(dtype)
+                below_top = logits.amax(-1) - logits[places]
+                shares = torch.softmax(logits, -1, out=logits)
+                loss += (below_top - shares.amax(-1).log()).sum()  # the target's own share may round to 0
+                shares[places] -= 1  # now the gradient of the loss at each logit
+                gradient = shares.to(dtype)
                 state_grads.append(product(gradient, weight.T))
                 if ctx.needs_input_grad[1]:
-                    weight_grad = _accumulate(weight_grad, product(rows.T, gradient.T).T)
+                    weight_grad = _accumulate(weight_grad, outer_sum(gradient, rows))
                 if ctx.needs_input_grad[2]:
-                    bias_grad = _accumulate(bias_grad, logs.sum(0))
+                    bias_grad = _accumulate(bias_grad, shares.sum(0))
         ctx.gradients = torch.cat(state_grads).float(), weight_grad, bias_grad
         return loss
 

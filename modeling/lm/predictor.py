@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from modeling.lm.kernels import fuse_activations
+from modeling.lm.activations import fuse_activations
 from modeling.lm.memory import BatchLimit
 
 

@@ -6,7 +6,8 @@ from random import Random
 
 import torch
 
-from modeling.lm.kernels import fast_layers, fuse_activations
+from modeling.lm.activations import fuse_activations
+from modeling.lm.kernels import fast_layers
 from modeling.lm.loading import LanguageModel
 from modeling.lm.stepping import Reading
 from modeling.text.batches import groups_by_size

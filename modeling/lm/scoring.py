@@ -1,5 +1,6 @@
 """This module computes each token's loss under a language model, in fp32."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -8,13 +9,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from modeling.lm.kernels import fast_layers, prepared_product
+from modeling.lm.kernels import PREFERS_ONEDNN, constant_product, fast_layers
 from modeling.lm.predictor import Predictor
 from modeling.text.batches import pad_right
 from modeling.text.windows import Window, windows
 
-CPU_TILE = 1024  # words of the vocabulary whose logits stay in the cache
+CPU_TILE = 512  # words of the vocabulary whose logits stay in the cache
 GPU_TILE = 16_384
+LOG2_E = math.log2(math.e)
 Piece = tuple[int, Window]  # of the text with this index
 # It takes the (tokens, width) states, the ids last read and the target ids, and returns a row for each token.
 PerToken = Callable[[Tensor, Tensor, Tensor], Tensor]
@@ -27,7 +29,7 @@ def scoring(network: nn.Module) -> Iterator[None]:
     with (
         torch.no_grad(),
         torch.backends.cudnn.flags(enabled=True, allow_tf32=False),
-        fast_layers(network, prepared=True),
+        fast_layers(network, prepared=PREFERS_ONEDNN),
     ):
         yield
 
@@ -91,14 +93,14 @@ def head_losses(head: nn.Linear | None) -> Callable[[Tensor, Tensor], Tensor]:
     if head is None:
         return lambda logits, targets: nn.functional.cross_entropy(logits, targets, reduction="none")
     weight, bias = head.weight, head.bias
-    tiles = [prepared_product(*tile) for tile in _tiles(head)]
+    tiles = [constant_product(*tile) for tile in _tiles(head)]
 
     def losses(states: Tensor, targets: Tensor) -> Tensor:
         totals = []
         for tile in tiles:
             logits = tile(states)
             top = logits.amax(-1, keepdim=True)
-            totals.append(logits.sub_(top).exp_().sum(-1).log_() + top[:, 0])
+            totals.append(_exp_below(top, logits).sum(-1).log_() + top[:, 0])
         target_logits = (states * weight[targets]).sum(-1) + (0 if bias is None else bias[targets])
         return torch.stack(totals).logsumexp(0) - target_logits
 
@@ -108,7 +110,7 @@ def head_losses(head: nn.Linear | None) -> Callable[[Tensor, Tensor], Tensor]:
 def expected_embeddings(head: nn.Linear) -> Callable[[Tensor], Tensor]:
     """Return a function from (tokens, width) states to the head's rows, averaged by their probabilities."""
     tiles = [
-        (prepared_product(weight, bias), prepared_product(weight.T, None)) for weight, bias in _tiles(head)
+        (constant_product(weight, bias), constant_product(weight.T, None)) for weight, bias in _tiles(head)
     ]
 
     def expected(states: Tensor) -> Tensor:
@@ -117,12 +119,17 @@ def expected_embeddings(head: nn.Linear) -> Callable[[Tensor], Tensor]:
         for logits_of, sum_of in tiles:
             logits = logits_of(states)
             before, top = top, top.maximum(logits.amax(-1, keepdim=True))
-            weights, kept = logits.sub_(top).exp_(), (before - top).exp()
+            weights, kept = _exp_below(top, logits), (before - top).exp()
             mass = mass * kept + weights.sum(-1, keepdim=True)
             total.mul_(kept).add_(sum_of(weights))
         return total / mass
 
     return expected
+
+
+def _exp_below(top: Tensor, logits: Tensor) -> Tensor:
+    """Overwrite the logits with exp(logits - top). A power of two takes half the time on an AMD processor."""
+    return torch.add(top * -LOG2_E, logits, alpha=LOG2_E, out=logits).exp2_()
 
 
 def _tiles(head: nn.Linear) -> list[tuple[Tensor, Tensor | None]]:

@@ -12,7 +12,7 @@ from typing import Self
 import torch
 from torch import Tensor
 
-from modeling.lm.kernels import product
+from modeling.lm.kernels import outer_sum
 
 # A covariance's diagonal is raised by this many times its median eigenvalue. The mean would depend on a few
 # huge directions, which models have to very different degrees.
@@ -54,10 +54,9 @@ class Moments:
         `gradients` are those of the tokens' log probabilities, with respect to the hidden states.
         """
         self.tokens[half, place] += len(gradients)
-        gradients, contexts = gradients.contiguous(), contexts.contiguous()  # oneDNN crawls on a slice
-        self.by_class[half, place] += product(gradients.T, contexts.T).cpu()
-        self.gradients.add_(product(gradients.T, gradients.T).cpu())
-        self.contexts.add_(product(contexts.T, contexts.T).cpu())
+        self.by_class[half, place] += outer_sum(gradients, contexts).cpu()
+        self.gradients.add_(outer_sum(gradients, gradients).cpu())
+        self.contexts.add_(outer_sum(contexts, contexts).cpu())
 
     def adapters(self) -> Tensor:
         """Return the adapters, (classes, width, context), which sum to 0. All classes weigh alike."""
