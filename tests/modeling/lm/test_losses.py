@@ -9,8 +9,10 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from transformers import AutoModelForCausalLM, GPT2Config, GraniteConfig, LlamaConfig, PhiConfig
+from transformers.activations import NewGELUActivation
 
-from modeling.lm import objective
+from modeling.lm import kernels, objective, scoring
+from modeling.lm.activations import Gelu
 from modeling.lm.device import find_device
 from modeling.lm.loop import Loop, Recipe
 from modeling.lm.objective import next_token_batch
@@ -28,6 +30,13 @@ CONFIGS = {
     "a head with a bias": PhiConfig(intermediate_size=64, **SHAPE),
     "a head that scales": GraniteConfig(intermediate_size=64, logits_scaling=4.0, **SHAPE),
 }
+
+
+@pytest.fixture(params=[False, True][: 1 + kernels.HAS_ONEDNN], ids=lambda on: "oneDNN" if on else "torch")
+def either_kernel(request, monkeypatch):
+    """A processor prefers one of them, and the other would go untested on it."""
+    for module in (kernels, scoring):
+        monkeypatch.setattr(module, "PREFERS_ONEDNN", request.param)
 
 
 def new_network(config=CONFIGS["gpt2"]):
@@ -50,7 +59,7 @@ def own_loss(network, ids):
 
 
 @pytest.mark.parametrize("kind", CONFIGS)
-def test_a_texts_mean_loss_is_transformers_own_whatever_it_is_padded_to(kind):
+def test_a_texts_mean_loss_is_transformers_own_whatever_it_is_padded_to(kind, either_kernel):
     network, rows = new_network(CONFIGS[kind]), rows_of(2, 60, 7, 33, 60)
     expected = [own_loss(network, ids).item() for ids in rows]
     predictor = as_predictor(deepcopy(network))
@@ -105,7 +114,7 @@ def test_blocks_predict_every_id_but_the_first_once(length, size):
 
 
 @pytest.mark.parametrize(("kind", "room"), [*((kind, 1024) for kind in CONFIGS), ("gpt2", 40)])
-def test_training_follows_a_plain_loop_however_a_step_is_cut_up(kind, room, monkeypatch):
+def test_training_follows_a_plain_loop_however_a_step_is_cut_up(kind, room, either_kernel, monkeypatch):
     monkeypatch.setattr(objective, "CHUNK", 25)
     plain, blocks = new_network(CONFIGS[kind]), rows_of(33, 33, 9, 2)
     predictor = as_predictor(deepcopy(plain))
@@ -136,6 +145,25 @@ def test_half_precision_learns_as_fp32_does_and_leaves_the_weights_in_fp32(preci
     (half, dtypes), (full, _) = trained(precision), trained("fp32")
     assert half[0] == pytest.approx(full[0], 0.01) and half[0] != full[0]
     assert half[-1] < half[0] / 2 and dtypes == {torch.float32}
+
+
+def test_the_activation_and_its_slope_are_transformers_own():
+    x = torch.cat([torch.linspace(-12, 12, 999), torch.tensor([-3000.0, 3000.0])]).requires_grad_()
+    ours, theirs = Gelu()(x), NewGELUActivation()(x.double()).float()
+    torch.testing.assert_close(ours, theirs)
+    torch.testing.assert_close(Gelu()(x.detach()), ours, rtol=0, atol=0)
+    torch.testing.assert_close(*(torch.autograd.grad(y, x, x.detach().cos()) for y in (ours, theirs)))
+
+
+def test_a_token_whose_probability_rounds_to_zero_still_has_its_loss():
+    network, rows = new_network(), rows_of(9)
+    network.transformer.ln_f.weight.data *= 100
+    expected, predictor = own_loss(network, rows[0]).item(), as_predictor(network)
+    assert expected > 200
+    assert token_losses(predictor, rows, 64, 32)[0].mean() == pytest.approx(expected, 1e-5)
+    assert Loop(network, Recipe(1, 1e-3, dropout=False)).step(
+        next_token_batch(predictor, rows)
+    ) == pytest.approx(expected, 1e-5)
 
 
 def test_a_loss_that_is_no_number_stops_training():
