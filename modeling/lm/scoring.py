@@ -84,36 +84,45 @@ def token_losses(
 
 
 def _own_losses(predictor: Predictor) -> PerToken:
+    if predictor.head is None:
+        return lambda logits, _, targets: nn.functional.cross_entropy(logits, targets, reduction="none")
     losses_of = head_losses(predictor.head)
     return lambda states, _, targets: losses_of(states, targets)
 
 
-def head_losses(head: nn.Linear | None) -> Callable[[Tensor, Tensor], Tensor]:
-    """Return a function from (tokens, width) states and their targets to (tokens,) losses."""
-    if head is None:
-        return lambda logits, targets: nn.functional.cross_entropy(logits, targets, reduction="none")
+def head_losses(head: nn.Linear) -> Callable[..., Tensor]:
+    """Return a function from (tokens, width) states and their targets to (tokens,) losses.
+
+    Its third argument, if any, is added to the logits: (vocabulary,).
+    """
     weight, bias = head.weight, head.bias
     tiles = [constant_product(*tile) for tile in _tiles(head)]
 
-    def losses(states: Tensor, targets: Tensor) -> Tensor:
-        totals = []
+    def losses(states: Tensor, targets: Tensor, shifts: Tensor | None = None) -> Tensor:
+        totals, start = [], 0
         for tile in tiles:
             logits = tile(states)
+            if shifts is not None:
+                logits += shifts[start : (start := start + logits.shape[1])]
             top = logits.amax(-1, keepdim=True)
             totals.append(_exp_below(top, logits).sum(-1).log_() + top[:, 0])
-        target_logits = (states * weight[targets]).sum(-1) + (0 if bias is None else bias[targets])
+        target_logits = (states * weight[targets]).sum(-1)
+        target_logits += sum(added[targets] for added in (bias, shifts) if added is not None)
         return torch.stack(totals).logsumexp(0) - target_logits
 
     return losses
 
 
-def expected_embeddings(head: nn.Linear) -> Callable[[Tensor], Tensor]:
-    """Return a function from (tokens, width) states to the head's rows, averaged by their probabilities."""
+def expected_embeddings(head: nn.Linear) -> Callable[[Tensor], tuple[Tensor, Tensor]]:
+    """Return a function from (tokens, width) states to the head's rows, averaged by their probabilities.
+
+    It also returns the log of the softmax's denominator, (tokens, 1).
+    """
     tiles = [
         (constant_product(weight, bias), constant_product(weight.T, None)) for weight, bias in _tiles(head)
     ]
 
-    def expected(states: Tensor) -> Tensor:
+    def expected(states: Tensor) -> tuple[Tensor, Tensor]:
         top = states.new_full((len(states), 1), -torch.inf)
         mass, total = torch.zeros_like(top), torch.zeros_like(states)
         for logits_of, sum_of in tiles:
@@ -122,7 +131,7 @@ def expected_embeddings(head: nn.Linear) -> Callable[[Tensor], Tensor]:
             weights, kept = _exp_below(top, logits), (before - top).exp()
             mass = mass * kept + weights.sum(-1, keepdim=True)
             total.mul_(kept).add_(sum_of(weights))
-        return total / mass
+        return total / mass, top + mass.log()
 
     return expected
 

@@ -5,11 +5,15 @@ import shutil
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from transformers import AutoModelForCausalLM
 
+from modeling.classifiers.data import passages
 from modeling.classifiers.data.texts import LabelledText
 from modeling.classifiers.methods.generative import Generative
-from modeling.classifiers.methods.networks.class_adapters import Moments, contexts_of
+from modeling.classifiers.methods.networks import class_adapters, frozen
+from modeling.classifiers.methods.networks.class_adapters import contexts_of, passage_shares
 from modeling.classifiers.methods.registry import checked_settings
 from modeling.lm import scoring
 from tests.labelled import labelled_texts
@@ -37,13 +41,14 @@ def test_a_class_has_the_loss_that_transformers_gives_with_its_adapter(kind, tin
     _, model = trained(folder)
     ids, network = torch.tensor([model.encode([TEXT])[0].ids]), AutoModelForCausalLM.from_pretrained(folder)
     embeddings, expected = network.get_input_embeddings()(ids[0]), []
-    for adapter in model.adapters:
+    for matrix, biases in zip(model.matrices, model.biases, strict=True):
 
-        def adapt(_, states, adapter=adapter):
-            return states[0] + contexts_of(states[0][0], embeddings) @ adapter.T
+        def adapt(head, states, _, matrix=matrix, biases=biases):
+            return head.forward(states[0] + contexts_of(states[0][0], embeddings) @ matrix.T) + biases
 
-        with network.get_output_embeddings().register_forward_pre_hook(adapt):
+        with network.get_output_embeddings().register_forward_hook(adapt):
             expected.append(network(ids, labels=ids).loss.item())
+    assert model.biases.any()
     losses = -model.score([TEXT], quietly).values[0]
     assert losses == pytest.approx(expected, 1e-4)
     assert np.diff(losses) == pytest.approx(np.diff(expected), 0.02)
@@ -55,28 +60,90 @@ def test_the_gradient_at_a_hidden_state_is_autograds_however_the_vocabulary_is_c
     head, states, targets = torch.nn.Linear(6, 30), (40 * torch.randn(9, 6)).requires_grad_(), torch.arange(9)
     (-torch.nn.functional.cross_entropy(head(states), targets, reduction="sum")).backward()
     with torch.no_grad():
+        expected, log_totals = scoring.expected_embeddings(head)(states)
+        torch.testing.assert_close(head.weight[targets] - expected, states.grad, atol=1e-4, rtol=0)
+        torch.testing.assert_close(log_totals[:, 0], head(states).logsumexp(1))
+        shifts = torch.randn(30)
         torch.testing.assert_close(
-            head.weight[targets] - scoring.expected_embeddings(head)(states), states.grad
+            scoring.head_losses(head)(states, targets, shifts),
+            torch.nn.functional.cross_entropy(head(states) + shifts, targets, reduction="none"),
         )
 
 
-def made_up_tokens(mean, count):
-    """Gradients around a mean, in contexts that say nothing."""
-    return torch.tensor(mean) + torch.randn(count, 4), contexts_of(*torch.randn(2, count, 4))
+def test_adapters_change_the_training_passages_losses_as_the_regression_predicts(tiny_model, monkeypatch):
+    """So the gradients, their whitening and the way back from it all agree with the model that is scored."""
+    seen = {}
+
+    def recording(kernel, places, *others):
+        shares = passage_shares(kernel, places, *others)
+        seen.update(gains=(shares @ kernel).T, places=places)
+        return shares
+
+    monkeypatch.setattr(class_adapters, "passage_shares", recording)
+    monkeypatch.setattr(class_adapters, "SLICE_BYTES", 5000)
+    monkeypatch.setattr(class_adapters, "STEP", 0.003)
+    monkeypatch.setattr(passages, "SHORTEST", 1)
+    texts = labelled_texts({"alto": 4, "basso": 3, "medio": 2})
+    texts = [LabelledText(text.id, text.label, text.text[: 30 + 5 * n]) for n, text in enumerate(texts)]
+    values = trained(tiny_model, texts)[1].score([text.text for text in texts], quietly).values
+    gains, predicted = values - values.mean(1, keepdims=True), seen["gains"].numpy()
+    assert seen["places"].tolist() == gains.argmax(1).tolist() == [0] * 4 + [1] * 3 + [2] * 2
+    np.testing.assert_allclose(gains / gains.std(), predicted / predicted.std(), atol=0.03)
 
 
-@pytest.mark.parametrize("sizes", [(4000, 4000), (40_000, 4000)])
+@pytest.mark.parametrize("sizes", [(100, 100), (200, 20)])
 def test_neither_a_classs_size_nor_what_all_classes_share_favours_it(sizes):
     torch.manual_seed(0)
-    means, moments = ([3.0, 0.3, 0, 0], [3.3, 0, 0, 0]), Moments.empty(2, 4, 4)
-    for half in (0, 1):
-        for place, (mean, size) in enumerate(zip(means, sizes, strict=True)):
-            moments.add(half, place, *made_up_tokens(mean, size))
-    adapters = moments.adapters()
-    for place, mean in enumerate(means):
-        gradients, contexts = made_up_tokens(mean, 50_000)
-        gains = torch.einsum("tw,cwk,tk->ct", gradients, adapters, contexts).view(2, 50, -1).mean(2)
-        assert (gains.argmax(0) == place).float().mean() > 0.9
+    places = torch.arange(2).repeat_interleave(torch.tensor(sizes))
+    places = torch.cat([places, torch.arange(2).repeat(500)])
+    gradients = torch.randn(len(places), 2000, dtype=torch.float64)
+    gradients[:, :2] += torch.tensor([[23.0, 7], [30, 0]])[places]
+    known, unseen = gradients.split([sum(sizes), 1000])
+    shares = passage_shares(known @ known.T, places[: len(known)], torch.arange(len(known)) % 5 + 1, 2)
+    is_right = (unseen @ known.T @ shares.T).argmax(1) == places[len(known) :]
+    assert is_right.view(-1, 2).double().mean(0).min() > 0.9
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), st.integers(0, 2), st.integers(1, 400)), min_size=1), st.data())
+def test_passages_predict_each_token_once_and_mix_no_classes_or_folds(shapes, data):
+    size = data.draw(st.integers(20, 300))
+    texts = [
+        (place, fold, range(1000 * n, 1000 * n + end + 1)) for n, (place, fold, end) in enumerate(shapes)
+    ]
+    found = passages.passages_of(texts, size)
+    assert sorted((p.place, p.fold, n) for p in found for block in p.blocks for n in block[1:]) == sorted(
+        (place, fold, n) for place, fold, ids in texts for n in ids[1:]
+    )
+    assert all(len(block) <= size + 1 for passage in found for block in passage.blocks)
+    cells = [(passage.place, passage.fold) for passage in found]
+    assert all(p.tokens >= passages.SHORTEST or cells.count((p.place, p.fold)) == 1 for p in found)
+
+
+def test_every_group_has_every_class_and_no_passage_is_left_out(monkeypatch):
+    monkeypatch.setattr(passages, "GROUP_TOKENS", 400)
+    found = passages.passages_of([(int(n >= 10), 1, range(n, n + 101)) for n in range(12)], 512)
+    groups = [[passage.blocks[0][0] for passage in group] for group in passages.dealt(found)]
+    assert groups == [[0, 3, 6, 9, 10], [1, 4, 7, 11], [2, 5, 8, 10]]
+
+
+def test_training_in_groups_resumes_from_any_step_to_the_same_adapters(tiny_model, tmp_path, monkeypatch):
+    monkeypatch.setattr(passages, "GROUP_TOKENS", 400)
+    monkeypatch.setattr(frozen, "STEP_TOKENS", 100)
+    method, shares = Generative.settle("fast", {"model": str(tiny_model)}, TEXTS), []
+    model = method.new_model(TEXTS, 0)
+
+    def save(share):
+        model.save_state(tmp_path / str(len(shares)))
+        shares.append(share)
+
+    list(model.train(TEXTS, save))
+    matrices, biases = model.matrices, model.biases
+    assert model._groups_done > 1 and len(shares) > model._groups_done and shares[-1] == 1
+    for step in range(len(shares)):
+        model.load_state(tmp_path / str(step))
+        list(model.train(TEXTS, (later := []).append))
+        assert later == shares[step + 1 :]
+        assert torch.equal(model.matrices, matrices) and torch.equal(model.biases, biases)
 
 
 @pytest.mark.parametrize("texts", [["a", "e"], ["il mare", "il mare"]], ids=["one token", "no difference"])

@@ -1,6 +1,9 @@
 """This module makes a language model for each class out of one frozen model and an adapter for each."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import Self
 
@@ -9,14 +12,15 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
 from modeling.classifiers.data.folds import inner_folds
-from modeling.classifiers.data.texts import LabelledText, grouped
+from modeling.classifiers.data.passages import Passage, dealt, passages_of
+from modeling.classifiers.data.texts import LabelledText
 from modeling.classifiers.methods.method import Advance
 from modeling.classifiers.methods.networks.base_model import PretrainedBase
-from modeling.classifiers.methods.networks.class_adapters import Moments, contexts_of
+from modeling.classifiers.methods.networks.class_adapters import ReadPassage, contexts_of, fit_adapters
 from modeling.classifiers.methods.networks.network import Encoded, scores_of
 from modeling.classifiers.methods.scores import Scores
 from modeling.lm.kernels import keep_freed_memory, product
-from modeling.lm.scoring import expected_embeddings, head_losses, over_tokens, scoring, token_losses
+from modeling.lm.scoring import PerToken, expected_embeddings, head_losses, over_tokens, scoring, token_losses
 from modeling.text.batches import groups_by_size
 from workspace.core.errors import InputError
 
@@ -27,7 +31,8 @@ STEP_TOKENS = 4096  # between chances to save a checkpoint
 class FrozenModel:
     """This model covers all classes, which share a pretrained model and differ by their adapters."""
 
-    adapters: Tensor  # (classes, width, context)
+    matrices: Tensor  # (classes, width, context)
+    biases: Tensor  # (classes, vocabulary)
 
     def __init__(self, name: str, classes: Sequence[str], block_size: int) -> None:
         keep_freed_memory()
@@ -37,7 +42,7 @@ class FrozenModel:
             raise InputError(f'"{name}" changes its logits after the output layer, so it must be fine-tuned.')
         self._head: nn.Linear = self._predictor.head
         self._embeddings: Tensor = self._base.model.network.get_input_embeddings().weight
-        self._resumed: tuple[Moments, int] | None = None
+        self._resumed: dict[str, Tensor] = {}
 
     @property
     def provenance(self) -> dict[str, str]:
@@ -46,43 +51,53 @@ class FrozenModel:
     @property
     def stored_bytes(self) -> int:
         """Return the size of the weights that `save` writes."""
-        return self.adapters.nbytes
+        return self.matrices.nbytes + self.biases.nbytes
 
     def encode(self, texts: Sequence[str]) -> list[Encoded]:
         return self._base.encode(texts)
 
     def train(self, texts: Sequence[LabelledText], advance: Advance) -> Iterator[None]:
-        """Read each text once, and fit the adapters. A resumed model skips the steps it took."""
-        encoded = zip(texts, inner_folds(texts), self.encode([text.text for text in texts]), strict=True)
-        cells = grouped(encoded, lambda row: (row[1] % 2, self._classes.index(row[0].label)))
-        steps = [
-            (half, place, rows)
-            for (half, place), cell in cells.items()
-            for rows in groups_by_size([text.ids for _, _, text in cell], len, STEP_TOKENS)
-        ]
-        width, size = self._head.in_features, self._block_size
-        self._moments, self._steps_done = self._resumed or (
-            Moments.empty(len(self._classes), width, self._embeddings.shape[1]),
-            0,
-        )
-        self._resumed = None
+        """Read each group of passages, and average the groups' adapters. A resumed model skips its steps."""
+        places = [self._classes.index(text.label) for text in texts]
+        ids = [encoded.ids for encoded in self.encode([text.text for text in texts])]
+        groups = dealt(passages_of(zip(places, inner_folds(texts), ids, strict=True), self._block_size))
+        self._start_from(self._resumed)
         with scoring(self._predictor.body):
-            expected_of = expected_embeddings(self._head)
-
-            def gradients_and_contexts(states: Tensor, inputs: Tensor, targets: Tensor) -> Tensor:
-                gradients = self._head.weight[targets] - expected_of(states)
-                return torch.cat([gradients, self._contexts(states, inputs)], 1)
-
-            for half, place, rows in steps[self._steps_done :]:
-                for _, found in over_tokens(self._predictor, rows, size, size, gradients_and_contexts):
-                    self._moments.add(half, place, found[:, :width], found[:, width:])
-                self._steps_done += 1
-                advance(self._steps_done / len(steps))
-        self.adapters = self._moments.adapters()
+            compute = partial(self._gradients_at, expected_embeddings(self._head))
+            for group in groups[self._groups_done :]:
+                for step in groups_by_size(group[len(self._read) :], attrgetter("tokens"), STEP_TOKENS):
+                    self._read += self._read_passages(step, compute)
+                    advance((self._groups_done + len(self._read) / len(group)) / len(groups))
+                read = list(map(_as_read, group, self._read))
+                matrices, biases = fit_adapters(read, len(self._classes), self._embeddings, self._head)
+                self.matrices = matrices.div_(len(groups)).add_(self.matrices)
+                self.biases = biases.div_(len(groups)).add_(self.biases)
+                self._groups_done += 1
+                self._read.clear()
+                del read  # before the next group takes as much memory
         yield
 
-    def _contexts(self, states: Tensor, inputs: Tensor) -> Tensor:
-        return contexts_of(states, self._embeddings[inputs])
+    def _start_from(self, state: dict[str, Tensor]) -> None:
+        """Take what a checkpoint holds out of `state`. If that is empty, start from nothing."""
+        self._groups_done = int(state.pop("groups_done", 0))
+        self.matrices, self.biases = (state.pop(name, torch.zeros(())) for name in ("matrices", "biases"))
+        self._read = [state.pop(f"read/{number}") for number in range(len(state))]
+
+    def _gradients_at(
+        self, expected_of: Callable[[Tensor], tuple[Tensor, Tensor]], states: Tensor, _: Tensor, ids: Tensor
+    ) -> Tensor:
+        expected, log_totals = expected_of(states)
+        return torch.cat([states, self._head.weight[ids] - expected, log_totals], 1)
+
+    def _read_passages(self, passages: Sequence[Passage], compute: PerToken) -> list[Tensor]:
+        """Return a table for each passage, with the row that `compute` gives each of its tokens."""
+        blocks, size = [block for passage in passages for block in passage.blocks], self._block_size
+        tables: dict[int, Tensor] = {}
+        for pieces, found in over_tokens(self._predictor, blocks, size, size, compute):
+            parts = found.cpu().split([window.counted for _, window in pieces])
+            tables.update(zip([number for number, _ in pieces], parts, strict=True))
+        in_order = (tables[number] for number in range(len(blocks)))
+        return [torch.cat(list(islice(in_order, len(passage.blocks)))) for passage in passages]
 
     @torch.no_grad()
     def score(self, texts: Sequence[str], advance: Advance) -> Scores:
@@ -90,29 +105,47 @@ class FrozenModel:
         losses_of = head_losses(self._head)
 
         def class_losses(states: Tensor, inputs: Tensor, targets: Tensor) -> Tensor:
-            contexts = self._contexts(states, inputs)
-            adapted = (states + product(contexts, adapter.to(states.device)) for adapter in self.adapters)
-            return torch.stack([losses_of(one, targets) for one in adapted], 1)
+            contexts, device = contexts_of(states, self._embeddings[inputs]), states.device
+            losses = [
+                losses_of(states + product(contexts, matrix.to(device)), targets, biases.to(device))
+                for matrix, biases in zip(self.matrices, self.biases, strict=True)
+            ]
+            return torch.stack(losses, 1)
 
         rows = [text.ids for text in encoded]
         return scores_of(encoded, token_losses(self._predictor, rows, size, size // 2, advance, class_losses))
 
+    @property
+    def _adapters(self) -> dict[str, Tensor]:
+        return {"matrices": self.matrices, "biases": self.biases}
+
     def save_state(self, path: Path) -> None:
-        """Write a checkpoint."""
-        save_file(vars(self._moments) | {"steps_done": torch.tensor(self._steps_done)}, path)
+        """Write a checkpoint, with the adapters so far and what has been read of the current group."""
+        read = {f"read/{number}": table for number, table in enumerate(self._read)}
+        save_file(self._adapters | read | {"groups_done": torch.tensor(self._groups_done)}, path)
 
     def load_state(self, path: Path) -> None:
         """Read a checkpoint, from which `train` then goes on."""
-        state = {name: tensor.clone() for name, tensor in load_file(path).items()}  # lets go of the file
-        steps_done = int(state.pop("steps_done"))
-        self._resumed = Moments(**state), steps_done
+        self._resumed = _tensors_in(path)
 
     def save(self, folder: Path) -> None:
-        save_file({"adapters": self.adapters.contiguous()}, folder / ADAPTERS)
+        save_file(self._adapters, folder / ADAPTERS)
         self._base.save_reference(folder)
 
     def load(self, folder: Path) -> Self:
         """Take the adapters that `save` wrote, unless the pretrained model has changed since."""
         self._base.check_reference(folder)
-        self.adapters = load_file(folder / ADAPTERS)["adapters"].clone()
+        saved = _tensors_in(folder / ADAPTERS)
+        self.matrices, self.biases = saved["matrices"], saved["biases"]
         return self
+
+
+def _as_read(passage: Passage, table: Tensor) -> ReadPassage:
+    inputs = torch.tensor([token for block in passage.blocks for token in block[:-1]])
+    targets = torch.tensor([token for block in passage.blocks for token in block[1:]])
+    states, gradients = table[:, :-1].chunk(2, 1)
+    return ReadPassage(passage.place, passage.fold, inputs, targets, states, gradients, table[:, -1])
+
+
+def _tensors_in(path: Path) -> dict[str, Tensor]:
+    return {name: tensor.clone() for name, tensor in load_file(path).items()}  # lets go of the file
