@@ -14,3 +14,10 @@ def tuning(tiny_model, monkeypatch):
         "precision": "fp32",
         "dropout": True,
     }
+
+
+@pytest.fixture(params=[False, True], ids=["torch", "oneDNN"])
+def either_kernel(request, monkeypatch):
+    """A processor prefers one of them, and the other would go untested on it."""
+    for module in ("kernels", "scoring"):
+        monkeypatch.setattr(f"modeling.lm.{module}.PREFERS_ONEDNN", request.param)

@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import cycle
 from math import ceil
 
 from modeling.classifiers.data.texts import grouped
 from modeling.text.batches import blocks_of
 
-SHORTEST = 96  # tokens in a passage, as the time of a fit grows with the square of their number
+SHORTEST = 96  # tokens in a passage, as the time of a fit grows with the square of the number of passages
 GROUP_TOKENS = 2**17  # in a group of passages, whose hidden states are all held in memory
+FEWEST_IN_GROUP = 3  # of the largest class's passages, so with hundreds of classes a group has more tokens
 
 
 @dataclass(frozen=True)
@@ -45,10 +47,13 @@ def passages_of(texts: Iterable[tuple[int, int, Sequence[int]]], block_size: int
 
 
 def dealt(passages: Sequence[Passage]) -> list[list[Passage]]:
-    """Deal the passages into groups that fit in memory. A small class is repeated, so that each has it."""
-    count = ceil(sum(passage.tokens for passage in passages) / GROUP_TOKENS)
+    """Deal the passages into groups of even size. A small class is repeated, so that every group has it."""
     classes = grouped(passages, lambda passage: passage.place).values()
-    return [
-        [passage for members in classes for passage in members[number % len(members) :: count]]
-        for number in range(count)
-    ]
+    count = ceil(sum(passage.tokens for passage in passages) / GROUP_TOKENS)
+    count = min(count, max(1, max(map(len, classes)) // FEWEST_IN_GROUP))
+    groups: list[list[Passage]] = [[] for _ in range(count)]
+    turns = cycle(groups)
+    for members in classes:
+        for number in range(max(count, len(members))):
+            next(turns).append(members[number % len(members)])
+    return groups

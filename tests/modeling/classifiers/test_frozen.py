@@ -13,7 +13,8 @@ from modeling.classifiers.data import passages
 from modeling.classifiers.data.texts import LabelledText
 from modeling.classifiers.methods.generative import Generative
 from modeling.classifiers.methods.networks import class_adapters, frozen
-from modeling.classifiers.methods.networks.class_adapters import contexts_of, passage_shares
+from modeling.classifiers.methods.networks.class_adapters import contexts_of
+from modeling.classifiers.methods.networks.class_regression import class_coefficients
 from modeling.classifiers.methods.registry import checked_settings
 from modeling.lm import scoring
 from tests.labelled import labelled_texts
@@ -70,16 +71,18 @@ def test_the_gradient_at_a_hidden_state_is_autograds_however_the_vocabulary_is_c
         )
 
 
-def test_adapters_change_the_training_passages_losses_as_the_regression_predicts(tiny_model, monkeypatch):
+def test_adapters_change_the_training_passages_losses_as_the_regression_predicts(
+    tiny_model, either_kernel, monkeypatch
+):
     """So the gradients, their whitening and the way back from it all agree with the model that is scored."""
     seen = {}
 
     def recording(kernel, places, *others):
-        shares = passage_shares(kernel, places, *others)
+        shares = class_coefficients(kernel, places, *others)
         seen.update(gains=(shares @ kernel).T, places=places)
         return shares
 
-    monkeypatch.setattr(class_adapters, "passage_shares", recording)
+    monkeypatch.setattr(class_adapters, "class_coefficients", recording)
     monkeypatch.setattr(class_adapters, "SLICE_BYTES", 5000)
     monkeypatch.setattr(class_adapters, "STEP", 0.003)
     monkeypatch.setattr(passages, "SHORTEST", 1)
@@ -91,15 +94,20 @@ def test_adapters_change_the_training_passages_losses_as_the_regression_predicts
     np.testing.assert_allclose(gains / gains.std(), predicted / predicted.std(), atol=0.03)
 
 
-@pytest.mark.parametrize("sizes", [(100, 100), (200, 20)])
-def test_neither_a_classs_size_nor_what_all_classes_share_favours_it(sizes):
+@pytest.mark.parametrize(
+    ("sizes", "only_fold"), [((100, 100), None), ((200, 20), None), ((200, 20), 0), ((40, 40), 3)]
+)
+def test_neither_a_classs_size_nor_its_folds_nor_what_all_classes_share_favours_it(sizes, only_fold):
     torch.manual_seed(0)
     places = torch.arange(2).repeat_interleave(torch.tensor(sizes))
     places = torch.cat([places, torch.arange(2).repeat(500)])
     gradients = torch.randn(len(places), 2000, dtype=torch.float64)
     gradients[:, :2] += torch.tensor([[23.0, 7], [30, 0]])[places]
     known, unseen = gradients.split([sum(sizes), 1000])
-    shares = passage_shares(known @ known.T, places[: len(known)], torch.arange(len(known)) % 5 + 1, 2)
+    folds = torch.arange(len(known)) % 5 + 1
+    if only_fold is not None:  # as for a class with one long text
+        folds[sizes[0] :] = only_fold
+    shares = class_coefficients(known @ known.T, places[: len(known)], folds, 2)
     is_right = (unseen @ known.T @ shares.T).argmax(1) == places[len(known) :]
     assert is_right.view(-1, 2).double().mean(0).min() > 0.9
 
@@ -123,11 +131,14 @@ def test_every_group_has_every_class_and_no_passage_is_left_out(monkeypatch):
     monkeypatch.setattr(passages, "GROUP_TOKENS", 400)
     found = passages.passages_of([(int(n >= 10), 1, range(n, n + 101)) for n in range(12)], 512)
     groups = [[passage.blocks[0][0] for passage in group] for group in passages.dealt(found)]
-    assert groups == [[0, 3, 6, 9, 10], [1, 4, 7, 11], [2, 5, 8, 10]]
+    assert groups == [[0, 3, 6, 9, 10], [1, 4, 7, 10], [2, 5, 8, 11]]
+    many = passages.passages_of([(n, 0, range(101)) for n in range(12)], 512)
+    assert passages.dealt(many) == [many]
 
 
 def test_training_in_groups_resumes_from_any_step_to_the_same_adapters(tiny_model, tmp_path, monkeypatch):
     monkeypatch.setattr(passages, "GROUP_TOKENS", 400)
+    monkeypatch.setattr(passages, "SHORTEST", 20)
     monkeypatch.setattr(frozen, "STEP_TOKENS", 100)
     method, shares = Generative.settle("fast", {"model": str(tiny_model)}, TEXTS), []
     model = method.new_model(TEXTS, 0)
@@ -138,12 +149,24 @@ def test_training_in_groups_resumes_from_any_step_to_the_same_adapters(tiny_mode
 
     list(model.train(TEXTS, save))
     matrices, biases = model.matrices, model.biases
-    assert model._groups_done > 1 and len(shares) > model._groups_done and shares[-1] == 1
+    assert model._groups_done > 1 and shares == sorted(shares) and shares[-1] == 1
+    assert model._groups_done < len(set(shares)) < len(shares)  # it also pauses while it fits
     for step in range(len(shares)):
         model.load_state(tmp_path / str(step))
         list(model.train(TEXTS, (later := []).append))
-        assert later == shares[step + 1 :]
+        assert later[0] >= shares[step]
         assert torch.equal(model.matrices, matrices) and torch.equal(model.biases, biases)
+
+
+def test_classes_with_the_same_texts_get_the_same_losses(tiny_model):
+    texts = [LabelledText(f"{label}{text.id}", label, text.text) for label in "abc" for text in TEXTS[:4]]
+    assert np.ptp(trained(tiny_model, texts)[1].score([TEXT], quietly).values) == 0
+
+
+def test_many_texts_of_one_token_can_be_whitened_despite_rounding():
+    torch.manual_seed(0)
+    contexts = contexts_of(*(torch.randn(2, 1, 768) * torch.randn(768).mul(2).exp()).expand(2, 150, -1))
+    assert class_adapters._context_whitening((contexts.T @ contexts).double() / 150, 768).isfinite().all()
 
 
 @pytest.mark.parametrize("texts", [["a", "e"], ["il mare", "il mare"]], ids=["one token", "no difference"])

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from transformers import AutoModelForCausalLM, GPT2Config, GraniteConfig, LlamaConfig, PhiConfig
 from transformers.activations import NewGELUActivation
 
-from modeling.lm import kernels, objective, scoring
+from modeling.lm import objective
 from modeling.lm.activations import Gelu
 from modeling.lm.device import find_device
 from modeling.lm.loop import Loop, Recipe
@@ -30,13 +30,6 @@ CONFIGS = {
     "a head with a bias": PhiConfig(intermediate_size=64, **SHAPE),
     "a head that scales": GraniteConfig(intermediate_size=64, logits_scaling=4.0, **SHAPE),
 }
-
-
-@pytest.fixture(params=[False, True][: 1 + kernels.HAS_ONEDNN], ids=lambda on: "oneDNN" if on else "torch")
-def either_kernel(request, monkeypatch):
-    """A processor prefers one of them, and the other would go untested on it."""
-    for module in (kernels, scoring):
-        monkeypatch.setattr(module, "PREFERS_ONEDNN", request.param)
 
 
 def new_network(config=CONFIGS["gpt2"]):

@@ -6,16 +6,17 @@ the classes on the gradients gives adapters that lower their own class's loss an
 docs/reference/classifiers.md gives the details, and docs/accuracy.md says how the constants were chosen.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import torch
 from torch import Tensor, nn
 
+from modeling.classifiers.methods.networks.class_regression import TINY, class_coefficients
 from modeling.lm.kernels import outer_sum, product
 
-RIDGE = 0.2  # where each passage's gradient has length 1
-WORDS_WEIGHT = 0.25  # of the words' biases in that gradient, where the linear function weighs 1
+WORDS_WEIGHT = 0.25  # of the words' biases in a passage's gradient, where the matrix weighs 1
 # A word's gradient is divided by (its count + RARE) ** WORD_POWER. A power of 0.5 would be whitening.
 RARE, WORD_POWER = 3, 0.35
 # A covariance's diagonal is raised by this many times its median eigenvalue. The mean would depend on a few
@@ -26,11 +27,9 @@ CONSTANT_WEIGHT = 0.05  # of a context's constant, where its two other parts tog
 # The adapters are scaled to change a token's loss by roughly this many nats. A long step would favour the
 # class whose adapter is smallest.
 STEP = 0.03
-FAINT = 0.1  # a constant that unseen passages show more faintly than this is hardly used to centre them
 MEASURED_EVERY = 32  # tokens, to measure the step
 SLICE_BYTES = 2**28  # of the passages' gradients that are held at once
 ROUNDING = 1e-4  # of a mean square, below which a variance counts as none
-TINY = 1e-12
 
 
 def contexts_of(states: Tensor, embeddings: Tensor) -> Tensor:
@@ -48,56 +47,35 @@ class ReadPassage:
     targets: Tensor
     states: Tensor
     gradients: Tensor  # of the targets' log probabilities, with respect to the states
-    log_totals: Tensor  # the softmax's denominators
+    log_totals: Tensor  # the logs of the softmax's denominators
 
 
 def fit_adapters(
-    passages: Sequence[ReadPassage], classes: int, embeddings: Tensor, head: nn.Linear
+    passages: Sequence[ReadPassage],
+    classes: int,
+    embeddings: Tensor,
+    head: nn.Linear,
+    pause: Callable[[], None],
 ) -> tuple[Tensor, Tensor]:
-    """Return the matrices, (classes, width, context), and the biases, (classes, vocabulary), on the CPU."""
-    linear, words = _MatrixGradients(passages, embeddings.cpu()), _BiasGradients(passages, head)
+    """Return the matrices, (classes, width, context), and the biases, (classes, vocabulary), on the CPU.
+
+    This can take minutes, so it calls `pause` now and then.
+    """
+    linear, words = _MatrixGradients(passages, embeddings.cpu(), pause), _BiasGradients(passages, head)
     kernels = [part.kernel().double() for part in (linear, words)]
     weights = [
         weight / kernel.diag().mean().clamp(min=TINY)
         for weight, kernel in zip((1, WORDS_WEIGHT), kernels, strict=True)
     ]
     places, folds = torch.tensor([(passage.place, passage.fold) for passage in passages]).T
-    shares = passage_shares(weights[0] * kernels[0] + weights[1] * kernels[1], places, folds, classes)
-    matrices, changes = linear.combined((weights[0] * shares).float())
-    biases = words.combined((weights[1] * shares).float())
+    coefficients = class_coefficients(
+        weights[0] * kernels[0] + weights[1] * kernels[1], places, folds, classes
+    )
+    matrices, changes = linear.combined((weights[0] * coefficients).float())
+    biases = words.combined((weights[1] * coefficients).float())
     changes += torch.cat([biases[:, passage.targets[::MEASURED_EVERY]] for passage in passages], 1)
     scale = STEP / changes.square().mean().sqrt().clamp(min=TINY)
     return matrices.mul_(scale), biases.mul_(scale)
-
-
-def passage_shares(kernel: Tensor, places: Tensor, folds: Tensor, classes: int) -> Tensor:
-    """Return how much of each passage's gradient goes into each class's adapter: (classes, passages).
-
-    `kernel` has the gradients' inner products. All classes weigh alike, and the shares sum to 0 over them.
-    """
-    lengths = kernel.diag().clamp(min=TINY).sqrt()
-    kernel = kernel / lengths.outer(lengths)
-
-    def solved(used: Tensor) -> Tensor:
-        """Regress each class on these passages, and last a constant, which picks out what they share."""
-        members = nn.functional.one_hot(places[used], classes).double()
-        members *= len(members) / classes / members.sum(0).clamp(min=1)
-        targets = torch.cat([members - members.mean(1, keepdim=True), torch.ones_like(members[:, :1])], 1)
-        return torch.linalg.solve(kernel[used][:, used] + RIDGE * torch.eye(len(members)), targets)
-
-    # A language model has no intercept, so what all texts share, such as being transcribed speech, could
-    # favour a class. Enough of the constant is taken out that no class is favoured on unseen writers.
-    unseen = kernel.new_zeros(len(kernel), classes + 1)
-    for fold in folds[folds > 0].unique():
-        held = folds == fold
-        unseen[held] = kernel[held][:, ~held] @ solved(~held)
-    weights = 1 / places.bincount()[places].double()
-    means = weights @ unseen / weights.sum()
-    shares = solved(torch.ones_like(places, dtype=torch.bool))
-    centred = shares[:, :-1] - shares[:, -1:] * means[:-1] * means[-1] / means[-1].square().clamp(
-        min=FAINT**2
-    )
-    return centred.T / lengths
 
 
 class _MatrixGradients:
@@ -106,13 +84,16 @@ class _MatrixGradients:
     One takes megabytes, so they are computed from their tokens, a few rows at a time.
     """
 
-    def __init__(self, passages: Sequence[ReadPassage], embeddings: Tensor) -> None:
+    def __init__(
+        self, passages: Sequence[ReadPassage], embeddings: Tensor, pause: Callable[[], None]
+    ) -> None:
         def contexts() -> Iterator[Tensor]:
             return (contexts_of(passage.states, embeddings[passage.inputs]) for passage in passages)
 
-        gradients = _mean_square(passage.gradients for passage in passages)
-        self._left = torch.linalg.cholesky(_damped_inverse(gradients)).float()
-        self._right = _context_whitening(_mean_square(contexts()), len(gradients)).float()
+        self._pause = pause
+        covariance = _mean_square(passage.gradients for passage in passages)
+        self._left = torch.linalg.cholesky(_damped_inverse(covariance)).float()
+        self._right = _context_whitening(_mean_square(contexts()), len(covariance)).float()
         self._gradients = [passage.gradients for passage in passages]
         self._contexts = [product(own, self._right.T) for own in contexts()]
 
@@ -120,18 +101,19 @@ class _MatrixGradients:
         """Yield some rows of every passage's gradient at a time, as (passages, rows * context)."""
         rows = max(1, SLICE_BYTES // (len(self._contexts) * self._right[0].nbytes))
         for left in self._left.T.contiguous().split(rows):
+            self._pause()
             found = left.new_empty(len(self._contexts), len(left), len(self._right))
             for own, gradients, contexts in zip(found, self._gradients, self._contexts, strict=True):
                 own.copy_(outer_sum(product(gradients, left) / len(gradients), contexts))
             yield found.flatten(1)
 
     def kernel(self) -> Tensor:
-        return torch.stack([product(found, found) for found in self._slices()]).sum(0)
+        return reduce(Tensor.add_, (product(found, found) for found in self._slices()))
 
-    def combined(self, shares: Tensor) -> tuple[Tensor, Tensor]:
+    def combined(self, coefficients: Tensor) -> tuple[Tensor, Tensor]:
         """Return the classes' matrices, and what they change in the log probability of some tokens."""
-        matrices = torch.cat([shares @ found for found in self._slices()], 1)
-        matrices = matrices.view(len(shares), len(self._left), -1)
+        matrices = torch.cat([coefficients @ found for found in self._slices()], 1)
+        matrices = matrices.view(len(coefficients), len(self._left), -1)
         gradients, contexts = (
             torch.cat([own[::MEASURED_EVERY] for own in part]) for part in (self._gradients, self._contexts)
         )
@@ -165,9 +147,9 @@ class _BiasGradients:
     def kernel(self) -> Tensor:
         return self._gradients @ self._gradients.T
 
-    def combined(self, shares: Tensor) -> Tensor:
-        biases = shares.new_zeros(len(shares), self._vocabulary)
-        biases[:, self._words] = shares @ self._gradients * self._scales
+    def combined(self, coefficients: Tensor) -> Tensor:
+        biases = coefficients.new_zeros(len(coefficients), self._vocabulary)
+        biases[:, self._words] = coefficients @ self._gradients * self._scales
         return biases
 
 
@@ -184,6 +166,7 @@ def _mean_square(parts: Iterator[Tensor]) -> Tensor:
 def _damped_inverse(covariance: Tensor, least_ridge: float = TINY) -> Tensor:
     """Invert a damped covariance, and scale that so that its vectors have a mean squared length of 1."""
     variances = torch.linalg.eigvalsh(covariance)
+    least_ridge = max(least_ridge, -2 * variances.min().item())  # rounding can make a variance negative
     ridge = max(DAMPING * variances.median().item(), LEAST_DAMPING * variances.mean().item(), least_ridge)
     inverse = torch.linalg.inv(covariance + ridge * torch.eye(len(covariance)))
     return inverse / (inverse * covariance).sum().clamp(min=1)

@@ -62,14 +62,20 @@ class FrozenModel:
         ids = [encoded.ids for encoded in self.encode([text.text for text in texts])]
         groups = dealt(passages_of(zip(places, inner_folds(texts), ids, strict=True), self._block_size))
         self._start_from(self._resumed)
+
+        def report() -> None:
+            advance((self._groups_done + len(self._read) / len(groups[self._groups_done])) / len(groups))
+
         with scoring(self._predictor.body):
             compute = partial(self._gradients_at, expected_embeddings(self._head))
             for group in groups[self._groups_done :]:
                 for step in groups_by_size(group[len(self._read) :], attrgetter("tokens"), STEP_TOKENS):
                     self._read += self._read_passages(step, compute)
-                    advance((self._groups_done + len(self._read) / len(group)) / len(groups))
+                    report()
                 read = list(map(_as_read, group, self._read))
-                matrices, biases = fit_adapters(read, len(self._classes), self._embeddings, self._head)
+                matrices, biases = fit_adapters(
+                    read, len(self._classes), self._embeddings, self._head, report
+                )
                 self.matrices = matrices.div_(len(groups)).add_(self.matrices)
                 self.biases = biases.div_(len(groups)).add_(self.biases)
                 self._groups_done += 1
