@@ -6,7 +6,7 @@ from itertools import cycle
 from math import ceil
 
 from modeling.classifiers.data.texts import grouped
-from modeling.text.batches import blocks_of
+from modeling.text.batches import blocks_of, groups_by_size
 
 SHORTEST = 96  # tokens in a passage, as the time of a fit grows with the square of the number of passages
 GROUP_TOKENS = 2**17  # in a group of passages, whose hidden states are all held in memory
@@ -23,24 +23,16 @@ class Passage:
 
     @property
     def tokens(self) -> int:
-        return sum(len(block) - 1 for block in self.blocks)
+        return sum(map(_tokens_in, self.blocks))
 
 
 def passages_of(texts: Iterable[tuple[int, int, Sequence[int]]], block_size: int) -> list[Passage]:
     """Return the passages of texts, each given as its class's place, its inner fold and its ids."""
     passages = []
     for (place, fold), members in grouped(texts, lambda text: text[:2]).items():
-        joined: list[list[Sequence[int]]] = []
-        filled = SHORTEST
-        for _, _, ids in members:
-            even_size = ceil((len(ids) - 1) / ceil((len(ids) - 1) / block_size))
-            for block in blocks_of(ids, even_size):
-                if filled >= SHORTEST:
-                    joined.append([])
-                    filled = 0
-                joined[-1].append(block)
-                filled += len(block) - 1
-        if filled < SHORTEST and len(joined) > 1:
+        blocks = [block for _, _, ids in members for block in _even_blocks(ids, block_size)]
+        joined = list(groups_by_size(blocks, _tokens_in, SHORTEST))
+        if len(joined) > 1 and sum(map(_tokens_in, joined[-1])) < SHORTEST:
             joined[-2:] = [joined[-2] + joined[-1]]
         passages += [Passage(place, fold, blocks) for blocks in joined]
     return passages
@@ -57,3 +49,13 @@ def dealt(passages: Sequence[Passage]) -> list[list[Passage]]:
         for number in range(max(count, len(members))):
             next(turns).append(members[number % len(members)])
     return groups
+
+
+def _even_blocks(ids: Sequence[int], block_size: int) -> list[Sequence[int]]:
+    """Cut ids into the fewest blocks that fit, of about equal length."""
+    count = ceil(_tokens_in(ids) / block_size)
+    return blocks_of(ids, ceil(_tokens_in(ids) / count))
+
+
+def _tokens_in(block: Sequence[int]) -> int:
+    return len(block) - 1
